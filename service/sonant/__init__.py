@@ -1,0 +1,32 @@
+"""On-device audio: `Embedder` hears with CLAP, `Synthesizer` speaks with Kokoro."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from sonant.errors import InvalidInput, LimitExceeded, NotFound, SonantError, Unavailable
+
+if TYPE_CHECKING:
+    from sonant.settings import Settings
+    from sonant.sound import Embedder
+    from sonant.speech import Synthesizer
+
+__version__ = "0.1.0"
+__all__ = [
+    "Embedder",
+    "InvalidInput",
+    "LimitExceeded",
+    "NotFound",
+    "Settings",
+    "SonantError",
+    "Synthesizer",
+    "Unavailable",
+]
+
+# Someone who only speaks should not wait for the audio decoder to import, nor the reverse.
+_LAZY = {"Embedder": "sonant.sound", "Synthesizer": "sonant.speech", "Settings": "sonant.settings"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'sonant' has no attribute {name!r}")
+    return getattr(import_module(_LAZY[name]), name)

@@ -1,0 +1,50 @@
+"""The `sonant` command. Commands import what is heavy inside themselves, so that help comes at once."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from sonant import __version__
+from sonant.cli import serve
+from sonant.cli.output import describe, examples, warn
+
+app = typer.Typer(
+    help="Hear with CLAP and speak with Kokoro, on this machine.",
+    epilog=examples("sonant serve", 'sonant say "Hello." -o hello.wav', "sonant embed dog.ogg"),
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+app.command()(serve.serve)
+app.command()(serve.key)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"sonant {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    """Run a command. An error that a user can cure is one line; a bug keeps its traceback."""
+    try:
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="sonant", standalone_mode=False))
+    except typer.TyperException as error:
+        warn(error.format_message())
+        sys.exit(error.exit_code)
+    except Exception as error:
+        if (message := describe(error)) is None:
+            raise
+        warn(message)
+        sys.exit(1)

@@ -1,0 +1,95 @@
+"""Reading request bodies that FastAPI's parameters cannot describe."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from tempfile import SpooledTemporaryFile
+from typing import Any, BinaryIO, TypeVar, cast
+
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ValidationError
+from starlette.datastructures import FormData, UploadFile
+from starlette.requests import Request
+
+from sonant import limits
+from sonant.errors import InvalidInput
+
+SPOOL_BYTES = limits.MIB
+MAX_FIELD_BYTES = 16 * 1024
+MAX_FIELDS = 2 * limits.MAX_LABELS
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A seekable file with no name on disk, and the text fields that came with it."""
+
+    file: BinaryIO
+    fields: dict[str, list[str]]
+
+    def parse(self, model: type[Model], lists: tuple[str, ...] = ()) -> Model:
+        """The fields as `model`. Those named in `lists` may be repeated."""
+        values = {name: given if name in lists else given[-1] for name, given in self.fields.items()}
+        try:
+            return model.model_validate(values)
+        except ValidationError as error:
+            raise RequestValidationError(error.errors()) from None
+
+
+def is_multipart(request: Request) -> bool:
+    return request.headers.get("content-type", "").lower().startswith("multipart/form-data")
+
+
+@asynccontextmanager
+async def open_upload(request: Request, max_bytes: int = limits.MAX_UPLOAD_BYTES) -> AsyncIterator[Upload]:
+    """The multipart field `file`, or else the raw body. Fields come from the form and the query."""
+    request.state.max_body_bytes = max_bytes
+    if is_multipart(request):
+        async with request.form(max_files=1, max_fields=MAX_FIELDS, max_part_size=MAX_FIELD_BYTES) as form:
+            part = form.get("file")
+            if not isinstance(part, UploadFile):
+                raise InvalidInput("The form has no file named 'file'. With curl, send -F file=@PATH.")
+            yield Upload(part.file, _fields(request, form))
+    else:
+        with SpooledTemporaryFile(SPOOL_BYTES) as file:
+            spool = UploadFile(cast(BinaryIO, file))  # writes to disk off the event loop
+            async for block in request.stream():
+                await spool.write(block)
+            file.seek(0)
+            yield Upload(spool.file, _fields(request, FormData()))
+
+
+def _fields(request: Request, form: FormData) -> dict[str, list[str]]:
+    fields: dict[str, list[str]] = {}
+    for name, value in [*request.query_params.multi_items(), *form.multi_items()]:
+        if isinstance(value, str):
+            fields.setdefault(name, []).append(value)
+    return fields
+
+
+async def read_json(request: Request, model: type[Model]) -> Model:
+    """The body as `model`, for a route that takes either JSON or an upload."""
+    try:
+        return model.model_validate_json(await request.body())
+    except ValidationError as error:
+        raise RequestValidationError(error.errors()) from None
+
+
+def upload_schema(
+    fields: type[BaseModel] | None = None, *, raw: bool = True, json: type[BaseModel] | None = None
+) -> dict[str, Any]:
+    """`openapi_extra` for a route that takes an upload. The models must be flat."""
+    binary = {"type": "string", "format": "binary"}
+    extra = fields.model_json_schema() if fields else {}
+    form = {
+        "type": "object",
+        "properties": {"file": binary, **extra.get("properties", {})},
+        "required": ["file", *extra.get("required", [])],
+    }
+    content: dict[str, Any] = {"multipart/form-data": {"schema": form}}
+    if raw:
+        content["application/octet-stream"] = {"schema": binary}
+    if json:
+        content["application/json"] = {"schema": json.model_json_schema()}
+    return {"requestBody": {"required": True, "content": content}}

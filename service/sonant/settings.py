@@ -1,0 +1,101 @@
+"""Every setting. Each is an argument of `Settings`, or else the variable SONANT_<NAME>, or else its default.
+
+This is a plain dataclass because every command imports it, and pydantic would add to each cold start.
+"""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+import platformdirs
+
+from sonant.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from sonant_models import ModelStore
+
+BACKENDS = ("auto", "coreml", "milrun")
+JOBS = ("speech", "sound")
+
+T = TypeVar("T")
+
+
+def _variable(name: str, parse: Callable[[str], T], default: T) -> T:
+    text = os.environ.get(name, "").strip()
+    try:
+        return parse(text) if text else default
+    except ValueError:
+        raise InvalidInput(f"{name} must be a whole number, not {text!r}.") from None
+
+
+def _setting(name: str, parse: Callable[[str], Any], default: Any = None) -> Any:
+    return field(default_factory=lambda: _variable(f"SONANT_{name}", parse, default))
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+def split_list(text: str) -> tuple[str, ...]:
+    """The items of a list written with commas or spaces."""
+    return tuple(text.replace(",", " ").split())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    home: Path | None = _setting("HOME", _path)
+    """The model store. None is the platform's cache folder."""
+    data_dir: Path = _setting("DATA_DIR", _path, platformdirs.user_data_path("sonant"))
+    """What cannot be rebuilt, and so is kept out of the cache: saved voices and the API key."""
+    voices_dir: Path | None = _setting("VOICES_DIR", _path)
+    lexicon: Path | None = _setting("LEXICON", _path)
+    backend: str = _setting("BACKEND", str.lower, "auto")
+    threads: int | None = _setting("THREADS", int)
+    """milrun's threads. None is every core that the process may use."""
+
+    host: str = _setting("HOST", str, "127.0.0.1")
+    port: int = _setting("PORT", int, 8000)
+    api_key: str | None = field(default_factory=lambda: _variable("SONANT_API_KEY", str, None), repr=False)
+    index: Path | None = _setting("INDEX", _path)
+    preload: tuple[str, ...] = _setting("PRELOAD", split_list, ())
+    """The jobs whose models load before the server takes requests; the others load on first use."""
+    allowed_hosts: tuple[str, ...] = _setting("ALLOWED_HOSTS", split_list, ())
+    allowed_origins: tuple[str, ...] = _setting("ALLOWED_ORIGINS", split_list, ())
+    workers: int = _setting("WORKERS", int, 2)
+    """How many pieces of work run at once."""
+    queue_size: int = _setting("QUEUE_SIZE", int, 64)
+    """How many more requests may wait for a turn."""
+    stall_seconds: int = _setting("STALL_SECONDS", int, 600)
+    """How long a client may neither send nor read before it is dropped."""
+    shutdown_seconds: int = _setting("SHUTDOWN_SECONDS", int, 30)
+
+    def __post_init__(self) -> None:
+        if self.backend not in BACKENDS:
+            raise InvalidInput(f"The back end must be one of {', '.join(BACKENDS)}, not {self.backend!r}.")
+        if unknown := set(self.preload) - set(JOBS):
+            raise InvalidInput(f"Preload takes {' and '.join(JOBS)}, not {min(unknown)!r}.")
+        if not 0 <= self.port <= 65535:
+            raise InvalidInput(f"The port must be from 0 to 65535, not {self.port}.")
+        least = {"threads": 1, "workers": 1, "queue_size": 0, "stall_seconds": 1, "shutdown_seconds": 0}
+        for name, floor in least.items():
+            if (value := getattr(self, name)) is not None and value < floor:
+                raise InvalidInput(f"The setting {name} must be {floor} or more, not {value}.")
+
+    @classmethod
+    def from_flags(cls, **flags: Any) -> Self:
+        """Settings in which a flag that was not given, and so is None, leaves the variable in force."""
+        return cls(**{name: value for name, value in flags.items() if value is not None})
+
+    @cached_property
+    def store(self) -> "ModelStore":
+        """The model store, shared by all that use these settings. Opening it sets the thread count."""
+        from sonant_models import ModelStore
+
+        if self.threads is not None:
+            import milrun
+
+            milrun.set_thread_count(self.threads)
+        return ModelStore(self.home, self.backend)
