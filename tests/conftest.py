@@ -1,0 +1,85 @@
+"""Fixtures that every area shares: real servers, the real command, and the material outside the project."""
+
+import os
+import shutil
+import subprocess
+from contextlib import ExitStack
+from pathlib import Path
+
+import hypothesis
+import loopback
+import pytest
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=50,
+    suppress_health_check=[hypothesis.HealthCheck.too_slow],
+)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_settings(tmp_path_factory):
+    """Tests share the user's model store, and nothing else of theirs."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in set(os.environ) - {"SONANT_HOME", "SONANT_BACKEND", "SONANT_THREADS"}:
+            if name.startswith("SONANT_"):
+                patch.delenv(name)
+        patch.setenv("SONANT_DATA_DIR", str(tmp_path_factory.mktemp("data")))
+        if (SHARED / "voices").is_dir():
+            patch.setenv("SONANT_VOICES_DIR", str(SHARED / "voices"))
+        yield
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("needs the listings, sounds and voices in ../shared")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def program():
+    """`program("ffmpeg")` is its path, or skips the test."""
+    return lambda name: shutil.which(name) or pytest.skip(f"needs {name} on the PATH")
+
+
+@pytest.fixture(scope="session")
+def serving():
+    """`with serving(**settings) as server`, for fixtures that outlive a test."""
+    return loopback.serving
+
+
+@pytest.fixture(scope="session")
+def server(serving):
+    with serving() as running:
+        yield running
+
+
+@pytest.fixture
+def start_server(serving):
+    """`start_server(**settings)` runs one until the test ends."""
+    with ExitStack() as stack:
+        yield lambda **settings: stack.enter_context(serving(**settings))
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """`cli("say", "Hello.")` runs the command to its end. Its output is bytes."""
+
+    def run(*arguments, input=b"", env=None, cwd=None):
+        return subprocess.run(
+            [*loopback.SONANT, *map(str, arguments)],
+            input=input,
+            env=os.environ | {name: str(value) for name, value in (env or {}).items()},
+            cwd=cwd,
+            capture_output=True,
+            timeout=loopback.PATIENCE_SECONDS,
+        )
+
+    return run
