@@ -1,0 +1,67 @@
+"""Load a package, and predict with it."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from milrun import formats, ops
+from milrun.dtypes import Array
+from milrun.executor import Executor
+from milrun.float16 import round_results
+from milrun.signature import Feature, accept_inputs
+
+
+class Model:
+    """A loaded program. `predict` may be called from many threads at once."""
+
+    def __init__(self, program: formats.Program, *, optimize: bool = True, float16: bool = False) -> None:
+        block = program.block
+        ops.check(block)
+        self.inputs: dict[str, Feature] = program.inputs
+        self.outputs = {var.name: Feature(var.name, var.dtype, var.shape) for var in block.outputs}
+        self.metadata: dict[str, str] = program.metadata
+        self.overflows: dict[str, float] = {}  # in float16 mode: the peak of each result that overflowed
+        self._names = [var.name for var in block.outputs]
+        if float16:
+            round_results(block, self.overflows)
+        elif optimize:
+            from milrun import plan  # brings in numba
+
+            plan.optimize(block)
+        self._run = Executor(block)
+        self._constants = {id(_owner(value)) for value in self._run.constants}
+
+    def predict(self, inputs: Mapping[str, ArrayLike]) -> dict[str, Array]:
+        """The outputs by name, floats as float32. They are the caller's to keep or change."""
+        arrays = accept_inputs(self.inputs, inputs)
+        with np.errstate(all="ignore"):
+            results = self._run(*arrays)
+        outputs = {}
+        for name, result in zip(self._names, results, strict=True):
+            if isinstance(result, np.ndarray):
+                shared = id(_owner(result)) in self._constants or not result.flags.writeable
+                if shared or any(np.may_share_memory(result, other) for other in arrays):
+                    result = result.copy()
+                arrays.append(result)
+            outputs[name] = result
+        return outputs
+
+
+def _owner(value: Any) -> Any:
+    """The object whose memory a view looks at."""
+    while getattr(value, "base", None) is not None:
+        value = value.base
+    return value
+
+
+def load(path: str | os.PathLike[str], optimize: bool = True, float16: bool = False) -> Model:
+    """Open an .mlpackage or an .mlmodelc.
+
+    `optimize=False` runs each op as written. So does `float16=True`, which also rounds every result that
+    the program declares as fp16, and lists those that overflow in `Model.overflows`.
+    """
+    return Model(formats.read(Path(path)), optimize=optimize, float16=float16)
