@@ -1,0 +1,8 @@
+"""Text as people write it, turned into Kokoro's phonemes word by word."""
+
+from sonant.speech.text.languages import LANGUAGES
+from sonant.speech.text.lexicon import read_lexicon
+from sonant.speech.text.phonemizer import Phonemizer, check
+from sonant.speech.text.sentence import Pause, Sentence, Word
+
+__all__ = ["LANGUAGES", "Pause", "Phonemizer", "Sentence", "Word", "check", "read_lexicon"]

@@ -1,0 +1,32 @@
+"""What text becomes: sentences of words, and pauses."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    """A word as the user wrote it, found at `offset` characters into their text.
+
+    `phonemes` carries the word's punctuation, and has spaces where one written word is
+    several spoken ones ("$4.50"). It always has a sound in it, and may be of any length.
+    """
+
+    text: str
+    offset: int
+    phonemes: str
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    words: tuple[Word, ...]
+    ends_paragraph: bool = False
+
+    @property
+    def phonemes(self) -> str:
+        """The model's input."""
+        return " ".join(word.phonemes for word in self.words)
+
+
+@dataclass(frozen=True, slots=True)
+class Pause:
+    seconds: float
