@@ -6,6 +6,7 @@ An op takes MIL's argument names and defaults, accepts any memory layout and nev
 from milrun.ops import (  # noqa: F401 (importing a family registers it)
     activation,
     compression,
+    control,
     convolution,
     creation,
     elementwise,
@@ -13,9 +14,12 @@ from milrun.ops import (  # noqa: F401 (importing a family registers it)
     layout,
     linear,
     normalization,
+    pooling,
+    random,
     recurrent,
     reduction,
     resizing,
+    sampling,
 )
 from milrun.ops.registry import OPS, check
 from milrun.ops.windows import resolve_padding

@@ -55,6 +55,35 @@ def rnn(
 
 
 @op
+def gru(
+    x: Array,
+    initial_h: Array,
+    weight_ih: Array,
+    weight_hh: Array,
+    bias: Array | None = None,
+    direction: str = "forward",
+    output_sequence: Flag = False,
+    recurrent_activation: str = "sigmoid",
+    activation: str = "tanh",
+    reset_after: Flag = False,
+    input_bias: Array | None = None,
+) -> State:
+    """Gates are in the order reset, output, update."""
+    gate = choose("recurrent_activation", recurrent_activation, ACTIVATIONS)
+    activate = choose("activation", activation, ACTIVATIONS)
+    weights = np.split(weight_hh, 3)
+    biases = [None] * 3 if bias is None else np.split(bias, 3)
+
+    def step(given: Array, h: Array) -> State:
+        r, o, z = np.split(given, 3, axis=1)
+        r, z = gate(r + linear(h, weights[0], biases[0])), gate(z + linear(h, weights[2], biases[2]))
+        memory = r * linear(h, weights[1], biases[1]) if reset_after else linear(r * h, weights[1], biases[1])
+        return ((1 - z) * activate(o + memory) + z * h,)
+
+    return _scan(step, linear(x, weight_ih, input_bias), (initial_h,), direction, output_sequence)
+
+
+@op
 def lstm(
     x: Array,
     initial_h: Array,

@@ -1,37 +1,86 @@
-"""Resizing of the last two axes."""
+"""Resizing along whole axes."""
 
 import numpy as np
 
 from milrun.dtypes import Array
-from milrun.ops.registry import Flag, Int, Real, op
+from milrun.ops.registry import Flag, Int, Ints, Real, choose, ints, op
 
 
-def _scaled(size: int, factor: Real) -> int:
-    return int(np.float32(factor) * np.float32(size))
+def sample_points(mode: str, start: float, end: float, count: int) -> Array:
+    """Where `count` samples fall between the pixel centres `start` and `end`, for a `sampling_mode`."""
+    steps, length = np.arange(count), end - start
+    direction = -1 if length < 0 else 1
+    spacing = (length + direction) / count
+    aligned = steps * length / max(count - 1, 1)
+    offsets = {
+        "default": steps * spacing,
+        "strict_align_corners": aligned,
+        "align_corners": aligned if count > 1 else aligned + length / 2,
+        "offset_corners": (steps + 0.5) * direction * max(1, abs(length)) / count,
+        "unalign_corners": (steps + 0.5) * spacing - direction / 2,
+    }
+    return np.asarray(start + choose("sampling_mode", mode, offsets))
 
 
-def _nearest(x: Array, axis: int, size: int) -> Array:
-    return x if size == x.shape[axis] else x.take(np.arange(size) * x.shape[axis] // size, axis)
-
-
-def _interpolate(x: Array, axis: int, positions: Array) -> Array:
+def interpolate(x: Array, axis: int, points: Array) -> Array:
     """Read `x` between its elements along a negative `axis`; past the ends it keeps the end's value."""
     last = x.shape[axis] - 1
-    positions = np.clip(positions, 0, last)
-    low = positions.astype(np.intp)
-    share = (positions - low).astype(x.dtype).reshape((-1,) + (1,) * (-1 - axis))
-    return np.add(x.take(low, axis) * (1 - share), x.take(np.minimum(low + 1, last), axis) * share)
+    points = np.clip(points, 0, last)
+    low = points.astype(np.intp)
+    share = (points - low).astype(np.float32).reshape((-1,) + (1,) * (-1 - axis))
+    mixed = x.take(low, axis) * (1 - share) + x.take(np.minimum(low + 1, last), axis) * share
+    return np.asarray(mixed, x.dtype)
+
+
+def _linear(x: Array, sizes: Ints, mode: str) -> Array:
+    for axis, size in enumerate(ints(sizes), -len(sizes)):
+        if size != x.shape[axis] or mode.lower() == "offset_corners":
+            x = interpolate(x, axis, sample_points(mode, 0, x.shape[axis] - 1, size))
+    return x
+
+
+def _nearest(x: Array, sizes: Ints, mode: str = "default") -> Array:
+    choose("nearest-neighbour sampling_mode", mode, {"default": None})
+    for axis, size in enumerate(ints(sizes), -len(sizes)):
+        if size != x.shape[axis]:
+            x = x.take(np.arange(size) * x.shape[axis] // size, axis)
+    return x
+
+
+def _scaled(x: Array, height: Real, width: Real) -> Array:
+    return (np.array(x.shape[-2:], np.float32) * np.array([height, width], np.float32)).astype(int)
+
+
+@op
+def resize(
+    x: Array,
+    shape: Ints,
+    resized_dims: Int,
+    interpolation_mode: str = "LINEAR",
+    sampling_mode: str = "DEFAULT",
+) -> Array:
+    sizes = [ints(shape)[axis] or x.shape[axis] for axis in range(-int(resized_dims), 0)]
+    method = choose(
+        "interpolation_mode", interpolation_mode, {"linear": _linear, "nearest_neighbor": _nearest}
+    )
+    return method(x, sizes, sampling_mode)
 
 
 @op
 def resize_nearest_neighbor(x: Array, target_size_height: Int, target_size_width: Int) -> Array:
-    return _nearest(_nearest(x, -2, int(target_size_height)), -1, int(target_size_width))
+    return _nearest(x, (int(target_size_height), int(target_size_width)))
+
+
+@op
+def resize_bilinear(
+    x: Array, target_size_height: Int = 1, target_size_width: Int = 1, sampling_mode: str = "DEFAULT"
+) -> Array:
+    return _linear(x, (int(target_size_height), int(target_size_width)), sampling_mode)
 
 
 @op
 def upsample_nearest_neighbor(x: Array, scale_factor_height: Real = 1, scale_factor_width: Real = 1) -> Array:
-    height, width = _scaled(x.shape[-2], scale_factor_height), _scaled(x.shape[-1], scale_factor_width)
-    return resize_nearest_neighbor(x, height, width)
+    return _nearest(x, _scaled(x, scale_factor_height, scale_factor_width))
 
 
 @op
@@ -42,13 +91,6 @@ def upsample_bilinear(
     align_corners: Flag = True,
     half_pixel_centers: Flag | None = None,
 ) -> Array:
-    for axis, factor in ((-2, scale_factor_height), (-1, scale_factor_width)):
-        old, new = x.shape[axis], _scaled(x.shape[axis], factor)
-        if align_corners:
-            positions = np.linspace(0, old - 1, new)
-        elif half_pixel_centers is None or half_pixel_centers:
-            positions = (np.arange(new) + 0.5) * old / new - 0.5
-        else:
-            positions = np.arange(new) * old / new
-        x = _interpolate(x, axis, positions)
-    return x
+    centred = half_pixel_centers is None or half_pixel_centers
+    mode = "strict_align_corners" if align_corners else "unalign_corners" if centred else "default"
+    return _linear(x, _scaled(x, scale_factor_height, scale_factor_width), mode)
