@@ -1,0 +1,82 @@
+"""What the child process does for the store: build a group's packages, or take in a user's."""
+
+from __future__ import annotations
+
+import shutil
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from rich.console import Console
+from rich.progress import track
+
+import milrun
+from sonant_models.entry import Entry
+from sonant_models.hub import download
+from sonant_models.package import Arrays, Package, Precision
+from sonant_models.workspace import workspace
+
+
+def build(root: Path, group: list[tuple[Package, Precision]], warm: bool) -> None:
+    """Build those of the group that are missing or damaged. `warm` also compiles milrun's kernels for them."""
+    name = group[0][0].group
+    with workspace(root, name) as scratch:
+        entries = {package.name: Entry.built(root, package, precision) for package, precision in group}
+        wanted = [item for item in group if entries[item[0].name].state(thorough=True) != "ready"]
+        if not wanted:
+            return
+        print(f"Preparing {name}. This happens once.", file=sys.stderr, flush=True)
+        drafts = {package.name: Entry(scratch / package.name) for package, _ in wanted}
+        _write(wanted, drafts)
+        _probe(group[0][0], entries | drafts, drafts, warm)
+        for package, precision in wanted:
+            entries[package.name].publish(drafts[package.name])
+            for recipe in range(package.recipe):
+                Entry(root / f"{package.name}.{precision}.{recipe}").remove(scratch)
+
+
+def _write(wanted: list[tuple[Package, Precision]], drafts: dict[str, Entry]) -> None:
+    files = {file for package, _ in wanted for file in (package.weights, *package.assets)}
+    paths = {file: download(file) for file in files}
+
+    from sonant_models.builder.checkpoints import read_weights
+    from sonant_models.builder.program import make_program
+    from sonant_models.builder.writer import write_package
+
+    weights = cache(read_weights)
+    console = Console(stderr=True)
+    for package, precision in track(wanted, "Building", console=console, transient=True, disable=not console.is_terminal):
+        draft = drafts[package.name]
+        program = make_program(package, weights(paths[package.weights]), precision)
+        write_package(program, draft.model, f"{package.name}, from {package.weights.repository}")
+        _copy_assets(package, draft)
+
+
+def _copy_assets(package: Package, draft: Entry) -> None:
+    for file in package.assets:
+        shutil.copyfile(download(file), draft.folder / Path(file.path).name)
+
+
+@dataclass
+class _Probed:
+    """A model that keeps its inputs for later checks."""
+
+    entry: Entry
+    keep: bool
+    optimize: bool
+
+    def predict(self, inputs: Mapping[str, NDArray[Any]], /) -> Arrays:
+        if self.keep:
+            np.savez(self.entry.probe, allow_pickle=False, **inputs)
+        return milrun.load(self.entry.model, optimize=self.optimize).predict(inputs)
+
+
+def _probe(package: Package, entries: dict[str, Entry], drafts: dict[str, Entry], warm: bool) -> None:
+    probe: Callable[..., object] = resolve_name(package.probe)
+    probe(lambda name: _Probed(entries[name], keep=name in drafts, optimize=warm))

@@ -1,0 +1,52 @@
+"""Turns a network and its weights into a MIL program of the wanted precision."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pkgutil import resolve_name
+from typing import Any
+
+import coremltools as ct
+from coremltools.converters.mil import Builder as mb
+from coremltools.converters.mil import mil
+from coremltools.converters.mil.mil.passes.pass_registry import PASS_REGISTRY
+
+from sonant_models.networks.weights import Weights
+from sonant_models.package import Length, Package, Precision, Tensor
+
+TARGET = ct.target.iOS17  # and macOS 14
+DEFAULT_LENGTH = 120  # the shape that Core ML prepares for when it loads a package
+
+# The networks are written in their final form, so coremltools' optimising passes would only cost time.
+_TO_FLOAT16 = ("common::add_fp16_cast", "common::const_elimination", "common::cast_optimization")
+_TIDY = ("common::dead_code_elimination", "common::dedup_op_and_var_names")
+
+
+def make_program(package: Package, weights: Weights, precision: Precision) -> Any:
+    specs = {name: _placeholder(tensor) for name, tensor in package.inputs.items()}
+    with mil.Function(specs, opset_version=TARGET) as function:
+        outputs = resolve_name(package.network)(replace(weights, constants={}), **function.inputs)
+        for name, output in outputs.items():
+            output.set_name(name)
+        function.set_outputs([outputs[name] for name in package.outputs])
+    function.set_input_types(tuple(_input_type(name, tensor) for name, tensor in package.inputs.items()))
+    program = mil.Program()
+    program.add_function("main", function)
+    for name in _TIDY if precision == "float32" else _TO_FLOAT16 + _TIDY:
+        PASS_REGISTRY[name](program)
+    return program
+
+
+def _placeholder(tensor: Tensor) -> Any:
+    shape = [mil.get_new_symbol() if isinstance(size, Length) else size for size in tensor.shape]
+    return mb.placeholder(shape=shape, dtype=mil.types.int32 if tensor.ids else mil.types.fp32)
+
+
+def _input_type(name: str, tensor: Tensor) -> Any:
+    shape = [
+        ct.RangeDim(size.at(1), size.at(size.most), size.at(min(DEFAULT_LENGTH, size.most)))
+        if isinstance(size, Length)
+        else size
+        for size in tensor.shape
+    ]
+    return ct.TensorType(name=name, shape=shape)

@@ -1,0 +1,98 @@
+"""One package in the store: a folder that appears whole or not at all, with a receipt for its files."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import shutil
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from sonant_models.package import Arrays, Package, Precision
+
+State = Literal["ready", "missing", "damaged"]
+
+_RECEIPT = "receipt.json"
+
+
+@dataclass(frozen=True)
+class Entry:
+    folder: Path
+
+    @classmethod
+    def built(cls, root: Path, package: Package, precision: Precision) -> Entry:
+        return cls(root / f"{package.name}.{precision}.{package.recipe}")
+
+    @classmethod
+    def imported(cls, root: Path, package: Package) -> Entry:
+        return cls(root / f"{package.name}.imported")
+
+    @property
+    def model(self) -> Path:
+        compiled = self.folder / "model.mlmodelc"
+        return compiled if compiled.exists() else self.folder / "model.mlpackage"
+
+    @property
+    def probe(self) -> Path:
+        """A small, realistic input."""
+        return self.folder / "probe.npz"
+
+    def probe_inputs(self) -> Arrays:
+        with np.load(self.probe) as arrays:
+            return dict(arrays)
+
+    def state(self, thorough: bool = False) -> State:
+        """A file is read only if its time has changed since it was sealed, or if `thorough`."""
+        if not self.folder.exists():
+            return "missing"
+        try:
+            for name, (size, seconds, sha256) in self._receipt().items():
+                stat = (self.folder / name).stat()
+                untouched = stat.st_mtime == seconds and not thorough
+                if stat.st_size != size or not (untouched or file_sha256(self.folder / name) == sha256):
+                    return "damaged"
+        except (FileNotFoundError, ValueError):
+            return "damaged"
+        return "ready"
+
+    @property
+    def size_bytes(self) -> int:
+        return sum(size for size, _, _ in self._receipt().values())
+
+    @property
+    def digest(self) -> str:
+        """Changes when the model does."""
+        hashes = sorted(sha256 for name, (_, _, sha256) in self._receipt().items() if name.startswith("model."))
+        return hashlib.sha256("".join(hashes).encode()).hexdigest()[:16]
+
+    def publish(self, draft: Entry) -> None:
+        """Seal `draft` and move it here. The caller holds the group's lock."""
+        seconds = int(time.time()) - 2  # whole, to survive an archive; past, so that any later write shows
+        receipt = {}
+        for path in sorted(path for path in draft.folder.rglob("*") if path.is_file()):
+            os.utime(path, (seconds, seconds))
+            receipt[path.relative_to(draft.folder).as_posix()] = (path.stat().st_size, seconds, file_sha256(path))
+        (draft.folder / _RECEIPT).write_text(json.dumps(receipt, indent=1))
+        for name in [*receipt, _RECEIPT]:
+            with (draft.folder / name).open("rb") as file:
+                os.fsync(file.fileno())
+        self.remove(draft.folder.parent)
+        draft.folder.rename(self.folder)
+
+    def remove(self, scratch: Path) -> None:
+        """Move out first, so that no reader finds half a package."""
+        if self.folder.exists():
+            shutil.rmtree(self.folder.rename(scratch / f"{self.folder.name}.removed"))
+
+    def _receipt(self) -> dict[str, tuple[int, int, str]]:
+        return dict(json.loads((self.folder / _RECEIPT).read_text()))
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
