@@ -13,7 +13,7 @@ from sonant_models import catalog
 from sonant_models.store import ModelStore
 
 if TYPE_CHECKING:
-    from tokenizers import Tokenizer
+    from tokenizers import CompiledTokenizer
 
 MAX_TOKENS = catalog.MAX_TOKENS
 SAMPLE_RATE_HZ = 48_000
@@ -59,11 +59,10 @@ class Clap:
         return _unit(self._store.load("clap_text").predict({"input_ids": np.array([ids], np.int32)})["text_embeds"])
 
     @cached_property
-    def _tokenizer(self) -> Tokenizer:
+    def _tokenizer(self) -> CompiledTokenizer:
         from tokenizers import Tokenizer
 
-        tokenizer = Tokenizer.from_file(str(self._store.asset("clap_text", catalog.CLAP_TOKENIZER)))
-        return tokenizer
+        return Tokenizer.from_file(str(self._store.asset("clap_text", catalog.CLAP_TOKENIZER))).compile()
 
 
 def _unit(batch: NDArray[np.float32]) -> NDArray[np.float32]:
