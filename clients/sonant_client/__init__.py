@@ -1,0 +1,54 @@
+"""The SDK for a Sonant server: `Client().embed("dog.ogg")`, `Client().synthesize("Hello.")`."""
+
+from sonant_client.client import AsyncClient, Client
+from sonant_client.connection import DEFAULT_URL
+from sonant_client.errors import (
+    AuthenticationError,
+    ConnectionFailed,
+    InvalidRequest,
+    ServerError,
+    SonantError,
+    StreamInterrupted,
+)
+from sonant_client.results import (
+    Chunk,
+    Classification,
+    Embedding,
+    Health,
+    Hit,
+    Model,
+    Score,
+    Sound,
+    Voice,
+    Window,
+    WindowScores,
+    Word,
+)
+from sonant_client.uploads import Audio
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "DEFAULT_URL",
+    "AsyncClient",
+    "Audio",
+    "AuthenticationError",
+    "Chunk",
+    "Classification",
+    "Client",
+    "ConnectionFailed",
+    "Embedding",
+    "Health",
+    "Hit",
+    "InvalidRequest",
+    "Model",
+    "Score",
+    "ServerError",
+    "SonantError",
+    "Sound",
+    "StreamInterrupted",
+    "Voice",
+    "Window",
+    "WindowScores",
+    "Word",
+]

@@ -1,0 +1,171 @@
+"""The two clients. Each only moves bytes: the routes are written once, in `routes`."""
+
+import asyncio
+import functools
+import inspect
+import itertools
+import time
+from collections.abc import AsyncGenerator, Callable, Generator
+from contextlib import aclosing, closing
+from typing import Concatenate, ParamSpec, Self, TypeVar
+
+import httpx
+
+from sonant_client import routes
+from sonant_client.connection import Call, Connection
+from sonant_client.errors import error_for
+
+P = ParamSpec("P")
+T = TypeVar("T")
+R = TypeVar("R")
+C = TypeVar("C")
+
+
+def _method(route: Callable[P, Call[T]], run: Callable[[C, Call[T]], R]) -> Callable[Concatenate[C, P], R]:
+    """A method with the route's name, arguments and help, which hands the route's call to `run`."""
+
+    def method(self: C, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        return run(self, route(*args, **kwargs))
+
+    this = inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)
+    signature = inspect.Signature([this, *inspect.signature(route).parameters.values()])
+    functools.update_wrapper(method, route).__dict__["__signature__"] = signature
+    return method
+
+
+def _each(client: "Client", call: Call[T]) -> Generator[T, None, None]:
+    connection = client.connection
+    with connection.request(client.http, call) as request:
+        for attempt in itertools.count():
+            try:
+                response = client.http.send(request, stream=True)
+                if response.is_success:
+                    break
+                response.read()
+                time.sleep(connection.wait_before_retry(error_for(response), attempt))
+            except httpx.RequestError as error:
+                time.sleep(connection.wait_before_retry(error, attempt))
+        with closing(response), connection.reading():
+            for data in response.iter_bytes():
+                yield from call.reader.feed(data)
+            yield from call.reader.finish()
+
+
+async def _each_async(client: "AsyncClient", call: Call[T]) -> AsyncGenerator[T, None]:
+    connection = client.connection
+    with connection.request(client.http, call) as request:
+        for attempt in itertools.count():
+            try:
+                response = await client.http.send(request, stream=True)
+                if response.is_success:
+                    break
+                await response.aread()
+                await asyncio.sleep(connection.wait_before_retry(error_for(response), attempt))
+            except httpx.RequestError as error:
+                await asyncio.sleep(connection.wait_before_retry(error, attempt))
+        async with aclosing(response):
+            with connection.reading():
+                async for data in response.aiter_bytes():
+                    for result in call.reader.feed(data):
+                        yield result
+                for result in call.reader.finish():
+                    yield result
+
+
+def _one(client: "Client", call: Call[T]) -> T:
+    (result,) = _each(client, call)
+    return result
+
+
+async def _one_async(client: "AsyncClient", call: Call[T]) -> T:
+    (result,) = [result async for result in _each_async(client, call)]
+    return result
+
+
+class Client:
+    """Calls a Sonant server, and may be shared between threads.
+
+    `url` defaults to SONANT_URL, then to http://127.0.0.1:8000, and `api_key` to SONANT_API_KEY.
+    `timeout` is the longest silence to bear, in seconds. By default there is no limit, because
+    a server's first call may download a model.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        *,
+        api_key: str | None = None,
+        timeout: float | None = None,
+        retries: int = 2,
+    ) -> None:
+        self.connection = Connection(url, api_key, timeout, retries)
+        self.http = httpx.Client(**self.connection.httpx_options())
+
+    def close(self) -> None:
+        self.http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    embed = _method(routes.embed, _one)
+    stream_windows = _method(routes.stream_windows, _each)
+    embed_text = _method(routes.embed_text, _one)
+    classify = _method(routes.classify, _one)
+    search = _method(routes.search, _one)
+    search_like = _method(routes.search_like, _one)
+    hit_audio = _method(routes.hit_audio, _one)
+    synthesize = _method(routes.synthesize, _one)
+    stream_speech = _method(routes.stream_speech, _each)
+    stream_audio = _method(routes.stream_audio, _each)
+    save_speech = _method(routes.save_speech, _one)
+    phonemize = _method(routes.phonemize, _one)
+    voices = _method(routes.voices, _one)
+    models = _method(routes.models, _one)
+    predict = _method(routes.predict, _one)
+    health = _method(routes.health, _one)
+    metrics = _method(routes.metrics, _one)
+
+
+class AsyncClient:
+    """`Client` for asyncio: await its calls, and read its streams with `async for`."""
+
+    def __init__(
+        self,
+        url: str | None = None,
+        *,
+        api_key: str | None = None,
+        timeout: float | None = None,
+        retries: int = 2,
+    ) -> None:
+        self.connection = Connection(url, api_key, timeout, retries)
+        self.http = httpx.AsyncClient(**self.connection.httpx_options())
+
+    async def aclose(self) -> None:
+        await self.http.aclose()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.aclose()
+
+    embed = _method(routes.embed, _one_async)
+    stream_windows = _method(routes.stream_windows, _each_async)
+    embed_text = _method(routes.embed_text, _one_async)
+    classify = _method(routes.classify, _one_async)
+    search = _method(routes.search, _one_async)
+    search_like = _method(routes.search_like, _one_async)
+    hit_audio = _method(routes.hit_audio, _one_async)
+    synthesize = _method(routes.synthesize, _one_async)
+    stream_speech = _method(routes.stream_speech, _each_async)
+    stream_audio = _method(routes.stream_audio, _each_async)
+    save_speech = _method(routes.save_speech, _one_async)
+    phonemize = _method(routes.phonemize, _one_async)
+    voices = _method(routes.voices, _one_async)
+    models = _method(routes.models, _one_async)
+    predict = _method(routes.predict, _one_async)
+    health = _method(routes.health, _one_async)
+    metrics = _method(routes.metrics, _one_async)

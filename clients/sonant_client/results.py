@@ -1,0 +1,146 @@
+"""What calls return. Times are in seconds; vectors are float32 and have unit length."""
+
+import io
+import os
+import wave
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
+
+from sonant_client.errors import InvalidRequest
+
+Floats: TypeAlias = Annotated[
+    NDArray[np.float32],
+    PlainValidator(lambda numbers: np.asarray(numbers, np.float32)),
+    PlainSerializer(lambda array: array.tolist(), when_used="json"),
+]
+
+
+class Result(BaseModel):
+    """Fields that a later server adds are ignored."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Window(Result):
+    start: float
+    end: float
+    embedding: Floats
+
+
+class Embedding(Result):
+    model: str
+    duration: float
+    embedding: Floats
+    windows: list[Window]
+
+
+class Model(Result):
+    name: str
+
+
+class Score(Result):
+    label: str
+    score: float
+
+
+class WindowScores(Result):
+    start: float
+    end: float
+    scores: list[Score]
+
+
+class Classification(Result):
+    """Probabilities over the given labels, best first."""
+
+    duration: float
+    scores: list[Score]
+    windows: list[WindowScores]
+
+
+class Hit(Result):
+    path: str
+    start: float
+    end: float
+    score: float
+
+
+class Voice(Result):
+    name: str
+    language: str
+    source: str
+    blend: str | None
+
+
+class Health(Result):
+    status: str
+    version: str
+    backend: str
+    index: bool
+
+
+class Word(Result):
+    """A word as it was written. `offset` is its index in the text."""
+
+    word: str
+    start: float
+    end: float
+    offset: int
+
+
+class Chunk(Result):
+    """A piece of speech. Its words' times count from the start of the whole."""
+
+    samples: Floats
+    sample_rate: int
+    words: list[Word]
+
+
+@dataclass(frozen=True)
+class Sound:
+    """An audio file in memory."""
+
+    data: bytes = field(repr=False)
+    format: str
+    sample_rate: int
+
+    @classmethod
+    def from_wav(cls, data: bytes) -> "Sound":
+        with wave.open(io.BytesIO(data)) as file:
+            return cls(data, "wav", file.getframerate())
+
+    @property
+    def samples(self) -> NDArray[np.float32]:
+        """Mono, from -1 to 1."""
+        if self.format == "pcm":
+            return from_pcm(self.data)
+        if self.format != "wav":
+            raise InvalidRequest(f"The SDK does not decode {self.format}. Ask for wav to have samples.")
+        with wave.open(io.BytesIO(self.data)) as file:
+            return from_pcm(file.readframes(file.getnframes()))
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        path = Path(path).expanduser()
+        if format_of(path, self.format) != self.format:
+            raise InvalidRequest(
+                f"This audio is {self.format}, so it cannot be saved as {path.name}. "
+                "Ask for that format, or use save_speech, which goes by the name."
+            )
+        path.write_bytes(self.data)
+        return path
+
+
+def from_pcm(data: bytes) -> NDArray[np.float32]:
+    return np.frombuffer(data, "<i2").astype(np.float32) / np.float32(32768)
+
+
+def format_named(name: str) -> str:
+    return {"ogg": "opus", "raw": "pcm"}.get(name.lower(), name.lower())
+
+
+def format_of(path: Path, default: str) -> str:
+    return format_named(path.suffix[1:] or default)

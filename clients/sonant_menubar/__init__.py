@@ -1,0 +1,1 @@
+"""Sonant in the menu bar: speaks the clipboard, and names sounds."""

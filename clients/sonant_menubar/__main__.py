@@ -1,0 +1,3 @@
+from sonant_menubar.cli import main
+
+main()

@@ -1,0 +1,23 @@
+// Records the microphone.
+
+const PROBLEMS = {
+  NotAllowedError: "This page may not use the microphone. Allow it in the browser's site settings.",
+  NotFoundError: "No microphone was found. Connect one, or choose a file.",
+};
+
+/** Records until `stopped` resolves, and gives a file. */
+export async function record(stopped) {
+  if (!navigator.mediaDevices) throw new Error("Browsers record only on localhost or over HTTPS. Choose a file instead.");
+  // These filters are made for calls: they remove every sound but speech.
+  const audio = { echoCancellation: false, noiseSuppression: false, autoGainControl: false };
+  const stream = await navigator.mediaDevices.getUserMedia({ audio }).catch((error) => {
+    throw new Error(PROBLEMS[error.name] ?? `The microphone could not be used: ${error.message}`);
+  });
+  const recorder = new MediaRecorder(stream);
+  const recorded = new Promise((resolve) => (recorder.ondataavailable = ({ data }) => resolve(data)));
+  recorder.start();
+  stopped.then(() => recorder.stop());
+  const data = await recorded;
+  for (const track of stream.getTracks()) track.stop();
+  return new File([data], "Recording", { type: data.type });
+}

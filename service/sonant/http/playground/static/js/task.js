@@ -1,0 +1,36 @@
+// Work of which only the latest run counts, and whose failure is shown in its panel.
+
+export class Task {
+  #controller = null;
+
+  /** `showRunning(running)` is told whenever the task starts or ends. */
+  constructor(panel, showRunning = () => {}) {
+    this.problem = panel.querySelector(".problem");
+    this.showRunning = showRunning;
+  }
+
+  get running() {
+    return this.#controller !== null;
+  }
+
+  /** Runs `work(signal)`. The signal aborts when the run is stopped, replaced or over. */
+  async run(work) {
+    this.stop();
+    const controller = (this.#controller = new AbortController());
+    this.problem.textContent = "";
+    this.showRunning(true);
+    try {
+      await work(controller.signal);
+    } catch (error) {
+      if (!controller.signal.aborted) this.problem.textContent = error.message;
+    }
+    if (this.#controller === controller) this.stop();
+  }
+
+  stop() {
+    if (!this.running) return;
+    this.#controller.abort();
+    this.#controller = null;
+    this.showRunning(false);
+  }
+}
