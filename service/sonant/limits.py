@@ -4,7 +4,7 @@ MIB = 1024 * 1024
 
 # Request bodies. Uploads are spooled to disk; JSON is held in memory.
 MAX_UPLOAD_BYTES = 4096 * MIB
-MAX_JSON_BYTES = 64 * MIB
+MAX_JSON_BYTES = 32 * MIB
 
 # Audio in
 MAX_AUDIO_SECONDS = 24 * 3600
@@ -18,12 +18,18 @@ MAX_WINDOWS = 20_000
 MAX_TEXTS = 2048
 MAX_LABELS = 2048
 MAX_HITS = 1000
+MAX_CAPTION_CHARACTERS = 16_000  # far more than the text encoder's tokens hold; refused before tokenizing
+MAX_SCORES = 1_000_000  # windows times labels, in one reply
+MAX_EXCERPT_SECONDS = 60
 
 # Speech
 MAX_TEXT_CHARACTERS = 5_000_000
 MIN_SPEED = 0.25
 MAX_SPEED = 4.0
 MAX_PAUSE_SECONDS = 60
+MIN_SPEECH_RATE = 8_000
+MAX_SPEECH_RATE = 96_000
+MAX_BLEND_VOICES = 64
 
 # All the arrays of one .npz, unpacked
 MAX_TENSOR_BYTES = 256 * MIB

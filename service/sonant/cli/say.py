@@ -1,0 +1,138 @@
+"""`sonant say`."""
+
+import sys
+from collections import deque
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from sonant.cli.output import progress
+from sonant.errors import InvalidInput
+from sonant.files import atomic_write
+
+if TYPE_CHECKING:
+    from sonant.speech import Chunk, WordTime
+    from sonant.speech.formats import Format
+
+STANDARD_STREAM = Path("-")
+
+
+def say(
+    text: Annotated[list[str] | None, Argument(help="What to say. By default, standard input.")] = None,
+    file: Annotated[Path | None, Option("--file", "-f", help="Read the text from a file.")] = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", help="Write a file, or - for standard output. By default, play."),
+    ] = None,
+    voice: Annotated[
+        str, Option("--voice", "-v", help="A name or a blend; see `sonant voices`.")
+    ] = "default",
+    speed: Annotated[float, Option("--speed", "-s", help="From 0.25 to 4.")] = 1.0,
+    language: Annotated[str | None, Option(help="A tag such as en-gb. By default, the voice's own.")] = None,
+    audio_format: Annotated[
+        str | None,
+        Option("--format", help="wav, pcm, flac, mp3, opus or aac. By default, the output's suffix."),
+    ] = None,
+    sample_rate: Annotated[int, Option(help="In Hz.")] = 24_000,
+    subtitles: Annotated[Path | None, Option(help="Also write an .srt or .vtt file.")] = None,
+    lexicon: Annotated[Path | None, Option(help="A file of words and their phonemes.")] = None,
+    phonemes: Annotated[bool, Option("--phonemes", help="The input is phonemes, not text.")] = False,
+) -> None:
+    """Speak text.
+
+    \b
+    Examples:
+      sonant say "Hello."
+      sonant say "Hello." -o hello.wav --voice onyx --speed 1.2
+      sonant say --file book.txt -o book.mp3 --subtitles book.srt
+    """
+    from sonant.settings import Settings
+    from sonant.speech import Synthesizer
+    from sonant.speech.formats import find_format, format_of
+    from sonant.speech.subtitles import cues, subtitle_format_of
+
+    _check_distinct([file, lexicon], [output, subtitles])
+    chosen_format = find_format(audio_format) if audio_format else format_of(output or STANDARD_STREAM)
+    subtitle_format = subtitle_format_of(subtitles) if subtitles else ""
+    source = _read(text, file)
+    chunks = Synthesizer(Settings.from_flags(lexicon=lexicon)).stream(
+        None if phonemes else source,
+        phonemes=source if phonemes else None,
+        voice=voice,
+        speed=speed,
+        language=language,
+        sample_rate=sample_rate,
+    )
+    with (
+        closing(_deliver(chunks, output, chosen_format, sample_rate)) as spoken,
+        closing(_with_progress(spoken, len(source))) as words,
+    ):
+        if subtitles:
+            with atomic_write(subtitles) as cue_file:
+                cue_file.writelines(cue.encode() for cue in cues(words, subtitle_format))
+        else:
+            deque(words, maxlen=0)
+
+
+def _check_distinct(inputs: list[Path | None], outputs: list[Path | None]) -> None:
+    taken = {path.resolve() for path in inputs if path and path != STANDARD_STREAM}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise InvalidInput(
+                f"{path} is named twice, and would be overwritten. Give each file its own name."
+            )
+        taken.add(path.resolve())
+
+
+def _read(text: list[str] | None, file: Path | None) -> str:
+    from sonant.speech.text import decode_text
+
+    if text and file:
+        raise InvalidInput("Give either text or --file, not both.")
+    if text and text != ["-"]:
+        return " ".join(text)
+    if file and file != STANDARD_STREAM:
+        return decode_text(file.read_bytes(), str(file))
+    if sys.stdin.isatty() and not (text or file):
+        raise InvalidInput('Nothing to say. Give text, as in: sonant say "Hello.", or --file, or pipe it in.')
+    return decode_text(sys.stdin.buffer.read(), "standard input")
+
+
+def _deliver(
+    chunks: Iterator["Chunk"], output: Path | None, audio_format: "Format", sample_rate: int
+) -> Generator[tuple["WordTime", ...], None, None]:
+    """Plays or writes each chunk, then yields its words."""
+    from sonant.speech.formats import encode_stream, open_encoder
+
+    if output is None:
+        from sonant.speech.playback import play
+
+        yield from (chunk.words for chunk in play(chunks, sample_rate))
+    elif output == STANDARD_STREAM:
+        if sys.stdout.isatty():
+            raise InvalidInput("Standard output is a terminal. Pipe the audio somewhere, or name a file.")
+        for audio, words in encode_stream(chunks, audio_format, sample_rate):
+            sys.stdout.buffer.write(audio)
+            sys.stdout.buffer.flush()
+            yield words
+    else:
+        with atomic_write(output) as file, open_encoder(file, audio_format, sample_rate) as write:
+            for chunk in chunks:
+                write(chunk.samples)
+                yield chunk.words
+
+
+def _with_progress(
+    spoken: Iterator[tuple["WordTime", ...]], characters: int
+) -> Generator["WordTime", None, None]:
+    words = next(spoken)  # before the bar, since a first run shows the model's own
+    done = 0
+    with progress("Speaking", characters) as advance:
+        for word in chain(words, chain.from_iterable(spoken)):
+            advance(word.offset - done)
+            done = word.offset
+            yield word

@@ -1,0 +1,165 @@
+"""OpenAI's speech protocol, with the additions that Open WebUI and Kokoro-FastAPI's clients rely on."""
+
+import base64
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from sonant.errors import NotFound
+from sonant.http.dependencies import AppSynthesizer, RequestTurns
+from sonant.http.spoken import AUDIO_CONTENT, MAX_NAME_CHARACTERS, audio_response, counted
+from sonant.speech import Chunk
+from sonant.speech.formats import FORMATS, Format, encode_stream, find_format
+from sonant.speech.synthesizer import FRAME_SECONDS, SAMPLE_RATE
+from sonant.speech.voices import DEFAULT_VOICE
+
+SPEECH_MODELS = ("kokoro", "tts-1", "tts-1-hd", "gpt-4o-mini-tts", "gpt-4o-mini-tts-2025-12-15")
+EMBEDDING_MODELS = ("clap",)
+EVENT_STREAM = "text/event-stream"
+EVENT_AUDIO_BYTES = 36_000  # some clients refuse a line of over 64 KiB
+
+router = APIRouter(prefix="/v1", tags=["OpenAI"])
+
+VoiceName = Annotated[str, Field(max_length=MAX_NAME_CHARACTERS)]
+
+
+class VoiceId(BaseModel):
+    id: VoiceName
+
+
+class SpeechRequest(BaseModel):
+    """Fields that are not listed here, such as `instructions`, are ignored, and so is a null."""
+
+    model_config = ConfigDict(json_schema_extra={"examples": [{"input": "Hello.", "voice": "alloy"}]})
+
+    input: str
+    model: str = Field("kokoro", description="Any name means Kokoro.")
+    voice: VoiceName | VoiceId = DEFAULT_VOICE
+    response_format: str = Field("mp3", json_schema_extra={"enum": list(FORMATS)})
+    speed: float = 1.0
+    stream_format: Literal["audio", "sse"] | None = None
+    stream: bool | None = Field(None, description="False waits for the whole file, with true sizes.")
+    lang_code: str | None = Field(None, description="A tag such as `en-gb`, or a voice's first letter.")
+    sample_rate: int = SAMPLE_RATE
+    volume_multiplier: float = Field(1.0, ge=0, le=10)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, body: object) -> object:
+        return {k: v for k, v in body.items() if v is not None} if isinstance(body, dict) else body
+
+
+class ModelEntry(BaseModel):
+    id: str
+    object: Literal["model"] = "model"
+    created: int = 0
+    owned_by: str = "sonant"
+
+
+class ModelList(BaseModel):
+    object: Literal["list"] = "list"
+    data: list[ModelEntry]
+
+
+class NamedEntry(BaseModel):
+    id: str
+    name: str
+
+
+class AudioModelList(BaseModel):
+    models: list[NamedEntry]
+
+
+class AudioVoiceList(BaseModel):
+    voices: list[NamedEntry] | list[str]
+
+
+@router.post(
+    "/audio/speech", response_class=Response, responses={200: {"content": AUDIO_CONTENT | {EVENT_STREAM: {}}}}
+)
+async def create_speech(
+    body: SpeechRequest, request: Request, synthesizer: AppSynthesizer, turns: RequestTurns
+) -> Response:
+    """Speak `input`, as audio or as server-sent events."""
+    audio_format = find_format(body.response_format)
+    voice = body.voice if isinstance(body.voice, str) else body.voice.id
+
+    def start() -> Iterator[Chunk]:
+        for chunk in synthesizer.stream(
+            body.input, voice=voice, speed=body.speed, language=body.lang_code, sample_rate=body.sample_rate
+        ):
+            yield replace(chunk, samples=chunk.samples * body.volume_multiplier)
+
+    chunks = counted(start, turns)
+    if body.stream_format == "sse":
+        events = _events(chunks, audio_format, body)
+        error_frame = b"data: %b\n\n"
+        return await turns.stream(events, EVENT_STREAM, {"Cache-Control": "no-cache"}, error_frame)
+    stream = _wants_stream(body, request, audio_format)
+    return await audio_response(chunks, audio_format, body.sample_rate, turns, stream=stream)
+
+
+@router.get("/audio/voices")
+def audio_voices(synthesizer: AppSynthesizer, legacy: bool = False) -> AudioVoiceList:
+    """The voices. With `legacy`, their bare names."""
+    names = [voice.name for voice in synthesizer.voices]
+    return AudioVoiceList(voices=names if legacy else [NamedEntry(id=name, name=name) for name in names])
+
+
+@router.get("/audio/models")
+async def audio_models() -> AudioModelList:
+    return AudioModelList(models=[NamedEntry(id=name, name=name) for name in SPEECH_MODELS])
+
+
+@router.get("/models")
+async def list_models() -> ModelList:
+    return ModelList(data=[ModelEntry(id=name) for name in SPEECH_MODELS + EMBEDDING_MODELS])
+
+
+@router.get("/models/{name}")
+async def retrieve_model(name: str) -> ModelEntry:
+    if name not in SPEECH_MODELS + EMBEDDING_MODELS:
+        raise NotFound(f"Unknown model {name[:80]!r}. GET /v1/models lists them.")
+    return ModelEntry(id=name)
+
+
+def _wants_stream(body: SpeechRequest, request: Request, audio_format: Format) -> bool:
+    """The protocol has no field for this, and only a finished WAV or FLAC can state its length.
+
+    OpenAI's Python package says in a header when it streams. Otherwise it reads all before it returns.
+    """
+    if body.stream is not None:
+        return body.stream
+    if body.stream_format or request.headers.get("x-stainless-raw-response") == "stream":
+        return True
+    reads_all_first = request.headers.get("x-stainless-lang") == "python"
+    return audio_format.name not in (("wav", "flac") if reads_all_first else ("wav",))
+
+
+def _events(chunks: Iterable[Chunk], audio_format: Format, body: SpeechRequest) -> Iterator[bytes]:
+    """Usage counts characters in, and the model's frames out."""
+    seconds = 0.0
+
+    def measured() -> Iterator[Chunk]:
+        nonlocal seconds
+        for chunk in chunks:
+            seconds += chunk.duration
+            yield chunk
+
+    for audio, _ in encode_stream(measured(), audio_format, body.sample_rate):
+        parts = (
+            audio[start : start + EVENT_AUDIO_BYTES] for start in range(0, len(audio), EVENT_AUDIO_BYTES)
+        )
+        yield b"".join(_event("speech.audio.delta", audio=base64.b64encode(part).decode()) for part in parts)
+    read, made = len(body.input), round(seconds / FRAME_SECONDS)
+    yield _event(
+        "speech.audio.done", usage={"input_tokens": read, "output_tokens": made, "total_tokens": read + made}
+    )
+
+
+def _event(kind: str, **fields: object) -> bytes:
+    return f"data: {json.dumps({'type': kind, **fields})}\n\n".encode()

@@ -1,0 +1,126 @@
+"""`/synthesize`, `/phonemize` and `/voices`."""
+
+import base64
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import islice
+from typing import Literal
+
+from fastapi import APIRouter, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from sonant import limits
+from sonant.http.dependencies import AppSynthesizer, RequestTurns
+from sonant.http.scheduler import NDJSON
+from sonant.http.spoken import AUDIO_CONTENT, MAX_NAME_CHARACTERS, audio_response, counted
+from sonant.speech import Chunk
+from sonant.speech.formats import FORMATS, Format, encode_stream, find_format
+from sonant.speech.synthesizer import SAMPLE_RATE
+from sonant.speech.text import Sentence
+from sonant.speech.voices import DEFAULT_VOICE
+
+SENTENCES_PER_TURN = 50
+
+router = APIRouter(tags=["speech"])
+
+
+class _Reading(BaseModel):
+    model_config = ConfigDict(extra="forbid", json_schema_extra={"examples": [{"text": "Hello."}]})
+
+    voice: str = Field(
+        DEFAULT_VOICE,
+        max_length=MAX_NAME_CHARACTERS,
+        description="A name, or a blend: `af_bella(2)+af_heart(1)`.",
+    )
+    language: str | None = Field(None, description="A tag such as `en-gb`. By default, the voice's own.")
+
+
+class SynthesizeRequest(_Reading):
+    text: str | None = None
+    phonemes: str | None = Field(None, description="In Kokoro's alphabet, instead of `text`.")
+    speed: float = Field(1.0, description=f"From {limits.MIN_SPEED} to {limits.MAX_SPEED:g}.")
+    format: str = Field("wav", json_schema_extra={"enum": list(FORMATS)})
+    sample_rate: int = SAMPLE_RATE
+    stream: bool | None = Field(None, description="By default, every format but WAV is sent as it is made.")
+
+
+class PhonemizeRequest(_Reading):
+    text: str
+
+
+class PhonemizeReply(BaseModel):
+    phonemes: str
+
+
+class TimedWord(BaseModel):
+    word: str
+    start: float = Field(description="Seconds from the start of the whole speech.")
+    end: float
+    offset: int = Field(description="Where the word starts in the text, in code points.")
+
+
+class SpeechLine(BaseModel):
+    audio: str = Field(description="Base64. All lines' audio, joined, is one file in the format asked for.")
+    words: list[TimedWord]
+
+
+class VoiceEntry(BaseModel):
+    name: str
+    language: str
+    source: Literal["house", "saved", "folder", "hub"]
+    blend: str | None
+
+
+class VoiceList(BaseModel):
+    default: str
+    voices: list[VoiceEntry]
+
+
+@router.post(
+    "/synthesize",
+    response_class=Response,
+    responses={
+        200: {
+            "model": SpeechLine,
+            "description": f"Audio or, with `Accept: {NDJSON}`, a line for each chunk.",
+            "content": AUDIO_CONTENT | {NDJSON: {"schema": {"$ref": "#/components/schemas/SpeechLine"}}},
+        }
+    },
+)
+async def synthesize(body: SynthesizeRequest, synthesizer: AppSynthesizer, turns: RequestTurns) -> Response:
+    """Speak text or phonemes."""
+    audio_format = find_format(body.format)
+    chunks = counted(partial(synthesizer.stream, **body.model_dump(exclude={"format", "stream"})), turns)
+    if turns.wants_ndjson:
+        return await turns.ndjson(_lines(chunks, audio_format, body.sample_rate))
+    stream = audio_format.name != "wav" if body.stream is None else body.stream
+    return await audio_response(chunks, audio_format, body.sample_rate, turns, stream=stream)
+
+
+@router.post("/phonemize")
+async def phonemize(
+    body: PhonemizeRequest, synthesizer: AppSynthesizer, turns: RequestTurns
+) -> PhonemizeReply:
+    """The phonemes that `/synthesize` would say."""
+    sentences = await turns.run(synthesizer.sentences, body.text, voice=body.voice, language=body.language)
+    batches = await turns.collect(_batches(s.phonemes for s in sentences if isinstance(s, Sentence)))
+    return PhonemizeReply(phonemes=" ".join(batches))
+
+
+@router.get("/voices")
+def voices(synthesizer: AppSynthesizer) -> VoiceList:
+    """The voices that are installed."""
+    entries = [VoiceEntry.model_validate(voice.describe()) for voice in synthesizer.voices]
+    return VoiceList(default=DEFAULT_VOICE, voices=entries)
+
+
+def _batches(sentences: Iterator[str]) -> Iterator[str]:
+    """A turn's worth each."""
+    while batch := list(islice(sentences, SENTENCES_PER_TURN)):
+        yield " ".join(batch)
+
+
+def _lines(chunks: Iterable[Chunk], audio_format: Format, sample_rate: int) -> Iterator[SpeechLine]:
+    for audio, words in encode_stream(chunks, audio_format, sample_rate):
+        timed = [TimedWord.model_validate(word, from_attributes=True) for word in words]
+        yield SpeechLine(audio=base64.b64encode(audio).decode(), words=timed)

@@ -1,0 +1,176 @@
+"""Finding, blending and saving voices. A name is only ever looked up in a listing, so it is never a path."""
+
+import difflib
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sonant.errors import InvalidInput
+from sonant.files import atomic_write
+from sonant.settings import Settings
+from sonant.speech import published_voices
+from sonant.speech.blends import parse_blend
+
+DEFAULT_VOICE = "default"
+STYLE_SHAPE = (510, 256)  # a row for each count of phonemes
+SAVED_FORMAT_VERSION = 1
+HOUSE_FILE = Path(__file__).with_name("house_voices.npz")
+
+_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+# Kokoro's voices are named for their language and sex: `bf_emma` is a British woman.
+_LANGUAGE_OF_LETTER = {
+    "a": "en-us", "b": "en-gb", "e": "es", "f": "fr-fr", "h": "hi",
+    "i": "it", "j": "ja", "p": "pt-br", "z": "zh",
+}  # fmt: skip
+
+Style = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Voice:
+    name: str
+    language: str
+    source: str
+    """`house` (in the package), `saved`, `folder` (SONANT_VOICES_DIR) or `hub`."""
+    blend: str | None
+    read: Callable[[], Style] = field(repr=False, compare=False)
+
+    def describe(self) -> dict[str, str | None]:
+        return {"name": self.name, "language": self.language, "source": self.source, "blend": self.blend}
+
+
+class Voices:
+    """The voices at hand. The folders are read at each call, so a running server sees a newly saved voice."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._folder = settings.voices_dir
+        self._saved = settings.data_dir / "voices"
+        if self._folder and not self._folder.is_dir():
+            raise InvalidInput(f"SONANT_VOICES_DIR names {self._folder}, which is not a folder.")
+
+    def __iter__(self) -> Iterator[Voice]:
+        return iter(self._by_name().values())
+
+    def style(self, blend: str) -> Style:
+        """The model's input for a name or a blend."""
+        parts = [np.float32(share) * voice.read() for voice, share in self._terms(blend)]
+        return np.asarray(np.sum(parts, axis=0), np.float32)
+
+    def language_of(self, blend: str) -> str:
+        """A blend has the language of its first voice."""
+        return self._terms(blend)[0][0].language
+
+    def save(self, name: str, blend: str, *, replace: bool = False) -> Path:
+        """Keep a blend under a name. Its values are stored, so it does not depend on its parts staying."""
+        name = name.lower()
+        if not _NAME.fullmatch(name):
+            raise InvalidInput(
+                f"{name[:80]!r} cannot be a voice's name. Use up to 64 of a-z, 0-9, _ and -, "
+                "starting with a letter or digit."
+            )
+        path = self._saved / f"{name}.npz"
+        taken = self._by_name().keys() | published_voices.NAMES
+        if path.exists():
+            if not replace:
+                raise InvalidInput(
+                    f"A voice is already saved as {name!r}. Pick another name, or use --replace."
+                )
+        elif name in taken or set(name.split("-")) <= taken:
+            raise InvalidInput(f"{name!r} already means another voice. Pick another name.")
+        style, language = self.style(blend), self.language_of(blend)
+        self._saved.mkdir(parents=True, exist_ok=True)
+        with atomic_write(path) as file:
+            np.savez_compressed(
+                file, version=SAVED_FORMAT_VERSION, style=style, language=language, blend=blend
+            )
+        return path
+
+    def _terms(self, blend: str) -> list[tuple[Voice, float]]:
+        for voice in _house_voices():
+            if voice.name == blend:  # nothing can take its name, so no folder need be read
+                return [(voice, 1.0)]
+        voices = self._by_name()
+        terms = parse_blend(blend, voices.keys() | published_voices.NAMES)
+        missing = [name for name, _ in terms if name not in voices]
+        for name in missing:
+            if name not in published_voices.NAMES:
+                near = difflib.get_close_matches(name[:80], voices.keys() | published_voices.NAMES, 1)
+                hint = f"Did you mean {near[0]!r}? " if near else ""
+                raise InvalidInput(
+                    f"Unknown voice {name[:80]!r}. {hint}`sonant voices` and GET /voices list them."
+                )
+        if missing:
+            published_voices.fetch(missing)
+            voices = self._by_name()
+        return [(voices[name], share) for name, share in terms]
+
+    def _by_name(self) -> dict[str, Voice]:
+        """Where two have one name, the first keeps it."""
+        voices: dict[str, Voice] = {}
+        for voice in (
+            *_house_voices(),
+            *map(_saved_voice, _files(self._saved, ".npz")),
+            *(_raw_voice(path, "folder") for path in _files(self._folder, ".bin")),
+            *(_raw_voice(path, "hub") for path in _files(published_voices.folder(), ".bin")),
+        ):
+            voices.setdefault(voice.name, voice)
+        return voices
+
+
+def _files(folder: Path | None, suffix: str) -> list[Path]:
+    found = folder.glob(f"*{suffix}") if folder else ()
+    return sorted(path for path in found if _NAME.fullmatch(path.stem.lower()))
+
+
+@cache
+def _house_voices() -> list[Voice]:
+    """Each is stored as the two thin factors of its matrix, which scripts/make_house_voices.py finds."""
+    with np.load(HOUSE_FILE) as house:
+        columns = [house[key] for key in ("names", "languages", "blends", "rows", "bases")]
+    return [
+        Voice(str(name), str(language), "house", str(blend), partial(np.einsum, "nk,kd->nd", rows, basis))
+        for name, language, blend, rows, basis in zip(*columns, strict=True)
+    ]
+
+
+def _raw_voice(path: Path, source: str) -> Voice:
+    name = path.stem.lower()
+    language = _LANGUAGE_OF_LETTER.get(name[0], "en-us") if name[1:3] in ("f_", "m_") else "en-us"
+    return Voice(name, language, source, None, lambda: _checked(name, np.fromfile(path, "<f4")))
+
+
+def _saved_voice(path: Path) -> Voice:
+    name = path.stem.lower()
+    try:
+        language, blend = map(str, _read_saved(path, "language", "blend"))
+    except InvalidInput:
+        # It stays in the list and fails when it is used, so that one bad file does not stop every voice.
+        language, blend = "und", None
+    return Voice(name, language, "saved", blend, lambda: _checked(name, *_read_saved(path, "style")))
+
+
+def _read_saved(path: Path, *keys: str) -> list[NDArray[np.generic]]:
+    try:
+        with np.load(path) as saved:
+            if saved["version"] > SAVED_FORMAT_VERSION:
+                raise InvalidInput(f"The voice {path.stem!r} was saved by a newer Sonant. Upgrade to use it.")
+            return [saved[key] for key in keys]
+    except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile, zlib.error):
+        raise InvalidInput(
+            f"The saved voice {path.stem!r} is damaged. Save it again with --replace."
+        ) from None
+
+
+def _checked(name: str, values: NDArray[np.generic]) -> Style:
+    if values.size != STYLE_SHAPE[0] * STYLE_SHAPE[1] or not np.isfinite(values).all():
+        raise InvalidInput(
+            f"The voice {name!r} is damaged: its file must hold 510 x 256 float32. Get it again."
+        )
+    return values.astype(np.float32).reshape(STYLE_SHAPE)
