@@ -1,0 +1,121 @@
+"""softmax(scale * q @ k.T + biases) @ v, a head and a block of queries at a time."""
+
+import numpy as np
+
+from milrun.kernels import buffers, team
+from milrun.kernels.buffers import LINE_FLOATS, Floats
+from milrun.kernels.functions import at_least, exp
+from milrun.kernels.gemm import TILE_ROWS, multiply, pack_panel
+from milrun.kernels.jit import Float, Floats1, Floats4, Ints1, Kernel, inline
+from milrun.kernels.simd import (
+    LANES,
+    Pointer,
+    largest,
+    load,
+    load_first,
+    padded,
+    splat,
+    start,
+    steps,
+    store,
+    store_first,
+    total,
+)
+from milrun.kernels.transpose import as_rows
+
+BLOCK_QUERIES = steps(64, TILE_ROWS) * TILE_ROWS
+NO_BIAS = np.empty((0, 0, 0, 0), np.float32)
+
+
+@inline
+def _row(x: Floats4, batch: int, head: int, index: int) -> Pointer:
+    return start(x) + (batch * x.strides[0] + head * x.strides[1] + index * x.strides[2]) // 4
+
+
+@Kernel
+def _attend(
+    job: Ints1,
+    scratch: Floats1,
+    q: Floats4,
+    k: Floats4,
+    v: Floats4,
+    scale: Float,
+    bias: Floats4,
+    mask: Floats4,
+    out: Floats4,
+) -> None:
+    _, heads, queries, depth = q.shape
+    length, width = v.shape[2], v.shape[3]
+    blocks, pitch = steps(queries, BLOCK_QUERIES), padded(length) + LINE_FLOATS
+    keys = start(scratch)
+    values = keys + padded(length) * depth
+    scores = values + padded(width) * length
+    sums = scores + BLOCK_QUERIES * pitch
+    reciprocals = sums + BLOCK_QUERIES * padded(width)
+    packed, task = -1, team.first_task(job)
+    while task >= 0:
+        pair, top = task // blocks, task % blocks * BLOCK_QUERIES
+        batch, head, rows = pair // heads, pair % heads, min(BLOCK_QUERIES, queries - top)
+        if packed != pair:
+            packed = pair
+            for i in range(0, length, LANES):
+                pack_panel(_row(k, batch, head, i), k.strides[2] // 4, length - i, depth, keys + i * depth)
+            for c in range(0, width, LANES):
+                for i in range(length):
+                    store(
+                        values + (c * length + i * LANES),
+                        load_first(_row(v, batch, head, i) + c, width - c, 0.0),
+                    )
+
+        block, q_pitch = _row(q, batch, head, top), q.strides[2] // 4
+        multiply(
+            block, q_pitch, rows, depth, keys, depth * LANES, steps(length, LANES), scores, pitch, False, keys
+        )
+        for r in range(rows):
+            line, peak = scores + r * pitch, splat(-np.inf)
+            for c in range(0, length, LANES):
+                score = load(line + c) * scale
+                if len(bias):
+                    score += load_first(_row(bias, batch, head, top + r) + c, length - c, 0.0)
+                if len(mask):
+                    score += load_first(_row(mask, batch, head, top + r) + c, length - c, 0.0)
+                store(line + c, score)
+                peak = at_least(peak, load_first(line + c, length - c, -np.inf))
+            reciprocals[r] = largest(peak)
+        for r in range(rows):
+            line, mass = scores + r * pitch, splat(0.0)
+            for c in range(0, length, LANES):
+                weight = exp(load_first(line + c, length - c, -np.inf) - reciprocals[r])
+                store(line + c, weight)
+                mass += weight
+            reciprocals[r] = np.float32(1) / total(mass)
+        panels = steps(width, LANES)
+        multiply(
+            scores, pitch, rows, length, values, length * LANES, panels, sums, panels * LANES, False, values
+        )
+        for r in range(rows):
+            for c in range(0, width, LANES):
+                value = load(sums + (r * panels * LANES + c)) * reciprocals[r]
+                store_first(_row(out, batch, head, top + r) + c, width - c, value)
+        task = team.next_task(job)
+
+
+def attention(q: Floats, k: Floats, v: Floats, scale: float, biases: tuple[Floats, ...] = ()) -> Floats:
+    """From [batch, heads, tokens, depth] to [batch, tokens, heads, depth], as the next layer reads it."""
+    batch, heads = np.broadcast_shapes(q.shape[:2], k.shape[:2], v.shape[:2])
+    (queries, depth), (length, width) = q.shape[2:], v.shape[2:]
+
+    def spread(x: Floats, *last: int) -> Floats:
+        shape = (batch, heads, *last)
+        return as_rows(x if x.shape == shape else np.broadcast_to(x.reshape(x.shape[-4:]), shape))
+
+    out = buffers.empty(batch, queries, heads, width)
+    team.run(
+        _attend,
+        batch * heads * steps(queries, BLOCK_QUERIES),
+        (padded(length) + BLOCK_QUERIES) * (depth + padded(width) + BLOCK_QUERIES + LINE_FLOATS),
+        *(spread(q, queries, depth), spread(k, length, depth), spread(v, length, width), scale),
+        *[*(spread(bias, queries, length) for bias in biases), NO_BIAS, NO_BIAS][:2],
+        out.transpose(0, 2, 1, 3),
+    )
+    return out

@@ -1,0 +1,156 @@
+"""A product with constant weights, and the row-wise steps before and after it, block by block in cache."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from milrun import threads
+from milrun.kernels import buffers, team
+from milrun.kernels.buffers import LINE_FLOATS, Floats
+from milrun.kernels.functions import IDENTITY, activate
+from milrun.kernels.gemm import TILE_ROWS, multiply
+from milrun.kernels.jit import Float, Floats1, Floats2, Floats3, Int, Ints1, Ints2, Kernel, inline
+from milrun.kernels.norms import normalize_row
+from milrun.kernels.simd import (
+    LANES,
+    Pointer,
+    clear,
+    copy,
+    load,
+    load_first,
+    padded,
+    row,
+    splat,
+    start,
+    steps,
+    store_first,
+)
+from milrun.kernels.transpose import as_rows
+
+BLOCK_ROWS = 128
+DEPTH_STEP = 512
+SLAB_PANELS = 512 // LANES
+GATHERED_FLOATS = 1 << 17  # a block's inputs stay in the second-level cache
+TASK_PRODUCTS = 1 << 21  # a smaller task is not worth another core
+TASKS_PER_THREAD = 8
+
+NOTHING = np.empty((0, 0), np.float32)
+NO_SOURCE = np.empty((0, 0), np.int32)
+NO_TARGET = np.empty(0, np.int32)
+
+
+@inline
+def _gather(x: Floats2, source: Ints2, index: int, target: Pointer) -> None:
+    width = x.shape[1]
+    for tap in range(source.shape[1]):
+        if source[index, tap] < 0:
+            clear(target + tap * width, width)
+        else:
+            copy(row(x, source[index, tap]), target + tap * width, width)
+
+
+@Kernel
+def _dense(
+    job: Ints1,
+    scratch: Floats1,
+    x: Floats2,
+    source: Ints2,
+    norm: Floats2,
+    epsilon: Float,
+    weights: Floats3,
+    bias: Floats1,
+    addend: Floats2,
+    activation: Int,
+    slope: Float,
+    target: Ints1,
+    out: Floats2,
+    block_rows: Int,
+    slab_panels: Int,
+) -> None:
+    panels, depth, _ = weights.shape
+    slabs = steps(panels, slab_panels)
+    depth_step = steps(depth, steps(depth, DEPTH_STEP))
+    sums, sums_pitch = start(scratch), slab_panels * LANES + LINE_FLOATS
+    a, a_pitch, loaded = sums + block_rows * sums_pitch, padded(depth) + LINE_FLOATS, -1
+    task = team.first_task(job)
+    while task >= 0:
+        top, panel = task // slabs * block_rows, task % slabs * slab_panels
+        rows, count = min(block_rows, len(out) - top), min(slab_panels, panels - panel)
+        if not len(source) and not len(norm):
+            a, a_pitch = row(x, top), x.strides[0] // 4
+        elif loaded != top:
+            loaded = top
+            for r in range(rows):
+                staged = a + r * a_pitch
+                if len(source):
+                    _gather(x, source, top + r, staged)
+                if len(norm):
+                    normalize_row(staged if len(source) else row(x, top + r), staged, depth, norm, epsilon)
+
+        for k in range(0, depth, depth_step):
+            b, span = row(weights, panel) + k * LANES, min(depth_step, depth - k)
+            upcoming = b + span * LANES if k + span < depth else row(weights, panel + count)
+            multiply(a + k, a_pitch, rows, span, b, depth * LANES, count, sums, sums_pitch, k > 0, upcoming)
+
+        left = panel * LANES
+        columns = min(count * LANES, out.shape[1] - left)
+        for r in range(rows):
+            index = target[top + r] if len(target) else top + r
+            for c in range(0, columns, LANES):
+                value = load(sums + (r * sums_pitch + c)) + load(start(bias) + (left + c))
+                if len(addend):
+                    value += load_first(row(addend, index) + (left + c), columns - c, 0.0)
+                value = activate(value, activation, splat(slope), splat(0.0))
+                store_first(row(out, index) + (left + c), columns - c, value)
+        task = team.next_task(job)
+
+
+@dataclass
+class Dense:
+    """out[target] = activation(norm(x[source]) @ weights + bias + addend[target]), each part optional."""
+
+    weights: Floats  # packed
+    bias: Floats  # in whole vectors
+    columns: int
+    norm: Floats = field(default_factory=lambda: NOTHING)  # gamma and beta of a layer norm, in whole vectors
+    epsilon: float = 0.0
+    activation: int = IDENTITY
+    slope: float = 0.0
+
+    def __call__(
+        self,
+        x: Floats,
+        addend: Floats = NOTHING,
+        source: NDArray[np.int32] = NO_SOURCE,
+        target: NDArray[np.int32] = NO_TARGET,
+    ) -> Floats:
+        """On matrices. A row of `source` lists the rows of `x` that make one input; -1 is zeros."""
+        panels, depth, _ = self.weights.shape
+        rows = len(x) if source is NO_SOURCE else len(source)
+        if (given := x.shape[1] * max(1, source.shape[1])) != depth:
+            raise ValueError(f"the weights take {depth} numbers a row, not {given}")
+        out = buffers.empty(rows, self.columns)
+        if not out.size:
+            return out
+        staged = 0 if source is NO_SOURCE and self.norm is NOTHING else padded(depth) + LINE_FLOATS
+        block_rows, slab_panels = _blocking(rows, depth, panels, staged)
+        team.run(
+            _dense,
+            steps(rows, block_rows) * steps(panels, slab_panels),
+            block_rows * (slab_panels * LANES + LINE_FLOATS + staged),
+            *(as_rows(x), source, self.norm, self.epsilon, self.weights, self.bias),
+            *(as_rows(addend), self.activation, self.slope, target, out, block_rows, slab_panels),
+        )
+        return out
+
+
+def _blocking(rows: int, depth: int, panels: int, staged: int) -> tuple[int, int]:
+    """Rows and panels of a task: blocks that fit the cache, and enough of them to even out the cores."""
+    most = max(4 * TILE_ROWS, min(BLOCK_ROWS, GATHERED_FLOATS // max(1, staged)))
+    blocks = steps(rows, most)
+    block_rows = steps(steps(rows, blocks), TILE_ROWS) * TILE_ROWS
+    worthwhile = max(rows, TILE_ROWS) * depth * panels * LANES // TASK_PRODUCTS
+    wanted = min(worthwhile, TASKS_PER_THREAD * threads.share()) if threads.share() > 1 else 1
+    slabs = max(steps(panels, SLAB_PANELS), steps(wanted, blocks))
+    return block_rows, steps(panels, slabs)

@@ -1,0 +1,74 @@
+"""numba, set up for our kernels: one signature each, no GIL, compiled once to a cache on disk."""
+
+import hashlib
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, cast, get_type_hints
+
+import numba
+import numpy as np
+from numba import types
+from numpy.typing import NDArray
+from platformdirs import user_cache_path
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _array(element: Any, rank: int) -> Any:
+    # Any array converts to this type, so nothing compiles twice. Kernels write through pointers.
+    return types.Array(element, rank, "A", readonly=True)
+
+
+# A kernel's annotations are its signature.
+Int = Annotated[int, types.int64]
+Float = Annotated[float, types.float32]
+Floats1 = Annotated[NDArray[np.float32], _array(types.float32, 1)]
+Floats2 = Annotated[NDArray[np.float32], _array(types.float32, 2)]
+Floats3 = Annotated[NDArray[np.float32], _array(types.float32, 3)]
+Floats4 = Annotated[NDArray[np.float32], _array(types.float32, 4)]
+Ints1 = Annotated[NDArray[np.int32], _array(types.int32, 1)]
+Ints2 = Annotated[NDArray[np.int32], _array(types.int32, 2)]
+
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_compiling = threading.Lock()
+
+
+def _cache_folder() -> Path:
+    """Named after all the kernels' source: numba notices a change only in a function's own file."""
+    source = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    return Path(numba.config.CACHE_DIR or user_cache_path("milrun")) / hashlib.sha256(source).hexdigest()[:16]
+
+
+def device(function: Function) -> Function:
+    """A function that only kernels call."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inline(function: Function) -> Function:
+    """A small function that only kernels call, in their inner loops."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+class Kernel:
+    """A function that Python calls. It is loaded from the cache, or compiled, on its first call."""
+
+    def __init__(self, function: Callable[..., None]) -> None:
+        self._function = function
+        self._compiled: Callable[..., None] | None = None
+
+    def __call__(self, *arguments: Any) -> None:
+        (self._compiled or self.load())(*arguments)
+
+    def load(self) -> Callable[..., None]:
+        with _compiling:
+            if self._compiled is None:
+                hints = get_type_hints(self._function, include_extras=True)
+                signature = tuple(hint.__metadata__[0] for name, hint in hints.items() if name != "return")
+                others, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_cache_folder())
+                try:
+                    dispatcher = numba.njit(nogil=True, cache=True, **_OPTIONS)(self._function)
+                finally:
+                    numba.config.CACHE_DIR = others
+                self._compiled = dispatcher.compile(signature)
+            return self._compiled

@@ -1,0 +1,94 @@
+"""Linear layers and convolutions on tensors, as `Dense` products on rows."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from milrun.kernels.buffers import Floats
+from milrun.kernels.dense import NO_SOURCE, NO_TARGET, NOTHING, Dense
+from milrun.ops.windows import resolve_padding, spans, window_counts
+
+Rows = NDArray[np.int32]
+
+
+def _with_addend(x: NDArray[Any], addend: Floats | None) -> tuple[NDArray[Any], Floats]:
+    """`x` and the addend's rows, broadcast against each other but for their last axes."""
+    if addend is None:
+        return x, NOTHING
+    if addend.shape[:-1] != x.shape[:-1]:
+        lead = np.broadcast_shapes(x.shape[:-1], addend.shape[:-1])
+        x, addend = (
+            np.broadcast_to(x, (*lead, x.shape[-1])),
+            np.broadcast_to(addend, (*lead, addend.shape[-1])),
+        )
+    return x, addend.reshape(-1, addend.shape[-1])
+
+
+def linear(dense: Dense, x: Floats, addend: Floats | None = None) -> Floats:
+    x, addend = _with_addend(x, addend)
+    return dense(x.reshape(-1, x.shape[-1]), addend).reshape(*x.shape[:-1], dense.columns)
+
+
+def shuffled_linear(
+    dense: Dense,
+    x: Floats,
+    shape: NDArray[np.int64],
+    addend: Floats | None = None,
+    source: Rows = NO_SOURCE,
+    target: Rows = NO_TARGET,
+) -> Floats:
+    """A linear layer of fixed shape that reads its rows from `source`, and writes them to `target`."""
+    rows = x.reshape(-1, dense.weights.shape[1] // max(1, source.shape[1]))
+    addend = NOTHING if addend is None else addend.reshape(-1, dense.columns)
+    return dense(rows, addend, source, target).reshape(shape)
+
+
+@dataclass
+class Conv:
+    """A convolution of any rank, channels last in memory. Its weights are in the order [outputs, taps, channels]."""
+
+    dense: Dense
+    kernel: tuple[int, ...]
+    strides: tuple[int, ...]
+    dilations: tuple[int, ...]
+    pad_type: str
+    pad: tuple[int, ...] | None
+    _last: tuple[tuple[int, ...], Rows] = field(default=((), NO_SOURCE), init=False)
+
+    def __call__(self, x: Floats, addend: Floats | None = None) -> Floats:
+        last = (0, *range(2, x.ndim), 1)
+        x = x.transpose(last)
+        shape, windows = self._last
+        if shape != x.shape:
+            self._last = _, windows = x.shape, self._windows(x.shape[:-1])
+        windows, addend = _with_addend(windows, None if addend is None else addend.transpose(last))
+        out = self.dense(x.reshape(-1, x.shape[-1]), addend, windows.reshape(-1, windows.shape[-1]))
+        return out.reshape(*windows.shape[:-1], -1).transpose(0, -1, *range(1, x.ndim - 1))
+
+    def _windows(self, shape: tuple[int, ...]) -> Rows:
+        """For each output position, the input positions under the kernel; -1 in the padding."""
+        padding = resolve_padding(
+            shape[1:], self.kernel, self.strides, self.dilations, self.pad_type, self.pad
+        )
+        sizes = [size + sum(pair) for size, pair in zip(shape[1:], padding, strict=True)]
+        positions = np.full((shape[0], *sizes), -1, np.int32)
+        inner = (slice(before, before + size) for (before, _), size in zip(padding, shape[1:], strict=True))
+        positions[(..., *inner)] = np.arange(math.prod(shape), dtype=np.int32).reshape(shape)
+        reach = spans(self.kernel, self.dilations)
+        counts = window_counts(sizes, reach, self.strides)
+        windows = sliding_window_view(positions, reach, tuple(range(1, len(shape))))  # type: ignore[call-overload]
+        picked = windows[(..., *(slice(None, None, step) for step in self.strides + self.dilations))]
+        return np.ascontiguousarray(picked).reshape(shape[0], *counts, -1)
+
+
+def interleave_phases(x: Floats, stride: int, begin: int, end: int) -> Floats:
+    """[batch, stride * channels, time] as [batch, channels, time * stride], less `begin` and `end` samples."""
+    batch, channels, length = x.shape
+    if length * stride <= begin + end:
+        raise ValueError("the padding leaves no samples")
+    samples = x.transpose(0, 2, 1).reshape(batch, length * stride, channels // stride)
+    return samples[:, begin : length * stride - end].transpose(0, 2, 1)

@@ -1,0 +1,58 @@
+"""MIL's LSTM with its usual activations: one product for all inputs, then a core for each direction."""
+
+from dataclasses import dataclass
+
+from milrun.kernels import buffers, team
+from milrun.kernels.buffers import Floats
+from milrun.kernels.dense import Dense
+from milrun.kernels.functions import sigmoid, tanh
+from milrun.kernels.gemm import multiply
+from milrun.kernels.jit import Floats1, Floats3, Floats4, Ints1, Kernel
+from milrun.kernels.simd import LANES, load, load_first, row, start, store, store_first
+
+
+@Kernel
+def _recur(
+    job: Ints1, scratch: Floats1, inputs: Floats3, weights: Floats4, h: Floats3, c: Floats3, out: Floats3
+) -> None:
+    directions, panels, size, _ = weights.shape
+    gates, length = start(scratch), len(inputs)
+    task = team.first_task(job)
+    while task >= 0:
+        batch, direction = task // directions, task % directions
+        hidden, cell, b = (
+            row(h, batch) + direction * size,
+            row(c, batch) + direction * size,
+            row(weights, direction),
+        )
+        for step in range(length):
+            time = length - 1 - step if direction else step
+            multiply(hidden, size, 1, size, b, size * LANES, panels, gates, 0, False, b)
+            given = row(inputs, time) + task * 4 * size
+            for i in range(0, 4 * size, LANES):
+                store(gates + i, load(gates + i) + load_first(given + i, 4 * size - i, 0.0))
+            for i in range(0, size, LANES):
+                admit, retain = sigmoid(load(gates + i)), sigmoid(load(gates + (size + i)))
+                emit, news = sigmoid(load(gates + (2 * size + i))), tanh(load(gates + (3 * size + i)))
+                state = retain * load_first(cell + i, size - i, 0.0) + admit * news
+                value = emit * tanh(state)
+                store_first(cell + i, size - i, state)
+                store_first(hidden + i, size - i, value)
+                store_first(row(out, time) + (task * size + i), size - i, value)
+        task = team.next_task(job)
+
+
+@dataclass
+class Lstm:
+    """Forward or bidirectional, from [time, batch, features] to the sequence and the last states."""
+
+    project: Dense  # the input weights and biases of all directions
+    weights: Floats  # each direction's recurrent weights, packed
+
+    def __call__(self, x: Floats, initial_h: Floats, initial_c: Floats) -> tuple[Floats, Floats, Floats]:
+        (length, batch, features), (directions, _, size, _) = x.shape, self.weights.shape
+        inputs = self.project(x.reshape(-1, features)).reshape(length, batch, 4 * directions * size)
+        h, c = (state.reshape(batch, directions, size).copy() for state in (initial_h, initial_c))
+        out = buffers.empty(length, batch, directions * size)
+        team.run(_recur, batch * directions, 4 * size + 2 * LANES, inputs, self.weights, h, c, out)
+        return out, h.reshape(batch, -1), c.reshape(batch, -1)

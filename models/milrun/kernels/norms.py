@@ -1,0 +1,134 @@
+"""Layer norm along rows, and instance norm's moments down columns."""
+
+import numpy as np
+
+from milrun.kernels import buffers, team
+from milrun.kernels.buffers import Floats
+from milrun.kernels.jit import Float, Floats1, Floats2, Floats3, Int, Ints1, Kernel, device
+from milrun.kernels.simd import (
+    LANES,
+    Pointer,
+    clear,
+    copy,
+    load,
+    load_first,
+    padded,
+    row,
+    splat,
+    steps,
+    store,
+    store_first,
+    total,
+)
+from milrun.kernels.transpose import as_rows
+
+BLOCK_FLOATS = 1 << 16
+
+
+def block_rows(width: int) -> int:
+    """The rows in one task of a kernel that only streams through memory."""
+    return int(steps(BLOCK_FLOATS, width))
+
+
+@device
+def normalize_row(source: Pointer, target: Pointer, count: int, norm: Floats2, epsilon: float) -> None:
+    sums = splat(0.0)
+    for i in range(0, count, LANES):
+        sums += load_first(source + i, count - i, 0.0)
+    mean = splat(total(sums) / np.float32(count))
+    squares = splat(0.0)
+    for i in range(0, count, LANES):
+        deviation = load_first(source + i, count - i, mean) - mean
+        squares += deviation * deviation
+    scale = np.float32(1) / np.sqrt(total(squares) / np.float32(count) + epsilon)
+    for i in range(0, count, LANES):
+        value = (load_first(source + i, count - i, mean) - mean) * scale
+        store_first(target + i, count - i, value * load(row(norm, 0) + i) + load(row(norm, 1) + i))
+
+
+@Kernel
+def _layer_norm(
+    job: Ints1, scratch: Floats1, x: Floats2, norm: Floats2, epsilon: Float, out: Floats2, rows: Int
+) -> None:
+    task = team.first_task(job)
+    while task >= 0:
+        for r in range(task * rows, min(task * rows + rows, len(x))):
+            normalize_row(row(x, r), row(out, r), x.shape[1], norm, epsilon)
+        task = team.next_task(job)
+
+
+def layer_norm(x: Floats, norm: Floats, epsilon: float) -> Floats:
+    """Over the last axis. `norm` holds gamma and beta, in whole vectors."""
+    matrix = as_rows(x.reshape(-1, x.shape[-1]))
+    out, rows = buffers.empty(*matrix.shape), block_rows(x.shape[-1])
+    team.run(_layer_norm, steps(len(matrix), rows), 0, matrix, norm, epsilon, out, rows)
+    return out.reshape(x.shape)
+
+
+@device
+def tally(
+    x: Pointer, pitch: int, rows: int, columns: int, tallies: Pointer, tallies_pitch: int, first: bool
+) -> None:
+    """Add rows to a block's tallies: its first row, and the sums of distances and squared distances from it.
+
+    Distances from a real row, not from zero, keep the variance exact under a large mean.
+    """
+    sums, squares = tallies + tallies_pitch, tallies + 2 * tallies_pitch
+    if first:
+        copy(x, tallies, columns)
+        clear(sums, columns)
+        clear(squares, columns)
+    for c in range(0, columns, LANES):
+        pivot, linear, square = load_first(tallies + c, columns - c, 0.0), splat(0.0), splat(0.0)
+        for r in range(rows):
+            distance = load_first(x + (r * pitch + c), columns - c, 0.0) - pivot
+            linear += distance
+            square += distance * distance
+        store(sums + c, load_first(sums + c, columns - c, 0.0) + linear)
+        store(squares + c, load_first(squares + c, columns - c, 0.0) + square)
+
+
+@Kernel
+def _tally_blocks(job: Ints1, scratch: Floats1, x: Floats2, tallies: Floats3, rows: Int) -> None:
+    task = team.first_task(job)
+    while task >= 0:
+        top, bottom = task * rows, min(task * rows + rows, len(x))
+        for r in range(top, bottom, 16):
+            count, pitch = min(16, bottom - r), x.strides[0] // 4
+            tally(row(x, r), pitch, count, x.shape[1], row(tallies, task), tallies.shape[2], r == top)
+        task = team.next_task(job)
+
+
+@Kernel
+def _merge(tallies: Floats3, rows: Int, length: Int, out: Floats2) -> None:
+    for c in range(out.shape[1]):
+        origin, linear, square = np.float64(tallies[0, 0, c]), 0.0, 0.0
+        for block in range(len(tallies)):
+            count, shift = min(rows, length - block * rows), tallies[block, 0, c] - origin
+            linear += tallies[block, 1, c] + count * shift
+            square += tallies[block, 2, c] + (2 * tallies[block, 1, c] + count * shift) * shift
+        row(out, 0)[c] = origin + linear / length
+        row(out, 1)[c] = max(square / length - (linear / length) ** 2, 0.0)
+
+
+def new_tallies(length: int, rows: int, channels: int) -> Floats:
+    return np.empty((steps(length, rows), 3, padded(channels)), np.float32)
+
+
+def merge(tallies: Floats, rows: int, length: int, channels: int) -> Floats:
+    """Each channel's mean and variance, [2, channels], from the tallies of blocks of `rows` rows."""
+    out = np.empty((2, channels), np.float32)
+    _merge(tallies, rows, length, out)
+    return out
+
+
+def moments(x: Floats) -> Floats:
+    """The mean and variance over time of [1, channels, time]."""
+    matrix = as_rows(x[0].T)
+    length, channels = matrix.shape
+    if not length:
+        raise ValueError("there is nothing to normalise")
+    rows = block_rows(channels)
+    tallies = new_tallies(length, rows, channels)
+    team.run(_tally_blocks, len(tallies), 0, matrix, tallies, rows)
+    return merge(tallies, rows, length, channels)

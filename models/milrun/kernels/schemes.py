@@ -1,0 +1,108 @@
+"""Ways to convolve a tile with fewer multiplications.
+
+A scheme maps a tile's samples to planes, multiplies each plane by its own transformed weights, and maps
+the products back. Each map is a chain of sparse matrices, which `tiled_conv` compiles to straight code.
+"""
+
+from dataclasses import dataclass
+from functools import cache, reduce
+
+import numpy as np
+from numpy.typing import NDArray
+
+Matrix = NDArray[np.float64]
+Chain = list[Matrix]  # the first is applied first
+
+WINOGRAD_POINTS = (0, 1, -1, 2, -2, 1 / 2, -1 / 2)
+TAPS_PER_MEGABYTE = 0.13  # the products for each output that a megabyte of weights must save
+
+
+@dataclass(frozen=True)
+class Scheme:
+    points: int  # samples in a tile
+    taps: range  # the filter lengths that it serves
+
+    @property
+    def planes(self) -> int:
+        return self.points if self._is_winograd else 3 * self.points // 2 - 1
+
+    @property
+    def _is_winograd(self) -> bool:
+        return self.points <= len(WINOGRAD_POINTS) + 1  # more would lose float32's accuracy
+
+    def outputs(self, taps: int) -> int:
+        return self.points - taps + 1
+
+    def chains(self) -> tuple[Chain, Chain]:
+        """Samples to planes, and planes to the outputs of the shortest filter."""
+        return (_winograd if self._is_winograd else _fourier)(self.points, self.outputs(self.taps[0]))
+
+
+SCHEMES = (
+    *(Scheme(points, range(3, 4)) for points in (4, 6, 8)),
+    *(Scheme(points, range(4, points * 3 // 4)) for points in (16, 24, 32)),
+)
+
+
+def best_scheme(shape: tuple[int, ...]) -> Scheme | None:
+    """For weights of [outputs, channels, taps]; None if direct convolution is better.
+
+    Larger tiles multiply less but keep more planes of weights, which cost memory and time to read.
+    """
+    outputs, channels, taps = shape
+    plane_megabytes = 4 * outputs * channels / 1e6
+
+    def cost(planes: int, results: int) -> float:
+        return planes / results + TAPS_PER_MEGABYTE * planes * plane_megabytes
+
+    costs = {scheme: cost(scheme.planes, scheme.outputs(taps)) for scheme in SCHEMES if taps in scheme.taps}
+    best = min(costs, key=costs.__getitem__, default=None)
+    return best if best and costs[best] < cost(taps, 1) else None
+
+
+@cache
+def weight_map(scheme: Scheme, taps: int) -> Matrix:
+    """[planes, taps]: the weights for each plane with which the scheme is a convolution."""
+    forward, backward = (reduce(lambda done, step: step @ done, chain) for chain in scheme.chains())
+    backward = backward[: scheme.outputs(taps)]
+    # The normal equations of: backward @ diag(column) @ forward = a shift by that column's tap.
+    shifted = [(backward.T * forward[:, tap : tap + len(backward)]).sum(axis=1) for tap in range(taps)]
+    return np.linalg.solve((backward.T @ backward) * (forward @ forward.T), np.transpose(shifted))
+
+
+def _winograd(points: int, outputs: int) -> tuple[Chain, Chain]:
+    def evaluation(degree: int) -> Matrix:  # at the points, and at infinity
+        return np.vstack(
+            [np.vander(WINOGRAD_POINTS[: points - 1], degree, increasing=True), np.eye(degree)[-1]]
+        )
+
+    return [np.linalg.inv(evaluation(points)).T], [evaluation(outputs).T]
+
+
+def _real_dft(points: int) -> Matrix:
+    """Rows: the real bins, then a cosine and a sine for each complex one."""
+    angles = 2 * np.pi * np.arange(points) / points
+    real = [np.cos(k * angles) for k in ((0,) if points % 2 else (0, points // 2))]
+    return np.array(
+        real + [wave(k * angles) for k in range(1, (points + 1) // 2) for wave in (np.cos, np.sin)]
+    )
+
+
+def _fft(points: int) -> Chain:
+    """The real DFT, factored by decimation in time."""
+    if points % 2:
+        return [_real_dft(points)]
+    half, twice = points // 2, np.eye(2)
+    evens_then_odds = np.eye(points)[np.argsort(np.arange(points) % 2, kind="stable")]
+    butterflies = _real_dft(points) @ np.linalg.inv(np.kron(twice, _real_dft(half)) @ evens_then_odds)
+    return [evens_then_odds, *(np.kron(twice, step) for step in _fft(half)), butterflies]
+
+
+def _fourier(points: int, outputs: int) -> tuple[Chain, Chain]:
+    def gauss(sign: int) -> Matrix:  # a complex product as three real ones
+        matrix = np.eye(3 * points // 2 - 1, points)
+        matrix[points:, 2:] = np.kron(np.eye(points // 2 - 1), [1, sign])
+        return matrix
+
+    fft = _fft(points)
+    return [*fft, gauss(1)], [gauss(-1).T, *(step.T for step in reversed(fft)), np.eye(outputs, points)]

@@ -1,0 +1,73 @@
+"""Transposition in registers: NumPy's moves one number at a time."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+
+from milrun.kernels import buffers, team
+from milrun.kernels.buffers import Floats
+from milrun.kernels.jit import Floats1, Floats2, Int, Ints1, Kernel, device
+from milrun.kernels.simd import FLOAT, I32, Pointer, instruction, pointer, read, row, steps, write
+
+SIDE = 8
+TASK_FLOATS = 1 << 16
+
+
+@instruction(types.void, pointer, types.int64, pointer, types.int64)
+def _flip_square(builder: Any, source: Any, source_pitch: Any, target: Any, target_pitch: Any) -> None:
+    def line(base: Any, pitch: Any, index: int) -> Any:
+        return builder.gep(base, [builder.mul(pitch, pitch.type(index))])
+
+    rows = [read(builder, line(source, source_pitch, i), ir.VectorType(FLOAT, SIDE)) for i in range(SIDE)]
+    zipped = np.arange(2 * SIDE).reshape(2, 2, -1).transpose(1, 2, 0).reshape(2, SIDE).tolist()
+    masks = [ir.VectorType(I32, SIDE)(half) for half in zipped]
+    for _ in range(SIDE.bit_length() - 1):  # each round of interleaving moves one bit of the index across
+        rows = [
+            builder.shuffle_vector(rows[i], rows[i + SIDE // 2], m) for i in range(SIDE // 2) for m in masks
+        ]
+    for i, value in enumerate(rows):
+        write(builder, line(target, target_pitch, i), value)
+
+
+@device
+def flip(
+    source: Pointer, source_pitch: int, rows: int, columns: int, target: Pointer, target_pitch: int
+) -> None:
+    """target[c, r] = source[r, c]."""
+    if rows < SIDE or columns < SIDE:
+        for r in range(rows):
+            for c in range(columns):
+                target[c * target_pitch + r] = source[r * source_pitch + c]
+        return
+    for top in range(0, rows, 4 * SIDE):
+        for left in range(0, columns, SIDE):
+            for upper in range(top, min(top + 4 * SIDE, rows), SIDE):
+                r, c = min(upper, rows - SIDE), min(left, columns - SIDE)  # the last squares overlap
+                _flip_square(
+                    source + (r * source_pitch + c),
+                    source_pitch,
+                    target + (c * target_pitch + r),
+                    target_pitch,
+                )
+
+
+@Kernel
+def _transpose(job: Ints1, scratch: Floats1, x: Floats2, out: Floats2, rows: Int) -> None:
+    task = team.first_task(job)
+    while task >= 0:
+        top = task * rows
+        flip(row(x, 0) + top, x.strides[0] // 4, len(x), min(rows, len(out) - top), row(out, top), len(x))
+        task = team.next_task(job)
+
+
+def as_rows(x: Floats) -> Floats:
+    """`x` with its last axis contiguous, as kernels read it: a copy only if it is not."""
+    if x.strides[-1] == x.itemsize or x.shape[-1] <= 1:
+        return x
+    if x.ndim != 2 or x.strides[0] != x.itemsize:
+        return np.ascontiguousarray(x)
+    out, rows = buffers.empty(*x.shape), steps(TASK_FLOATS, x.shape[1] * 4 * SIDE) * 4 * SIDE
+    team.run(_transpose, steps(len(x), rows), 0, x.T, out, rows)
+    return out

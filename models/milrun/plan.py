@@ -1,0 +1,42 @@
+"""Turn a program as written into the one that runs. The plan is made once, and serves every input shape."""
+
+from milrun.graph import Block
+from milrun.rewrites import attention, constants, lowering, products, shuffles, signals
+from milrun.rewrites.editor import Editor, Rule
+
+PASSES: tuple[tuple[Rule, ...], ...] = (
+    (constants.fold,),
+    (
+        constants.sparse_matmul,
+        constants.split_by_views,
+        attention.fuse_attention,
+        attention.scaled_dot_product,
+        products.matmul_as_linear,
+        products.linear_as_dense,
+        products.conv_transpose_by_phases,
+    ),
+    (products.merge_siblings,),
+    (products.fuse_addend, shuffles.fuse_target, products.fuse_activation),
+    (shuffles.fuse_source, products.fuse_norm),
+    (
+        signals.instance_norm_by_moments,
+        signals.fold_into_affine,
+        signals.fuse_snake,
+        signals.merge_channelwise,
+        signals.conv_by_tiles,
+        signals.fuse_tiled_addend,
+        products.conv_as_dense,
+        products.fuse_addend,
+        products.fuse_activation,
+        signals.activate_channelwise,
+    ),
+    (signals.fuse_moments,),
+    (lowering.dense, lowering.dense_conv, lowering.tiled_conv, lowering.layer_norm, lowering.lstm),
+)
+
+
+def optimize(block: Block) -> None:
+    """Rewrite `block` in place."""
+    editor = Editor(block)
+    for rules in PASSES:
+        editor.apply(*rules)

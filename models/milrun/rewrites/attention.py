@@ -1,0 +1,89 @@
+"""Attention, however it is spelled."""
+
+from typing import Any
+
+import numpy as np
+
+from milrun.graph import Op, Var
+from milrun.kernels.attention import attention
+from milrun.rewrites.editor import Editor, arg, group, is_float, make, operands, scalar, value
+
+SWAP_LAST = np.array([0, 1, 3, 2])
+SWAP_MIDDLE = np.array([0, 2, 1, 3])
+
+
+def _are_heads(*variables: Var) -> bool:
+    return is_float(*variables) and all(len(var.shape or ()) == 4 for var in variables)
+
+
+def _same_but_leading_ones(a: Var, b: Var) -> bool:
+    return is_float(a, b) and ((1,) * 5 + (a.shape or ()))[-5:] == ((1,) * 5 + (b.shape or ()))[-5:]
+
+
+def _scores(
+    editor: Editor, var: Var, biases: tuple[Var, ...] = ()
+) -> tuple[Op, float, tuple[Var, ...]] | None:
+    """(product, scale, biases) if `var` is scale * product + biases."""
+    op = editor.only_for(var, "matmul", "mul", "real_div", "add", "reshape")
+    if op is None:
+        return None
+    if op.kind == "matmul":
+        return op, 1.0, biases
+    if op.kind == "reshape":
+        x = arg(op, "x")
+        return (
+            _scores(editor, x, biases)
+            if _same_but_leading_ones(x, var) and None not in (x.shape or ())
+            else None
+        )
+    for x, y in operands(op):
+        if not _same_but_leading_ones(x, var):
+            continue
+        if op.kind == "add" and len(biases) < 2 and (found := _scores(editor, x, (y, *biases))):
+            return found
+        if op.kind != "add" and (factor := scalar(y)) and (product := editor.only_for(x, "matmul")):
+            return product, factor if op.kind == "mul" else 1 / factor, biases
+    return None
+
+
+def _attend(op: Op, **inputs: Any) -> list[Op]:
+    shape = op.outputs[0].shape
+    by_token = Var(op.outputs[0].name, shape=shape and tuple(shape[axis] for axis in SWAP_MIDDLE))
+    return [
+        make("attention", by_token, attention, **inputs),
+        make("transpose", op.outputs, x=by_token, perm=SWAP_MIDDLE),
+    ]
+
+
+def fuse_attention(editor: Editor, op: Op) -> list[Op] | None:
+    """softmax(scale * q @ k + biases) @ v is one kernel."""
+    if op.kind != "matmul" or value(op, "transpose_x") or value(op, "transpose_y"):
+        return None
+    softmax = editor.only_for(arg(op, "x"), "softmax")
+    if (
+        not softmax
+        or value(softmax, "axis", -1) not in (-1, 3)
+        or not (found := _scores(editor, arg(softmax, "x")))
+    ):
+        return None
+    product, scale, biases = found
+    q, k, v = arg(product, "x"), arg(product, "y"), arg(op, "y")
+    if value(product, "transpose_x") or not _are_heads(q, k, v, arg(op, "x")):
+        return None
+    if value(product, "transpose_y"):
+        return _attend(op, q=q, k=k, v=v, scale=scale, biases=biases)
+    keys = Var(k.name)
+    return [
+        make("transpose", keys, x=k, perm=SWAP_LAST),
+        *_attend(op, q=q, k=keys, v=v, scale=scale, biases=biases),
+    ]
+
+
+def scaled_dot_product(editor: Editor, op: Op) -> list[Op] | None:
+    """MIL's own attention op is the same kernel."""
+    if op.kind != "scaled_dot_product_attention":
+        return None
+    q, k, v, mask = arg(op, "query"), arg(op, "key"), arg(op, "value"), group(op, "attn_mask")
+    if not _are_heads(q, k, v) or not is_float(*mask) or not (depth := (q.shape or ())[3]):
+        return None
+    return _attend(op, q=q, k=k, v=v, scale=depth**-0.5, biases=mask)

@@ -1,0 +1,119 @@
+"""The last pass: pack the weights, and bind each fused op to its kernel."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from milrun.graph import Op
+from milrun.kernels import layers, norms
+from milrun.kernels.buffers import Floats
+from milrun.kernels.dense import NOTHING, Dense
+from milrun.kernels.functions import IDENTITY
+from milrun.kernels.gemm import lanes, pack
+from milrun.kernels.lstm import Lstm
+from milrun.kernels.tiled_conv import TiledConv, transform_weights
+from milrun.ops.registry import ints
+from milrun.ops.windows import per_axis, resolve_padding
+from milrun.rewrites.editor import Editor, arg, fixed, group, is_float, make, value
+from milrun.rewrites.products import is_row_norm
+
+LSTM_ACTIVATIONS = {"recurrent_activation": "sigmoid", "cell_activation": "tanh", "activation": "tanh"}
+LSTM_DIRECTIONS = {"forward": ("",), "bidirectional": ("", "_back")}
+
+
+def _bind(op: Op, function: Callable[..., Any], *names: str) -> list[Op]:
+    inputs = {name: op.inputs[name] for name in names if name in op.inputs}
+    return [make(f"{op.kind}_kernel", op.outputs, function, **inputs)]
+
+
+def _norm(op: Op, width: int) -> Floats:
+    return lanes(np.stack([np.broadcast_to(value(op, *each), width) for each in (("gamma", 1), ("beta", 0))]))
+
+
+def _dense(op: Op, weights: Floats, bias: Floats) -> Dense:
+    return Dense(
+        weights,
+        lanes(bias),
+        len(bias),
+        _norm(op, weights.shape[1]) if "epsilon" in op.inputs else NOTHING,
+        float(value(op, "epsilon", 0)),
+        value(op, "activation", IDENTITY),
+        float(value(op, "slope", 0)),
+    )
+
+
+def _bias(op: Op, name: str, weight: Floats) -> Floats:
+    bias: Floats = value(op, name, np.zeros(len(weight), np.float32))
+    return bias
+
+
+def dense(editor: Editor, op: Op) -> list[Op] | None:
+    if op.kind != "dense":
+        return None
+    weights = group(op, "weights")
+    if weights not in editor.memo:  # layers that share weights share their panels
+        parts = [var.value for var in weights]
+        editor.memo[weights] = pack(np.concatenate(parts) if len(parts) > 1 else parts[0])
+    product = _dense(op, editor.memo[weights], np.concatenate([var.value for var in group(op, "biases")]))
+    layer = layers.shuffled_linear if "shape" in op.inputs else layers.linear
+    return _bind(op, partial(layer, product), "x", "addend", "shape", "source", "target")
+
+
+def dense_conv(editor: Editor, op: Op) -> list[Op] | None:
+    if op.kind != "dense_conv":
+        return None
+    weight, pad = value(op, "weight"), value(op, "pad")
+    kernel = weight.shape[2:]
+    conv = layers.Conv(
+        _dense(op, pack(np.moveaxis(weight, 1, -1).reshape(len(weight), -1)), _bias(op, "bias", weight)),
+        kernel,
+        per_axis(value(op, "strides"), len(kernel)),
+        per_axis(value(op, "dilations"), len(kernel)),
+        value(op, "pad_type", "valid"),
+        None if pad is None else ints(pad),
+    )
+    return _bind(op, conv, "x", "addend")
+
+
+def tiled_conv(editor: Editor, op: Op) -> list[Op] | None:
+    if op.kind != "tiled_conv":
+        return None
+    weight, scheme, dilations = value(op, "weight"), value(op, "scheme"), per_axis(value(op, "dilations"), 1)
+    (pad,) = resolve_padding(
+        (1,), weight.shape[2:], None, dilations, value(op, "pad_type", "valid"), value(op, "pad")
+    )
+    conv = TiledConv(
+        transform_weights(weight, scheme),
+        lanes(_bias(op, "bias", weight)),
+        len(weight),
+        scheme,
+        weight.shape[2],
+        dilations[0],
+        pad,
+        value(op, "activation", IDENTITY),
+        with_moments=len(op.outputs) > 1,
+    )
+    return _bind(op, conv, "x", "addends", "scale", "shift", "slope", "gain")
+
+
+def layer_norm(editor: Editor, op: Op) -> list[Op] | None:
+    if not is_row_norm(op) or not is_float(x := arg(op, "x")):
+        return None
+    norm, epsilon = _norm(op, (x.shape or ())[-1] or 0), float(value(op, "epsilon", 1e-5))
+    return _bind(op, partial(norms.layer_norm, norm=norm, epsilon=epsilon), "x")
+
+
+def lstm(editor: Editor, op: Op) -> list[Op] | None:
+    if op.kind != "lstm" or not fixed(op, "x", "initial_h", "initial_c") or not value(op, "output_sequence"):
+        return None
+    ways = LSTM_DIRECTIONS.get(value(op, "direction", "forward"))
+    usual = all(value(op, name, default) == default for name, default in LSTM_ACTIVATIONS.items())
+    if not ways or not usual or {"peephole", "peephole_back", "clip"} & op.inputs.keys():
+        return None
+    weights = [value(op, f"weight_ih{way}") for way in ways]
+    bias = np.concatenate([_bias(op, f"bias{way}", weights[0]) for way in ways])
+    recurrent = np.stack([pack(value(op, f"weight_hh{way}")) for way in ways])
+    kernel = Lstm(Dense(pack(np.concatenate(weights)), lanes(bias), len(bias)), recurrent)
+    return _bind(op, kernel, "x", "initial_h", "initial_c")

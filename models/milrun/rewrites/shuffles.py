@@ -1,0 +1,80 @@
+"""Chains of reshapes, transposes and gathers that only move whole rows become an index on a product."""
+
+import math
+
+import numpy as np
+
+from milrun.dtypes import Array
+from milrun.executor import Executor
+from milrun.graph import Block, Op, Var
+from milrun.rewrites.editor import Editor, arg, extend, fixed, group, is_static, operands
+
+MOVES = {"reshape", "transpose", "gather", "slice_by_index", "concat", "expand_dims", "squeeze"}
+NARROWEST_ROW = 16
+MOST_ELEMENTS = 1 << 24  # a chain is traced by running it
+
+
+def _trace(editor: Editor, var: Var, private: bool = False) -> tuple[Var, Array] | None:
+    """(origin, rows) such that `var` is those rows of `origin`. If `private`, nothing else reads the chain."""
+    chain: dict[Op, None] = {}
+    origins: set[Var] = set()
+
+    def visit(each: Var) -> None:
+        op = editor.only_for(each, *MOVES) if private else editor.maker(each)
+        if not op or op.kind not in MOVES or not fixed(op, "x", "values"):
+            origins.add(each)
+        elif op not in chain:
+            for given in group(op, "x") + group(op, "values"):
+                visit(given)
+            chain[op] = None
+
+    visit(var)
+    origin, *others = origins
+    if not chain or others or origin.value is not None or not is_static(origin.shape) or not origin.shape:
+        return None
+    size, width = math.prod(origin.shape), origin.shape[-1]
+    if width < NARROWEST_ROW or not 0 < size <= MOST_ELEMENTS:
+        return None
+    (moved,) = Executor(Block((origin,), list(chain), (var,)))(
+        np.arange(size, dtype=np.int32).reshape(origin.shape)
+    )
+    if not moved.ndim or moved.shape[-1] % width:
+        return None
+    moved = moved.reshape(-1, width)
+    rows = moved[:, 0] // width
+    return (
+        (origin, rows)
+        if np.array_equal(moved, rows[:, None] * width + np.arange(width, dtype=np.int32))
+        else None
+    )
+
+
+def _unless_in_order(rows: Array, origin: Var) -> Array | None:
+    count = math.prod((origin.shape or ())[:-1])  # type: ignore[arg-type]
+    return None if np.array_equal(rows.ravel(), np.arange(count)) else rows
+
+
+def fuse_source(editor: Editor, op: Op) -> list[Op] | None:
+    """dense(x[rows]) is a product that gathers its rows as it reads them."""
+    if op.kind != "dense" or "source" in op.inputs or not is_static(shape := op.outputs[0].shape):
+        return None
+    if not (traced := _trace(editor, arg(op, "x"))):
+        return None
+    origin, rows = traced
+    source = _unless_in_order(rows.reshape(math.prod(shape[:-1]), -1), origin)
+    return extend(op, op, x=origin, source=source, shape=np.array(shape))
+
+
+def fuse_target(editor: Editor, op: Op) -> list[Op] | None:
+    """dense(x)[order] + y is a product that stores each row in its place, adding y there."""
+    for moved, y in operands(op) if op.kind == "add" else ():
+        if not is_static(y.shape) or moved.shape != y.shape or not (traced := _trace(editor, moved, True)):
+            continue
+        origin, rows = traced
+        dense = editor.only_for(origin, "dense")
+        if not dense or {"addend", "activation"} & dense.inputs.keys():
+            continue
+        if _unless_in_order(np.sort(rows), origin) is None:
+            target = _unless_in_order(np.argsort(rows).astype(np.int32), origin)
+            return extend(dense, op, addend=y, target=target, shape=np.array(y.shape))
+    return None

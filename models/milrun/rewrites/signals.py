@@ -1,0 +1,143 @@
+"""Norms, activations and convolutions over [1, channels, time], as in vocoders."""
+
+import math
+
+import numpy as np
+
+from milrun.dtypes import Array
+from milrun.graph import Op, Var
+from milrun.kernels import functions, norms
+from milrun.kernels.channelwise import channelwise
+from milrun.kernels.schemes import best_scheme
+from milrun.ops.windows import per_axis
+from milrun.rewrites.editor import Editor, arg, extend, fixed, group, is_float, make, operands, value
+from milrun.rewrites.products import activation_of
+
+FEWEST_CHANNELS = 16
+_ANGLE = ("mul", "x", "rate")
+# x + gain * sin(alpha * x) ** 2 as people write it, and the `rate` for an alpha of one.
+SNAKES = {
+    ("add", "x", ("mul", ("add", ("mul", ("cos", _ANGLE), -0.5), 0.5), "gain")): 2,
+    ("add", "x", ("mul", ("pow", ("sin", _ANGLE), 2), "gain")): 1,
+    ("add", "x", ("mul", ("square", ("sin", _ANGLE)), "gain")): 1,
+}
+
+
+def _is_signal(var: Var) -> bool:
+    shape = var.shape or ()
+    return is_float(var) and len(shape) == 3 and shape[0] == 1 and (shape[1] or 0) >= FEWEST_CHANNELS
+
+
+def _is_per_channel(var: Var, signal: Var) -> bool:
+    if var.shape is None or signal.shape is None or len(var.shape) > 3:
+        return False
+    return (1, 1, 1, *var.shape)[-3:] in ((1, 1, 1), (1, signal.shape[1], 1))
+
+
+def _column(signal: Var) -> Var:
+    return Var(signal.name, shape=(1, (signal.shape or ())[1], 1))
+
+
+def instance_norm_by_moments(editor: Editor, op: Op) -> list[Op] | None:
+    """instance_norm(x) is x * scale + shift, both from x's moments."""
+    if op.kind != "instance_norm" or not _is_signal(x := arg(op, "x")):
+        return None
+    ops = []
+    if x not in editor.memo:
+        editor.memo[x] = Var(op.outputs[0].name)
+        ops.append(make("moments", editor.memo[x], norms.moments, x=x))
+    scale, shift = _column(x), _column(x)
+    return [
+        *ops,
+        make("standardizer", (scale, shift), _standardizer, **{**op.inputs, "x": editor.memo[x]}),
+        make("channelwise", op.outputs, channelwise, x=x, scale=scale, shift=shift),
+    ]
+
+
+def _standardizer(
+    x: Array, gamma: Array | float = 1.0, beta: Array | float = 0.0, epsilon: Array | float = 1e-5
+) -> tuple[Array, Array]:
+    scale = gamma / np.sqrt(x[1] + epsilon)
+    return scale[None, :, None], (beta - x[0] * scale)[None, :, None]
+
+
+def _affine(editor: Editor, var: Var) -> Op | None:
+    op = editor.only_for(var, "channelwise")
+    return op if op and "activation" not in op.inputs else None
+
+
+def fold_into_affine(editor: Editor, op: Op) -> list[Op] | None:
+    """(x * scale + shift) times or plus a number for each channel has another scale and shift."""
+    for x, y in operands(op) if op.kind in ("add", "mul") else ():
+        if (affine := _affine(editor, x)) and _is_per_channel(y, x):
+            changed = {name: _column(x) for name in (("scale", "shift") if op.kind == "mul" else ("shift",))}
+            updates = [make(op.kind, var, x=arg(affine, name), y=y) for name, var in changed.items()]
+            return updates + extend(affine, op, **changed)
+    return None
+
+
+def activate_channelwise(editor: Editor, op: Op) -> list[Op] | None:
+    """An activation of a signal, with the scaling before it, is one pass."""
+    if (inputs := activation_of(op)) is None or not _is_signal(x := arg(op, "x")):
+        return None
+    if affine := _affine(editor, x):
+        return extend(affine, op, **inputs)
+    _, channels, length = x.shape or ()
+    if length is not None and length < (
+        channels or 0
+    ):  # likely tokens, whose last axis is the contiguous one
+        return None
+    for signal, scale in operands(scaled) if (scaled := editor.only_for(x, "mul")) else ():
+        if signal.shape == x.shape and _is_per_channel(scale, x):
+            return [make("channelwise", op.outputs, channelwise, x=signal, scale=scale, **inputs)]
+    return [make("channelwise", op.outputs, channelwise, x=x, **inputs)]
+
+
+def fuse_snake(editor: Editor, op: Op) -> list[Op] | None:
+    """Snake's chain of passes is one activation."""
+    for pattern, unit in SNAKES.items() if op.kind == "add" else ():
+        if not (found := editor.match(op, pattern)):
+            continue
+        x, rate, gain = found["x"], found["rate"], found["gain"]
+        if _is_signal(x) and rate.value is not None and _is_per_channel(rate, x) and _is_per_channel(gain, x):
+            slope = (rate.value.astype(np.float64) / (unit * math.pi)).astype(np.float32)
+            inputs = {"activation": functions.SNAKE, "slope": slope, "gain": gain}
+            return [make("channelwise", op.outputs, channelwise, x=x, **inputs)]
+    return None
+
+
+def merge_channelwise(editor: Editor, op: Op) -> list[Op] | None:
+    """An activation after a scale and shift is one pass."""
+    if op.kind == "channelwise" and "scale" not in op.inputs and (affine := _affine(editor, arg(op, "x"))):
+        return extend(op, op, **affine.inputs)
+    return None
+
+
+def conv_by_tiles(editor: Editor, op: Op) -> list[Op] | None:
+    """A 1-D convolution of stride one is a scheme of fewer products, which takes in the pass before it."""
+    if op.kind != "conv" or not fixed(op, "x") or not _is_signal(x := arg(op, "x")):
+        return None
+    plain = value(op, "groups", 1) == 1 and per_axis(value(op, "strides"), 1) == (1,)
+    if not plain or not (scheme := best_scheme(value(op, "weight").shape)):
+        return None
+    before = editor.only_for(x, "channelwise")
+    return [
+        make("tiled_conv", op.outputs, scheme=scheme, **{**op.inputs, **(before.inputs if before else {})})
+    ]
+
+
+def fuse_tiled_addend(editor: Editor, op: Op) -> list[Op] | None:
+    """conv + y is the convolution with y added as it is stored."""
+    for x, y in operands(op) if op.kind == "add" else ():
+        conv = editor.only_for(x, "tiled_conv")
+        if conv and x.shape == y.shape and len(addends := group(conv, "addends")) < 2:
+            return extend(conv, op, addends=(*addends, y))
+    return None
+
+
+def fuse_moments(editor: Editor, op: Op) -> list[Op] | None:
+    """The moments of a convolution are gathered as it is stored."""
+    if op.kind == "moments" and (conv := editor.maker(arg(op, "x"))) and conv.kind == "tiled_conv":
+        editor.add_output(conv, op.outputs[0])
+        return []
+    return None

@@ -1,0 +1,58 @@
+"""How many cores a prediction may use."""
+
+import math
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from milrun.kernels import buffers
+
+CGROUP = Path("/sys/fs/cgroup")
+# Each names the files that hold "quota period": version 2 of cgroups, then version 1.
+QUOTA_FILES = (("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"))
+
+
+def usable_cpus(cgroup: Path = CGROUP) -> int:
+    """The CPUs that this process may run on, held to its container's quota."""
+    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for names in QUOTA_FILES:
+        if (cgroup / names[0]).exists():
+            quota, period = " ".join((cgroup / name).read_text() for name in names).split()
+            if quota.isdigit():  # no quota is "max" or -1
+                return min(cpus, math.ceil(int(quota) / int(period)))
+    return cpus
+
+
+_count = usable_cpus()
+_predicting: list[int] = []
+
+
+def thread_count() -> int:
+    """The most threads that predictions keep busy."""
+    return _count
+
+
+def set_thread_count(count: int) -> None:
+    """Override the count that follows from the CPUs."""
+    global _count
+    if count < 1:
+        raise ValueError(f"The thread count must be 1 or more, not {count}.")
+    _count = count
+
+
+def share() -> int:
+    """The threads that one prediction gets now: concurrent predictions split the cores."""
+    return max(1, _count // max(1, len(_predicting)))
+
+
+@contextmanager
+def predicting() -> Iterator[None]:
+    """Claim a share of the cores for one prediction, and give its buffers back afterwards."""
+    _predicting.append(threading.get_ident())
+    try:
+        yield
+    finally:
+        _predicting.remove(threading.get_ident())
+        buffers.release()
