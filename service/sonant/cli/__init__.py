@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from sonant import __version__
-from sonant.cli import serve
+from sonant.cli import classify, embed, search, serve
 from sonant.cli.output import describe, examples, warn
 
 app = typer.Typer(
@@ -18,6 +18,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 app.command()(serve.serve)
+app.command()(embed.embed)
+app.command()(search.search)
+app.command()(classify.classify)
 app.command()(serve.key)
 
 

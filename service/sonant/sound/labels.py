@@ -1,0 +1,47 @@
+"""Zero-shot labelling: a label becomes a caption, and cosines to the captions become probabilities."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from sonant import limits
+from sonant.errors import InvalidInput, LimitExceeded
+from sonant.sound.results import Classification, Embedding, Score, Vector, WindowScores
+
+TEMPLATE = "This is a sound of {}."
+
+
+def captions(labels: Sequence[str], template: str) -> dict[str, str]:
+    """Each distinct label with its caption. A repeated label would split its own probability."""
+    if len(labels) > limits.MAX_LABELS:
+        raise LimitExceeded(f"There are {len(labels):,} labels and the limit is {limits.MAX_LABELS:,}.")
+    if "{}" not in template:
+        raise InvalidInput(f"The template needs {{}} where the label goes, as in '{TEMPLATE}'")
+    words = {label: " ".join(label.replace("_", " ").split()) for label in labels}
+    if not all(words.values()):
+        raise InvalidInput("A label is empty. Describe each sound in a few words, such as 'dog barking'.")
+    if isinstance(labels, str) or len(words) < 2:
+        raise InvalidInput(
+            "Give at least two different labels, each on its own: "
+            "the scores add up to 1, so a lone label would always score 1."
+        )
+    return {label: template.replace("{}", text) for label, text in words.items()}
+
+
+class Labels:
+    """Labels with their captions' vectors, ready to score any number of clips."""
+
+    def __init__(self, vectors: Iterable[tuple[str, Vector]], logit_scale: float) -> None:
+        self._names, rows = zip(*vectors, strict=True)
+        self._vectors = np.stack(rows)
+        self._logit_scale = logit_scale
+
+    def classify(self, clip: Embedding) -> Classification:
+        windows = (WindowScores(each.start, each.end, self._rank(each.embedding)) for each in clip.windows)
+        return Classification(clip.duration, self._rank(clip.embedding), tuple(windows))
+
+    def _rank(self, embedding: Vector) -> tuple[Score, ...]:
+        logits = np.vecdot(self._vectors, embedding).astype(np.float64) * self._logit_scale
+        odds = np.exp(logits - logits.max())
+        scores = map(Score, self._names, (odds / odds.sum()).tolist())
+        return tuple(sorted(scores, key=lambda each: -each.score))

@@ -1,0 +1,45 @@
+"""Cutting a stream of samples into the model's 10-second windows."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from sonant import limits
+from sonant.errors import InvalidInput
+from sonant.sound.decode import SAMPLE_RATE, Samples
+
+WINDOW_SECONDS = 10
+WINDOW_SAMPLES = WINDOW_SECONDS * SAMPLE_RATE
+
+
+def check_hop(hop: float) -> None:
+    if not limits.MIN_HOP_SECONDS <= hop <= WINDOW_SECONDS:
+        raise InvalidInput(
+            f"hop must be from {limits.MIN_HOP_SECONDS} to {WINDOW_SECONDS} seconds, "
+            f"so that the windows cover all of the audio; got {hop}."
+        )
+
+
+def cut(blocks: Iterable[Samples], hop: float) -> Iterator[tuple[int, Samples]]:
+    """Yield each window with the position of its first sample.
+
+    The last window ends where the audio does and overlaps the one before, so the model never hears a
+    leftover scrap on its own. Only audio under 10 s gives a shorter window.
+    """
+    step = round(hop * SAMPLE_RATE)
+    held: list[Samples] = []
+    held_from = received = start = covered = 0
+    for block in blocks:
+        held.append(block)
+        received += len(block)
+        if received < start + WINDOW_SAMPLES:
+            continue
+        samples = np.concatenate(held)
+        while start + WINDOW_SAMPLES <= received:
+            covered = start + WINDOW_SAMPLES
+            yield start, samples[start - held_from : covered - held_from]
+            start += step
+        held, held_from = [samples[-WINDOW_SAMPLES:]], received - WINDOW_SAMPLES
+    if covered < received:
+        last = np.concatenate(held)[-WINDOW_SAMPLES:]
+        yield received - len(last), last
