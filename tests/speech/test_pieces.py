@@ -67,8 +67,8 @@ def test_the_first_piece_ends_at_an_early_comma():
 
 
 def test_a_long_opening_with_no_comma_is_cut_before_a_conjunction_and_the_voice_stays_up():
-    text = "The committee met early that-day and spent the remaining hours discussing matters nobody had thought of."
-    assert pieces(sentence(text))[0] == "The committee met early that-day,"
+    text = "The committee met early on Monday and spent the remaining hours debating rare matters."
+    assert pieces(sentence(text))[0] == "The committee met early on Monday,"
 
 
 def test_an_ordinary_sentence_stays_whole():

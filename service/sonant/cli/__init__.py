@@ -6,21 +6,22 @@ from typing import Annotated
 import typer
 
 from sonant import __version__
-from sonant.cli import classify, embed, search, serve
+from sonant.cli import classify, embed, say, search, serve, voices
 from sonant.cli.output import describe, examples, warn
 
 app = typer.Typer(
     help="Hear with CLAP and speak with Kokoro, on this machine.",
     epilog=examples("sonant serve", 'sonant say "Hello." -o hello.wav', "sonant embed dog.ogg"),
-    no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 app.command()(serve.serve)
+app.command()(say.say)
 app.command()(embed.embed)
 app.command()(search.search)
 app.command()(classify.classify)
+app.add_typer(voices.app, name="voices")
 app.command()(serve.key)
 
 
