@@ -7,12 +7,22 @@ from functools import partial
 from sonant_models.package import HubFile, Length, Package, Tensor
 
 clap_file = partial(HubFile, "laion/clap-htsat-fused", "365dea6ef167def6676140ed93bbc43f84dabb28")
-kokoro_file = partial(HubFile, "onnx-community/Kokoro-82M-v1.0-ONNX", "1939ad2a8e416c0acfeecc08a694d14ef25f2231")
+kokoro_file = partial(
+    HubFile, "onnx-community/Kokoro-82M-v1.0-ONNX", "1939ad2a8e416c0acfeecc08a694d14ef25f2231"
+)
 
-CLAP_WEIGHTS = clap_file("model.safetensors", "3f648de6d030e17494be455d323b8d191233fbae0c7ce0ba745fd21a926a63a6")
-CLAP_TOKENIZER = clap_file("tokenizer.json", "77ef92283d67f0d97e1454909a964afcbfa2019f0fb9f18f8e88d5c25c3ba729")
-KOKORO_WEIGHTS = kokoro_file("onnx/model.onnx", "8fbea51ea711f2af382e88c833d9e288c6dc82ce5e98421ea61c058ce21a34cb")
-KOKORO_TOKENIZER = kokoro_file("tokenizer.json", "77a02c8e164413299b4b4c403b14f8e0e1c1b727db4d46a09d6327b861060a34")
+CLAP_WEIGHTS = clap_file(
+    "model.safetensors", "3f648de6d030e17494be455d323b8d191233fbae0c7ce0ba745fd21a926a63a6"
+)
+CLAP_TOKENIZER = clap_file(
+    "tokenizer.json", "77ef92283d67f0d97e1454909a964afcbfa2019f0fb9f18f8e88d5c25c3ba729"
+)
+KOKORO_WEIGHTS = kokoro_file(
+    "onnx/model.onnx", "8fbea51ea711f2af382e88c833d9e288c6dc82ce5e98421ea61c058ce21a34cb"
+)
+KOKORO_TOKENIZER = kokoro_file(
+    "tokenizer.json", "77a02c8e164413299b4b4c403b14f8e0e1c1b727db4d46a09d6327b861060a34"
+)
 
 MAX_TOKENS = 512
 MAX_FRAMES = 2000
@@ -30,7 +40,9 @@ _SPECTRUM = Tensor((1, 22, _frames(120, 1)))
 _FINE_FEATURES = Tensor((1, 128, _frames(120, 1)))
 _SOURCES = {"x_source_0": Tensor((1, 256, _frames(20))), "x_source_1": _FINE_FEATURES}
 
-_kokoro = partial(Package, group="kokoro", probe="sonant_models.probes:speak", weights=KOKORO_WEIGHTS)
+_kokoro = partial(
+    Package, group="kokoro", probe="sonant_models.probes:speak", weights=KOKORO_WEIGHTS, extras="voices/*.bin"
+)
 
 PACKAGES = (
     Package(
@@ -68,6 +80,7 @@ PACKAGES = (
     _kokoro(
         name="kokoro_duration",
         network="sonant_models.networks.kokoro_language:duration",
+        recurrent=True,
         recipe=1,
         inputs={"context": _CONTEXT, "style_prosody": _STYLE},
         outputs={"features": Tensor((1, _tokens, 640)), "durations": Tensor((1, _tokens))},
@@ -76,6 +89,7 @@ PACKAGES = (
     _kokoro(
         name="kokoro_text",
         network="sonant_models.networks.kokoro_language:text_encoder",
+        recurrent=True,
         recipe=1,
         inputs={"input_ids": _PHONEME_IDS},
         outputs={"encoding": Tensor((1, 512, _tokens))},
@@ -84,6 +98,7 @@ PACKAGES = (
     _kokoro(
         name="kokoro_prosody",
         network="sonant_models.networks.kokoro_language:prosody",
+        recurrent=True,
         recipe=1,
         inputs={"features": Tensor((1, _frames(), 640)), "style_prosody": _STYLE},
         outputs={"F0_curve": _CURVE, "N_pred": _CURVE},
@@ -110,6 +125,7 @@ PACKAGES = (
     _kokoro(
         name="kokoro_vocoder",
         network="sonant_models.networks.kokoro_decoder:vocoder",
+        float16_interface=True,
         recipe=1,
         inputs={
             "F0_curve": _CURVE,

@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import logging
 import os
-import pickle
 import signal
 import subprocess
 import sys
+from contextlib import closing
 from multiprocessing.connection import Connection, Pipe
 from pkgutil import resolve_name
 from typing import Any
@@ -34,7 +34,8 @@ class Child:
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,  # ours may be carrying audio
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "HF_HUB_DISABLE_TELEMETRY": "1"},
+                env=os.environ
+                | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "HF_HUB_DISABLE_TELEMETRY": "1"},
             )
 
     @property
@@ -65,6 +66,11 @@ class Child:
         self._connection.close()
 
 
+def call_once(function: str, *arguments: Any, timeout_seconds: float | None = None) -> Any:
+    with closing(Child()) as child:
+        return child.call(function, *arguments, timeout_seconds=timeout_seconds)
+
+
 def serve(descriptor: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     logging.getLogger("coremltools").setLevel(logging.ERROR)  # it reports each module that a platform lacks
@@ -76,6 +82,6 @@ def serve(descriptor: int) -> None:
                 answer = resolve_name(function)(*arguments)
             except StoreError as error:
                 answer = error
-            connection.send_bytes(pickle.dumps(answer, pickle.HIGHEST_PROTOCOL))
+            connection.send(answer)
     except (EOFError, ConnectionError):
-        return
+        os._exit(0)  # Core ML can crash while the interpreter frees its objects

@@ -34,7 +34,8 @@ class Clap:
     def identity(self) -> str:
         """Changes when the vectors would. Back ends and precisions agree closely enough to share one."""
         weights = catalog.CLAP_WEIGHTS
-        imported = filter(None, map(self._store.imported_digest, ("clap_audio", "clap_text")))
+        names = [name for name in ("clap_audio", "clap_text") if self._store.entry(name).is_imported]
+        imported = [self._store.prepare(name).digest for name in names]
         return "+".join([f"{weights.repository}@{weights.revision[:12]}", *imported])
 
     @cached_property
@@ -48,15 +49,22 @@ class Clap:
 
     def embed_audio(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
         """One window's [1001, 64] log-mel spectrogram to a vector of unit length."""
-        return _unit(self._store.load("clap_audio").predict({"input_features": features[None, None]})["audio_embeds"])
+        return _unit(
+            self._store.load("clap_audio").predict({"input_features": features[None, None]})["audio_embeds"]
+        )
 
     def tokenize(self, text: str) -> list[int]:
-        """With the start and end tokens, and never cut: compare the length with MAX_TOKENS."""
-        return list(self._tokenizer.encode(text).ids)
+        """With the start and end tokens, and never cut: compare the length with MAX_TOKENS.
+
+        A text that spells a special token, such as <pad>, stays text.
+        """
+        return list(self._tokenizer.encode(text, encode_special_tokens=True).ids)
 
     def embed_text(self, ids: Sequence[int]) -> NDArray[np.float32]:
         """One text's tokens to a vector of unit length."""
-        return _unit(self._store.load("clap_text").predict({"input_ids": np.array([ids], np.int32)})["text_embeds"])
+        return _unit(
+            self._store.load("clap_text").predict({"input_ids": np.array([ids], np.int32)})["text_embeds"]
+        )
 
     @cached_property
     def _tokenizer(self) -> CompiledTokenizer:

@@ -33,6 +33,15 @@ class Entry:
         return cls(root / f"{package.name}.imported")
 
     @property
+    def is_imported(self) -> bool:
+        return self.folder.suffix == ".imported"
+
+    @property
+    def verdict(self) -> Path:
+        """Beside a compiled model: the device that passed the check."""
+        return self.folder / "verdict.json"
+
+    @property
     def model(self) -> Path:
         compiled = self.folder / "model.mlmodelc"
         return compiled if compiled.exists() else self.folder / "model.mlpackage"
@@ -67,7 +76,9 @@ class Entry:
     @property
     def digest(self) -> str:
         """Changes when the model does."""
-        hashes = sorted(sha256 for name, (_, _, sha256) in self._receipt().items() if name.startswith("model."))
+        hashes = sorted(
+            sha256 for name, (_, _, sha256) in self._receipt().items() if name.startswith("model.")
+        )
         return hashlib.sha256("".join(hashes).encode()).hexdigest()[:16]
 
     def publish(self, draft: Entry) -> None:
@@ -76,7 +87,11 @@ class Entry:
         receipt = {}
         for path in sorted(path for path in draft.folder.rglob("*") if path.is_file()):
             os.utime(path, (seconds, seconds))
-            receipt[path.relative_to(draft.folder).as_posix()] = (path.stat().st_size, seconds, file_sha256(path))
+            receipt[path.relative_to(draft.folder).as_posix()] = (
+                path.stat().st_size,
+                seconds,
+                file_sha256(path),
+            )
         (draft.folder / _RECEIPT).write_text(json.dumps(receipt, indent=1))
         for name in [*receipt, _RECEIPT]:
             with (draft.folder / name).open("rb") as file:

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import errno
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sonant_models.entry import file_sha256
 from sonant_models.errors import StoreError
-from sonant_models.package import HubFile
+from sonant_models.package import HubFile, Package
 from sonant_models.workspace import disk_error
 
+_EXTRAS_GRACE_SECONDS = 5
 _DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EACCES, errno.EROFS, errno.ENOTDIR)
 
 
@@ -22,6 +26,28 @@ def download(file: HubFile) -> Path:
     raise StoreError(
         f"{file.path} from {file.repository} arrived damaged. Check any proxy or mirror (HF_ENDPOINT), and try again."
     )
+
+
+@contextmanager
+def fetching_extras(package: Package) -> Iterator[None]:
+    """On a first download, brings the extras in meanwhile. Any that does not arrive is fetched when it is needed."""
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
+
+    weights = package.weights
+    if not package.extras or try_to_load_from_cache(
+        weights.repository, weights.path, revision=weights.revision
+    ):
+        yield
+        return
+
+    def fetch() -> None:
+        with suppress(Exception):
+            snapshot_download(weights.repository, revision=weights.revision, allow_patterns=package.extras)
+
+    thread = threading.Thread(target=fetch, daemon=True)
+    thread.start()
+    yield
+    thread.join(_EXTRAS_GRACE_SECONDS)
 
 
 def _fetch(file: HubFile, again: bool) -> Path:

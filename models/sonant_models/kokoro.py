@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sonant_models import catalog
-from sonant_models.child import Child
+from sonant_models.child import call_once
 from sonant_models.errors import StoreError
 from sonant_models.package import Loader, Model
 from sonant_models.store import ModelStore
@@ -52,7 +52,9 @@ class Kokoro:
     def vocabulary(self) -> dict[str, int]:
         """Each symbol's id."""
         text = self._store.asset("kokoro_albert", catalog.KOKORO_TOKENIZER).read_text("utf-8")
-        return {symbol: id_ for symbol, id_ in json.loads(text)["model"]["vocab"].items() if id_ != _BOUNDARY_ID}
+        return {
+            symbol: id_ for symbol, id_ in json.loads(text)["model"]["vocab"].items() if id_ != _BOUNDARY_ID
+        }
 
     def load(self) -> None:
         """Load every stage now, instead of on first use."""
@@ -101,7 +103,9 @@ def speak(load: Loader, utterance: Utterance) -> NDArray[np.float32]:
     )
     spectrum = load("kokoro_source").predict({"F0_curve": curves["F0_curve"]})
     sources = load("kokoro_noise").predict(spectrum | timbre)
-    decoded = load("kokoro_vocoder").predict({"asr": encoding.repeat(frames, axis=2), **curves, **sources, **timbre})
+    decoded = load("kokoro_vocoder").predict(
+        {"asr": encoding.repeat(frames, axis=2), **curves, **sources, **timbre}
+    )
     del sources, spectrum
     samples: NDArray[np.float32] = load("kokoro_tail").predict({"x_pre": decoded["x_pre"]})["waveform"][0]
     return samples
@@ -109,14 +113,11 @@ def speak(load: Loader, utterance: Utterance) -> NDArray[np.float32]:
 
 def fetch_voice(name: str) -> Path:
     """The file of a voice in Kokoro's repository, downloaded if it is not in the Hugging Face cache."""
-    child = Child()
+    file = catalog.kokoro_file(f"voices/{name}.bin")
     try:
-        file = catalog.kokoro_file(f"voices/{name}.bin")
-        return Path(child.call("sonant_models.hub:download", file, timeout_seconds=_VOICE_TIMEOUT_SECONDS))
+        return Path(call_once("sonant_models.hub:download", file, timeout_seconds=_VOICE_TIMEOUT_SECONDS))
     except StoreError as error:
         raise StoreError(
             f"Cannot download the voice {name!r} from {file.repository}. Connect to the network and try again, "
             f"or put {name}.bin in the folder that SONANT_VOICES_DIR names."
         ) from error
-    finally:
-        child.close()

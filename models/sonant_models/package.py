@@ -56,6 +56,10 @@ class Tensor:
         return "int32" if self.ids else "float32"
 
     @property
+    def smallest(self) -> tuple[int, ...]:
+        return tuple(size.at(1) if isinstance(size, Length) else size for size in self.shape)
+
+    @property
     def largest(self) -> tuple[int, ...]:
         return tuple(size.at(size.most) if isinstance(size, Length) else size for size in self.shape)
 
@@ -77,4 +81,9 @@ class Package:
     outputs: Mapping[str, Tensor]
     tolerance_db: float  # the least signal-to-noise ratio against milrun that a device may show
     needs_float32: bool = False
+    float16_interface: bool = False  # in float16, its inputs and outputs are too
+    recurrent: bool = False
     assets: tuple[HubFile, ...] = ()
+    extras: str | None = (
+        None  # a pattern of files to bring into the Hugging Face cache along with the weights
+    )

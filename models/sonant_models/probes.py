@@ -7,7 +7,7 @@ import numpy as np
 from sonant_models import kokoro
 from sonant_models.package import Loader
 
-_DOG_BARKS_IDS = [0, 102, 2335, 741, 12451, 11, 5, 4472, 2]  # "a dog barks in the distance"
+_DOG_BARKS_IDS = [0, 102, 2335, 2003, 2258, 11, 5, 4472, 2]  # "a dog barks in the distance"
 _HELLO_WORLD_IDS = [0, 50, 83, 54, 156, 31, 16, 65, 156, 87, 123, 54, 46, 4, 0]  # "həlˈO wˈɜɹld."
 
 

@@ -40,4 +40,6 @@ def workspace(root: Path, group: str) -> Iterator[Path]:
 def disk_error(error: OSError, place: str, variable: str) -> StoreError:
     full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
     cure = "Free some space" if full else "Check the folder's permissions"
-    return StoreError(f"Cannot write to {place}: {error.strerror}. {cure}, or set {variable} to another folder.")
+    return StoreError(
+        f"Cannot write to {place}: {error.strerror}. {cure}, or set {variable} to another folder."
+    )

@@ -18,8 +18,10 @@ from rich.progress import track
 
 import milrun
 from sonant_models.entry import Entry
-from sonant_models.hub import download
+from sonant_models.errors import StoreError
+from sonant_models.hub import download, fetching_extras
 from sonant_models.package import Arrays, Package, Precision
+from sonant_models.signature import check_shapes, describe
 from sonant_models.workspace import workspace
 
 
@@ -33,12 +35,56 @@ def build(root: Path, group: list[tuple[Package, Precision]], warm: bool) -> Non
             return
         print(f"Preparing {name}. This happens once.", file=sys.stderr, flush=True)
         drafts = {package.name: Entry(scratch / package.name) for package, _ in wanted}
-        _write(wanted, drafts)
-        _probe(group[0][0], entries | drafts, drafts, warm)
+        with fetching_extras(group[0][0]):
+            _write(wanted, drafts)
+            _probe(group[0][0], entries | drafts, drafts, warm)
         for package, precision in wanted:
             entries[package.name].publish(drafts[package.name])
             for recipe in range(package.recipe):
                 Entry(root / f"{package.name}.{precision}.{recipe}").remove(scratch)
+
+
+def take_in(root: Path, package: Package, source: Path, others: dict[str, Entry], warm: bool) -> None:
+    """Keep a copy of a user's package, if it has the signature and runs with the `others` of its group."""
+    if source.suffix not in (".mlpackage", ".mlmodelc"):
+        raise StoreError(f"{source.name} is neither an .mlpackage nor an .mlmodelc.")
+    with workspace(root, package.group) as scratch:
+        draft = Entry(scratch / package.name)
+        try:
+            model = milrun.load(source, optimize=False)
+            _check_interface(package, model)
+            shutil.copytree(source, draft.folder / f"model{source.suffix}")
+            _copy_assets(package, draft)
+            _probe(package, others | {package.name: draft}, {package.name: draft}, warm)
+            _check_answer(package, model, draft.probe_inputs())
+        except milrun.MilrunError as error:
+            raise StoreError(f"{source.name} cannot stand in for {package.name}. {error}") from error
+        Entry.imported(root, package).publish(draft)
+
+
+def _check_interface(package: Package, model: milrun.Model) -> None:
+    fits = model.inputs.keys() == package.inputs.keys() and all(
+        model.inputs[name].fits(tensor.smallest) and model.inputs[name].fits(tensor.largest)
+        for name, tensor in package.inputs.items()
+    )
+    if not fits or model.outputs.keys() != package.outputs.keys():
+        takes = "; ".join(f"{name}: {feature}" for name, feature in model.inputs.items())
+        needs = "; ".join(
+            f"{name}: {tensor}, up to {list(tensor.largest)}" for name, tensor in package.inputs.items()
+        )
+        raise milrun.ModelError(
+            f"It takes {takes}, and gives {', '.join(model.outputs)}. "
+            f"It must take {needs}, and give {describe(package.outputs)}."
+        )
+
+
+def _check_answer(package: Package, model: milrun.Model, inputs: Arrays) -> None:
+    outputs = model.predict(inputs)
+    check_shapes(
+        {**package.inputs, **package.outputs}, {name: a.shape for name, a in (inputs | outputs).items()}
+    )
+    if not all(np.isfinite(array).all() for array in outputs.values()):
+        raise milrun.ModelError("It gives numbers that are not finite.")
 
 
 def _write(wanted: list[tuple[Package, Precision]], drafts: dict[str, Entry]) -> None:
@@ -51,7 +97,9 @@ def _write(wanted: list[tuple[Package, Precision]], drafts: dict[str, Entry]) ->
 
     weights = cache(read_weights)
     console = Console(stderr=True)
-    for package, precision in track(wanted, "Building", console=console, transient=True, disable=not console.is_terminal):
+    for package, precision in track(
+        wanted, "Building", console=console, transient=True, disable=not console.is_terminal
+    ):
         draft = drafts[package.name]
         program = make_program(package, weights(paths[package.weights]), precision)
         write_package(program, draft.model, f"{package.name}, from {package.weights.repository}")

@@ -23,9 +23,12 @@ _TIDY = ("common::dead_code_elimination", "common::dedup_op_and_var_names")
 
 
 def make_program(package: Package, weights: Weights, precision: Precision) -> Any:
-    specs = {name: _placeholder(tensor) for name, tensor in package.inputs.items()}
+    half = package.float16_interface and precision != "float32"
+    specs = {name: _placeholder(tensor, half) for name, tensor in package.inputs.items()}
     with mil.Function(specs, opset_version=TARGET) as function:
-        outputs = resolve_name(package.network)(replace(weights, constants={}), **function.inputs)
+        inputs = _cast(function.inputs, "fp32") if half else function.inputs
+        outputs = resolve_name(package.network)(replace(weights, constants={}), **inputs)
+        outputs = _cast(outputs, "fp16") if half else outputs
         for name, output in outputs.items():
             output.set_name(name)
         function.set_outputs([outputs[name] for name in package.outputs])
@@ -34,12 +37,22 @@ def make_program(package: Package, weights: Weights, precision: Precision) -> An
     program.add_function("main", function)
     for name in _TIDY if precision == "float32" else _TO_FLOAT16 + _TIDY:
         PASS_REGISTRY[name](program)
+    if precision == "palette8":
+        from sonant_models.builder.palette import palettize
+
+        palettize(program)
+        PASS_REGISTRY["common::dead_code_elimination"](program)
     return program
 
 
-def _placeholder(tensor: Tensor) -> Any:
+def _cast(variables: dict[str, Any], dtype: str) -> dict[str, Any]:
+    return {name: mb.cast(x=x, dtype=dtype) for name, x in variables.items()}
+
+
+def _placeholder(tensor: Tensor, half: bool) -> Any:
     shape = [mil.get_new_symbol() if isinstance(size, Length) else size for size in tensor.shape]
-    return mb.placeholder(shape=shape, dtype=mil.types.int32 if tensor.ids else mil.types.fp32)
+    floats = mil.types.fp16 if half else mil.types.fp32
+    return mb.placeholder(shape=shape, dtype=mil.types.int32 if tensor.ids else floats)
 
 
 def _input_type(name: str, tensor: Tensor) -> Any:

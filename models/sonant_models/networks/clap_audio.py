@@ -86,7 +86,9 @@ def swin_block(w: Weights, x: Var, shifted: bool) -> Var:
     if shifted:
         y = roll(y, side, WINDOW // 2)
     x = mb.add(x=x, y=mb.reshape(x=y, shape=x.shape))
-    return mb.add(x=x, y=mlp(w / "intermediate.dense", w / "output.dense", layer_norm(w / "layernorm_after", x)))
+    return mb.add(
+        x=x, y=mlp(w / "intermediate.dense", w / "output.dense", layer_norm(w / "layernorm_after", x))
+    )
 
 
 def roll(x: Var, side: int, shift: int) -> Var:

@@ -4,7 +4,15 @@ from __future__ import annotations
 
 from coremltools.converters.mil import Builder as mb
 
-from sonant_models.networks.layers import BERT_EPSILON, attention, bert_embeddings, clap_projection, layer_norm, linear, mlp
+from sonant_models.networks.layers import (
+    BERT_EPSILON,
+    attention,
+    bert_embeddings,
+    clap_projection,
+    layer_norm,
+    linear,
+    mlp,
+)
 from sonant_models.networks.weights import Var, Weights
 
 LAYERS = 12

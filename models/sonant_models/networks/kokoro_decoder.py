@@ -20,7 +20,13 @@ def noise(weights: Weights, spectrum: Var, style_timbre: Var) -> dict[str, Var]:
 
 
 def vocoder(
-    weights: Weights, F0_curve: Var, N_pred: Var, asr: Var, style_timbre: Var, x_source_0: Var, x_source_1: Var
+    weights: Weights,
+    F0_curve: Var,
+    N_pred: Var,
+    asr: Var,
+    style_timbre: Var,
+    x_source_0: Var,
+    x_source_1: Var,
 ) -> dict[str, Var]:
     w = weights / "decoder.decoder"
     pitch = conv(w / "F0_conv", mb.expand_dims(x=F0_curve, axes=[1]), stride=2)

@@ -46,7 +46,9 @@ def text_encoder(weights: Weights, input_ids: Var) -> dict[str, Var]:
     x = mb.gather(x=w["embedding.weight"], indices=input_ids, axis=0)
     for i in range(3):
         x = swap(conv(w / f"cnn.{i}.0", swap(x)))
-        x = mb.layer_norm(x=x, axes=[-1], gamma=w[f"cnn.{i}.1.gamma"], beta=w[f"cnn.{i}.1.beta"], epsilon=1e-5)
+        x = mb.layer_norm(
+            x=x, axes=[-1], gamma=w[f"cnn.{i}.1.gamma"], beta=w[f"cnn.{i}.1.beta"], epsilon=1e-5
+        )
         x = mb.leaky_relu(x=x, alpha=0.2)
     return {"encoding": swap(lstm(w / "lstm", x))}
 

@@ -38,7 +38,10 @@ def harmonic_angles(pitch: Var) -> Var:
     turns = mb.mul(x=pitch, y=SAMPLES_PER_STEP / SAMPLE_RATE_HZ)
     later = mb.slice_by_index(x=turns, begin=[1, 0], end=[0, 0], end_mask=[True, True])
     still = np.zeros((1, 1), np.float32)
-    turns_before, turns_after = mb.concat(values=[still, later], axis=0), mb.concat(values=[later, still], axis=0)
+    turns_before, turns_after = (
+        mb.concat(values=[still, later], axis=0),
+        mb.concat(values=[later, still], axis=0),
+    )
     offset = (np.arange(SAMPLES_PER_STEP) + 0.5) / SAMPLES_PER_STEP - 0.5
     ramps = np.stack([np.ones_like(offset), offset.clip(max=0), offset.clip(min=0)], axis=1)
     angles = 2 * np.pi * ramps[:, None] * np.arange(1, HARMONICS + 1)[:, None]
@@ -87,7 +90,9 @@ def tail(weights: Weights, x_pre: Var) -> dict[str, Var]:
     w = weights / "decoder.decoder.generator"
     log_magnitude, angle = mb.split(x=conv(w / "conv_post", x_pre), num_splits=2, axis=1)
     magnitude, phase = mb.exp(x=log_magnitude), mb.sin(x=angle)
-    parts = mb.concat(values=[mb.mul(x=magnitude, y=mb.cos(x=phase)), mb.mul(x=magnitude, y=mb.sin(x=phase))], axis=1)
+    parts = mb.concat(
+        values=[mb.mul(x=magnitude, y=mb.cos(x=phase)), mb.mul(x=magnitude, y=mb.sin(x=phase))], axis=1
+    )
     overlap = FFT_SAMPLES // HOP_SAMPLES
     basis = overlap * w.array("stft.istft.stft.inverse_basis").reshape(2 * BINS, overlap, HOP_SAMPLES)
     hops = mb.conv(x=parts, weight=basis[:, ::-1].transpose(2, 0, 1).copy(), pad_type="custom", pad=[1, 1])

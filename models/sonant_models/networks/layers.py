@@ -40,7 +40,9 @@ def mlp(up: Weights, down: Weights, x: Var, gelu: str = "EXACT") -> Var:
 
 def bert_embeddings(w: Weights, ids: Var, first_position: int = 0) -> Var:
     """Word, position and token type, for one unpadded sequence."""
-    table = w.array("position_embeddings.weight")[first_position:] + w.array("token_type_embeddings.weight")[0]
+    table = (
+        w.array("position_embeddings.weight")[first_position:] + w.array("token_type_embeddings.weight")[0]
+    )
     end = mb.concat(values=[mb.shape(x=ids), np.array([table.shape[1]], np.int32)], axis=0)
     positions = mb.slice_by_index(x=table[None], begin=[0, 0, 0], end=end, end_mask=[True, False, True])
     words = mb.gather(x=w["word_embeddings.weight"], indices=ids, axis=0)

@@ -13,13 +13,25 @@ def conv(w: Weights, x: Var, dilation: int = 1, stride: int = 1, pad: int | None
     if pad is None:
         pad = dilation * (w["weight"].shape[2] // 2)
     return mb.conv(
-        x=x, weight=w["weight"], bias=w.get("bias"), strides=[stride], dilations=[dilation], pad_type="custom", pad=[pad, pad]
+        x=x,
+        weight=w["weight"],
+        bias=w.get("bias"),
+        strides=[stride],
+        dilations=[dilation],
+        pad_type="custom",
+        pad=[pad, pad],
     )
 
 
 def conv_transpose(w: Weights, x: Var, stride: int, pad: int, groups: int = 1) -> Var:
     return mb.conv_transpose(
-        x=x, weight=w["weight"], bias=w["bias"], strides=[stride], groups=groups, pad_type="custom", pad=[pad, pad]
+        x=x,
+        weight=w["weight"],
+        bias=w["bias"],
+        strides=[stride],
+        groups=groups,
+        pad_type="custom",
+        pad=[pad, pad],
     )
 
 
@@ -27,7 +39,9 @@ def modulate(w: Weights, x: Var, style: Var, axis: int) -> Var:
     """Scale and shift each channel by amounts that the style gives."""
     channels = x.shape[axis]
     shape = [2 * channels if index == axis else 1 for index in range(3)]
-    gamma, beta = mb.split(x=mb.reshape(x=linear(w / "fc", style), shape=shape), split_sizes=[channels] * 2, axis=axis)
+    gamma, beta = mb.split(
+        x=mb.reshape(x=linear(w / "fc", style), shape=shape), split_sizes=[channels] * 2, axis=axis
+    )
     return mb.add(x=mb.mul(x=mb.add(x=gamma, y=1.0), y=x), y=beta)
 
 
@@ -48,8 +62,12 @@ def adain_block(w: Weights, x: Var, style: Var) -> Var:
     y = mb.leaky_relu(x=adain(w / "norm1", x, style), alpha=0.2)
     if "pool.weight" in w:
         y = conv_transpose(w / "pool", y, stride=2, pad=0, groups=y.shape[1])
-        y = mb.slice_by_index(x=y, begin=[0, 0, 1], end=[0, 0, 0], begin_mask=[True, True, False], end_mask=[True] * 3)
-        x = mb.upsample_nearest_neighbor(x=mb.expand_dims(x=x, axes=[3]), scale_factor_height=2, scale_factor_width=1)
+        y = mb.slice_by_index(
+            x=y, begin=[0, 0, 1], end=[0, 0, 0], begin_mask=[True, True, False], end_mask=[True] * 3
+        )
+        x = mb.upsample_nearest_neighbor(
+            x=mb.expand_dims(x=x, axes=[3]), scale_factor_height=2, scale_factor_width=1
+        )
         x = mb.squeeze(x=x, axes=[3])
     y = conv(w / "conv1", y)
     y = conv(w / "conv2", mb.leaky_relu(x=adain(w / "norm2", y, style), alpha=0.2))
