@@ -46,7 +46,9 @@ def serving(command: Sequence[str] = (*SONANT, "serve"), **settings: object) -> 
     ):
         try:
             url = _wait_for_url(process, Path(log.name))
-            with httpx.Client(base_url=url, headers=headers, timeout=PATIENCE_SECONDS, trust_env=False) as http:
+            with httpx.Client(
+                base_url=url, headers=headers, timeout=PATIENCE_SECONDS, trust_env=False
+            ) as http:
                 http.get("/health").raise_for_status()
                 yield Server(url, http, process, Path(log.name))
         finally:

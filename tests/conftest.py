@@ -7,8 +7,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import hypothesis
-import loopback
 import pytest
+
+import loopback
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from sonant.errors import InvalidInput, LimitExceeded, NotFound, SonantError, Unavailable
 
 if TYPE_CHECKING:
+    from sonant.index import Index
     from sonant.settings import Settings
     from sonant.sound import Embedder
     from sonant.speech import Synthesizer
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Embedder",
+    "Index",
     "InvalidInput",
     "LimitExceeded",
     "NotFound",
@@ -23,7 +25,12 @@ __all__ = [
 ]
 
 # Someone who only speaks should not wait for the audio decoder to import, nor the reverse.
-_LAZY = {"Embedder": "sonant.sound", "Synthesizer": "sonant.speech", "Settings": "sonant.settings"}
+_LAZY = {
+    "Embedder": "sonant.sound",
+    "Synthesizer": "sonant.speech",
+    "Index": "sonant.index",
+    "Settings": "sonant.settings",
+}
 
 
 def __getattr__(name: str) -> object:

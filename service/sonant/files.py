@@ -26,7 +26,7 @@ def atomic_write(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     try:
-        with open(descriptor, "w+b", closefd=False) as file:  # noqa: PTH123
+        with open(descriptor, "w+b", closefd=False) as file:
             if target.exists():
                 draft.chmod(stat.S_IMODE(target.stat().st_mode))
             yield file

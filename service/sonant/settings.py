@@ -17,7 +17,7 @@ from sonant.errors import InvalidInput
 if TYPE_CHECKING:
     from sonant_models import ModelStore
 
-BACKENDS = ("auto", "coreml", "milrun")
+BACKENDS = ("auto", "coreml", "numpy")
 JOBS = ("speech", "sound")
 
 T = TypeVar("T")

@@ -24,7 +24,7 @@ def serve(
     voices_dir: Annotated[Path | None, Option(help="Folder of more voices.")] = None,
     lexicon: Annotated[Path | None, Option(help="Your own readings of words.")] = None,
     home: Annotated[Path | None, Option(help="Folder of the model store.")] = None,
-    backend: Annotated[str | None, Option(help="auto, coreml or milrun.")] = None,
+    backend: Annotated[str | None, Option(help="auto, coreml, or numpy for milrun.")] = None,
     threads: Annotated[int | None, Option(help="Threads for milrun (every core).")] = None,
     workers: Annotated[int | None, Option(help="Pieces of work that run at once (2).")] = None,
     queue_size: Annotated[int | None, Option(help="Requests that may wait for a turn (64).")] = None,
@@ -36,6 +36,12 @@ def serve(
     """Serve the HTTP API and the playground.
 
     Each option is also a variable: --queue-size is SONANT_QUEUE_SIZE. The key is SONANT_API_KEY.
+
+    \b
+    Examples:
+      sonant serve
+      sonant serve --index sounds.index --preload speech,sound
+      sonant serve --host 0.0.0.0 --port 8880
     """
     settings = Settings.from_flags(
         host=host,
@@ -60,7 +66,12 @@ def serve(
 
 
 def key() -> None:
-    """Show the API key that a server off loopback asks for, making one if need be."""
+    """Show the API key that a server off loopback asks for, making one if need be.
+
+    \b
+    Example:
+      export SONANT_API_KEY=$(sonant key)
+    """
     from sonant.http.key import api_key
 
     print(api_key(Settings()))

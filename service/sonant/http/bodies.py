@@ -9,10 +9,11 @@ from typing import Any, BinaryIO, TypeVar, cast
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import FormData, UploadFile
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from sonant import limits
-from sonant.errors import InvalidInput
+from sonant.errors import InvalidInput, LimitExceeded
 
 SPOOL_BYTES = limits.MIB
 MAX_FIELD_BYTES = 16 * 1024
@@ -46,11 +47,14 @@ async def open_upload(request: Request, max_bytes: int = limits.MAX_UPLOAD_BYTES
     """The multipart field `file`, or else the raw body. Fields come from the form and the query."""
     request.state.max_body_bytes = max_bytes
     if is_multipart(request):
-        async with request.form(max_files=1, max_fields=MAX_FIELDS, max_part_size=MAX_FIELD_BYTES) as form:
+        form = await _read_form(request)
+        try:
             part = form.get("file")
             if not isinstance(part, UploadFile):
                 raise InvalidInput("The form has no file named 'file'. With curl, send -F file=@PATH.")
             yield Upload(part.file, _fields(request, form))
+        finally:
+            await form.close()
     else:
         with SpooledTemporaryFile(SPOOL_BYTES) as file:
             spool = UploadFile(cast(BinaryIO, file))  # writes to disk off the event loop
@@ -58,6 +62,19 @@ async def open_upload(request: Request, max_bytes: int = limits.MAX_UPLOAD_BYTES
                 await spool.write(block)
             file.seek(0)
             yield Upload(spool.file, _fields(request, FormData()))
+
+
+async def _read_form(request: Request) -> FormData:
+    try:
+        return await request.form(max_files=1, max_fields=MAX_FIELDS, max_part_size=MAX_FIELD_BYTES)
+    except HTTPException as error:
+        # Starlette answers 400 for its limits too, and only its message tells them apart.
+        if "maximum" in error.detail.lower():
+            raise LimitExceeded(
+                f"{error.detail} Send one file (with curl, -F file=@PATH), "
+                f"and at most {limits.MAX_LABELS:,} short labels."
+            ) from None
+        raise
 
 
 def _fields(request: Request, form: FormData) -> dict[str, list[str]]:

@@ -1,7 +1,6 @@
 """Turning any failure into OpenAI's error shape, with no traceback and no local path."""
 
 import logging
-import re
 import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -18,7 +17,6 @@ from sonant.errors import SonantError
 from sonant_models import StoreError
 
 RETRY_AFTER_SECONDS = 1
-_LOCAL_PATH = re.compile(r"(?<![\w:/.])/[^\s/'\"]+(?:(?: [^\s/'\"]+)?/[^\s/'\",;:]+)+")
 
 log = logging.getLogger("sonant")
 
@@ -75,9 +73,12 @@ def explain(error: Exception, request: Request) -> Failure:
             return Failure(error.status_code, message, headers=error.headers)
         case HTTPException():
             return Failure(error.status_code, error.detail, headers=error.headers)
-        case StoreError() | ModelError():
+        case StoreError():
             log.error("%s %s", request_id, error)
-            return Failure(503, _LOCAL_PATH.sub("(see the server's log)", str(error)))
+            return Failure(503, str(error))
+        case ModelError():  # its message names the package's path
+            log.error("%s %s", request_id, error)
+            return Failure(503, "A model cannot be run. `sonant doctor` on the server says why.")
     # An exception's message may quote what the user sent, so only its type and place are logged.
     stack = "".join(traceback.format_tb(error.__traceback__))
     log.error("%s failed with %s\n%s", request_id, type(error).__name__, stack)

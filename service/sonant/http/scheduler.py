@@ -156,7 +156,6 @@ class Turns:
         self._unfinished.close()
 
     async def _wait_for_hang_up(self) -> None:
-        self._request.state.body_wanted = False
         while (await self._request.receive())["type"] != "http.disconnect":
             pass
 

@@ -1,0 +1,84 @@
+"""The FastAPI application: the routes, and the layers that a request passes on its way to them."""
+
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
+
+from sonant import __version__
+from sonant.http import playground
+from sonant.http.errors import ErrorBody, answer_error
+from sonant.http.guard import Guard, allowed_origins
+from sonant.http.intake import Intake
+from sonant.http.journal import Journal
+from sonant.http.routes import openai_embeddings, openai_speech, search, sound, speech, status
+from sonant.http.scheduler import Scheduler
+from sonant.index import Index
+from sonant.settings import Settings
+from sonant.sound import Embedder
+from sonant.speech import Synthesizer
+
+ROUTES = (sound, search, speech, openai_speech, openai_embeddings, status, playground)
+# Open WebUI asks for the lists without its key.
+PUBLIC_PATHS = ("/health", "/openapi.json", "/v1/models", "/v1/audio/models", "/v1/audio/voices")
+
+
+def _is_public(path: str) -> bool:
+    return path in PUBLIC_PATHS or playground.is_public(path)
+
+
+class _App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """Declares the key, which `Guard` checks where FastAPI cannot see it."""
+        document = super().openapi()
+        document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        for path, operations in document["paths"].items():
+            for operation in operations.values():
+                operation["security"] = [] if _is_public(path) else [{"key": []}, {}]
+        return document
+
+
+def _layers(settings: Settings) -> list[Middleware]:
+    """Outermost first."""
+    cors = Middleware(
+        CORSMiddleware,
+        allow_origins=allowed_origins(settings),
+        allow_methods=["GET", "POST"],
+        allow_headers=["*"],
+        allow_private_network=True,
+        expose_headers=["Retry-After", "X-Request-Id"],
+    )
+    return [
+        *([cors] if settings.allowed_origins else []),
+        Middleware(Journal),
+        Middleware(Guard, settings, _is_public),
+        Middleware(Intake, settings.stall_seconds),
+    ]
+
+
+def create_app(settings: Settings) -> FastAPI:
+    app = _App(
+        title="Sonant",
+        summary="Hears with CLAP and speaks with Kokoro, on this machine.",
+        version=__version__,
+        docs_url=None,  # the playground serves a copy that needs no CDN
+        redoc_url=None,
+        middleware=_layers(settings),
+        exception_handlers={HTTPException: answer_error, RequestValidationError: answer_error},
+        responses={
+            "4XX": {"model": ErrorBody, "description": "The request cannot be served as it is."},
+            503: {"model": ErrorBody, "description": "The queue is full, or a model cannot be had."},
+        },
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.settings = settings
+    app.state.scheduler = Scheduler(settings.workers, settings.queue_size)
+    app.state.embedder = Embedder(settings)
+    app.state.index = Index(settings.index, app.state.embedder) if settings.index else None
+    app.state.synthesizer = Synthesizer(settings)
+    for module in ROUTES:
+        app.include_router(module.router)
+    return app

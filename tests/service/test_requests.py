@@ -1,0 +1,128 @@
+"""Errors, body limits, metrics and shutdown, on the real routes."""
+
+import http.client
+import json
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import psutil
+import pytest
+
+from recordings import damaged, recording
+from robustness import judge
+
+MIB = 1 << 20
+
+
+@pytest.mark.parametrize(
+    ("path", "request_", "status", "cause"),
+    [
+        ("/nowhere", {}, 404, "/nowhere"),
+        ("/health", {}, 405, "POST /health"),
+        ("/phonemize", {"content": b"{"}, 400, "not valid JSON"),
+        ("/phonemize", {"json": {}}, 400, "text"),
+        ("/synthesize", {"json": {"text": "Hi.", "speed": "fast"}}, 400, "speed"),
+        ("/embed", {"files": {"audio": b"x"}}, 400, "'file'"),
+        ("/embed", {"headers": {"Content-Type": "multipart/form-data"}}, 400, "boundary"),
+    ],
+)
+def test_errors_have_openais_shape_and_name_the_cause(server, path, request_, status, cause):
+    reply = server.http.post(path, **request_)
+    error = reply.json()["error"]
+    assert reply.status_code == status
+    assert error.keys() == {"message", "type", "param", "code", "request_id"}
+    assert cause in error["message"]
+    assert error["request_id"] == reply.headers["x-request-id"]
+
+
+@pytest.mark.parametrize("kind", ["application/x-www-form-urlencoded", "text/plain;charset=UTF-8", ""])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_json_is_read_as_people_send_it(server, kind, encoding):
+    body = '{"text": "Café."}'.encode(encoding)
+    reply = server.http.post("/phonemize", content=body, headers={"Content-Type": kind})
+    assert reply.json() == server.http.post("/phonemize", json={"text": "Café."}).json()
+
+
+@pytest.mark.parametrize(("path", "size"), [("/embed", 4096 * MIB + 1), ("/synthesize", 32 * MIB + 1)])
+def test_a_declared_size_is_refused_before_the_body_is_sent(server, path, size):
+    connection = http.client.HTTPConnection(server.url.removeprefix("http://"), timeout=60)
+    connection.request("POST", path, headers={"Content-Length": str(size)})
+    assert connection.getresponse().status == 413
+    connection.close()
+
+
+def test_too_many_fields_are_past_a_limit(server):
+    reply = server.http.post("/classify", files={"file": b"x"}, data={"labels": ["dog"] * 5000})
+    assert reply.status_code == 413
+
+
+@pytest.mark.parametrize(("extra", "status"), [(0, 200), (1, 413)])
+def test_an_undeclared_size_is_counted(server, extra, status):
+    body = b'{"text": "Hi."}'.ljust(32 * MIB + extra)
+    assert server.http.post("/phonemize", content=iter([body])).status_code == status
+
+
+def test_damaged_files_are_embedded_or_refused(server):
+    outcomes = {judge(server, audio) for _, audio in damaged(30)}
+    assert {"embedded", "refused, 400"} <= outcomes <= {"embedded", "refused, 400", "refused, 413"}
+
+
+def test_metrics_count_requests_and_audio(server):
+    names = [
+        'sonant_requests_total{route="/synthesize",status="200"}',
+        'sonant_request_seconds_count{route="/embed"}',
+        "sonant_first_audio_seconds_count",
+        'sonant_audio_seconds_total{direction="heard"}',
+        'sonant_audio_seconds_total{direction="spoken"}',
+    ]
+    before = np.array([server.metric(name) for name in names])
+    speech = server.http.post("/synthesize", json={"text": "Hi.", "format": "pcm"}).content
+    server.http.post("/embed", content=recording(2))
+    after = np.array([server.metric(name) for name in names])
+    assert after - before == pytest.approx([1, 1, 1, 2, len(speech) / 2 / 24_000], abs=0.01)
+
+
+def test_concurrent_requests_get_the_answers_of_lone_ones(server):
+    requests = [
+        ("/embed", {"content": recording(1)}),
+        ("/embed/text", {"json": {"texts": ["rain"]}}),
+        ("/synthesize", {"json": {"text": "One."}}),
+        ("/synthesize", {"json": {"text": "Two.", "speed": 1.5}}),
+    ]
+
+    def ask(request):
+        return server.http.post(request[0], **request[1]).raise_for_status().content
+
+    alone = [ask(request) for request in requests]
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(ask, requests * 2)) == alone * 2
+
+
+def test_uploads_leave_no_file_and_sigterm_lets_a_stream_finish(start_server, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    server = start_server(shutdown_seconds=600)
+    for upload in [{"content": bytes(3 * MIB)}, {"files": {"file": bytes(3 * MIB)}}]:
+        assert server.http.post("/embed", **upload).status_code == 400
+    server.http.get("/health")
+    assert not list(tmp_path.iterdir())
+    assert not [
+        file for file in psutil.Process(server.process.pid).open_files() if str(tmp_path) in file.path
+    ]
+
+    headers = {"Accept": "application/x-ndjson"}
+    with server.http.stream("POST", "/embed", content=recording(40), headers=headers) as reply:
+        server.process.terminate()
+        lines = [json.loads(line) for line in reply.iter_lines()]
+    assert lines[-1]["duration"] == 40
+    assert server.process.wait(60) == -signal.SIGTERM
+
+
+def test_sigterm_waits_no_longer_than_it_is_told(start_server):
+    server = start_server(shutdown_seconds=0)
+    connection = http.client.HTTPConnection(server.url.removeprefix("http://"), timeout=60)
+    connection.request("POST", "/embed", headers={"Content-Length": "9", "Expect": "100-continue"})
+    assert connection.sock.recv(12) == b"HTTP/1.1 100"
+    server.process.terminate()
+    assert server.process.wait(60) == -signal.SIGTERM
+    connection.close()
