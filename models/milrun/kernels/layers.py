@@ -49,7 +49,7 @@ def shuffled_linear(
 
 @dataclass
 class Conv:
-    """A convolution of any rank, channels last in memory. Its weights are in the order [outputs, taps, channels]."""
+    """A convolution of any rank, channels last in memory. A row of its weights goes tap by tap."""
 
     dense: Dense
     kernel: tuple[int, ...]
@@ -77,16 +77,16 @@ class Conv:
         sizes = [size + sum(pair) for size, pair in zip(shape[1:], padding, strict=True)]
         positions = np.full((shape[0], *sizes), -1, np.int32)
         inner = (slice(before, before + size) for (before, _), size in zip(padding, shape[1:], strict=True))
-        positions[(..., *inner)] = np.arange(math.prod(shape), dtype=np.int32).reshape(shape)
+        positions[(slice(None), *inner)] = np.arange(math.prod(shape), dtype=np.int32).reshape(shape)
         reach = spans(self.kernel, self.dilations)
         counts = window_counts(sizes, reach, self.strides)
-        windows = sliding_window_view(positions, reach, tuple(range(1, len(shape))))  # type: ignore[call-overload]
-        picked = windows[(..., *(slice(None, None, step) for step in self.strides + self.dilations))]
+        windows = sliding_window_view(positions, reach, tuple(range(1, len(shape))))
+        picked = windows[tuple(slice(None, None, step) for step in (1, *self.strides, *self.dilations))]
         return np.ascontiguousarray(picked).reshape(shape[0], *counts, -1)
 
 
 def interleave_phases(x: Floats, stride: int, begin: int, end: int) -> Floats:
-    """[batch, stride * channels, time] as [batch, channels, time * stride], less `begin` and `end` samples."""
+    """[batch, stride * channels, time] as [batch, channels, time * stride], cropped at both ends."""
     batch, channels, length = x.shape
     if length * stride <= begin + end:
         raise ValueError("the padding leaves no samples")

@@ -10,7 +10,7 @@ from functools import cache, reduce
 import numpy as np
 from numpy.typing import NDArray
 
-Matrix = NDArray[np.float64]
+Matrix = NDArray[np.floating]
 Chain = list[Matrix]  # the first is applied first
 
 WINOGRAD_POINTS = (0, 1, -1, 2, -2, 1 / 2, -1 / 2)

@@ -184,7 +184,7 @@ def _convolve(
 
 def transform_weights(weight: Floats, scheme: Scheme) -> Floats:
     """[outputs, channels, taps] as packed panels for each plane."""
-    outputs, channels, taps = weight.shape
+    taps = weight.shape[2]
     by_tap = np.stack([pack(weight[:, :, tap]) for tap in range(taps)])
     planes = buffers.aligned(scheme.planes, *by_tap.shape[1:])
     _combine(
@@ -207,7 +207,7 @@ def _combine(matrix: Floats2, rows: Floats2, out: Floats2) -> None:
 
 @dataclass
 class TiledConv:
-    """conv(activation(x * scale + shift)) + addends on [1, channels, time], and the result's moments if asked."""
+    """conv(activation(x * scale + shift)) + addends on [1, channels, time], and its moments if asked."""
 
     weights: Floats
     bias: Floats  # in whole vectors
@@ -228,7 +228,7 @@ class TiledConv:
             raise ValueError(f"the filter of {channels} channels and {self.taps} taps does not fit {x.shape}")
         shape = (1, self.columns, length)
         if any(addend.shape != shape for addend in addends):  # they broadcast, or NumPy says why not
-            result = sum(addends, replace(self, with_moments=False)(x, **parameters))
+            result: Any = sum(addends, replace(self, with_moments=False)(x, (), **parameters))
             return (result, norms.moments(result)) if self.with_moments else result
 
         outputs = self.scheme.outputs(self.taps)

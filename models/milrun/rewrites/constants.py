@@ -1,7 +1,5 @@
 """Work that can be done once, at load."""
 
-import operator
-from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -61,4 +59,4 @@ def split_by_views(editor: Editor, op: Op) -> list[Op] | None:
 
 
 def views(x: Array, parts: list[Any]) -> tuple[Array, ...]:
-    return tuple(map(partial(operator.getitem, x), parts))
+    return tuple(x[part] for part in parts)

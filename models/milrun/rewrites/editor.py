@@ -49,7 +49,7 @@ class Editor:
         return self._makers.get(var)
 
     def only_for(self, var: Var, *kinds: str) -> Op | None:
-        """The op that makes `var`, if it is of one of `kinds` and `var` has one reader: it can be fused away."""
+        """The op that makes `var`, if it is one of `kinds` and can be fused into `var`'s only reader."""
         op = self._makers.get(var)
         return op if op and op.kind in kinds and self._readers[var] == len(op.outputs) == 1 else None
 

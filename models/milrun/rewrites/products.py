@@ -96,7 +96,7 @@ def conv_as_dense(editor: Editor, op: Op) -> list[Op] | None:
 
 
 def conv_transpose_by_phases(editor: Editor, op: Op) -> list[Op] | None:
-    """A 1-D transposed convolution is a convolution with outputs for each phase of its stride, interleaved."""
+    """A 1-D transposed convolution is a convolution for each phase of its stride, interleaved."""
     if op.kind != "conv_transpose" or not fixed(op, "x") or value(op, "weight").ndim != 3:
         return None
     weight, pad_type = value(op, "weight"), value(op, "pad_type", "valid").lower()

@@ -15,7 +15,7 @@ MOST_ELEMENTS = 1 << 24  # a chain is traced by running it
 
 
 def _trace(editor: Editor, var: Var, private: bool = False) -> tuple[Var, Array] | None:
-    """(origin, rows) such that `var` is those rows of `origin`. If `private`, nothing else reads the chain."""
+    """(origin, rows) such that `var` is those rows of `origin`. A `private` chain has no other reader."""
     chain: dict[Op, None] = {}
     origins: set[Var] = set()
 

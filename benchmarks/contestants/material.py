@@ -1,0 +1,67 @@
+"""The inputs of the race, and the files that the peers need."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import numpy as np
+from huggingface_hub import hf_hub_download
+from platformdirs import user_cache_path
+
+from harness import HERE, SHARED, environment, peers_python
+from sonant_models.catalog import KOKORO_WEIGHTS
+
+CACHE = user_cache_path("sonant-benchmarks", ensure_exists=True)
+VOICE = np.fromfile(SHARED / "voices" / "af_heart.bin", np.float32).reshape(-1, 1, 256)
+CLIPS = sorted(map(str, (SHARED / "sounds").glob("*/*.ogg")))
+
+SENTENCE = "The ferry leaves at dawn, so pack tonight."
+PARAGRAPH = (
+    "When the storm had passed, the whole little village walked down to the harbor to see what was left of the boats. "
+    "Most had held to their moorings, although two lay on their sides in the mud. "
+    "By noon the carpenters were at work, and by evening the first crews had already gone back out to sea for herring."
+)
+_HARBOR = "wˈɛn ðə stˈɔɹm hæd pˈæst, ðə hˈOl lˈɪTᵊl vˈɪlɪʤ wˈɔkt dˈWn tə ðə hˈɑɹbəɹ tə sˈi wˈʌt wʌz lˈɛft ʌv ðə bˈOts."
+PHONEMES = {"1 s": "ɡˈO", "6 s": _HARBOR, "25 s": " ".join([_HARBOR] * 4 + [_HARBOR[:74]])}
+
+
+def kokoro_file(name="onnx/model.onnx"):
+    return hf_hub_download(KOKORO_WEIGHTS.repository, name, revision=KOKORO_WEIGHTS.revision)
+
+
+def kokoro_feed(phonemes):
+    vocabulary = json.loads(Path(kokoro_file("tokenizer.json")).read_text("utf-8"))["model"]["vocab"]
+    ids = np.array([[0, *(vocabulary[symbol] for symbol in phonemes), 0]])
+    return {"input_ids": ids, "style": VOICE[len(phonemes) - 1], "speed": np.ones(1, np.float32)}
+
+
+def kokoro_voices():
+    np.savez(CACHE / "voices.npz", af_heart=VOICE)
+    return str(CACHE / "voices.npz")
+
+
+def peer_script(function, *arguments):
+    """The command that calls one function of `contestants.peers`, and ends."""
+    call = f"import sys; sys.path[0] = sys.argv[1]; from contestants import peers; peers.{function}(*sys.argv[2:])"
+    return [peers_python(), "-c", call, HERE, *arguments]
+
+
+def encoder_onnx():
+    path = CACHE / "clap_audio.onnx"
+    if not path.exists():
+        subprocess.run(peer_script("export_encoder", path), check=True, env=environment())
+    return str(path)
+
+
+def listing(name):
+    """(path, inputs, last expected output) of a listing with trained weights."""
+    folder = CACHE / "listings"
+    if not (folder / "kokoro_vocoder.long.npz").exists():
+        subprocess.run([peers_python(), SHARED / "tools" / "make_listing_models.py", folder], check=True)
+    case = np.load(min(folder.glob(f"{name}.*.npz")))
+    feed = {key.removeprefix("in."): case[key] for key in case if key.startswith("in.")}
+    return (
+        folder / f"{name}.mlmodelc",
+        feed,
+        max((case[key] for key in case if key.startswith("out.")), key=np.size),
+    )

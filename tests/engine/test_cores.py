@@ -1,0 +1,108 @@
+import os
+import platform
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from milrun import threads
+from milrun.kernels import buffers
+
+
+@pytest.fixture
+def restore_thread_count():
+    count = threads.thread_count()
+    yield
+    threads.set_thread_count(count)
+
+
+@pytest.fixture
+def block(tracer):
+    """A planned vocoder block of any length, and its maker."""
+    t = tracer()
+    t.flexible_size = 99
+    x = y = t.input(1, 96, 99)
+    for taps in 7, 1, 3:
+        y = t.conv(t.leaky_relu(t.instance_norm(y)), weight=t.weight(96, 96, taps), pad_type="same")
+    run = t.plan(t.add(y, x))
+
+    def predict(x):
+        with threads.predicting():
+            return run(x)[0]
+
+    return t, predict
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"cpu.max": "150000 100000\n"}, 2),
+        ({"cpu.max": "20000 100000\n"}, 1),
+        ({"cpu.max": "max 100000\n"}, 8),
+        ({"cpu.max": "1600000 100000\n"}, 8),
+        ({"cpu/cpu.cfs_quota_us": "300000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 3),
+        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, 8),
+        ({}, 8),
+    ],
+)
+def test_threads_follow_the_affinity_and_the_quota(tmp_path, monkeypatch, files, expected):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(8)), raising=False)
+    (tmp_path / "cpu").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    assert threads.usable_cpus(tmp_path) == expected
+
+
+@pytest.mark.parametrize("length", [40, 700, 9000])
+def test_the_answer_is_the_same_to_the_bit_on_any_number_of_threads(block, restore_thread_count, length):
+    t, predict = block
+    x, answers = t.normal(1, 96, length), []
+    for count in 1, 2, 5:
+        threads.set_thread_count(count)
+        answers.append(predict(x).tobytes())
+    assert len(set(answers)) == 1
+
+
+def test_concurrent_predictions_get_the_answers_of_lone_ones(block):
+    t, predict = block
+    inputs = [t.normal(1, 96, length) for length in t.random.integers(2, 3000, 60)]
+    alone = [predict(x).copy() for x in inputs]
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(predict, inputs))
+    for expected, result in zip(alone, together, strict=True):
+        np.testing.assert_array_equal(result, expected)
+
+
+def test_buffers_are_reused_only_when_nothing_views_them():
+    buffers.release()
+    first = buffers.empty(300, 100)
+    view, address = first[5:].T, first.ctypes.data
+    del first
+    second = buffers.empty(300, 100)
+    assert not np.shares_memory(second, view)
+    del view
+    assert address in {buffer.ctypes.data for buffer in [buffers.empty(300, 100) for _ in range(300)]}
+
+
+def test_kept_buffers_do_not_grow_with_the_lengths_seen(block):
+    t, predict = block
+    for length in range(1000, 60_000, 3500):
+        predict(t.normal(1, 96, length))
+        assert sum(map(len, buffers._store.blocks)) <= buffers.KEPT_FLOATS
+
+
+@pytest.mark.skipif(
+    platform.machine() != "x86_64", reason="needs an x86 processor, to compile for its baseline"
+)
+def test_the_kernels_hold_on_128_bit_vectors():
+    """The vector width and tile that Arm gets, with no masked loads or fused multiply-add."""
+    here = Path(__file__).parent
+    files = [here / f"test_{name}.py" for name in ("products", "signals", "sequences")]
+    baseline = {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": "+sse4.2"}
+    run = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", *files], env=os.environ | baseline, capture_output=True
+    )
+    assert run.returncode == 0, run.stdout.decode()
