@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from milrun import formats, ops
+from milrun import formats, ops, threads
 from milrun.dtypes import Array
 from milrun.executor import Executor
 from milrun.float16 import round_results
@@ -38,7 +38,7 @@ class Model:
     def predict(self, inputs: Mapping[str, ArrayLike]) -> dict[str, Array]:
         """The outputs by name, floats as float32. They are the caller's to keep or change."""
         arrays = accept_inputs(self.inputs, inputs)
-        with np.errstate(all="ignore"):
+        with threads.predicting(), np.errstate(all="ignore"):
             results = self._run(*arrays)
         outputs = {}
         for name, result in zip(self._names, results, strict=True):

@@ -10,7 +10,7 @@ from milrun.errors import ModelError
 from milrun.graph import Block, Op, Var
 from milrun.signature import Feature
 
-VARIADIC_ARGUMENTS = {"values", "loop_vars", "ref_tensors", "begins", "ends", "end_masks"}
+VARIADIC_ARGUMENTS = {"values", "loop_vars", "ref_tensors", "begins", "ends", "end_masks", "elem_shape"}
 
 
 @dataclass

@@ -1,15 +1,21 @@
 """Control flow, lists and a classifier's labels. `blocks` are the op's nested blocks, as functions."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from milrun.dtypes import Array
-from milrun.ops.registry import Flag, Int, Ints, ints, op
+from milrun.dtypes import COMPUTED, Array
+from milrun.ops.registry import Flag, Int, Ints, choose, ints, op
 
 Blocks = Sequence[Callable[..., tuple[Any, ...]]]
-TensorList = list[Array | None]
+
+
+@dataclass(frozen=True)
+class TensorList:
+    elements: list[Array]
+    blank: Array  # what an element holds until it is written
 
 
 @op
@@ -28,22 +34,27 @@ def while_loop(loop_vars: tuple[Any, ...], blocks: Blocks) -> tuple[Any, ...]:
 
 @op
 def make_list(
-    init_length: Int = 1, dynamic_length: Flag = True, elem_shape: Any = None, dtype: str = "fp32"
+    init_length: Int = 1,
+    dynamic_length: Flag = True,
+    elem_shape: tuple[Int | str, ...] = (),
+    dtype: str = "fp32",
 ) -> TensorList:
-    return [None] * ints(init_length)[0]
+    sizes = [0 if isinstance(size, str) else int(size) for size in elem_shape]  # a string is a symbol
+    blank = np.zeros(sizes, choose("dtype", dtype, COMPUTED))
+    return TensorList([blank] * ints(init_length)[0], blank)
 
 
 @op
 def list_length(ls: TensorList) -> Array:
-    return np.array(len(ls), np.int32)
+    return np.array(len(ls.elements), np.int32)
 
 
 @op
 def list_scatter(ls: TensorList, indices: Ints, value: Array) -> TensorList:
-    grown = ls + [None] * (max(ints(indices), default=-1) + 1 - len(ls))
+    elements = ls.elements + [ls.blank] * (max(ints(indices), default=-1) + 1 - len(ls.elements))
     for index, element in zip(ints(indices), value, strict=True):
-        grown[index] = np.asarray(element)
-    return grown
+        elements[index] = np.asarray(element)
+    return TensorList(elements, ls.blank)
 
 
 @op
@@ -53,9 +64,7 @@ def list_write(ls: TensorList, index: Int, value: Array) -> TensorList:
 
 @op
 def list_read(ls: TensorList, index: Int) -> Array:
-    if (element := ls[ints(index)[0]]) is None:
-        raise IndexError(f"element {index} of the list was never written")
-    return element
+    return ls.elements[ints(index)[0]]
 
 
 @op

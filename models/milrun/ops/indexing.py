@@ -1,4 +1,8 @@
-"""Slices, gathers and scatters. An index out of range is an error, whatever `validate_indices` says."""
+"""Slices, gathers and scatters.
+
+An index past the end is always an error. A negative one counts from the end, but not in a gather that
+sets `validate_indices`, nor in iOS 17's scatters, which are known by having that argument.
+"""
 
 from typing import Any
 
@@ -72,11 +76,17 @@ def slice_by_size(x: Array, begin: Ints, size: Ints) -> Array:
     return rest[tuple(slice(None if count == -1 else count) for count in ints(size))]
 
 
+def _validated(indices: Array, validate_indices: Flag) -> Array:
+    if validate_indices and (indices < 0).any():
+        raise IndexError(f"index {indices.min()} is negative")
+    return indices
+
+
 @op
 def gather(
     x: Array, indices: Array, axis: Int = 0, batch_dims: Int = 0, validate_indices: Flag = False
 ) -> Array:
-    axis = int(axis) % x.ndim
+    axis, indices = int(axis) % x.ndim, _validated(indices, validate_indices)
     if batch_dims:
         return np.stack([gather(*pair, axis - 1, batch_dims - 1) for pair in zip(x, indices, strict=True)])
     return np.asarray(x.take(indices, axis))
@@ -84,13 +94,13 @@ def gather(
 
 @op
 def gather_along_axis(x: Array, indices: Array, axis: Int = 0, validate_indices: Flag = False) -> Array:
-    return np.asarray(x[_along_axis(indices, axis)])
+    return np.asarray(x[_along_axis(_validated(indices, validate_indices), axis)])
 
 
 @op
 def gather_nd(x: Array, indices: Array, batch_dims: Int = 0, validate_indices: Flag = False) -> Array:
     batches = np.indices(indices.shape[:-1], sparse=True)[: int(batch_dims)]
-    return np.asarray(x[(*batches, *np.moveaxis(indices, -1, 0))])
+    return np.asarray(x[(*batches, *np.moveaxis(_validated(indices, validate_indices), -1, 0))])
 
 
 def _along_axis(indices: Array, axis: Int) -> tuple[Array, ...]:
@@ -115,8 +125,9 @@ def scatter(
     updates: Array,
     axis: Int = 0,
     mode: str = "add",
-    validate_indices: Flag = False,
+    validate_indices: Flag | None = None,
 ) -> Array:
+    indices = _validated(indices, validate_indices is not None)
     return _scatter(data, (slice(None),) * (int(axis) % data.ndim) + (indices,), updates, mode)
 
 
@@ -127,13 +138,15 @@ def scatter_along_axis(
     updates: Array,
     axis: Int = 0,
     mode: str = "add",
-    validate_indices: Flag = False,
+    validate_indices: Flag | None = None,
 ) -> Array:
-    return _scatter(data, _along_axis(indices, axis), updates, mode)
+    return _scatter(data, _along_axis(_validated(indices, validate_indices is not None), axis), updates, mode)
 
 
 @op
 def scatter_nd(
-    data: Array, indices: Array, updates: Array, mode: str = "add", validate_indices: Flag = False
+    data: Array, indices: Array, updates: Array, mode: str = "add", validate_indices: Flag | None = None
 ) -> Array:
-    return _scatter(data, tuple(np.moveaxis(indices, -1, 0)), updates, mode)
+    return _scatter(
+        data, tuple(np.moveaxis(_validated(indices, validate_indices is not None), -1, 0)), updates, mode
+    )

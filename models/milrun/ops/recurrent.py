@@ -26,11 +26,11 @@ State = tuple[Array, ...]
 def _scan(
     step: Callable[..., State], inputs: Array, state: State, direction: str, output_sequence: Flag
 ) -> State:
-    """Run `step` along time, and give the outputs followed by the last state."""
+    """Run `step` along time, and give the outputs, in the order they were made, and the last state."""
     order = choose("direction", direction, {"forward": 1, "reverse": -1})
     outputs = np.empty((len(inputs), *state[0].shape), inputs.dtype)
-    for time in range(len(inputs))[::order]:
-        state = step(inputs[time], *state)
+    for time, given in enumerate(inputs[::order]):
+        state = step(given, *state)
         outputs[time] = state[0]
     return (outputs if output_sequence else state[0][None], *state)
 
@@ -103,23 +103,22 @@ def lstm(
     activation: str = "tanh",
     clip: Real | None = None,
 ) -> State:
-    """Gates are in the order input, forget, output, cell."""
+    """Gates are in the order input, forget, output, cell. `clip` limits the cell state."""
     gate = choose("recurrent_activation", recurrent_activation, ACTIVATIONS)
     activate_cell = choose("cell_activation", cell_activation, ACTIVATIONS)
     activate = choose("activation", activation, ACTIVATIONS)
-
-    def clipped(z: Array) -> Array:
-        return z if clip is None else np.clip(z, -clip, clip)
 
     def run(way: str, state: State, w_ih: Array, w_hh: Array, b: Array | None, peep: Array | None) -> State:
         def step(given: Array, h: Array, c: Array) -> State:
             i, f, o, z = (given + h @ w_hh.T).reshape(len(h), 4, -1).swapaxes(0, 1)
             if peep is not None:
                 i, f = i + peep.reshape(3, -1)[0] * c, f + peep.reshape(3, -1)[1] * c
-            c = gate(clipped(f)) * c + gate(clipped(i)) * activate_cell(clipped(z))
+            c = gate(f) * c + gate(i) * activate_cell(z)
+            if clip is not None:
+                c = np.clip(c, -clip, clip)
             if peep is not None:
                 o = o + peep.reshape(3, -1)[2] * c
-            return gate(clipped(o)) * activate(c), c
+            return gate(o) * activate(c), c
 
         return _scan(step, linear(x, w_ih, b), state, way, output_sequence)
 
@@ -129,5 +128,7 @@ def lstm(
         raise TypeError("a bidirectional LSTM needs weight_ih_back and weight_hh_back")
     (h, h_back), (c, c_back) = np.split(initial_h, 2, axis=1), np.split(initial_c, 2, axis=1)
     forward = run("forward", (h, c), weight_ih, weight_hh, bias, peephole)
-    backward = run("reverse", (h_back, c_back), weight_ih_back, weight_hh_back, bias_back, peephole_back)
-    return tuple(np.concatenate(pair, -1) for pair in zip(forward, backward, strict=True))
+    outputs, *last = run(
+        "reverse", (h_back, c_back), weight_ih_back, weight_hh_back, bias_back, peephole_back
+    )
+    return tuple(np.concatenate(pair, -1) for pair in zip(forward, (outputs[::-1], *last), strict=True))

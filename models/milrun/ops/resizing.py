@@ -39,11 +39,12 @@ def _linear(x: Array, sizes: Ints, mode: str) -> Array:
     return x
 
 
-def _nearest(x: Array, sizes: Ints, mode: str = "default") -> Array:
+def _nearest(x: Array, sizes: Ints, mode: str = "default", centred: bool = True) -> Array:
+    """The resize ops look up each output pixel's centre; upsampling looks up its corner, as PyTorch does."""
     choose("nearest-neighbour sampling_mode", mode, {"default": None})
     for axis, size in enumerate(ints(sizes), -len(sizes)):
         if size != x.shape[axis]:
-            x = x.take(np.arange(size) * x.shape[axis] // size, axis)
+            x = x.take((2 * np.arange(size) + centred) * x.shape[axis] // (2 * size), axis)
     return x
 
 
@@ -80,7 +81,7 @@ def resize_bilinear(
 
 @op
 def upsample_nearest_neighbor(x: Array, scale_factor_height: Real = 1, scale_factor_width: Real = 1) -> Array:
-    return _nearest(x, _scaled(x, scale_factor_height, scale_factor_width))
+    return _nearest(x, _scaled(x, scale_factor_height, scale_factor_width), centred=False)
 
 
 @op

@@ -119,6 +119,8 @@ def crop_resize(
             # Some modes step past an edge although the box does not; that is no reason to pad.
             points = np.clip(points, corners[:, axis].min(), corners[:, axis].max())
             inside.append((points > -1e-4) & (points < last[axis] + 1e-4))
+        if sampling_mode.lower() == "unalign_corners" and not np.outer(*inside).all():
+            raise ValueError("with UNALIGN_CORNERS a box must lie inside the image")
         return np.where(np.outer(*inside), images, pad_value)
 
     if roi is not None:
