@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from sonant.errors import InvalidInput
+
 PUNCTUATION = ';:,.!?—…"()“”'
 SOUNDS = "ʣʥʦʨᵝꭧAIOQSTWYᵊabcdefhijklmnopqrstuvwxyzɑɐɒæβɔɕçɖðʤəɚɛɜɟɡɥɨɪʝɯɰŋɳɲɴøɸθœɹɾɻʁɽʂʃʈʧʊʋʌɣɤχʎʒʔᵻ"
 ALPHABET = frozenset(PUNCTUATION + SOUNDS + " \u0303ˈˌːʰʲ↓→↗↘")
@@ -40,11 +42,27 @@ _ENGLISH = _rewrites(
 )
 _BY_VOICE = {
     "en-us": _ENGLISH + _rewrites(("ɜːɹ?", "ɜɹ"), ("ɪə", "iə"), ("ː", ""), ("ɾ", "T"), ("ʔ", "t")),
-    "en": _ENGLISH + _rewrites(("iə", "ɪə")),
+    "en-gb-x-rp": _ENGLISH
+    + _rewrites(("iə", "ɪə"), ("Aə", "ɛː"), ("æ", "a"), (r"ɪ\b", "i"), (r"(?<=[ptkbdɡszfv])əl\b", "ᵊl")),
     "hi": _rewrites((r"r\.", "ɽ")),
 }
 # Sounds that Kokoro has no symbol for become the nearest that it has.
 _NEAREST = str.maketrans("gɦɫɭʐʑʉɵɘɞɶʏʀħɱʍɓɗɝ", "ɡhllʒʒuəəɜœyʁhmwbdɚ", PUNCTUATION)
+
+_PHONETIC = re.compile("[\u0250-\u02ff\u1d00-\u1d7fæðθŋβχ]")
+_AS_PRINTED = {
+    "g": "ɡ",
+    "'": "ˈ",
+    ":": "ː",
+    ".": "",
+    "-": "",
+    "ɝ": "ɜɹ",
+    "ɫ": "l",
+    "\u0361": "",
+    "\u0329": "",
+}
+_AS_PRINTED |= {tied.replace("^", ""): symbol for tied, symbol in _TIED.items() if symbol not in "ʣʦS"}
+_PRINTED = re.compile("|".join(map(re.escape, _AS_PRINTED)))
 
 
 def from_espeak(ipa: str, voice: str) -> str:
@@ -54,3 +72,42 @@ def from_espeak(ipa: str, voice: str) -> str:
         phonemes = pattern.sub(replacement, phonemes)
     phonemes = "".join(c if c in ALPHABET else unicodedata.normalize("NFD", c) for c in phonemes)
     return " ".join("".join(c for c in phonemes.translate(_NEAREST) if c in ALPHABET).split())
+
+
+def looks_like_phonemes(text: str) -> bool:
+    """Whether it is written in phonemes and not in ordinary letters."""
+    return bool(_PHONETIC.search(text)) or (set(text) <= ALPHABET and any(c in "AIOQWY" for c in text[1:]))
+
+
+def checked_phonemes(written: str, word: str) -> str:
+    """A user's phonemes for a word. The IPA that dictionaries print is taken too."""
+    phonemes = _PRINTED.sub(lambda found: _AS_PRINTED[found[0]], " ".join(written.split()))
+    phonemes = "".join(c if c in ALPHABET else unicodedata.normalize("NFD", c) for c in phonemes)
+    unknown = sorted(set(phonemes) - ALPHABET)
+    if unknown or not has_sound(phonemes):
+        fault = f"{' '.join(unknown)} is not in Kokoro's alphabet" if unknown else "it has no sound in it"
+        raise InvalidInput(
+            f"Cannot use the pronunciation of {word[:60]!r}: {fault}. "
+            "See what /phonemize makes of a word that sounds alike."
+        )
+    return phonemes.strip()
+
+
+def has_sound(phonemes: str) -> bool:
+    return any(symbol in SOUNDS for symbol in phonemes)
+
+
+def possessive_ending(phonemes: str) -> str:
+    """The sound of 's after these phonemes."""
+    return "ᵻz" if phonemes[-1] in "szʃʒʧʤ" else "s" if phonemes[-1] in "ptkfθ" else "z"
+
+
+def restressed(phonemes: str, change: int) -> str:
+    """With its stress raised (1, 2), lowered (-1) or taken away (-2)."""
+    if change < 0:
+        return phonemes.replace("ˌ", "").replace("ˈ", "ˌ" if change == -1 else "")
+    if change == 0 or "ˈ" in phonemes:
+        return phonemes
+    if "ˌ" in phonemes:
+        return phonemes.replace("ˌ", "ˈ", 1)
+    return re.sub(f"(?=[{_VOWEL}])", "ˈ" if change == 2 else "ˌ", phonemes, count=1)

@@ -1,0 +1,24 @@
+"""Addresses of pages and mail, paths and file names: what they look like, in any language."""
+
+import re
+
+_ENDINGS = (
+    "com|org|net|edu|gov|int|mil|info|biz|io|ai|co|app|dev|me|tv|ly|xyz|us|uk|ca|au|nz|de|fr|es|it|pt|br|in|jp|cn|eu|mx"
+    "|txt|md|pdf|docx?|xlsx?|csv|tsv|json|ya?ml|toml|xml|html?|css|js|ts|py|rs|sh|cpp|zip|gz|exe|png|jpe?g|gif|svg"
+    "|mp[34]|wav|ogg|log|ini|cfg"
+)
+_ADDRESS = re.compile(
+    rf"""(?i:[a-z]{{2,9}}://|www\.|mailto:).+ | [\w.+'%-]++@[\w-]++\.[\w.-]+
+    | [\w-]++(?:\.[\w-]+)*\.(?:{_ENDINGS}|COM|ORG|NET)(?:[:/?].*)?
+    | (?:localhost|\d{{1,3}}(?:\.\d{{1,3}}){{3}})[:/].+ | (?:~?/|[A-Z]:\\)[\w.].*""",
+    re.VERBOSE,
+)
+_SCHEME = re.compile(r"(?i)^(?:https?://|mailto:)")
+MARKS = ".@/-_:?=&#~+%\\"
+
+
+def address_parts(text: str) -> list[str] | None:
+    """Its words, numbers and marks in order, without the http:// that nobody says. None for other text."""
+    if not _ADDRESS.fullmatch(text):
+        return None
+    return re.findall(rf"[^\W\d_]+|\d+|[{re.escape(MARKS)}]", _SCHEME.sub("", text))

@@ -1,0 +1,67 @@
+"""Characters as they are typed or pasted, made plain."""
+
+import unicodedata
+from functools import lru_cache
+
+FRACTIONS = "½⅓⅔¼¾⅕⅖⅗⅘⅙⅚⅐⅛⅜⅝⅞⅑⅒"
+SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻"
+
+_KEPT = FRACTIONS + SUPERSCRIPTS + "…™ºª№"
+_PLAIN = {
+    **dict.fromkeys("’‘‛ʼʻ´′‚", "'"),
+    **dict.fromkeys("«„‹「『《〈", "“"),
+    **dict.fromkeys("»›」』》〉‟", "”"),
+    **dict.fromkeys("‐‑‒−﹣", "-"),
+    **dict.fromkeys("―⸺⸻", "—"),
+    **dict.fromkeys("。।॥", "."),
+    **{"″": '"', "、": ",", "・": " ", "【": "(", "】": ")", "⁄": "/", "〜": "~", "˚": "°", "‽": "?"},
+}
+
+
+@lru_cache(maxsize=4096)
+def plain(cluster: str) -> str:
+    """A character and its accents in their usual form: no ligatures, invisible marks or other digits."""
+    first = cluster[0]
+    if first in _KEPT:
+        return first
+    if first in _PLAIN:
+        return _PLAIN[first]
+    category = unicodedata.category(first)
+    if category == "Nd":
+        return str(unicodedata.decimal(first))
+    if category[0] == "C" or (category[0] == "M" and script(first) != "DEVANAGARI"):
+        return " " if first == "\0" else ""
+    normal = unicodedata.normalize("NFKC", cluster)
+    return "".join(
+        c for c in normal if not unicodedata.category(c).startswith("M") or script(c) == "DEVANAGARI"
+    )
+
+
+@lru_cache(maxsize=4096)
+def script(character: str) -> str:
+    """The first word of its Unicode name, which for a letter is its script."""
+    name = unicodedata.name(character, "UNKNOWN").replace("-", " ").split()[0]
+    if name in ("MODIFIER", "MASCULINE", "FEMININE", "CARON"):
+        return "LATIN"
+    return "CJK" if name == "IDEOGRAPHIC" else name
+
+
+def is_wordlike(character: str) -> bool:
+    return character.isalnum() or unicodedata.category(character)[0] == "M"
+
+
+def without_rare_letters(text: str) -> str:
+    """Without the Latin letters that espeak would name instead of say: Dvořák becomes Dvorák."""
+    if text.isascii():
+        return text
+    return "".join(
+        _ascii(c) if c > "ÿ" and c not in "œŒ" and c.isalpha() and script(c) == "LATIN" else c for c in text
+    )
+
+
+def _ascii(letter: str) -> str:
+    from anyascii import anyascii
+
+    return "".join(filter(str.isalpha, anyascii(letter))) or (
+        "" if unicodedata.category(letter) == "Lm" else "e"
+    )

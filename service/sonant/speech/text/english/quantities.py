@@ -1,0 +1,117 @@
+"""Plain numbers, ordinals, fractions, ranges, ratios and versions."""
+
+import re
+import unicodedata
+
+from sonant.speech.text.characters import FRACTIONS, SUPERSCRIPTS
+from sonant.speech.text.english.context import table
+from sonant.speech.text.english.numerals import (
+    DECIMAL,
+    NUMBER,
+    SIGNED,
+    and_fraction,
+    cardinal,
+    digits,
+    number,
+    ordinal,
+    plural,
+    year,
+)
+from sonant.speech.text.english.rules import Match, rule
+from sonant.speech.text.tokens import Place
+
+_IDIOMS = table(
+    """24/7=twenty four seven; 9/11=nine eleven; 50/50=fifty fifty; 50-50=fifty fifty; 20/20=twenty twenty
+    24x7=twenty four seven; 401k=four oh one K; 401(k=four oh one K; 1080p=ten eighty P; 720p=seven twenty P
+    007=double oh seven; 7-Eleven=seven eleven"""
+)
+
+
+@rule("|".join(map(re.escape, _IDIOMS)))
+def idiom(found: Match, at: Place) -> str:
+    if "(" in found[0]:
+        at[0].trail = at[0].trail.removeprefix(")")
+    return _IDIOMS[found[0]]
+
+
+@rule(r"(\d{1,12}|\d{1,3}(?:,\d{3}){1,3})(?i:st|nd|rd|th)(s?)")
+def ordinal_number(found: Match, _: Place) -> str:
+    return ordinal(int(found[1].replace(",", ""))) + found[2]
+
+
+@rule(r"(?:(\d{1,3})-)?(\d{1,4})/(\d{1,4})(?:ths?|rds?)?")
+def slashed(found: Match, at: Place) -> str:
+    top, bottom = int(found[2]), int(found[3])
+    near = " ".join(at[step].lower for step in range(-4, 3))
+    if top <= bottom and (re.search(r"\b(?:scor|rat(?:e|ing)|stars?\b|gave|give it)", near) or top == bottom):
+        return f"{cardinal(top)} out of {cardinal(bottom)}"
+    words = number(f"{top}/{bottom}")
+    if found[1]:
+        return f"{number(found[1])} {and_fraction(words)}"
+    return and_fraction(words) if top < bottom and _follows_whole(at) else words
+
+
+@rule(r"(\d\.\d+)/(5|10)")
+def rating(found: Match, _: Place) -> str:
+    return f"{number(found[1])} out of {number(found[2])}"
+
+
+@rule(r"(?:[vV]\.?)?(\d+(?:\.(?:\d+|x))+)|[vV](\d+)")
+def dotted(found: Match, at: Place) -> str | None:
+    parts, named = (found[1] or found[2]).split("."), found[0][0] in "vV"
+    is_release = at.before.lower() in ("version", "python", "section", "ubuntu", "macos", "ios", "release")
+    if (len(parts) == 2 and not (named or is_release or "x" in parts)) or (found[2] and found[0][0] == "V"):
+        return None
+    if len(parts) == 4 and not (named or is_release):
+        return " dot ".join(digits(part) or "X" for part in parts)
+    prefix = "version " if named and at.before.lower() != "version" else ""
+    return prefix + " point ".join("X" if part == "x" else number(part) for part in parts)
+
+
+@rule(rf"({SIGNED})(?:[-–~]|\.\.)(-?{NUMBER})")
+def span(found: Match, at: Place) -> str:
+    joint = "minus" if at.after == "=" else "and" if at.before.lower() == "between" else "to"
+    return f"{number(found[1])} {joint} {number(found[2])}"
+
+
+@rule(rf"{DECIMAL}(?::{DECIMAL})+")
+def ratio(found: Match, at: Place) -> str:
+    is_verse = at.before.istitle() and at[-2].text and "ratio" not in at[1].lower + at[-1].lower
+    return (" " if is_verse else " to ").join(map(number, found[0].split(":")))
+
+
+@rule(rf"({SIGNED})[eE]([-+]?\d{{1,3}})")
+def scientific(found: Match, _: Place) -> str:
+    return f"{number(found[1])} times ten to the power of {number(str(int(found[2])))}"
+
+
+def power(exponent: str) -> str:
+    exponent = unicodedata.normalize("NFKC", exponent).replace("−", "-")
+    if not re.fullmatch(r"-?\d+", exponent):
+        return "minus"
+    return {"2": "squared", "3": "cubed"}.get(exponent) or f"to the power of {number(exponent)}"
+
+
+@rule(rf"({SIGNED}|[a-z])(?:\^(-?\d+)|([{SUPERSCRIPTS}]+))")
+def raised(found: Match, _: Place) -> str:
+    return f"{found[1] if found[1].isalpha() else number(found[1])} {power(found[2] or found[3])}"
+
+
+@rule(rf"({DECIMAL})[x×]")
+def multiple(found: Match, _: Place) -> str:
+    return f"{number(found[1])} times"
+
+
+@rule(r"(\d{1,4})'s")
+def several(found: Match, _: Place) -> str:
+    return plural(year(int(found[1])))
+
+
+@rule(SIGNED)
+def plain(found: Match, at: Place) -> str:
+    words = number(found[0])
+    return and_fraction(words) if found[0] in FRACTIONS and _follows_whole(at) else words
+
+
+def _follows_whole(at: Place) -> bool:
+    return at.before.isdecimal() and len(at.before) < 4

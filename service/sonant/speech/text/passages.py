@@ -1,0 +1,108 @@
+"""Text to passages: lists of tokens that are long enough to give each word its context, and no longer."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from sonant.speech.text.alphabet import possessive_ending
+from sonant.speech.text.languages import Language
+from sonant.speech.text.layout import Block, blocks
+from sonant.speech.text.markup import Run, runs
+from sonant.speech.text.sentence import Pause
+from sonant.speech.text.tokens import Token, split
+
+_USUAL_TOKENS = 60
+_MAX_TOKENS = 400
+_PLAIN_WORD = re.compile(r"[^\W\dA-Z]{7,}")  # too long to be an abbreviation
+_LEADING_DIGITS = re.compile(r"[^\w\s]?\d{1,3}(?:\d{3})*")
+_DIGIT_GROUP = re.compile(r"\d{3}(?:[.,]\d+)?\W?")
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    tokens: list[Token]
+    ends_paragraph: bool = False
+
+
+def passages(text: str, language: Language) -> Iterator[Passage | Pause]:
+    last = len(text.rstrip())
+    for block in blocks(text):
+        tokens: list[Token] = []
+        for token in _tokens(text, block, language):
+            if isinstance(token, Pause):
+                yield Passage(tokens)
+                yield token
+                tokens = []
+            elif tokens and _is_digit_group(text, tokens[-1], token, language):
+                tokens[-1].absorb(token)
+            else:
+                if len(tokens) >= _MAX_TOKENS or (
+                    len(tokens) >= _USUAL_TOKENS and _surely_ends(tokens[-1], token)
+                ):
+                    yield Passage(tokens)
+                    tokens = []
+                tokens.append(token)
+        if tokens and block.end < last:  # a heading or an item is said as a sentence
+            tokens[-1].trail = tokens[-1].trail.replace("|", "")
+            if not set(tokens[-1].closing) & set(".!?…:;,—"):
+                tokens[-1].trail += "."
+        yield Passage(tokens, block.ends_paragraph)
+
+
+def _tokens(text: str, block: Block, language: Language) -> Iterator[Token | Pause]:
+    """The block's tokens, with stray punctuation given to the word that it belongs to."""
+    held: Token | None = None
+    lead = ""
+    is_label = block.kind == "numbered"
+    for run in runs(text, block.start, block.end):
+        if isinstance(run, Pause):
+            yield from [held, run] if held else [run]
+            held = None
+            continue
+        if held and held.phonemes and run.spans[0][0] > held.end and _is_possessive(run):
+            held.phonemes += possessive_ending(held.phonemes)
+            held.trail = run.text[2:]
+            continue
+        for token in _split(run, language):
+            if token.text or token.phonemes:
+                if held:
+                    yield held
+                held, token.lead, lead = token, lead + token.lead, ""
+                if is_label:
+                    token.trail, is_label = ":", False
+            elif held is None or not token.trail.strip("“([{¿¡"):
+                lead = (lead + token.trail)[-8:]
+            else:
+                held.trail = (held.trail + token.trail)[:16]
+    if held:
+        yield held
+
+
+def _split(run: Run, language: Language) -> Iterator[Token]:
+    if language.words and run.phonemes is None:
+        return language.words(run)
+    return split(run)
+
+
+def _is_possessive(run: Run) -> bool:
+    return run.text.startswith("'s") and not run.text[2:3].isalnum()
+
+
+def _is_digit_group(text: str, number: Token, group: Token, language: Language) -> bool:
+    """Whether the space in 10 000 only groups its digits."""
+    if number.trail or group.lead or not (_DIGIT_GROUP.fullmatch(group.text) and len(number.text) < 16):
+        return False
+    is_grouped = text[number.end : group.start] in ("\xa0", "\u202f", "\u2009") or group.text.startswith(
+        "000"
+    )
+    is_phone = number.text.startswith(("+", "0"))
+    return (
+        (is_grouped or not language.is_english)
+        and not is_phone
+        and bool(_LEADING_DIGITS.fullmatch(number.text))
+    )
+
+
+def _surely_ends(token: Token, following: Token) -> bool:
+    is_word = _PLAIN_WORD.fullmatch(token.text) or not token.text.isascii()
+    return token.trail == "." and bool(is_word) and not following.text[:1].islower()
