@@ -12,6 +12,7 @@ from milrun import formats, ops, threads
 from milrun.dtypes import Array
 from milrun.executor import Executor
 from milrun.float16 import round_results
+from milrun.promotion import promote_mixed_products
 from milrun.signature import Feature, accept_inputs
 
 
@@ -21,6 +22,7 @@ class Model:
     def __init__(self, program: formats.Program, *, optimize: bool = True, float16: bool = False) -> None:
         block = program.block
         ops.check(block)
+        promote_mixed_products(block)
         self.inputs: dict[str, Feature] = program.inputs
         self.outputs = {var.name: Feature(var.name, var.dtype, var.shape) for var in block.outputs}
         self.metadata: dict[str, str] = program.metadata

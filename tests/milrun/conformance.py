@@ -22,6 +22,7 @@ import numpy as np
 import pytest
 
 import milrun
+from milrun.dtypes import COMPUTED
 
 SUITES = ("iOS14", "iOS15", "iOS16", "iOS17", "iOS18/test_compression.py", "iOS18/test_transformers.py")
 REQUIRED_SHARE = 0.95
@@ -39,8 +40,8 @@ class Rounding(AssertionError):
     """A program with float16 tensors, held to float32's tolerance, that misses by float16's rounding."""
 
 
-class PlannerFault(Exception):
-    pass
+class Fault(Exception):
+    """Something that Apple's comparison would not notice."""
 
 
 def alike(planned, plain):
@@ -86,11 +87,15 @@ class Conformance:
         if path is None:
             pytest.skip("a neural network, not an ML Program")
         self.reached = True
-        outputs = milrun.load(path).predict(inputs)
+        model = milrun.load(path)
+        outputs = model.predict(inputs)
+        for name, declared in model.outputs.items():
+            if isinstance(outputs[name], np.ndarray) and outputs[name].dtype != COMPUTED[declared.dtype]:
+                raise Fault(f"'{name}' is {outputs[name].dtype}, and is declared as {declared.dtype}")
         if "test_random" not in self.case:  # Apple's float16 tolerance would hide a fault of the planner
             for name, plain in milrun.load(path, optimize=False).predict(inputs).items():
                 if not alike(outputs[name], plain):
-                    raise PlannerFault(f"'{name}' differs from what the plain ops give")
+                    raise Fault(f"'{name}' differs from what the plain ops give")
         # Core ML has no rank 0, and some cases rely on that.
         return {name: np.atleast_1d(y) if isinstance(y, np.ndarray) else y for name, y in outputs.items()}
 
@@ -145,7 +150,7 @@ class Conformance:
             share = counts["passed"] / max(counts.total(), 1)
             print(
                 f"{title}: {counts['passed']} of {counts.total()} passed ({share:.2%}), "
-                f"{counts['rounding']} rounding, {counts['refused']} refused, {counts['disputed']} disputed, {counts['wrong']} wrong"
+                + ", ".join(f"{counts[kind]} {kind}" for kind in ("rounding", "refused", "disputed", "wrong"))
             )
             met &= share >= REQUIRED_SHARE and not counts["wrong"]
         print(f"{self.unreached} more did not reach milrun")
