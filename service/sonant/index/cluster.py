@@ -13,7 +13,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from sonant.errors import Unavailable
+from sonant.errors import InvalidInput, Unavailable
 from sonant.index import parts
 from sonant.index.layout import Stamp
 from sonant.index.update import Outcome, embed_files
@@ -30,6 +30,8 @@ def embed_on_ray(
 ) -> Generator[Outcome, None, None]:
     if find_spec("ray") is None:
         raise Unavailable("Ray is not installed. Install the extra: pip install 'sonant[ray]'.")
+    if address in ("", "local"):  # Ray would start a head node, which probes cloud metadata services
+        raise InvalidInput("Give the address of a running Ray cluster. On one machine, leave Ray out.")
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     import ray
     import ray.data

@@ -43,6 +43,8 @@ def decode(
     """Yield the source's sound in blocks, from `start` seconds on. Memory does not grow with its length."""
     if isinstance(source, tuple):
         yield from _convert(_array_blocks(*source, start), max_seconds)
+    elif isinstance(source, np.ndarray):
+        raise InvalidInput("Samples need their rate. Pass the pair (samples, rate).")
     else:
         with _opened(source) as file:
             yield from _convert(_file_blocks(file, start, max_seconds), max_seconds)
@@ -169,14 +171,17 @@ def _file_blocks(file: IO[bytes], start: float, max_seconds: float) -> Iterator[
 
 
 def _frames(container: InputContainer, track: av.AudioStream) -> Iterator[av.AudioFrame]:
-    """Decode a track. Sound MP3s have tags and partial frames among their packets, so a few may fail."""
+    """Decode a track. A few packets may fail harmlessly: tags amid an MP3, or half of a last PCM sample."""
+    codec = track.codec_context
+    if (container.format.name, codec.name) == ("caf", "alac"):
+        codec.options = {"flags2": "+skip_manual"}  # or FFmpeg trims the last packet's padding twice
     failures = 0
     for count, packet in enumerate(container.demux(track)):
         try:
             yield from track.decode(packet)
         except av.InvalidDataError:
             failures += 1
-            if container.format.name != "mp3" or failures > 3 + count // 100:
+            if not codec.name.startswith(("mp3", "pcm")) or failures > 3 + count // 100:
                 raise
 
 

@@ -1,0 +1,257 @@
+"""Files are written by libsndfile and the ffmpeg program, and held against the samples that went in."""
+
+import io
+import os
+import socket
+import struct
+import subprocess
+import threading
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sonant import InvalidInput, LimitExceeded, NotFound, SonantError, limits
+from sonant.sound.decode import decode
+
+RATE = 44_100
+TIME = np.arange(2 * RATE) / RATE
+# Eight bits are all that it needs, so that every lossless format holds it exactly.
+STEREO = np.round(60 * np.sin(2 * np.pi * np.outer(TIME + TIME**2 / 9, [300, 710]))) / 128
+EXPECTED = soxr.resample(STEREO.mean(axis=1).astype(np.float32), RATE, 48_000)
+
+
+def samples(source, **options):
+    return np.concatenate(list(decode(source, **options)))
+
+
+def written(audio=STEREO, rate=RATE, format="WAV", subtype="PCM_16"):
+    file = io.BytesIO()
+    soundfile.write(file, audio, rate, subtype, format=format)
+    return file.getvalue()
+
+
+def snr(got, expected):
+    count = min(len(got), len(expected))
+    noise = np.sum((got[:count] - expected[:count]) ** 2) + 1e-20
+    return 10 * np.log10(np.sum(expected[:count] ** 2) / noise)
+
+
+@pytest.fixture
+def ffmpeg(program, tmp_path):
+    def convert(name, arguments="", audio=None):
+        (tmp_path / "in.wav").write_bytes(audio or written())
+        command = [program("ffmpeg"), "-v", "error", "-y", "-i", "in.wav", *arguments.split(), name]
+        piped = subprocess.run(command, cwd=tmp_path, check=True, stdout=subprocess.PIPE).stdout
+        return piped or (tmp_path / name).read_bytes()
+
+    return convert
+
+
+LOSSLESS = {
+    "WAV": "PCM_U8 PCM_16 PCM_24 PCM_32 FLOAT DOUBLE",
+    "WAVEX": "PCM_24 FLOAT",
+    "RF64": "PCM_16",
+    "W64": "PCM_24",
+    "AIFF": "PCM_S8 PCM_16 PCM_24 FLOAT",
+    "CAF": "PCM_16 PCM_24 FLOAT ALAC_16",
+    "FLAC": "PCM_S8 PCM_16 PCM_24",
+    "AU": "PCM_16",
+}
+
+
+@pytest.mark.parametrize(
+    "form", [(name, kind) for name in LOSSLESS for kind in LOSSLESS[name].split()], ids=str
+)
+def test_every_lossless_form_gives_the_same_samples(form):
+    audio = STEREO if form[1] in ("FLOAT", "DOUBLE") else (STEREO * 32768).astype(np.int16)
+    got = samples(written(audio, RATE, *form))
+    np.testing.assert_array_equal(got, samples((STEREO, RATE)))
+    np.testing.assert_allclose(got, EXPECTED, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("a.mp3", "-b:a 192k"),
+        ("a.ogg", "-q:a 8"),
+        ("a.opus", "-b:a 192k"),
+        ("a.m4a", "-b:a 192k"),
+        ("a.m4a", "-c:a alac"),
+        ("-", "-b:a 192k -f webm -live 1"),
+        ("-", "-f wav"),
+        ("-", "-f flac"),
+        ("a.wav", "-c:a pcm_mulaw"),
+        ("a.mp4", "-f lavfi -i testsrc=d=2:r=5:s=64x64 -c:v mpeg4 -b:a 192k"),
+        ("a.mov", "-f lavfi -i testsrc=d=2:r=5:s=640x480 -c:v mjpeg -c:a pcm_s16be"),
+    ],
+)
+def test_what_phones_browsers_and_pipes_write(ffmpeg, name, arguments):
+    got = samples(ffmpeg(name, arguments))
+    assert abs(len(got) - len(EXPECTED)) < 2048
+    assert snr(got, EXPECTED) > 20
+
+
+def test_a_pipe_with_the_index_at_the_end(ffmpeg):
+    movie = ffmpeg("a.m4a", "-c:a alac")
+    assert movie.index(b"moov") > movie.index(b"mdat")
+    reading, writing = os.pipe()
+
+    def feed():
+        with os.fdopen(writing, "wb") as pipe:
+            pipe.write(movie)
+
+    threading.Thread(target=feed).start()
+    with os.fdopen(reading, "rb") as pipe:
+        np.testing.assert_allclose(samples(pipe), EXPECTED, atol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["a.mp3", "a", "a.m3u8", "concat:a|b", "a%d.png"])
+def test_the_name_plays_no_part(tmp_path, name):
+    (tmp_path / name).write_bytes(written(format="FLAC"))
+    np.testing.assert_allclose(samples(tmp_path / name), EXPECTED, atol=1e-6)
+
+
+@pytest.mark.parametrize("length", [0, 0x7FFFFFFF, 0xFFFFFFFF])
+def test_a_wav_whose_header_has_no_length(length):
+    wav = bytearray(written())
+    for place in (4, wav.index(b"data") + 4):
+        struct.pack_into("<I", wav, place, length)
+    np.testing.assert_allclose(samples(bytes(wav)), EXPECTED, atol=1e-6)
+
+
+def test_a_recording_cut_off_within_a_sample_keeps_what_it_has():
+    for cut in (44 + 4 * 16_384 + 1, 44 + 4 * 20_000 + 3):
+        assert snr(samples(written()[:cut]), EXPECTED) > 40
+
+
+@pytest.mark.parametrize("channels", [1, 3, 6, 8, 9, 64])
+@pytest.mark.parametrize("format", ["WAV", "OGG", "CAF"])
+def test_any_channel_count(channels, format):
+    audio = np.outer(STEREO[:9600, 0], np.linspace(1, 0.2, channels))
+    file = written(audio, 48_000, format, "VORBIS" if format == "OGG" else "FLOAT")
+    assert snr(samples(file), soundfile.read(io.BytesIO(file), always_2d=True)[0].mean(axis=1)) > 60
+
+
+@pytest.mark.parametrize(
+    ("name", "second"),
+    [
+        ("a.mp3", ""),
+        ("a.ogg", ""),
+        ("a.opus", ""),
+        ("a.mp3", "-ar 24000 -ac 1"),
+        ("a.aac", "-ar 24000 -ac 1"),
+    ],
+)
+def test_joined_files_are_heard_to_the_end(ffmpeg, name, second):
+    joined = ffmpeg(name) + ffmpeg(name, second)
+    assert len(samples(joined)) / 48_000 == pytest.approx(4, abs=0.25)
+
+
+def test_tags_in_an_old_encoding_and_after_the_sound(ffmpeg):
+    wav = ffmpeg("a.wav", "-metadata title=cafe").replace(b"cafe", "café".encode("latin-1"))
+    np.testing.assert_allclose(samples(wav), EXPECTED, atol=1e-6)
+    for name in ("a.mp3", "a.flac"):
+        assert snr(samples(ffmpeg(name) + b"TAG" + b"A title".ljust(125, b"\0")), EXPECTED) > 20
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.flac", "a.mp3", "a.m4a", "a.ogg", "a.opus", "a.webm"])
+def test_starting_late_gives_the_same_samples_as_reading_through(ffmpeg, name):
+    file = ffmpeg(name, audio=written(np.tile(STEREO[:-777], (3, 1))))
+    whole, late = samples(file), samples(file, start=4.0)
+    assert abs(len(late) - (len(whole) - 192_000)) <= 48  # WebM's clock counts milliseconds
+    assert max(snr(late, whole[192_000 + lag :]) for lag in range(-48, 49)) > 25
+
+
+def test_playlists_are_not_followed(tmp_path):
+    (tmp_path / "other.wav").write_bytes(written())
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setblocking(False)
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/other.wav"
+        for target in ("other.wav", tmp_path / "other.wav", url):
+            for name, text in {
+                "list.m3u8": f"#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:2,\n{target}\n#EXT-X-ENDLIST\n",
+                "list.ffconcat": f"ffconcat version 1.0\nfile '{target}'\n",
+            }.items():
+                (tmp_path / name).write_text(text)
+                with pytest.raises(InvalidInput, match="not audio"):
+                    samples(tmp_path / name)
+        with pytest.raises(NotFound):
+            samples(url)
+        with pytest.raises(BlockingIOError):
+            listener.accept()
+
+
+@pytest.mark.parametrize(
+    ("source", "error", "cause"),
+    [
+        (b"", InvalidInput, "empty"),
+        (b"Dear diary, " * 100, InvalidInput, "not audio"),
+        (written()[:20], InvalidInput, "damaged"),
+        (written(format="FLAC")[:-9000], InvalidInput, "cut short"),
+        (written(np.zeros(0)), InvalidInput, "no samples"),
+        (written(np.array([0, np.nan, 0]), subtype="FLOAT"), InvalidInput, "not finite"),
+        (written(np.array([0, -np.inf, 0]), subtype="FLOAT"), InvalidInput, "not finite"),
+        (written(np.array([0, 1e300, 0]), subtype="DOUBLE"), InvalidInput, "out of range"),
+        (written(np.zeros(99), 2), LimitExceeded, "sample rate"),
+        (written(np.zeros(99), 10_000_000), LimitExceeded, "sample rate"),
+        (written(np.zeros((99, 65))), LimitExceeded, "channels"),
+        ((np.zeros((2, 48_000)), 48_000), LimitExceeded, "channels"),
+        ((np.zeros((2, 2, 2)), 48_000), InvalidInput, "shaped"),
+        (np.zeros(99), InvalidInput, "rate"),
+        ("no such file.wav", NotFound, "no such file"),
+        (".", InvalidInput, "directory"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_audio_gets_its_cause(source, error, cause):
+    with pytest.raises(error, match=cause):
+        samples(source)
+
+
+def test_a_silent_film(ffmpeg):
+    with pytest.raises(InvalidInput, match="no audio track"):
+        samples(ffmpeg("a.mp4", "-f lavfi -i testsrc=d=1:s=64x64 -an -c:v mpeg4"))
+
+
+@pytest.mark.parametrize("claimed_samples", [None, 0, 1000])
+def test_days_of_silence_are_refused_within_the_first_minutes(ffmpeg, claimed_samples):
+    arguments = "-f lavfi -i anullsrc=r=1000:cl=mono:n=65535:d=100000 -map 1 -frame_size 65535"
+    flac = bytearray(ffmpeg("a.flac", arguments))
+    if claimed_samples is not None:
+        struct.pack_into(">I", flac, 22, claimed_samples)
+    heard = 0
+    with pytest.raises(LimitExceeded, match=f"{limits.MAX_AUDIO_SECONDS // 3600} hours"):
+        for block in decode(bytes(flac)):
+            heard += len(block) / 48_000
+    assert heard < 200
+
+
+def test_a_long_file_with_no_length_in_its_header_is_read_whole(ffmpeg):
+    audio = np.random.default_rng(0).integers(-9999, 9999, 8000 * 100, dtype=np.int16)
+    flac = ffmpeg("-", "-f flac", written(audio, 8000))
+    np.testing.assert_array_equal(samples(flac), samples((audio, 8000)))
+
+
+FORMS = [("WAV", "FLOAT"), ("AIFF", "PCM_16"), ("CAF", "ALAC_16"), ("FLAC", "PCM_16"), ("OGG", "VORBIS")]
+WHOLE = [written(STEREO[:9000], RATE, *form) for form in [*FORMS, ("MP3", "MPEG_LAYER_III")]]
+
+
+@given(
+    st.sampled_from(range(len(WHOLE))),
+    st.lists(st.tuples(st.integers(0, 100) | st.integers(0, 10**6), st.integers(0, 255)), min_size=1),
+    st.floats(0, 1) | st.just(1),
+)
+def test_damage_gives_finite_samples_or_our_own_error(which, changes, kept):
+    file = bytearray(WHOLE[which])
+    for place, value in changes:
+        file[place % len(file)] = value
+    try:
+        got = samples(bytes(file[: int(len(file) * kept)]))
+    except SonantError as error:
+        assert error.status in (400, 413)
+    else:
+        assert len(got) and np.isfinite(got).all()

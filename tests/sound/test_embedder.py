@@ -1,0 +1,102 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from sonant import InvalidInput, LimitExceeded, NotFound
+
+
+def test_vectors_and_scores_agree_with_transformers(embedder, made, references):
+    clips = list(embedder.embed_many(made.CLIPS.values()))
+    labels = embedder.labels(made.LABELS)
+    for clip, vector, scores in zip(clips, references["clips"], references["scores"], strict=True):
+        assert clip.embedding @ vector > 0.999
+        assert np.linalg.norm(clip.embedding) == pytest.approx(1, abs=1e-6)
+        got = labels.classify(clip).scores
+        assert {each.label: each.score for each in got} == pytest.approx(
+            dict(zip(made.LABELS, scores, strict=True)), abs=0.01
+        )
+        assert got[0].label == made.LABELS[scores.argmax()]
+
+
+def test_real_clips_agree_with_transformers_and_are_labelled_as_well(embedder, references, shared):
+    paths = [shared / "sounds" / name for name in references["shared_names"]]
+    clips = list(embedder.embed_many(paths))
+    cosines = np.vecdot([clip.embedding for clip in clips], references["shared_vectors"].astype(np.float32))
+    labels = embedder.labels(sorted({path.parent.name for path in paths}))
+    guesses = [labels.classify(clip).scores[0].label for clip in clips]
+    assert len(cosines) == 80
+    assert cosines.min() >= 0.999
+    correct = sum(guess == path.parent.name for guess, path in zip(guesses, paths, strict=True))
+    assert correct >= references["shared_correct"]
+
+
+def test_text_agrees_with_transformers_alone_and_in_a_batch(embedder, made, references):
+    batch = embedder.embed_text(made.TEXTS)
+    assert np.vecdot(batch, references["texts"]).min() >= 0.999
+    np.testing.assert_allclose(embedder.embed_text(made.TEXTS[0]), batch[0], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("texts", "error", "cause"),
+    [
+        (" \n", InvalidInput, "The text is empty"),
+        (["dog", ""], InvalidInput, "Text 2 of 2 is empty"),
+        ("\ud800", InvalidInput, "Unicode"),
+        ("dog " * 600, LimitExceeded, "512 tokens"),
+        ("x" * 10**7, LimitExceeded, "512 tokens"),
+    ],
+    ids=["blank", "one of two", "surrogate", "long", "huge"],
+)
+def test_bad_text_gets_its_cause(embedder, texts, error, cause):
+    with pytest.raises(error, match=cause):
+        embedder.embed_text(texts)
+
+
+@pytest.mark.parametrize("labels", [[], ["dog"], ["dog", "dog"], ["dog", " "], "dog,rain"])
+def test_labels_that_cannot_be_told_apart_are_refused(embedder, labels):
+    with pytest.raises(InvalidInput, match="label"):
+        embedder.labels(labels)
+
+
+def test_windows_say_when_each_sound_is(embedder, made):
+    recording = np.concatenate([made.hiss(10), made.beeps(13)]), 48_000
+    windows = embedder.classify(recording, made.LABELS).windows
+    assert [(each.start, each.end, each.scores[0].label) for each in windows] == [
+        (0, 10, "white noise"),
+        (10, 20, "an alarm beeping"),
+        (13, 23, "an alarm beeping"),
+    ]
+
+
+def test_a_short_last_window_does_not_skew_the_whole(embedder, made):
+    samples = np.concatenate([made.hiss(10), made.chirp(10)])
+    longer = np.concatenate([samples, made.chirp(0.05)])
+    whole, with_tail = embedder.embed_many([(samples, 48_000), (longer, 48_000)])
+    assert len(with_tail.windows) == 3
+    assert whole.embedding @ with_tail.embedding > 0.99
+
+
+def test_a_stream_reads_no_further_than_it_must(embedder):
+    day = np.broadcast_to(np.float32(0), 48_000 * 86_400), 48_000
+    stream = embedder.stream(day)
+    assert next(stream).end == 10
+    stream.close()
+
+
+def test_one_bad_source_among_many(embedder, made, references):
+    fails_late = np.append(made.hiss(12), np.nan), 48_000
+    results = list(embedder.embed_many([b"", fails_late, made.CLIPS["chirp"], "gone"], return_errors=True))
+    assert [type(results[place]) for place in (0, 1, 3)] == [InvalidInput, InvalidInput, NotFound]
+    assert len(results[2].windows) == 1
+    assert results[2].embedding @ references["clips"][0] > 0.999
+    with pytest.raises(NotFound):
+        list(embedder.embed_many(["gone"]))
+
+
+def test_threads_get_the_same_vectors_as_one_caller(embedder, made):
+    sources = [made.CLIPS["hiss"], made.CLIPS["beeps"]]
+    alone = [embedder.embed(source).embedding for source in sources]
+    with ThreadPoolExecutor(4) as pool:
+        together = [clip.embedding for clip in pool.map(embedder.embed, sources * 2)]
+    np.testing.assert_array_equal(together, alone * 2)
