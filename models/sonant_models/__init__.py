@@ -1,4 +1,4 @@
-"""CLAP and Kokoro as mlpackages: the networks, the store that builds them, and the back ends that run them."""
+"""CLAP and Kokoro as mlpackages: the networks, the store that builds them, and their back ends."""
 
 from sonant_models.errors import StoreError
 from sonant_models.store import ModelStore

@@ -8,13 +8,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sonant_models.package import Arrays
+from sonant_models.package import Arrays, Length, Package
 
 EXACT_DB = 150.0  # beyond float32
 
 
+def check_inputs(package: Package, probe: Arrays) -> list[Arrays]:
+    """The probe and, as some faults need length, the probe repeated to a quarter of the longest input."""
+    long = dict(probe)
+    for name, tensor in package.inputs.items():
+        for axis, size in enumerate(tensor.shape):
+            if isinstance(size, Length):
+                long[name] = long[name].take(np.arange(size.at(size.most // 4)), axis, mode="wrap")
+    return [probe] if all(long[name] is probe[name] for name in probe) else [probe, long]
+
+
 def agreement_db(expected: Arrays, given: Arrays) -> float:
-    """The signal-to-noise ratio of the worst output; minus infinity if one is missing, misshapen or not finite."""
+    """The worst output's signal-to-noise ratio; minus infinity if it is missing, misshapen or not finite."""
     # The vocoder's anchor is a mean near zero that nothing reads.
     return min(_snr_db(array, given.get(name)) for name, array in expected.items() if name != "anchor")
 

@@ -54,7 +54,7 @@ PACKAGES = (
         weights=CLAP_WEIGHTS,
         inputs={"input_features": Tensor((1, 1, 1001, 64))},
         outputs={"audio_embeds": _EMBEDDING},
-        tolerance_db=25,
+        tolerance_db=30,
     ),
     Package(
         name="clap_text",
@@ -66,7 +66,7 @@ PACKAGES = (
         assets=(CLAP_TOKENIZER,),
         inputs={"input_ids": Tensor((1, _tokens), ids=50265)},
         outputs={"text_embeds": _EMBEDDING},
-        tolerance_db=25,
+        tolerance_db=30,
     ),
     _kokoro(
         name="kokoro_albert",
@@ -84,7 +84,7 @@ PACKAGES = (
         recipe=1,
         inputs={"context": _CONTEXT, "style_prosody": _STYLE},
         outputs={"features": Tensor((1, _tokens, 640)), "durations": Tensor((1, _tokens))},
-        tolerance_db=25,
+        tolerance_db=30,
     ),
     _kokoro(
         name="kokoro_text",
@@ -93,7 +93,7 @@ PACKAGES = (
         recipe=1,
         inputs={"input_ids": _PHONEME_IDS},
         outputs={"encoding": Tensor((1, 512, _tokens))},
-        tolerance_db=25,
+        tolerance_db=35,
     ),
     _kokoro(
         name="kokoro_prosody",
@@ -102,7 +102,7 @@ PACKAGES = (
         recipe=1,
         inputs={"features": Tensor((1, _frames(), 640)), "style_prosody": _STYLE},
         outputs={"F0_curve": _CURVE, "N_pred": _CURVE},
-        tolerance_db=25,
+        tolerance_db=35,
     ),
     _kokoro(
         name="kokoro_source",
@@ -119,7 +119,7 @@ PACKAGES = (
         recipe=1,
         inputs={"spectrum": _SPECTRUM, "style_timbre": _STYLE},
         outputs=_SOURCES,
-        tolerance_db=40,
+        tolerance_db=50,
         needs_float32=True,
     ),
     _kokoro(
@@ -135,7 +135,7 @@ PACKAGES = (
             **_SOURCES,
         },
         outputs={"anchor": Tensor((1,)), "x_pre": _FINE_FEATURES},
-        tolerance_db=25,
+        tolerance_db=30,
     ),
     _kokoro(
         name="kokoro_tail",
@@ -143,7 +143,7 @@ PACKAGES = (
         recipe=1,
         inputs={"x_pre": _FINE_FEATURES},
         outputs={"waveform": Tensor((1, _frames(SAMPLES_PER_FRAME)))},
-        tolerance_db=40,
+        tolerance_db=50,
         needs_float32=True,
     ),
 )

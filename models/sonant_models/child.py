@@ -17,6 +17,9 @@ from typing import Any
 
 from sonant_models.errors import StoreError
 
+# coremltools imports these wherever they are installed, which takes seconds.
+_UNWANTED = ("sklearn", "tensorflow", "torch", "torchaudio", "torchvision", "transformers", "xgboost")
+
 
 class ChildLost(StoreError):
     """The child ended, or did not answer in time."""
@@ -43,7 +46,7 @@ class Child:
         return self._process.poll() is None
 
     def call(self, function: str, *arguments: Any, timeout_seconds: float | None = None) -> Any:
-        """`function` is `module:name`. A StoreError that it raises is raised here; any other error ends the child."""
+        """`function` is `module:name`. Its StoreError is raised here; any other error ends the child."""
         try:
             self._connection.send((function, arguments))
             if not self._connection.poll(timeout_seconds):
@@ -74,6 +77,7 @@ def call_once(function: str, *arguments: Any, timeout_seconds: float | None = No
 def serve(descriptor: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     logging.getLogger("coremltools").setLevel(logging.ERROR)  # it reports each module that a platform lacks
+    sys.modules.update(dict.fromkeys(_UNWANTED))  # type: ignore[arg-type]
     connection = Connection(descriptor)
     try:
         while True:

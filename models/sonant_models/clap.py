@@ -40,7 +40,7 @@ class Clap:
 
     @cached_property
     def mel_bank(self) -> NDArray[np.float32]:
-        """[FFT bins, bands]: triangles of height 1 on the HTK mel scale, as this checkpoint was trained with."""
+        """[FFT bins, bands]: triangles of height 1 on the HTK mel scale, as the checkpoint wants."""
         low, high = np.log1p(np.array(MEL_RANGE_HZ) / 700)
         edges = 700 * np.expm1(np.linspace(low, high, MEL_BANDS + 2))
         hertz = np.fft.rfftfreq(FFT_SAMPLES, 1 / SAMPLE_RATE_HZ)

@@ -2,4 +2,4 @@
 
 
 class StoreError(Exception):
-    """A model cannot be fetched, built or run. The message names the cause and the cure, and no local path."""
+    """A model cannot be fetched, built or run. The message names the cause and the cure."""

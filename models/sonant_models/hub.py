@@ -24,13 +24,14 @@ def download(file: HubFile) -> Path:
         if file.sha256 is None or file_sha256(path) == file.sha256:
             return path
     raise StoreError(
-        f"{file.path} from {file.repository} arrived damaged. Check any proxy or mirror (HF_ENDPOINT), and try again."
+        f"{file.path} from {file.repository} arrived damaged. Check any proxy or mirror (HF_ENDPOINT)."
+        " Then try again."
     )
 
 
 @contextmanager
 def fetching_extras(package: Package) -> Iterator[None]:
-    """On a first download, brings the extras in meanwhile. Any that does not arrive is fetched when it is needed."""
+    """On a first download, brings the extras in meanwhile. Stragglers are fetched when needed."""
     from huggingface_hub import snapshot_download, try_to_load_from_cache
 
     weights = package.weights

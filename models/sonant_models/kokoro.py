@@ -118,6 +118,6 @@ def fetch_voice(name: str) -> Path:
         return Path(call_once("sonant_models.hub:download", file, timeout_seconds=_VOICE_TIMEOUT_SECONDS))
     except StoreError as error:
         raise StoreError(
-            f"Cannot download the voice {name!r} from {file.repository}. Connect to the network and try again, "
-            f"or put {name}.bin in the folder that SONANT_VOICES_DIR names."
+            f"Cannot download the voice {name!r} from {file.repository}. Connect to the network and try "
+            f"again, or put {name}.bin in the folder that SONANT_VOICES_DIR names."
         ) from error

@@ -29,7 +29,7 @@ class HubFile:
 
 @dataclass(frozen=True)
 class Length:
-    """A flexible size: `scale * n + offset`, for one n from 1 to `most` that all sizes of this `unit` share."""
+    """A flexible size: `scale * n + offset`, for an n from 1 to `most` that all of its `unit` share."""
 
     unit: str
     most: int

@@ -164,7 +164,7 @@ class ModelStore:
             call_once(f"sonant_models.builder.jobs:{job}", self._root, *arguments, self.backend == "numpy")
         except ChildLost as error:
             raise StoreError(
-                f"The process that prepares {subject} {error}. Check that 2 GB of memory is free, and try again."
+                f"The process that prepares {subject} {error}. Free 3 GB of memory, and try again."
             ) from error
 
 

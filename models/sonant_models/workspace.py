@@ -14,7 +14,7 @@ from sonant_models.errors import StoreError
 
 @contextmanager
 def workspace(root: Path, group: str) -> Iterator[Path]:
-    """Takes the lock, and yields an empty folder on the store's disk. What a killed holder left is cleared."""
+    """Takes the lock, and yields an empty folder on the store's disk. A killed holder's is cleared."""
     from filelock import FileLock, Timeout
 
     scratch = root / f".{group}.work"

@@ -26,7 +26,7 @@ from sonant_models.workspace import workspace
 
 
 def build(root: Path, group: list[tuple[Package, Precision]], warm: bool) -> None:
-    """Build those of the group that are missing or damaged. `warm` also compiles milrun's kernels for them."""
+    """Build those of the group that are missing or damaged. `warm` also compiles their kernels."""
     name = group[0][0].group
     with workspace(root, name) as scratch:
         entries = {package.name: Entry.built(root, package, precision) for package, precision in group}

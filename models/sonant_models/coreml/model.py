@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import milrun
-from sonant_models.agreement import agreement_db
+from sonant_models.agreement import agreement_db, check_inputs
 from sonant_models.coreml.devices import MILRUN, Placement, candidates, macos_version
 from sonant_models.coreml.worker import Worker
 from sonant_models.entry import Entry
@@ -107,11 +107,13 @@ class CoreMLModel:
 
     def _check(self, devices: list[str], findings: list[str]) -> Placement:
         """The first of `devices` that agrees with milrun's plain ops, in float32, on the package's probe."""
-        inputs, needed = self._entry.probe_inputs(), self._package.tolerance_db
-        expected = milrun.load(self._entry.model, optimize=False).predict(inputs)
+        plain, needed = milrun.load(self._entry.model, optimize=False), self._package.tolerance_db
+        cases = [(x, plain.predict(x)) for x in check_inputs(self._package, self._entry.probe_inputs())]
         for device in devices:
             try:
-                found = agreement_db(expected, self._worker.predict(self._compiled.model, device, inputs))
+                found = min(
+                    agreement_db(y, self._worker.predict(self._compiled.model, device, x)) for x, y in cases
+                )
             except StoreError as error:
                 findings.append(f"{device} {error}")
                 continue

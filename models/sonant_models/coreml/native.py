@@ -28,7 +28,7 @@ def _reported() -> Iterator[None]:
     try:
         yield
     except Exception as error:  # coremltools raises the bare class
-        raise StoreError(f"reported: {' '.join(str(error).split())[:300]}") from None
+        raise StoreError(f"reported: {' '.join(str(error).split())[:300]}") from error
 
 
 def compile_package(package: Path, destination: Path) -> None:

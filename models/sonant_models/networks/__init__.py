@@ -1,1 +1,1 @@
-"""The networks, in coremltools' MIL Builder. Each takes its weights and inputs, and gives its outputs by name."""
+"""The networks, in coremltools' MIL Builder. Each takes weights and inputs, and gives named outputs."""

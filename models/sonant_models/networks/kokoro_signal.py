@@ -24,7 +24,7 @@ def source(weights: Weights, F0_curve: Var) -> dict[str, Var]:
     pitch = mb.reshape(x=F0_curve, shape=[-1, 1])
     sines = mb.reshape(x=mb.sin(x=harmonic_angles(pitch)), shape=[-1, HARMONICS])
     mix = mb.tanh(x=mb.linear(x=sines, weight=SINE_AMPLITUDE * w.array("weight"), bias=w["bias"]))
-    # Unvoiced, the mix rests at a constant. Taking that out keeps rounding from choosing the phase of empty bins.
+    # Unvoiced, the mix rests at a constant. Left in, rounding would choose the phase of the empty bins.
     rest = float(np.tanh(w.array("bias")[0]))
     voiced = mb.cast(x=mb.greater(x=pitch, y=VOICED_ABOVE_HZ), dtype="fp32")
     wave = mb.mul(x=mb.reshape(x=mb.sub(x=mix, y=rest), shape=[-1, SAMPLES_PER_STEP]), y=voiced)
@@ -50,7 +50,7 @@ def harmonic_angles(pitch: Var) -> Var:
 
 
 def running_fraction(turns: Var) -> Var:
-    """The running sum less whole turns. Multiples of 1/1024 add up exactly in float32, and the rest stays small."""
+    """The running sum less whole turns. Multiples of 1/1024 add exactly in float32; the rest stays small."""
     coarse = mb.mul(x=mb.floor(x=mb.mul(x=turns, y=1024.0)), y=1 / 1024)
     exact = fraction(mb.cumsum(x=fraction(coarse), axis=0))
     return mb.add(x=exact, y=mb.cumsum(x=mb.sub(x=turns, y=coarse), axis=0))

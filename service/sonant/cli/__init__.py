@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from sonant import __version__
-from sonant.cli import classify, embed, say, search, serve, voices
+from sonant.cli import classify, doctor, embed, models, say, search, serve, voices
 from sonant.cli.output import describe, examples, warn
 
 app = typer.Typer(
@@ -22,6 +22,8 @@ app.command()(embed.embed)
 app.command()(search.search)
 app.command()(classify.classify)
 app.add_typer(voices.app, name="voices")
+app.add_typer(models.app, name="models")
+app.command()(doctor.doctor)
 app.command()(serve.key)
 
 
