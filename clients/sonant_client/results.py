@@ -40,7 +40,16 @@ class Embedding(Result):
 
 
 class Model(Result):
+    """One network, with the type and shape of each tensor. It has a `device` once it is loaded."""
+
     name: str
+    state: str
+    precision: str
+    bytes: int | None
+    device: str | None
+    reason: str | None
+    inputs: dict[str, str]
+    outputs: dict[str, str]
 
 
 class Score(Result):
@@ -76,11 +85,19 @@ class Voice(Result):
     blend: str | None
 
 
+class Stage(Result):
+    """Where a loaded network runs, and why."""
+
+    device: str
+    reason: str | None
+
+
 class Health(Result):
     status: str
     version: str
     backend: str
     index: bool
+    stages: dict[str, Stage]
 
 
 class Word(Result):

@@ -26,8 +26,10 @@ class App:
         preferences, complaint = Preferences.load(path)
         self.background = Background()
         self.server = ServerLink(self.background, folder / "server.log")
+        url = url or preferences.url
+        api_key = preferences.api_key if url == preferences.url else ""  # a key goes to its own server only
         try:
-            self.server.point_at(url or preferences.url, preferences.api_key, preferences.start_server)
+            self.server.point_at(url, api_key, preferences.start_server)
         except InvalidRequest as error:
             complaint = str(error)
             self.server.point_at(DEFAULT_URL, "", start_if_absent=False)

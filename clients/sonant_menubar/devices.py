@@ -13,9 +13,11 @@ from sonant_menubar.problem import Problem
 
 BLOCK_SECONDS = 0.1
 """How much is written or read at once, and so how soon Stop takes effect."""
+LATENCY_SECONDS = 0.2
 
 # PortAudio's calls block and are not thread-safe: one thread makes them all, in order.
 _portaudio = ThreadPoolExecutor(1, "portaudio")
+_streams: list[Any] = []
 
 
 async def play(chunks: AsyncIterable[NDArray[np.float32]], sample_rate: int) -> None:
@@ -52,17 +54,25 @@ async def _device(
 ) -> AsyncIterator[Any]:
     sounddevice = await _call(_load_portaudio)
     open_stream = sounddevice.OutputStream if kind == "speaker" else sounddevice.InputStream
-    opened = _portaudio.submit(open_stream, samplerate=sample_rate, channels=1, dtype="float32", latency=0.2)
+
+    def start() -> Any:
+        _close_streams()
+        # PortAudio lists devices only as it starts, and headphones come and go while the app runs.
+        sounddevice._terminate()
+        sounddevice._initialize()
+        stream = open_stream(samplerate=sample_rate, channels=1, dtype="float32", latency=LATENCY_SECONDS)
+        _streams.append(stream)
+        stream.start()
+        return stream
+
     try:
-        stream = await asyncio.shield(asyncio.wrap_future(opened))
-        await _call(stream.start)
-        yield stream
+        yield await _call(start)
     except sounddevice.PortAudioError as error:
         raise Problem(
             f"No {kind} can be used. Connect one, or choose one in the system's sound settings."
         ) from error
     finally:
-        _portaudio.submit(lambda: opened.exception() or opened.result().close())
+        _portaudio.submit(_close_streams)
 
 
 def _load_portaudio() -> Any:
@@ -72,10 +82,12 @@ def _load_portaudio() -> Any:
         raise Problem(
             "Sound needs the PortAudio library. Install it, as with `apt install libportaudio2`."
         ) from error
-    # PortAudio lists devices only as it starts, and headphones come and go while the app runs.
-    sounddevice._terminate()
-    sounddevice._initialize()
     return sounddevice
+
+
+def _close_streams() -> None:
+    while _streams:
+        _streams.pop().close()
 
 
 async def _call(function: Callable[..., Any], *arguments: object) -> Any:

@@ -42,10 +42,10 @@ class ServerLink(QObject):
         self._local = LocalServer(log)
         self._voices: list[Voice] = []
         self._timer = QTimer(self, singleShot=True)
-        self._timer.timeout.connect(self._check)
+        self._timer.timeout.connect(lambda: self._check())
         self._checking: Future[tuple[str, list[Voice]]] | None = None
         self.url = ""
-        self._api_key = ""
+        self.api_key = ""
         self._start_if_absent = False
 
     def point_at(self, url: str, api_key: str, start_if_absent: bool) -> None:
@@ -54,12 +54,12 @@ class ServerLink(QObject):
         if self.url and connection.url != self.connection.url:
             self._local.stop()
         self.connection: Connection = connection
-        self.url, self._api_key, self._start_if_absent = url or connection.address, api_key, start_if_absent
-        self._check()
+        self.url, self.api_key, self._start_if_absent = url or connection.address, api_key, start_if_absent
+        self.refresh()
 
     def client(self) -> AsyncClient:
         # A server that is still starting is worth waiting for: eight retries span a minute.
-        return AsyncClient(self.url, api_key=self._api_key, retries=8 if self._local.running else 1)
+        return AsyncClient(self.url, api_key=self.api_key, retries=8 if self._local.running else 1)
 
     @property
     def can_start(self) -> bool:
@@ -68,7 +68,7 @@ class ServerLink(QObject):
 
     def start_server(self) -> None:
         try:
-            self._local.start(self.connection.url.host, self.connection.url.port or 80, self._api_key)
+            self._local.start(self.connection.url.host, self.connection.url.port or 80, self.api_key)
         except (Problem, OSError) as error:
             self.failed.emit(str(error))
         else:
@@ -79,14 +79,21 @@ class ServerLink(QObject):
         self._checking = None
         self._local.stop()
 
-    def _check(self) -> None:
-        async def ask() -> tuple[str, list[Voice]]:
-            async with AsyncClient(
-                self.url, api_key=self._api_key, timeout=CHECK_TIMEOUT_SECONDS, retries=0
-            ) as client:
-                voices = [voice for voice in await client.voices() if voice.source != "house"]
-                return (await client.health()).backend, voices
+    def refresh(self) -> None:
+        """Checks the server now, and its voices too."""
+        self._check(with_voices=True)
 
+    def _check(self, with_voices: bool = False) -> None:
+        # Asking for voices also tests the key, but leaves a line in the server's log.
+        known = None if with_voices or self.status.state is not State.READY else self._voices
+        client = AsyncClient(self.url, api_key=self.api_key, timeout=CHECK_TIMEOUT_SECONDS, retries=0)
+
+        async def ask() -> tuple[str, list[Voice]]:
+            async with client:
+                voices = await client.voices() if known is None else known
+                return (await client.health()).backend, [voice for voice in voices if voice.name != "default"]
+
+        self._timer.stop()
         self._checking = self._background.start(ask(), self._checked)
 
     def _checked(self, answer: Future[tuple[str, list[Voice]]]) -> None:

@@ -17,9 +17,7 @@ class SettingsPage(QWidget):
         self._actions = actions
         self._server = server
         self.url = QLineEdit(server.url)
-        self.api_key = QLineEdit(
-            actions.preferences.api_key, placeholderText="Only if the server asks for one"
-        )
+        self.api_key = QLineEdit(server.api_key, placeholderText="Only if the server asks for one")
         self.api_key.setEchoMode(QLineEdit.EchoMode.Password)
         self.start_server = QCheckBox("Start a server here if none answers")
         self.start_server.setChecked(actions.preferences.start_server)

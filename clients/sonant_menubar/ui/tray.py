@@ -52,6 +52,7 @@ class Tray(QSystemTrayIcon):
         server.voices_changed.connect(self._show_voices)
         actions.activity_changed.connect(self._show_activity)
         menu.aboutToShow.connect(self._show_choices)
+        menu.aboutToShow.connect(server.refresh)
         self.activated.connect(self._clicked)
         self.show()
 

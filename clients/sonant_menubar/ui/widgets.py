@@ -35,7 +35,7 @@ QSlider::groove:horizontal {{ height: 4px; border-radius: 2px; background: rgba(
 QSlider::handle:horizontal {{ width: 14px; margin: -5px 0; border-radius: 7px; background: {ACCENT}; }}
 QLabel#headline {{ font-size: 20px; font-weight: 600; }}
 QLabel#quiet {{ color: palette(placeholder-text); }}
-QLabel#problem, QLabel#success {{ border-radius: 7px; padding: 8px; }}
+QLabel#problem, QLabel#success {{ border-radius: 7px; }}
 QLabel#problem {{ background: rgba(229, 72, 77, 0.18); }}
 QLabel#success {{ background: rgba(48, 164, 108, 0.18); }}
 """

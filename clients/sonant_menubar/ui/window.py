@@ -33,6 +33,7 @@ class Window(QWidget):
         self._tabs.addTab(self.listen_page, "Listen")
         self._tabs.addTab(self.settings_page, "Settings")
         self.message = label(wrap=True)
+        self.message.setMargin(8)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._dot = label()
         self._dot.setFixedSize(8, 8)

@@ -39,8 +39,7 @@ function analyse(file) {
   }
   classifying.run(async (signal) => {
     const answer = await api.json("classify", { body: api.soundForm(file, { labels: labels() }), signal });
-    if (file !== shown) await showSound(file, answer.windows.at(-1).end, signal);
-    byId("verdict").textContent = answer.scores[0].label;
+    if (file !== shown) await showSound(file, answer.duration, signal);
     showTimeline(answer);
     analysis.hidden = false;
     analysis.scrollIntoView({ block: "nearest" });

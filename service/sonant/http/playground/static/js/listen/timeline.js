@@ -1,16 +1,23 @@
 // The timeline under the spectrogram: a ruler, a lane for each label, and the playhead.
 import { byId, clock, element, percent } from "../dom.js";
 
-const MOST_LANES = 6;
+const [FEWEST_LANES, MOST_LANES] = [3, 8];
+const FAINT = 0.05;
+const PROMINENT = 0.15;
 const MOST_TICKS = 8;
 const TICK_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21_600];
 const [timeline, playhead, audio] = ["timeline", "playhead", "sound"].map(byId);
 
-export function showTimeline({ scores, windows }) {
-  const duration = windows.at(-1).end;
+export function showTimeline({ duration, windows }) {
+  // The last window may overlap the one before: they meet in the middle of what they share.
+  const edges = [0, ...windows.slice(1).map(({ start }, index) => (start + windows[index].end) / 2), duration];
+  const heard = tracks(windows, edges);
+  const prominent = heard.filter(({ mean }, rank) => rank === 0 || mean >= PROMINENT);
+  byId("verdict").textContent = prominent.map(({ label }) => label).join(", ");
+
   const place = (seconds) => `${(100 * seconds) / duration}%`;
   byId("ruler").replaceChildren(...ticks(duration, place));
-  byId("lanes").replaceChildren(...lanes(scores, windows, place));
+  byId("lanes").replaceChildren(...heard.map((track) => lane(track, edges, place)));
 
   const follow = () => {
     playhead.hidden = !audio.currentTime || audio.ended;
@@ -33,23 +40,28 @@ function ticks(duration, place) {
   );
 }
 
-function lanes(scores, windows, place) {
-  // Windows may overlap: each is drawn up to the middle of what it shares with its neighbour.
-  const edges = [0, ...windows.slice(1).map(({ start }, index) => (start + windows[index].end) / 2), windows.at(-1).end];
-  const all = scores.map(({ label, score }) => {
-    const shares = windows.map((window) => window.scores.find((entry) => entry.label === label).score);
-    return { label, score, shares, peak: shares.reduce((most, share) => Math.max(most, share), score) };
+/** The labels worth a lane, most heard first, each with its score in every window and its mean over time. */
+function tracks(windows, edges) {
+  const byLabel = Map.groupBy(windows.flatMap((window) => window.scores), (entry) => entry.label);
+  const all = [...byLabel].map(([label, entries]) => {
+    const scores = entries.map((entry) => entry.score);
+    const seconds = scores.reduce((sum, score, index) => sum + score * (edges[index + 1] - edges[index]), 0);
+    return { label, scores, mean: seconds / edges.at(-1), peak: Math.max(...scores) };
   });
-  // A sound that is heard once in an hour deserves its lane.
-  const shown = new Set(all.toSorted((one, other) => other.peak - one.peak).slice(0, MOST_LANES));
-  return all.filter((lane) => shown.has(lane)).map(({ label, score, shares }) => {
-    const cells = shares.map((share, index) =>
-      element("span", {
-        title: `${clock(windows[index].start)}–${clock(windows[index].end)}: ${percent(share)}`,
-        style: `left: ${place(edges[index])}; width: ${place(edges[index + 1] - edges[index])}; opacity: ${share}`,
-      }),
-    );
-    const figure = element("span", { className: "figure", title: "For the whole sound" }, percent(score));
-    return element("li", {}, element("span", {}, label), figure, element("div", { className: "lane" }, ...cells));
-  });
+  // Chosen by peak, since a sound that is heard once in an hour deserves its lane.
+  return all
+    .sort((one, other) => other.peak - one.peak)
+    .filter(({ peak }, rank) => rank < (peak < FAINT ? FEWEST_LANES : MOST_LANES))
+    .sort((one, other) => other.mean - one.mean);
+}
+
+function lane({ label, scores, mean }, edges, place) {
+  const cells = scores.map((score, index) =>
+    element("span", {
+      title: `${clock(edges[index])}–${clock(edges[index + 1])}: ${percent(score)}`,
+      style: `left: ${place(edges[index])}; width: ${place(edges[index + 1] - edges[index])}; opacity: ${score}`,
+    }),
+  );
+  const figure = element("span", { className: "figure", title: "The mean over time" }, percent(mean));
+  return element("li", {}, element("span", {}, label), figure, element("div", { className: "lane" }, ...cells));
 }
