@@ -10,7 +10,9 @@ from sonant_client import DEFAULT_URL
 
 SLOWEST, FASTEST = 0.5, 2.0
 EVERYDAY_SOUNDS = (  # noqa: SIM905
-    "a person speaking, laughter, a baby crying, coughing, sneezing, snoring, applause, footsteps, singing, "
+    # CLAP knows a voice far better by these two than by "speech".
+    "a woman speaking, a man speaking, "
+    "laughter, a baby crying, coughing, sneezing, snoring, applause, footsteps, singing, "
     "music, a piano, a guitar, drums, a dog barking, a cat meowing, birds chirping, a rooster crowing, "
     "insects buzzing, frogs croaking, rain, thunder, wind, sea waves, running water, a crackling fire, "
     "traffic, a car horn, a siren, an engine, a train, an airplane, a helicopter, a chainsaw, a drill, "
