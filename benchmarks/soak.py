@@ -21,7 +21,7 @@ from loopback import Server, serving
 from recordings import recording
 
 NDJSON = {"Accept": "application/x-ndjson"}
-WORDS = ["the", "old", "ferry", "left", "at", "nine", "and", "rain", "kept", "falling", "on", "twelve", "quiet", "boats"]
+LINE = "the old ferry left at nine and rain kept falling on twelve quiet boats"
 MAX_GROWTH = 0.10
 TIMEOUT_SECONDS = 300
 
@@ -29,7 +29,7 @@ Job = tuple[str, dict[str, Any]]
 
 
 def prose(rng: random.Random, sentences: int) -> str:
-    return " ".join(f"{' '.join(rng.choices(WORDS, k=rng.randint(2, 12)))}." for _ in range(sentences))
+    return " ".join(f"{' '.join(rng.choices(LINE.split(), k=rng.randint(2, 12)))}." for _ in range(sentences))
 
 
 def mixed_jobs(rng: random.Random) -> list[Job]:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 import platformdirs
 
@@ -17,22 +17,18 @@ from sonant.errors import InvalidInput
 if TYPE_CHECKING:
     from sonant_models import ModelStore
 
-BACKENDS = ("auto", "coreml", "numpy")
 JOBS = ("speech", "sound")
 
-T = TypeVar("T")
 
+def _setting(name: str, parse: Callable[[str], Any], default: Any = None, *, secret: bool = False) -> Any:
+    def read() -> Any:
+        text = os.environ.get(f"SONANT_{name}", "").strip()
+        try:
+            return parse(text) if text else default
+        except ValueError:
+            raise InvalidInput(f"SONANT_{name} must be a whole number, not {text!r}.") from None
 
-def _variable(name: str, parse: Callable[[str], T], default: T) -> T:
-    text = os.environ.get(name, "").strip()
-    try:
-        return parse(text) if text else default
-    except ValueError:
-        raise InvalidInput(f"{name} must be a whole number, not {text!r}.") from None
-
-
-def _setting(name: str, parse: Callable[[str], Any], default: Any = None) -> Any:
-    return field(default_factory=lambda: _variable(f"SONANT_{name}", parse, default))
+    return field(default_factory=read, repr=not secret)
 
 
 def _path(text: str) -> Path:
@@ -53,12 +49,14 @@ class Settings:
     voices_dir: Path | None = _setting("VOICES_DIR", _path)
     lexicon: Path | None = _setting("LEXICON", _path)
     backend: str = _setting("BACKEND", str.lower, "auto")
+    precision: str | None = _setting("PRECISION", str.lower)
+    """None is the back end's own."""
     threads: int | None = _setting("THREADS", int)
     """milrun's threads. None is every core that the process may use."""
 
     host: str = _setting("HOST", str, "127.0.0.1")
     port: int = _setting("PORT", int, 8000)
-    api_key: str | None = field(default_factory=lambda: _variable("SONANT_API_KEY", str, None), repr=False)
+    api_key: str | None = _setting("API_KEY", str, secret=True)
     index: Path | None = _setting("INDEX", _path)
     preload: tuple[str, ...] = _setting("PRELOAD", split_list, ())
     """The jobs whose models load before the server takes requests; the others load on first use."""
@@ -73,8 +71,6 @@ class Settings:
     shutdown_seconds: int = _setting("SHUTDOWN_SECONDS", int, 30)
 
     def __post_init__(self) -> None:
-        if self.backend not in BACKENDS:
-            raise InvalidInput(f"The back end must be one of {', '.join(BACKENDS)}, not {self.backend!r}.")
         if unknown := set(self.preload) - set(JOBS):
             raise InvalidInput(f"Preload takes {' and '.join(JOBS)}, not {min(unknown)!r}.")
         if not 0 <= self.port <= 65535:
@@ -98,4 +94,4 @@ class Settings:
             import milrun
 
             milrun.set_thread_count(self.threads)
-        return ModelStore(self.home, self.backend)
+        return ModelStore(self.home, self.backend, self.precision)

@@ -45,6 +45,7 @@ def samples(tmp_path_factory):
     for name, sound in sounds.items():
         soundfile.write(folder / name, sound, 24_000)
         shutil.copy(folder / name, folder / "sounds")
+    np.savez(folder / "features.npz", input_features=np.zeros((1, 1, 1001, 64), np.float32))
     (folder / "book.txt").write_text("It was late.\n\nShe left.\n")
     (folder / "words.tsv").write_text("Sonant\t/sˈOnənt/\n")
     return folder

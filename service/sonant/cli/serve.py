@@ -25,6 +25,9 @@ def serve(
     lexicon: Annotated[Path | None, Option(help="Your own readings of words.")] = None,
     home: Annotated[Path | None, Option(help="Folder of the model store.")] = None,
     backend: Annotated[str | None, Option(help="auto, coreml, or numpy for milrun.")] = None,
+    precision: Annotated[
+        str | None, Option(help="float32, float16 or palette8 (the back end's own).")
+    ] = None,
     threads: Annotated[int | None, Option(help="Threads for milrun (every core).")] = None,
     workers: Annotated[int | None, Option(help="Pieces of work that run at once (2).")] = None,
     queue_size: Annotated[int | None, Option(help="Requests that may wait for a turn (64).")] = None,
@@ -52,6 +55,7 @@ def serve(
         lexicon=lexicon,
         home=home,
         backend=backend,
+        precision=precision,
         threads=threads,
         workers=workers,
         queue_size=queue_size,

@@ -14,14 +14,14 @@ from sonant.http.errors import ErrorBody, answer_error
 from sonant.http.guard import Guard, allowed_origins
 from sonant.http.intake import Intake
 from sonant.http.journal import Journal
-from sonant.http.routes import openai_embeddings, openai_speech, search, sound, speech, status
+from sonant.http.routes import models, openai_embeddings, openai_speech, search, sound, speech, status
 from sonant.http.scheduler import Scheduler
 from sonant.index import Index
 from sonant.settings import Settings
 from sonant.sound import Embedder
 from sonant.speech import Synthesizer
 
-ROUTES = (sound, search, speech, openai_speech, openai_embeddings, status, playground)
+ROUTES = (sound, search, speech, openai_speech, openai_embeddings, models, status, playground)
 # Open WebUI asks for the lists without its key.
 PUBLIC_PATHS = ("/health", "/openapi.json", "/v1/models", "/v1/audio/models", "/v1/audio/voices")
 

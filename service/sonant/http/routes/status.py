@@ -13,18 +13,25 @@ from sonant.http.dependencies import AppSettings
 router = APIRouter(tags=["status"])
 
 
+class Stage(BaseModel):
+    device: str
+    reason: str | None
+
+
 class Health(BaseModel):
     status: Literal["ok"]
     version: str
     backend: str
+    stages: dict[str, Stage] = Field(description="What each loaded package runs on, and why.")
     index: bool = Field(description="Whether `/search` has an index.")
 
 
 @router.get("/health")
 async def health(settings: AppSettings) -> Health:
     """Answers as soon as the server takes requests."""
-    backend = settings.store.backend
-    return Health(status="ok", version=__version__, backend=backend, index=settings.index is not None)
+    store, index = settings.store, settings.index is not None
+    stages = {name: Stage(**stage) for name, stage in store.devices().items()}
+    return Health(status="ok", version=__version__, backend=store.backend, stages=stages, index=index)
 
 
 @router.get("/metrics", response_class=PlainTextResponse)

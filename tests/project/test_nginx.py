@@ -1,0 +1,53 @@
+"""The nginx block of docs/operations.md, in front of two replicas."""
+
+import json
+import re
+import socket
+import subprocess
+from pathlib import Path
+
+import httpx
+import pytest
+
+PAGE = Path(__file__).resolve().parents[2] / "docs" / "operations.md"
+BOOK = {"text": "Hi. " * 5000, "format": "pcm"}
+
+
+@pytest.fixture
+def proxied(program, start_server, tmp_path):
+    nginx = program("nginx")
+    replicas = [start_server(), start_server()]
+    block = re.search(r"```nginx\n(.*?)```", PAGE.read_text(), re.DOTALL)[1]
+    # nginx takes over a listening socket that its variable NGINX names, so no port has to be guessed.
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setblocking(False)
+        ports = [listener.getsockname()[1], *(replica.http.base_url.port for replica in replicas)]
+        real = dict(zip(["8080", "8001", "8002"], ports, strict=True))
+        block = re.sub(r"(?<=127\.0\.0\.1:)\d+", lambda port: str(real[port[0]]), block)
+        kinds = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+        folders = "".join(f"{kind}_temp_path {kind};" for kind in kinds)
+        (tmp_path / "nginx.conf").write_text(
+            f"daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {folders} {block} }}"
+        )
+        command = [nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]
+        inherited = {"env": {"NGINX": f"{listener.fileno()};"}, "pass_fds": [listener.fileno()]}
+        process = subprocess.Popen(command, **inherited)
+    with process, httpx.Client(base_url=f"http://127.0.0.1:{ports[0]}", timeout=300) as http:
+        yield http, replicas
+        process.kill()
+
+
+def test_streams_stay_streams_and_a_lost_replica_is_an_error_then_passed_over(proxied):
+    http, replicas = proxied
+    headers = {"Accept": "application/x-ndjson", "Origin": str(http.base_url).rstrip("/")}
+    with http.stream("POST", "/synthesize", json=BOOK, headers=headers) as reply:
+        lines = reply.iter_lines()
+        assert json.loads(next(lines))["words"][0]["word"].startswith("Hi")
+        (busy,) = [replica for replica in replicas if replica.metric("sonant_open_requests") == 1]
+        (idle,) = [replica for replica in replicas if replica is not busy]
+        assert http.get("/voices").status_code == 200
+        assert idle.metric('sonant_requests_total{route="/voices"') == 1
+        busy.process.kill()
+        with pytest.raises(httpx.RemoteProtocolError):
+            list(lines)
+    assert [http.post("/phonemize", json={"text": "Hi."}).status_code for _ in range(3)] == [200] * 3
