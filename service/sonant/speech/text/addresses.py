@@ -14,11 +14,10 @@ _ADDRESS = re.compile(
     re.VERBOSE,
 )
 _SCHEME = re.compile(r"(?i)^(?:https?://|mailto:)")
-MARKS = ".@/-_:?=&#~+%\\"
 
 
 def address_parts(text: str) -> list[str] | None:
     """Its words, numbers and marks in order, without the http:// that nobody says. None for other text."""
     if not _ADDRESS.fullmatch(text):
         return None
-    return re.findall(rf"[^\W\d_]+|\d+|[{re.escape(MARKS)}]", _SCHEME.sub("", text))
+    return re.findall(r"[^\W\d_]+|\d+|[-.@/_:?=&#~+%\\]", _SCHEME.sub("", text).replace("__", ""))

@@ -6,7 +6,7 @@ from sonant.errors import InvalidInput
 
 
 def decode_text(data: bytes, name: str) -> str:
-    """UTF-8, UTF-16 or UTF-32. An older code page is refused, since a wrong guess would be misread in silence."""
+    """UTF-8, UTF-16 or UTF-32. An older code page is refused: a wrong guess would go unnoticed."""
     try:
         return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:

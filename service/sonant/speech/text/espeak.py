@@ -1,4 +1,4 @@
-"""espeak-ng's letter-to-sound rules, called directly: its Python wrappers import slowly and copy the library."""
+"""espeak-ng's letter-to-sound rules, called directly: its wrapper imports slowly and copies the library."""
 
 import atexit
 import ctypes

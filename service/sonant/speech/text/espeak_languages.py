@@ -1,4 +1,4 @@
-"""Spanish, French, Italian, Portuguese and Hindi. espeak says their numbers; these rules say what is around them."""
+"""Spanish, French, Italian, Portuguese and Hindi: espeak says their numbers, and these rules the rest."""
 
 import re
 from dataclasses import dataclass
@@ -9,14 +9,14 @@ from sonant.speech.text.tokens import Place, Token
 
 @dataclass(frozen=True, slots=True)
 class Wording:
-    """Each field lists its words between spaces, with _ for a space and a comma before a plural."""
+    """Lists are parted by spaces, and _ is a space inside an entry."""
 
     months: str
     date: str  # with {day}, {month} and {year}
     first_day: str
     clock: str  # with {hour}, then the minutes
     signs: str  # as in _SIGNS
-    units: str  # as in _UNITS
+    units: str  # as in _UNITS: a stem, then its plural ending, or its singular and plural endings
     titles: str  # their stop never ends a sentence
     abbreviations: str
     one: str  # as it is said before a noun
@@ -47,54 +47,80 @@ _UNITS = (
 )
 _WORDINGS = {
     "es": Wording(
-        "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
-        "{day} de {month} de {year}", "primero", "{hour} y",
-        "menos a punto arroba barra guion guion_bajo",
-        "euro,s dólar,es libra,s rupia,s real,es por_ciento kilómetro,s metro,s centímetro,s milímetro,s kilo,s gramo,s "
-        "litro,s mililitro,s hora,s minuto,s kilómetros_por_hora grado,s gigabyte,s",
-        "sr=señor sra=señora srta=señorita dr=doctor dra=doctora prof=profesor av=avenida avda=avenida pág=página "
-        "núm=número nº=número n.º=número aprox=aproximadamente tel=teléfono",
-        "etc=etcétera ud=usted uds=ustedes ee.uu=Estados_Unidos", "un", "de",
+        months="enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+        date="{day} de {month} de {year}",
+        first_day="primero",
+        clock="{hour} y",
+        signs="menos a punto arroba barra guion guion_bajo",
+        units="euro,s dólar,es libra,s rupia,s real,es por_ciento kilómetro,s metro,s centímetro,s "
+        "milímetro,s kilo,s gramo,s litro,s mililitro,s hora,s minuto,s kilómetros_por_hora "
+        "grado,s gigabyte,s",
+        titles="sr=señor sra=señora srta=señorita dr=doctor dra=doctora prof=profesor av=avenida "
+        "avda=avenida pág=página núm=número nº=número n.º=número aprox=aproximadamente "
+        "tel=teléfono",
+        abbreviations="etc=etcétera ud=usted uds=ustedes ee.uu=Estados_Unidos",
+        one="un",
+        of="de",
     ),
     "fr-fr": Wording(
-        "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
-        "{day} {month} {year}", "premier", "{hour} heures",
-        "moins à point arobase slash tiret tiret_bas",
-        "euro,s dollar,s livre,s roupie,s réal pour_cent kilomètre,s mètre,s centimètre,s millimètre,s kilo,s gramme,s "
-        "litre,s millilitre,s heure,s minute,s kilomètres_heure degré,s gigaoctet,s",
-        "m.=monsieur mm.=messieurs mme=madame mlle=mademoiselle dr=docteur pr=professeur st=saint ste=sainte "
-        "av=avenue bd=boulevard n°=numéro nº=numéro p.=page env=environ tél=téléphone",
-        "etc=et_cetera 1er=premier 1re=première 1ère=première", "un", "de",
+        months="janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+        date="{day} {month} {year}",
+        first_day="premier",
+        clock="{hour} heures",
+        signs="moins à point arobase slash tiret tiret_bas",
+        units="euro,s dollar,s livre,s roupie,s réal pour_cent kilomètre,s mètre,s centimètre,s "
+        "millimètre,s kilo,s gramme,s litre,s millilitre,s heure,s minute,s kilomètres_heure "
+        "degré,s gigaoctet,s",
+        titles="m.=monsieur mm.=messieurs mme=madame mlle=mademoiselle dr=docteur pr=professeur st=saint "
+        "ste=sainte av=avenue bd=boulevard n°=numéro nº=numéro p.=page env=environ tél=téléphone",
+        abbreviations="etc=et_cetera 1er=premier 1re=première 1ère=première",
+        one="un",
+        of="de",
     ),
     "it": Wording(
-        "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
-        "{day} {month} {year}", "primo", "{hour} e",
-        "meno a punto chiocciola barra trattino trattino_basso",
-        "euro dollar,o,i sterlin,a,e rupi,a,e real per_cento chilometr,o,i metr,o,i centimetr,o,i millimetr,o,i chil,o,i "
-        "gramm,o,i litr,o,i millilitr,o,i or,a,e minut,o,i chilometri_orari grad,o,i gigabyte",
-        "sig=signor sig.ra=signora dott=dottor dott.ssa=dottoressa dr=dottor prof=professor avv=avvocato "
-        "ing=ingegner pag=pagina n.=numero tel=telefono",
-        "ecc=eccetera", "un", "di",
+        months="gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre "
+        "dicembre",
+        date="{day} {month} {year}",
+        first_day="primo",
+        clock="{hour} e",
+        signs="meno a punto chiocciola barra trattino trattino_basso",
+        units="euro dollar,o,i sterlin,a,e rupi,a,e real per_cento chilometr,o,i metr,o,i centimetr,o,i "
+        "millimetr,o,i chil,o,i gramm,o,i litr,o,i millilitr,o,i or,a,e minut,o,i "
+        "chilometri_orari grad,o,i gigabyte",
+        titles="sig=signor sig.ra=signora dott=dottor dott.ssa=dottoressa dr=dottor prof=professor "
+        "avv=avvocato ing=ingegner pag=pagina n.=numero tel=telefono",
+        abbreviations="ecc=eccetera",
+        one="un",
+        of="di",
     ),
     "pt-br": Wording(
-        "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
-        "{day} de {month} de {year}", "primeiro", "{hour} e",
-        "menos a ponto arroba barra hífen sublinhado",
-        "euro,s dólar,es libra,s rupia,s rea,l,is por_cento quilômetro,s metro,s centímetro,s milímetro,s quilo,s "
-        "grama,s litro,s mililitro,s hora,s minuto,s quilômetros_por_hora grau,s gigabyte,s",
-        "sr=senhor sra=senhora dr=doutor dra=doutora prof=professor profa=professora av=avenida pág=página "
-        "nº=número n.º=número tel=telefone",
-        "etc=etcétera", "um", "de",
+        months="janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
+        date="{day} de {month} de {year}",
+        first_day="primeiro",
+        clock="{hour} e",
+        signs="menos a ponto arroba barra hífen sublinhado",
+        units="euro,s dólar,es libra,s rupia,s rea,l,is por_cento quilômetro,s metro,s centímetro,s "
+        "milímetro,s quilo,s grama,s litro,s mililitro,s hora,s minuto,s quilômetros_por_hora "
+        "grau,s gigabyte,s",
+        titles="sr=senhor sra=senhora dr=doutor dra=doutora prof=professor profa=professora av=avenida "
+        "pág=página nº=número n.º=número tel=telefone",
+        abbreviations="etc=etcétera",
+        one="um",
+        of="de",
     ),
     "hi": Wording(
-        "जनवरी फ़रवरी मार्च अप्रैल मई जून जुलाई अगस्त सितंबर अक्टूबर नवंबर दिसंबर",
-        "{day} {month} {year}", "एक", "{hour} बजकर",
-        "माइनस से डॉट ऐट स्लैश डैश अंडरस्कोर",
-        "यूरो डॉलर पाउंड रुपये रियाल प्रतिशत किलोमीटर मीटर सेंटीमीटर मिलीमीटर किलो ग्राम लीटर मिलीलीटर घंटे मिनट "
-        "किलोमीटर_प्रति_घंटा डिग्री जीबी",
-        "डॉ=डॉक्टर प्रो=प्रोफ़ेसर", "रु=रुपये", "एक",
+        months="जनवरी फ़रवरी मार्च अप्रैल मई जून जुलाई अगस्त सितंबर अक्टूबर नवंबर दिसंबर",
+        date="{day} {month} {year}",
+        first_day="एक",
+        clock="{hour} बजकर",
+        signs="माइनस से डॉट ऐट स्लैश डैश अंडरस्कोर",
+        units="यूरो डॉलर पाउंड रुपये रियाल प्रतिशत किलोमीटर मीटर सेंटीमीटर मिलीमीटर किलो ग्राम लीटर "
+        "मिलीलीटर घंटे मिनट किलोमीटर_प्रति_घंटा डिग्री जीबी",
+        titles="डॉ=डॉक्टर प्रो=प्रोफ़ेसर",
+        abbreviations="रु=रुपये",
+        one="एक",
     ),
-}  # fmt: skip
+}
 _NUMBER = r"\d+(?:[.,]\d+)*"
 _AMOUNT = re.compile(rf"(-)?(US\$|R\$|[€$£₹])?(?:({_NUMBER})[-–])?({_NUMBER})(\D{{0,4}})")
 _MILLIONS = re.compile(r"(?i)[mb]il(?:l[oóia]|ion|iard|h)\w*|mil|लाख|करोड़|हज़ार")
@@ -161,6 +187,9 @@ def _amount(found: re.Match[str], at: Place, wording: Wording, signs: dict[str, 
     minus, currency, low, amount, unit = found.groups()
     if not currency and at.before in ("R$", "US$", "$", "€", "£", "₹") and not at[-2].text[-1:].isdigit():
         currency, at[-1].spoken, at[0].start = at.before, "", at[-1].start  # R$ 5
+    if at.after in _UNITS[:5] and not (currency or unit):  # 3,50 €
+        unit, at[0].end, at[0].trail = at.after, at[1].end, at[1].trail
+        at[1].spoken, at[1].trail = " ", ""
     symbol = (currency or unit).removeprefix("US")
     words = [signs["minus"]] if minus else []
     words += [_number(low, tag), signs["to"]] if low else []

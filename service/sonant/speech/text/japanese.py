@@ -14,8 +14,9 @@ from sonant.speech.text.markup import Run
 from sonant.speech.text.tokens import Token
 
 _ROWS = {
-    "": "アイウエオ", "k": "カキクケコ", "ɡ": "ガギグゲゴ", "s": "サシスセソ", "ʣ": "ザジズゼゾ", "t": "タチツテト",
-    "d": "ダヂヅデド", "n": "ナニヌネノ", "h": "ハヒフヘホ", "b": "バビブベボ", "p": "パピプペポ", "m": "マミムメモ",
+    "": "アイウエオ", "k": "カキクケコ", "ɡ": "ガギグゲゴ", "s": "サシスセソ",
+    "ʣ": "ザジズゼゾ", "t": "タチツテト", "d": "ダヂヅデド", "n": "ナニヌネノ",
+    "h": "ハヒフヘホ", "b": "バビブベボ", "p": "パピプペポ", "m": "マミムメモ",
     "ɾ": "ラリルレロ", "j": "ヤイユイヨ",
 }  # fmt: skip
 _KANA = {
@@ -24,14 +25,14 @@ _KANA = {
     for kana, vowel in zip(row, "aiɯeo", strict=True)
 }
 _KANA |= {
-    "イ": "i", "シ": "ɕi", "ス": "sɨ", "ジ": "ʥi", "ズ": "zɨ", "チ": "ʨi", "ツ": "ʦɨ", "ヂ": "ʥi", "ヅ": "zɨ", "ニ": "ɲi",
-    "ヒ": "çi", "フ": "ɸɯ", "ワ": "βa", "ヮ": "βa", "ヰ": "i", "ヱ": "e", "ヲ": "o", "ヴ": "vɯ", "ヵ": "ka", "ヶ": "ke",
-    "ン": "ɴ", "ッ": "ʔ", "ー": "ː",
+    "イ": "i", "シ": "ɕi", "ス": "sɨ", "ジ": "ʥi", "ズ": "zɨ", "チ": "ʨi", "ツ": "ʦɨ", "ヂ": "ʥi",
+    "ヅ": "zɨ", "ニ": "ɲi", "ヒ": "çi", "フ": "ɸɯ", "ワ": "βa", "ヮ": "βa", "ヰ": "i", "ヱ": "e",
+    "ヲ": "o", "ヴ": "vɯ", "ヵ": "ka", "ヶ": "ke", "ン": "ɴ", "ッ": "ʔ", "ー": "ː",
 }  # fmt: skip
 _SMALL_KANA = dict(
     zip("ァィゥェォャュョ", "aiɯeoaɨo", strict=True)
 )  # each takes the place of the vowel before it
-_NASALS = (("[mpb]", "m"), ("[kɡ]", "ŋ"), ("[ɲʨʥ]", "ɲ"), ("[ntdɾz]", "n"))
+_NASALS = (("[mpb]", "m"), ("[kɡ]", "ŋ"), ("[ɲʨʥ]", "ɲ"), ("[ntdɾzʣ]", "n"))
 
 _lock = threading.Lock()
 
@@ -47,31 +48,27 @@ def _open_jtalk() -> ModuleType:
 
 
 def _read(text: str) -> Iterator[unspaced.Reading]:
-    """Numbers come back respelled, so the words between two that are found in the text share that gap."""
+    """Numbers come back respelled, so they take the gap between the words that are found in the text."""
     with _lock:
         nodes = _open_jtalk().run_frontend(text, predict_nani=False)
     readings: list[unspaced.Reading] = []
-    done, waiting = 0, ""
+    done, respelled = 0, ""
     for node in nodes:
-        word, phonemes = unicodedata.normalize("NFKC", node["string"]), _phonemes(node["pron"])
-        if not phonemes and word.isalpha() and word not in "ー":
+        word, kana = unicodedata.normalize("NFKC", node["string"]), node["pron"]
+        if word.isalpha() and word != "ー" and not _phonemes(kana):
             raise unspaced.unreadable(word, "Japanese")
-        start = text.find(word, done + bool(waiting))
-        if (
-            start < 0
-            or (start > done and not re.match(r"[\d¥$]", text[done]))
-            or (start > done and not waiting)
-        ):
-            waiting += phonemes
+        start = text.find(word, done + 1) if respelled else done if text.startswith(word, done) else -1
+        if start < 0 or (respelled and node["pos_group1"] == "数"):
+            respelled += kana
             continue
-        if waiting:
-            readings.append((done, start, waiting))
-        done, waiting = start + len(word), ""
-        readings.append((start, done, phonemes))
-    if waiting:
-        start, _, said = readings.pop() if done == len(text) else (done, 0, "")
-        readings.append((start, len(text), said + waiting))
-    return (reading for reading in readings if reading[2])
+        if respelled:
+            readings.append((done, start, respelled))
+        done, respelled = start + len(word), ""
+        readings.append((start, done, kana))
+    if respelled:
+        start, _, kana = readings.pop() if done == len(text) else (done, 0, "")
+        readings.append((start, len(text), kana + respelled))
+    return ((start, end, phonemes) for start, end, kana in readings if (phonemes := _phonemes(kana)))
 
 
 def _phonemes(kana: str) -> str:

@@ -16,7 +16,7 @@ class Language:
     letter: str  # the first letter of its voices' names
     espeak_voice: str
     scripts: tuple[str, ...] = ("LATIN",)  # as Unicode's character names begin
-    # For a language written without spaces: finds its words and their sounds. espeak gets only the Latin ones.
+    # Finds the words and sounds of a language written without spaces. espeak gets only its Latin words.
     words: Callable[[Run], Iterator[Token]] | None = None
 
     @property

@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 
 BREAKS = r"\n\r\v\f\x85\u2028\u2029"
 _LINE = re.compile(
-    rf"[^\S{BREAKS}]*+(?:[\ufeff\u200b]|>++(?![=\d]) *+)*+([^{BREAKS}]*+)(?:\r*\n|[{BREAKS}]|\Z)"
+    rf"[^\S{BREAKS}]*+(?:[\ufeff\u200b]|>++(?![=\d]) *+)*+([^{BREAKS}]*+)(?:\r{{0,2}}\n|[{BREAKS}]|\Z)"
 )
 _NO_WORDS = re.compile(
     r"""[-=*_~|:+#\s]*+$                               # blank, or a rule

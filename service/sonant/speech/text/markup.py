@@ -12,7 +12,7 @@ from sonant.speech.text.sentence import Pause
 
 MAX_RUN_CHARACTERS = 300  # bounds the work of every later rule
 
-_TAGS = "a|abbr|b|big|cite|code|del|em|emphasis|font|i|ins|kbd|mark|prosody|s|small|span|strong|sub|sup|tt|u|say-as"
+_TAGS = "a|abbr|b|big|cite|code|del|em|emphasis|font|i|ins|kbd|mark|prosody|s|small|span|strong|su[bp]|tt|u"
 _SPACING_TAGS = (
     "blockquote|body|br|center|details|div|h[1-6]|hr|html|img|li|ol|p|pre|speak|summary|table|t[dhr]|ul"
 )

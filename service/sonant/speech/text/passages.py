@@ -11,8 +11,8 @@ from sonant.speech.text.markup import Run, runs
 from sonant.speech.text.sentence import Pause
 from sonant.speech.text.tokens import Token, split
 
-_USUAL_TOKENS = 60
-_MAX_TOKENS = 400
+_USUAL_CHARACTERS = 300
+_MAX_CHARACTERS = 4000
 _PLAIN_WORD = re.compile(r"[^\W\dA-Z]{7,}")  # too long to be an abbreviation
 _LEADING_DIGITS = re.compile(r"[^\w\s]?\d{1,3}(?:\d{3})*")
 _DIGIT_GROUP = re.compile(r"\d{3}(?:[.,]\d+)?\W?")
@@ -36,9 +36,7 @@ def passages(text: str, language: Language) -> Iterator[Passage | Pause]:
             elif tokens and _is_digit_group(text, tokens[-1], token, language):
                 tokens[-1].absorb(token)
             else:
-                if len(tokens) >= _MAX_TOKENS or (
-                    len(tokens) >= _USUAL_TOKENS and _surely_ends(tokens[-1], token)
-                ):
+                if tokens and _is_full(tokens, token):
                     yield Passage(tokens)
                     tokens = []
                 tokens.append(token)
@@ -56,7 +54,9 @@ def _tokens(text: str, block: Block, language: Language) -> Iterator[Token | Pau
     is_label = block.kind == "numbered"
     for run in runs(text, block.start, block.end):
         if isinstance(run, Pause):
-            yield from [held, run] if held else [run]
+            if held:
+                yield held
+            yield run
             held = None
             continue
         if held and held.phonemes and run.spans[0][0] > held.end and _is_possessive(run):
@@ -103,6 +103,11 @@ def _is_digit_group(text: str, number: Token, group: Token, language: Language) 
     )
 
 
-def _surely_ends(token: Token, following: Token) -> bool:
-    is_word = _PLAIN_WORD.fullmatch(token.text) or not token.text.isascii()
-    return token.trail == "." and bool(is_word) and not following.text[:1].islower()
+def _is_full(tokens: list[Token], following: Token) -> bool:
+    """A passage ends where a sentence surely does, if there is such a place."""
+    last = tokens[-1]
+    length = last.end - tokens[0].start
+    if length < _USUAL_CHARACTERS or last.trail != ".":
+        return length >= _MAX_CHARACTERS
+    is_word = bool(_PLAIN_WORD.fullmatch(last.text) or last.phonemes)
+    return length >= _MAX_CHARACTERS or (is_word and not following.text[:1].islower())

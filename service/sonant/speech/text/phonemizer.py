@@ -15,7 +15,7 @@ from sonant.speech.text.sentence import Pause, Sentence, Word
 from sonant.speech.text.sounds import sounds
 from sonant.speech.text.tokens import Token
 
-MAX_SENTENCE_WORDS = 120
+_LONG_SENTENCE_CHARACTERS = 600  # past this a sentence ends at any punctuation, and past twice this anywhere
 _MAX_GREEK_LETTERS = 2  # π and Δx are symbols, and any language names them; more make a Greek word
 
 
@@ -97,7 +97,7 @@ def _sentence_tokens(tokens: list[Token]) -> Iterator[list[Token]]:
         marks = token.closing
         runs_on = end < len(tokens) and tokens[end].text[:1].islower() and marks[-1:] in ("”", ")", "…")
         ends = not set(marks).isdisjoint(".!?…") and marks[-1] not in ",;:" and not runs_on
-        is_long = end - start >= MAX_SENTENCE_WORDS and (marks or end - start >= 2 * MAX_SENTENCE_WORDS)
+        is_long = token.end - tokens[start].start >= _LONG_SENTENCE_CHARACTERS * (1 if marks else 2)
         if ends or is_long or end == len(tokens):
             yield tokens[start:end]
             start = end

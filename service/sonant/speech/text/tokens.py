@@ -12,14 +12,16 @@ from sonant.speech.text.markup import Run
 _JOINT = re.compile(
     r"""(?:—++|(?<!^)--++|…++|\.{3,}+|\|)["”')]*+(?=.)
     | (?<=[^\W\d])[,;!?]++["”)]*+(?=[\w"“(]) | (?<=\d)[,;!?](?=[^\W\d]) | \)[,.]?(?=[^\W\d]{3})
-    | (?<=[a-z]{3})\.(?=[A-Z][a-z]*+(?![.\w(])) | (?<=[^\W\d]{2}):(?=[^\W\d]) | (?<=[a-z.,]{2})(?=[(\[](?!s\)))
-    | (?<=\b[DM]r\.)(?=[A-Z]) | (?<=\b(?:No|pp)\.)(?=\d)""",
+    | (?<=[a-z]{3})\.(?=[A-Z][a-z]*+(?![.\w(])) | (?<=[^\W\d]{2}):(?=[^\W\d])
+    | (?<=[a-z.,]{2})(?=[(\[](?!s\)))
+    | (?<=\b[DM]r\.)(?=[A-Z]) | (?<=\b(?:[Nn]o|pp)\.)(?=\d)""",
     re.VERBOSE,
 )
 _ADDRESS = re.compile(r"://|www\.|\w@\w|\.[a-z]{2,4}/")
 _FACE = re.compile(r"[:;]-?[()DP]|<3")
 _SIGNED = re.compile(r"[-–][^\w\s]?\.?\d|\.\d|\.[A-Za-z]\w|[/\\~][\w/]|~\W?\d|[#@]\w")
 _SAID_SYMBOLS = "%‰&@#+=/°©®™§¶№^"
+_ELIDED = ("tis", "twas", "em", "n", "til", "bout", "cause")
 _OPENING = {'"': "“", "'": "“", "“": "“", "”": "“", "(": "(", "[": "(", "{": "("}
 _CLOSING = {'"': "”", "'": "”", "“": "”", "”": "”", ")": ")", "]": ")", "}": ")", "–": "—", "|": ","}
 
@@ -116,8 +118,15 @@ def trimmed(run: Run, start: int, end: int) -> Token:
         return Token("", trail="–" if text[start:end] == "-" else text[start:end])
     if text[last - 1] == "/" and last - first > 2:  # example.com/
         last -= 1
+    lead, word, trail = text[start:first], text[first:last], text[last:end]
+    if word.count("(") > word.count(")") or trail.startswith("()"):  # brackets that are part of the word
+        trail = trail.replace("()", "").replace(")", "", word.count("("))
+    if word.endswith("(s"):
+        word = f"{word[:-2]}s"
+    if lead.endswith("'") and word.lower() in _ELIDED:
+        lead, trail = lead[:-1], trail.removeprefix("'")
     span = run.spans[first][0], run.spans[last - 1][1]
-    return Token(text[first:last], *span, text[start:first], text[last:end], stress=run.stress)
+    return Token(word, *span, lead, trail, stress=run.stress)
 
 
 def _starts_word(text: str, index: int, start: int) -> bool:

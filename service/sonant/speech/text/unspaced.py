@@ -32,7 +32,9 @@ def tokens(run: Run, read: Callable[[str], Iterator[Reading]]) -> Iterator[Token
     done = 0
     for stretch in _NATIVE.finditer(run.text):
         at = stretch.start()
-        yield from split(Run(run.text[done:at], run.spans[done:at]))
+        opening = done + len(run.text[done:at].rstrip("“("))  # these belong to the word that follows
+        yield from split(Run(run.text[done:opening], run.spans[done:opening]))
+        yield Token("", trail=run.text[opening:at])
         for start, end, phonemes in read(stretch[0]):
             span = run.spans[at + start][0], run.spans[at + end - 1][1]
             yield Token(stretch[0][start:end], *span, phonemes=phonemes)

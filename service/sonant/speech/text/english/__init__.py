@@ -104,8 +104,8 @@ def _words(at: Place) -> str:
 
 def _read_dash(at: Place) -> None:
     """A dash that stands alone between two numbers is a word."""
-    is_number = (
-        _DIGIT.search(at[0].text) or (at[0].lower in ("am", "pm", "a.m", "p.m") and _DIGIT.search(at.before))
+    is_number = _DIGIT.search(at[0].text) or (
+        at[0].lower in ("am", "pm", "a.m", "p.m") and _DIGIT.search(at.before)
     )
     if at[0].trail in ("-", "–") and is_number and re.match(r"[$€£]?\d", at[1].text):
         is_sum = any(at[step].text in ("=", "+", "equals") for step in range(-3, 5))

@@ -2,51 +2,65 @@
 
 import re
 
-from sonant.speech.text.english.context import has_stop, is_name, starts_sentence, table, take_stop
+from sonant.speech.text.english.capitals import is_shouted
+from sonant.speech.text.english.context import (
+    AUXILIARIES,
+    has_stop,
+    is_name,
+    starts_sentence,
+    table,
+    take_stop,
+)
 from sonant.speech.text.english.numerals import spell
 from sonant.speech.text.english.rules import Match, rule
 from sonant.speech.text.tokens import Place
 
 # These lead on to more, so their stop never ends a sentence.
 _LEADING = table(
-    """mr=Mister; mrs=Missus; messrs=Messers; mme=Madame; mlle=Mademoiselle; vs=versus; e.g=for example; eg=for example
-    i.e=that is; ie=that is; cf=compare; viz=namely; approx=approximately; a.k.a=also known as; w/o=without; w/=with
-    c/o=care of; b/c=because; attn=attention; incl=including; excl=excluding"""
+    """mr=Mister; mrs=Missus; messrs=Messers; mme=Madame; mlle=Mademoiselle; vs=versus; e.g=for example
+    eg=for example; i.e=that is; ie=that is; cf=compare; viz=namely; approx=approximately
+    a.k.a=also known as; w/o=without; w/=with; c/o=care of; b/c=because; attn=attention
+    incl=including; excl=excluding"""
 )
 _ANYWHERE = table(
-    """etc=et cetera; jr=Junior; inc=Incorporated; ltd=Limited; corp=Corporation; bros=Brothers; dept=department
-    govt=government; misc=miscellaneous; blvd=Boulevard; hwy=Highway; pkwy=Parkway; bldg=building; assn=association
-    appt=appointment; avg=average; qty=quantity; mgr=manager; asst=assistant; intl=international; esq=Esquire
-    ph.d=P H D; phd=P H D; n/a=N eigh; acct=account; pls=please; thx=thanks; and/or=and or; mgmt=management"""
+    """etc=et cetera; jr=Junior; inc=Incorporated; ltd=Limited; corp=Corporation; bros=Brothers
+    dept=department; govt=government; misc=miscellaneous; blvd=Boulevard; hwy=Highway; pkwy=Parkway
+    bldg=building; assn=association; appt=appointment; avg=average; qty=quantity; mgr=manager
+    asst=assistant; intl=international; esq=Esquire; ph.d=P H D; phd=P H D; n/a=N eigh; acct=account
+    pls=please; thx=thanks; and/or=and or; mgmt=management; wwi=World War One; wwii=World War Two
+    i/o=eye O; a/b=eigh B; a/c=eigh C; yoy=year over year"""
 )
 _TITLES = table(
-    """Dr=Doctor; St=Saint; Ms=Miz; Prof=Professor; Mt=Mount; Ft=Fort; Capt=Captain; Sgt=Sergeant; Lt=Lieutenant
-    Cpl=Corporal; Pvt=Private; Cmdr=Commander; Gov=Governor; Rev=Reverend; Fr=Father; Supt=Superintendent; Drs=Doctors
-    Gen.=General; Col.=Colonel; Maj.=Major; Adm.=Admiral; Sen.=Senator; Rep.=Representative; Pres.=President
-    Hon.=Honorable; Det.=Detective; Insp.=Inspector; Univ.=University; Amb.=Ambassador; Sec.=Secretary"""
+    """Dr=Doctor; St=Saint; Ms=Miz; Prof=Professor; Mt=Mount; Ft=Fort; Capt=Captain; Sgt=Sergeant
+    Lt=Lieutenant; Cpl=Corporal; Pvt=Private; Cmdr=Commander; Gov=Governor; Rev=Reverend; Fr=Father
+    Supt=Superintendent; Drs=Doctors; Gen.=General; Col.=Colonel; Maj.=Major; Adm.=Admiral
+    Sen.=Senator; Rep.=Representative; Pres.=President; Hon.=Honorable; Det.=Detective
+    Insp.=Inspector; Univ.=University; Amb.=Ambassador; Sec.=Secretary"""
 )
 _AFTER_NAMES = table(
-    """Dr=Drive; St=Street; Ave=Avenue; Rd=Road; Ln=Lane; Ct=Court; Pl=Place; Sq=Square; Ter=Terrace; Cir=Circle
-    Sr=Senior; Co=Company; Univ=University; Calif=California; Fla=Florida"""
+    """Dr=Drive; St=Street; Ave=Avenue; Rd=Road; Ln=Lane; Ct=Court; Pl=Place; Sq=Square; Ter=Terrace
+    Cir=Circle; Sr=Senior; Co=Company; Univ=University; Calif=California; Fla=Florida"""
 )
 _BEFORE_NUMBERS = table(
-    """no.=number; nos.=numbers; p.=page; pp=pages; pg=page; fig.=figure; figs.=figures; vol=volume; vols=volumes
-    ch=chapter; chap.=chapter; sec.=section; art.=article; para=paragraph; eq=equation; ext=extension; apt=apartment
-    ste=suite; rm.=room; tel=telephone; est.=established; c.=circa; ca.=circa; ver=version; rte=route; op.=opus
-    ref.=reference; ep=episode; pt.=part; b.=born; d.=died; max.=maximum; min.=minimum"""
+    """no.=number; nos.=numbers; p.=page; pp=pages; pg=page; fig.=figure; figs.=figures; vol=volume
+    vols=volumes; ch=chapter; chap.=chapter; sec.=section; art.=article; para=paragraph; eq=equation
+    ext=extension; apt=apartment; ste=suite; rm.=room; tel=telephone; est.=established; c.=circa
+    ca.=circa; ver=version; rte=route; op.=opus; ref.=reference; ep=episode; pt.=part; b.=born
+    d.=died; max.=maximum; min.=minimum"""
 )
 _WITH_STOP = table(
     "esp=especially; ed=edition; orig=originally; temp=temperature; max=max; min=min; est=estimated"
 )
 _COMPASS = table("N=North; S=South; E=East; W=West; NE=Northeast; NW=Northwest; SE=Southeast; SW=Southwest")
 _STATES = table(
-    """AL=Alabama; AK=Alaska; AZ=Arizona; AR=Arkansas; CA=California; CO=Colorado; CT=Connecticut; DE=Delaware
-    FL=Florida; GA=Georgia; HI=Hawaii; ID=Idaho; IL=Illinois; IN=Indiana; IA=Iowa; KS=Kansas; KY=Kentucky
-    LA=Louisiana; ME=Maine; MD=Maryland; MA=Massachusetts; MI=Michigan; MN=Minnesota; MS=Mississippi; MO=Missouri
-    MT=Montana; NE=Nebraska; NV=Nevada; NH=New Hampshire; NJ=New Jersey; NM=New Mexico; NY=New York
-    NC=North Carolina; ND=North Dakota; OH=Ohio; OK=Oklahoma; OR=Oregon; PA=Pennsylvania; RI=Rhode Island
-    SC=South Carolina; SD=South Dakota; TN=Tennessee; TX=Texas; UT=Utah; VT=Vermont; VA=Virginia; WA=Washington
-    WV=West Virginia; WI=Wisconsin; WY=Wyoming"""
+    """AL=Alabama; AK=Alaska; AZ=Arizona; AR=Arkansas; CA=California; CO=Colorado; CT=Connecticut
+    DE=Delaware; FL=Florida; GA=Georgia; HI=Hawaii; ID=Idaho; IL=Illinois; IN=Indiana; IA=Iowa
+    KS=Kansas; KY=Kentucky; LA=Louisiana; ME=Maine; MD=Maryland; MA=Massachusetts; MI=Michigan
+    MN=Minnesota; MS=Mississippi; MO=Missouri; MT=Montana; NE=Nebraska; NV=Nevada; NH=New Hampshire
+    NJ=New Jersey; NM=New Mexico; NY=New York; NC=North Carolina; ND=North Dakota; OH=Ohio
+    OK=Oklahoma; OR=Oregon; PA=Pennsylvania; RI=Rhode Island; SC=South Carolina; SD=South Dakota
+    TN=Tennessee; TX=Texas; UT=Utah; VT=Vermont; VA=Virginia; WA=Washington; WV=West Virginia
+    WI=Wisconsin; WY=Wyoming"""
 )
 
 
@@ -58,60 +72,58 @@ def _lookup(entries: dict[str, str], key: str, at: Place) -> str | None:
 @rule(r"([A-Za-z][A-Za-z./]{0,7}?)(\.?'s)?")
 def abbreviation(found: Match, at: Place) -> str | None:
     written, ending = found[1], "'s" if found[2] else ""
-    key, following = written.lower(), at[1].text
-    title = written.title() if written.isupper() and has_stop(at) else written
-    if (
-        written in ("EG", "IE")
-        or (written == "VS" and following == "Code")
-        or (written == "MR" and not following.isupper() and not has_stop(at))
-    ):
+    if written in ("EG", "IE", "CF") or (written in ("VS", "MR") and not has_stop(at) and not is_shouted(at)):
         return None
-    words = _LEADING.get(key)
-    if not words and re.match(r"[\d+]", following) and at[0].trail in ("", ".", ".:", ":"):
-        is_initial = len(written) == 1 and written.isupper()
-        is_answer = (
-            key == "no" and at.before.lower() in ("said", "says", "say", "is", "was") and written == "no"
-        )
-        words = None if is_initial or is_answer else _lookup(_BEFORE_NUMBERS, key, at)
-    if not words and written == "v" and at.before[:1].isupper() and following[:1].isupper():
-        words = "versus"
-    if not words and _is_title(title, at):
-        words = _lookup(_TITLES, title, at)
+    title = written.title() if written.isupper() and has_stop(at) else written
+    words = _LEADING.get(written.lower()) or _before_number(written, at) or _before_name(title, at)
     if words:
         take_stop(at, never_ends=True)
-        return words + ending
-
-    words = _ANYWHERE.get(key)
-    if not words and (_follows_name(at) or at.before == "&" or (title in ("Ave", "Rd") and has_stop(at))):
-        words = _AFTER_NAMES.get(title)
-    if not words and has_stop(at) and following[:1].islower():
-        words = _WITH_STOP.get(written)
-    if not words and title in ("Dr", "Prof", "Ms"):
-        words = _TITLES[title]
-    if not words and ((key == "al" and at.before == "et") or key in ("ibid", "cit")):
-        words = written
-    if words:
-        take_stop(at, ends_before_names=key not in ("jr", "sr", "dept"))
+    elif words := _ANYWHERE.get(written.lower()) or _after_name(title, at) or _with_stop(written, at):
+        take_stop(at, ends_before_names=title not in ("Jr", "Sr", "Dept"))
     return words and words + ending
 
 
-def _follows_name(at: Place) -> bool:
-    return (
-        (bool(at.before)
-        and (is_name(at.moved(-1)) or at.before[0].isdigit()))
-        or (at[-1].trail == ","
-        and at[0].text in ("Sr", "Calif", "Fla"))
-    )
+def _before_number(written: str, at: Place) -> str | None:
+    if not re.match(r"[\d+]", at[1].text) or at[0].trail not in ("", ".", ".:", ":"):
+        return None
+    is_initial = len(written) == 1 and written.isupper()
+    # She ate a fig. 3 were left.
+    is_word = written in ("no", "fig", "art", "chap") and at[2].lower in AUXILIARIES | {"of", "people"}
+    is_answer = written == "no" and at.before in ("said", "says", "say")
+    return None if is_initial or is_word or is_answer else _lookup(_BEFORE_NUMBERS, written.lower(), at)
 
 
-def _is_title(title: str, at: Place) -> bool:
+def _before_name(title: str, at: Place) -> str | None:
     """Dr. and St. between two names belong to the street if a number or a preposition leads up to it."""
-    if not at[1].text[:1].isupper() or at[0].trail not in ("", "."):
-        return False
-    if title not in ("Dr", "St") or not _follows_name(at):
-        return True
-    is_street = any(re.fullmatch(r"\d+\w*|on|at|down|along|onto|to", at[-step].text) for step in (1, 2, 3))
-    return not (is_street or starts_sentence(at[1].text) or at[1].text in _COMPASS or at[1].text == "Apt")
+    following = at[1].text
+    if not (following[:1].isupper() or at[1].phonemes) or at[0].trail not in ("", "."):
+        return None
+    if title == "v":
+        return "versus" if at.before[:1].isupper() else None
+    if title in ("Dr", "St") and _follows_name(at):
+        has_number = any(at[-step].text[:1].isdigit() and at[-step - 1].lower == "at" for step in (2, 3))
+        is_street = has_number or (title == "St" and at[-2].lower in ("on", "down", "along", "onto"))
+        if is_street or starts_sentence(following) or following in _COMPASS or following == "Apt":
+            return None
+    return _lookup(_TITLES, title, at)
+
+
+def _after_name(title: str, at: Place) -> str | None:
+    follows_comma = at[-1].trail == "," and title in ("Sr", "Calif", "Fla")
+    if title in _AFTER_NAMES and (_follows_name(at) or follows_comma or at.before == "&"):
+        return _AFTER_NAMES[title]
+    return _TITLES[title] if title in ("Dr", "Prof", "Ms") else None
+
+
+def _with_stop(written: str, at: Place) -> str | None:
+    if (written == "al" and at.before == "et") or written.lower() in ("ibid", "cit"):
+        return written
+    return _WITH_STOP.get(written) if has_stop(at) and at[1].text[:1].islower() else None
+
+
+def _follows_name(at: Place) -> bool:
+    is_named = bool(at.before) and is_name(at.moved(-1)) and not at.before.endswith("day")
+    return is_named or bool(re.fullmatch(r"\d+(?:st|nd|rd|th)", at.before))
 
 
 @rule(r"[A-Z]{1,2}")
@@ -136,7 +148,7 @@ def initials(found: Match, at: Place) -> str | None:
     if found[1]:
         take_stop(at)
         return spell(found[1]) + ("'s" if found[2] else "")
-    is_label = at.before.islower() and at.before in (
+    is_label = at.before.lower() in (
         "plan",
         "vitamin",
         "option",

@@ -6,35 +6,30 @@ from collections.abc import Callable
 
 from sonant.speech.text.addresses import address_parts
 from sonant.speech.text.characters import FRACTIONS, SUPERSCRIPTS
-from sonant.speech.text.english.context import FUNCTION_WORDS, table, word_set
+from sonant.speech.text.english.context import table, word_set
 from sonant.speech.text.english.numerals import DECIMAL, digits, number, spell, year
 from sonant.speech.text.english.quantities import power
 from sonant.speech.text.english.rules import Match, rule
 from sonant.speech.text.tokens import Place, Token
 
 _SYMBOLS = table(
-    """&=and; @=at; +=plus; %=percent; ‰=per mille; /=slash; \\=backslash; ×=times; ÷=divided by; ±=plus or minus
-    <=less than; >=greater than; ≤=less than or equal to; ≥=greater than or equal to; ≠=is not equal to
-    ≈=approximately; ~=about; ∞=infinity; √=the square root of; ∑=the sum of; ∫=the integral of; °=degrees; →=to
-    ⇒=implies; ←=from; ↔=to and from; ©=copyright; ®=registered; ™=trademark; §=section; ¶=paragraph; №=number
-    ^=to the power of; #=hash; ∈=in; ∆=delta; ⋅=times; ∗=times"""
-) | {"=": "equals", "==": "equals", "<=": "less than or equal to", ">=": "greater than or equal to"}
-_SYMBOLS |= {"!=": "is not equal to", "->": "to", "=>": "to", "+/-": "plus or minus", "&&": "and"}
-_ADDRESS_MARKS = _SYMBOLS | {
-    ".": "dot",
-    "-": "dash",
-    "_": "underscore",
-    ":": "colon",
-    "?": "question mark",
-    "~": "tilde",
-}
-_SPELLED = word_set("www io ai edu uk us ca au eu de fr es br py md rs sh ts api url usr etc ui db os")
-_NAMES = table(
-    "C#=C sharp; F#=F sharp; A#=eigh sharp; D#=D sharp; G#=G sharp; WWI=World War One; WWII=World War Two; WW1=World War One; WW2=World War Two; I/O=eye O; A/B=eigh B; A/C=eigh C"
+    """&=and; &&=and; @=at; +=plus; %=percent; ‰=per mille; /=slash; \\=backslash; ×=times; ÷=divided by
+    ±=plus or minus; +/-=plus or minus; <=less than; >=greater than; ≤=less than or equal to
+    ≥=greater than or equal to; ≠=is not equal to; ≈=approximately; ~=about; ∞=infinity; √=the square root of
+    ∑=the sum of; ∫=the integral of; °=degrees; →=to; ->=to; ⇒=implies; ←=from; ↔=to and from; ©=copyright
+    ®=registered; ™=trademark; §=section; ¶=paragraph; №=number; ^=to the power of; #=hash; ∈=in; ∆=delta
+    ⋅=times; ∗=times"""
 )
+_SYMBOLS |= {"=": "equals", "==": "equals", "=>": "to"}
+_SYMBOLS |= {"<=": _SYMBOLS["≤"], ">=": _SYMBOLS["≥"], "!=": _SYMBOLS["≠"]}
+_ADDRESS_MARKS = _SYMBOLS | table(".=dot; -=dash; _=underscore; :=colon; ?=question mark; ~=tilde")
+_SPELLED = word_set("www io ai edu uk us ca au eu de fr es br py md rs sh ts api url usr etc ui db os")
+_NUMERALS = FRACTIONS + SUPERSCRIPTS
+_LETTERS = rf"[^\W\d_{_NUMERALS}]+"
+_HYPHENATED = re.compile(rf"(?![Aa]-){_LETTERS}(?:['-]{_LETTERS})*")
 _PART = re.compile(
-    rf"\d+(?:st|nd|rd|th)\b|{DECIMAL}[{FRACTIONS}]?|[{FRACTIONS}]|[{SUPERSCRIPTS}]+"
-    rf"|[^\W\d_{FRACTIONS}{SUPERSCRIPTS}]+(?:'[a-z]+)?|'s\b|[<>!=]=|[-=]>|\+/-|&&|."
+    rf"\d+(?:st|nd|rd|th)\b|{DECIMAL}[{FRACTIONS}]?|[{SUPERSCRIPTS}]+|{_LETTERS}(?:'[a-z]+)?|'s\b"
+    r"|[<>!=]=|[-=]>|\+/-|&&|."
 )
 _CAMEL = re.compile(r"(?<=[a-z])(?<!\bMc)(?<!\bMac)(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
@@ -42,164 +37,131 @@ Reader = Callable[[Place], str]
 
 
 @rule(r".*[.:/@].*")
-def address(found: Match, at: Place) -> str | None:
+def address(found: Match, _: Place) -> str | None:
     parts = address_parts(found[0])
-    if not parts:
-        return None
-    return " ".join(
-        _ADDRESS_MARKS.get(part)
-        or (digits(part) if len(part) > 2 else number(part) if part.isdecimal() else "") * part.isdecimal()
-        or (spell(part) if part.lower() in _SPELLED or len(part) == 1 else words_of(part))
-        for part in parts
-    )
+    return " ".join(map(_address_part, parts)) if parts else None
 
 
-def words_of(identifier: str) -> str:
-    return _CAMEL.sub(" ", identifier)
+def _address_part(part: str) -> str:
+    if part.isdecimal():
+        return digits(part) if len(part) > 2 else number(part)
+    if part.lower() in _SPELLED or part in ("a", "A"):
+        return spell(part)
+    return _ADDRESS_MARKS.get(part) or _CAMEL.sub(" ", part.lower() if part.isupper() else part)
 
 
 def compound(at: Place, read: Reader) -> str:
-    """Say it part by part, first between hyphens and slashes, so that 5-km and $5/$10 meet the other rules."""
+    """Say it part by part, first between hyphens and slashes, so that each part meets the other rules."""
     text = at[0].text
-    if text in _NAMES:
-        return _NAMES[text]
     if text in _SYMBOLS or len(text) == 1:
-        return _symbol(text, at)
-    if (
-        re.fullmatch(r"[^\W\d_]+(?:['-][^\W\d_]+)*", text)
-        and text[1:].islower()
-        and not _has_numerals(text)
-        and not re.search(r"\b(?:a-|-a$)", text)
-    ):
-        return text if not text.startswith("A-") else f"eigh {text[2:]}"
-    if (prefix := re.match(r"[<>]=?|[~≈≤≥#@§№©]", text)) and len(text) > prefix.end():
-        name = (
-            "number"
-            if text[0] == "#" and text[1:].replace(",", "").isdecimal()
-            else "hashtag"
-            if text[0] == "#"
-            else _SYMBOLS[prefix[0]]
-        )
-        return f"{name} {_reread(at, text[prefix.end() :], read)}"
-    if text[-1] in "+™®©" and len(stem := text.rstrip("+™®©")) > 0:
-        return f"{_reread(at, stem, read)} {'plus ' * text[len(stem) :].count('+')}"
-    if sides := re.fullmatch(r"(\d[\d.,]*[a-z]{0,2}?)[x×](\d.*)", text):
-        if sides[1] != "0":
-            joint = "times" if "=" in text + at.after or "10^" in text or _has_numerals(text) else "by"
-            return f"{_alone(sides[1], at, read, counted=True)} {joint} {_alone(sides[2], at, read, counted=True)}"
-    pieces = re.split(r"(?<=[^-–/=+<>])([-–/=])(?=[^-–/=>])", text)
-    if len(pieces) == 1:
-        return _run_together(text, at, read)
-    inner = [Token(piece) for piece in pieces[::2]]
-    words = [_alone(token.text, at, read) for token in inner]
-    joints = [_joint(*pieces[i - 1 : i + 2], text) for i in range(1, len(pieces), 2)]
-    return " ".join(f"{word} {joint}" for word, joint in zip(words, [*joints, ""], strict=True))
+        return _symbol_between(at) or _symbol(text)
+    if text[1:].islower() and _HYPHENATED.fullmatch(text):
+        return text
+    if prefixed := re.fullmatch(r"([<>]=?|[~≈≤≥#@§№©])(\w.*|[$€£-].+)", text):
+        name = _SYMBOLS[prefixed[1]] if text[0] != "#" else "number" if text[1].isdecimal() else "hashtag"
+        return f"{name} {_in_place(prefixed[2], at, read)}"
+    if text[-1] in "+™®©" and (stem := text.rstrip("+™®©")):
+        return _in_place(stem, at, read) + " plus" * text[len(stem) :].count("+")
+    if sides := re.fullmatch(r"(?!0x)(\d[\d.,]{0,12}[a-z]{0,2}?)[x×](\d.{0,20})", text):
+        is_product = "=" in text + at.after or re.search(f"[{SUPERSCRIPTS}^]", text)
+        left, right = (_size(side, at, read) for side in sides.groups())
+        return f"{left} {'times' if is_product else 'by'} {right}"
+    for mark in "=", "-–", "/":
+        pieces = re.split(rf"(?<=[^-–/=+<>!])[{mark}](?=[^-–/=>])", text)
+        if len(pieces) > 1:
+            return _joint(mark[0], pieces, at).join(_alone(piece, at, read) for piece in pieces)
+    return _run_together(text, at, read)
 
 
-def _has_numerals(text: str) -> bool:
-    return any(c in FRACTIONS or c in SUPERSCRIPTS for c in text)
-
-
-def _reread(at: Place, text: str, read: Reader) -> str:
-    """What is left of the token, read in its place."""
+def _in_place(text: str, at: Place, read: Reader) -> str:
+    """What is left of the token, read among the token's neighbours."""
     whole, at[0].text = at[0].text, text
     words = read(at)
     at[0].text = whole
     return words
 
 
-def _alone(text: str, at: Place, read: Reader, *, counted: bool = False) -> str:
-    if text in ("a", "A"):
-        return text if text == "a" and len(at[0].text) > 5 else spell(text)
-    if counted and text.isdecimal() and len(text) == 4:
-        return year(int(text))
-    if text.isupper() and text.lower() in FUNCTION_WORDS - {"us", "it"}:
-        return text.lower()
+def _alone(text: str, at: Place, read: Reader) -> str:
+    if text == "a" and "-a-" in at[0].text:
+        return text
+    if text.endswith(".") and len(text) > 1:  # U.S.-based
+        return _alone(text.rstrip(".") or "dot", at, read)
     return read(Place([Token(text)], 0, at.british))
 
 
-def _joint(left: str, mark: str, right: str, whole: str) -> str:
-    numbers = any(map(str.isdigit, left)) and any(map(str.isdigit, right))
+def _size(side: str, at: Place, read: Reader) -> str:
+    if re.fullmatch(r"[1-9]\d{3}", side):
+        return year(int(side))
+    return _alone(re.sub(r"(?<=\d)s$", "'s", side), at, read)
+
+
+def _joint(mark: str, pieces: list[str], at: Place) -> str:
     if mark == "=":
-        return "equals"
+        return " equals "
     if mark == "/":
-        return (
-            "per"
-            if left[-1].isdigit() and right.isalpha()
-            else "slash"
-            if numbers or whole.count("/") > 1
-            else "slash"
-        )
-    if "=" in whole:
-        return "minus"
-    return (
-        "to"
-        if (numbers and len(re.findall("[-–]", whole)) == 1 and not left[0].isalpha())
-        or (mark == "–" and numbers)
-        else ""
-    )
+        return " per " if pieces[0][-1].isdigit() and pieces[1].isalpha() else " slash "
+    if at.after == "=":
+        return " minus "
+    is_range = len(pieces) == 2 and all(re.match(r"[$€£]?\d", piece) for piece in pieces)
+    return " to " if is_range else " "
 
 
 def _run_together(text: str, at: Place, read: Reader) -> str:
     """Letters, numbers and symbols with nothing between them: B2B, max_value, 2+2."""
     parts = _PART.findall(text)
-    words = []
-    for index, part in enumerate(parts):
-        between_numbers = (
-            0 < index < len(parts) - 1 and parts[index - 1][-1].isdigit() and parts[index + 1][0].isdigit()
-        )
+    words: list[str] = []
+    for before, part, after in zip(["", *parts], parts, [*parts[1:], ""], strict=False):
         if part[0] in SUPERSCRIPTS:
-            is_note = index and len(parts[index - 1]) > 2
-            words.append(
-                power(part).removeprefix("to the power of") if is_note and part not in "²³" else power(part)
-            )
-        elif re.fullmatch(r"\d+(?:st|nd|rd|th)", part) and part != text:
-            words.append(_alone(part, at, read))
-        elif part[0].isdecimal() or part[0] in FRACTIONS or (part[0] == "." and len(part) > 1):
-            is_code = part.isdecimal() and len(part) > 4
-            words.append(
-                digits(part)
-                if is_code
-                else year(int(part))
-                if re.fullmatch(r"[1-9]\d{3}", part)
-                else number(part)
-            )
+            is_footnote = len(before) > 2 and part not in "²³"
+            words.append(power(part).removeprefix("to the power of") if is_footnote else power(part))
+        elif re.match(rf"\.?[\d{FRACTIONS}]", part):
+            words.append(_alone(part, at, read) if part[-1].isalpha() else _code_number(part))
         elif part == "'s" and words:
             words[-1] += part
         elif part[0].isalpha():
-            is_letters = part.isalpha() and (
-                len(part) == 1 or (part.isupper() and len(part) < 3 and len(parts) > 1 and "_" not in text)
-            )
-            words.append(
-                spell(part)
-                if is_letters and part.isascii()
-                else words_of(part.lower() if "_" in text and part.isupper() else part)
-            )
-        elif part in ("*", "·") and between_numbers:
-            words.append("times")
-        elif part in (",", ";", "."):
-            words.append("dot" if part == "." else ",")
+            is_coded = before.isdigit() or after.isdigit() or "&" in (before, after)
+            words += (_word(word, at, read, is_coded) for word in _CAMEL.split(part))
+        elif part in "*·-" and after[:1].isdigit() and (before[-1:].isdigit() or part == "-"):
+            words.append("minus" if part == "-" else "times")
+        elif part == "#" and len(before) == 1 and before in "ACDFG":
+            words.append("sharp")
         else:
-            words.append("minus" if part == "-" and index == 0 else _symbol(part, None))
+            words.append({".": "dot", ",": ",", ";": ","}.get(part) or _symbol(part))
     return " ".join(words).replace(" ,", ",")
 
 
-def _symbol(text: str, at: Place | None) -> str:
-    if at and text in ("*", "x"):
-        is_between = at.before[-1:].isalnum() and at.after[:1].isalnum()
-        if text == "*" or not (is_between and at.after[0].isdigit()):
-            return (
-                "times"
-                if is_between and text == "*" and (len(at.before) == 1 or at.before[-1].isdigit())
-                else text.strip("*")
-            )
-        return "times" if any(at[step].text in ("=", "is", "equals") for step in range(2, 6)) else "by"
-    if at and text == "#" and at.after[:1].isdigit():
+def _code_number(part: str) -> str:
+    if part.isdecimal() and len(part) > 4:
+        return digits(part)
+    return year(int(part)) if re.fullmatch(r"[1-9]\d{3}", part) else number(part)
+
+
+def _word(word: str, at: Place, read: Reader, is_coded: bool) -> str:
+    if not (word.isascii() and word.isalpha() and (word.isupper() or len(word) == 1)):
+        return word
+    if len(word) == 1 or (is_coded and len(word) < 3) or word == at[0].text:
+        return spell(word)
+    return _alone(word, at, read)
+
+
+def _symbol_between(at: Place) -> str | None:
+    """What a lone * x / or # means between its neighbours."""
+    text, left, right = at[0].text, at.before, at.after
+    if text == "#" and right[:1].isdigit():
         return "number"
-    if text in _SYMBOLS:
-        return _SYMBOLS[text]
-    if text.isalpha():
-        return text
+    if text == "*" and all(side[:1].isdigit() or len(side) == 1 for side in (left, right)):
+        return "times"
+    if text in "x×/" and right[:1].isdigit() and (left[:1].isdigit() or at[-2].text[:1].isdigit()):
+        is_sum = any(at[step].text in ("=", "is", "equals") for step in range(2, 6))
+        if text == "/":
+            return "divided by" if is_sum else None
+        return "times" if is_sum else "by"
+    return None
+
+
+def _symbol(text: str) -> str:
+    if text in _SYMBOLS or text.isalpha():
+        return _SYMBOLS.get(text, text)
     if text.isnumeric():
         return number(f"{unicodedata.numeric(text):f}".rstrip("0").rstrip("."))
     is_named = len(text) == 1 and unicodedata.category(text) in ("Sc", "Sm") and text != "|"

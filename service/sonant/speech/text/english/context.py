@@ -1,5 +1,7 @@
 """What the rules for English ask about a word's neighbours."""
 
+import re
+
 from sonant.speech.text.tokens import Place
 
 
@@ -44,6 +46,10 @@ def starts_sentence(word: str) -> bool:
 
 def is_content_word(word: str) -> bool:
     return word.isalpha() and word.lower() not in FUNCTION_WORDS
+
+
+def is_plural_noun(word: str) -> bool:
+    return is_content_word(word) and bool(re.fullmatch(r"[a-z]+[^su]s|people|men|women|children|feet", word))
 
 
 def is_name(at: Place) -> bool:

@@ -2,14 +2,27 @@
 
 import re
 
-from sonant.speech.text.english.context import has_stop, is_content_word, take_stop, word_set
+from sonant.speech.text.english.context import has_stop, is_content_word, is_plural_noun, take_stop, word_set
 from sonant.speech.text.english.numerals import cardinal, ordinal, pair, plural, year
 from sonant.speech.text.english.rules import Match, rule
 from sonant.speech.text.english.times import clock_words
 from sonant.speech.text.english.units import unit
 from sonant.speech.text.tokens import Place
 
-_MONTHS = ["January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November", "December"]
+_MONTHS = [
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
+]
 _DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
 _MONTH_OF = {form: name for name in _MONTHS for form in (name, name[:3])} | {"Sept": "September"}
 _DAY_OF = {name[:3]: name for name in _DAYS} | {"Tues": "Tuesday", "Thur": "Thursday", "Thurs": "Thursday"}
@@ -86,8 +99,12 @@ def month_and_year(found: Match, _: Place) -> str:
     return f"{_MONTHS[int(found[1]) - 1]} {year(int(found[2]))}"
 
 
-@rule(rf"({_DAY})[-/]?({_MONTH})(?:[-/]?(\d{{4}}|\d\d))?")
+@rule(rf"({_DAY})[-–/]?({_MONTH})(?:[-/]?(\d{{4}}|\d\d))?")
 def joined_date(found: Match, at: Place) -> str | None:
+    if _month(at.before) and not found[3]:  # Jan 1-Feb 3
+        at[0].trail = at[0].trail.removeprefix(".")
+        at[1].spoken = ordinal(int(at.after)) if re.fullmatch(_DAY, at.after) else ""
+        return f"{ordinal(int(found[1]))} to {_MONTH_OF[found[2].title()]}"
     month = _MONTHS.index(_MONTH_OF[found[2].title()]) + 1
     return _date(int(found[1]), month, found[3] or "", at, day_first=True)
 
@@ -96,9 +113,7 @@ def joined_date(found: Match, at: Place) -> str | None:
 def day_of_month(found: Match, at: Place) -> str | None:
     days = [ordinal(int(day)) for day in found.groups() if day]
     continues = at.before in ("to", "and", "through", "or") and at[-2].text.isdigit() and _month(at[-3].text)
-    counts = (
-        at.after.endswith("s") and is_content_word(at.after) and at.after.islower() and at[-2].lower == "in"
-    )
+    counts = is_plural_noun(at.after) and at[-2].lower == "in"
     if (_month(at.before) or (continues and not is_content_word(at.after))) and not counts:
         return " to ".join(days)
     if _month(at.after) and not (at.after == "May" and at[2].text in ("I", "we")):
@@ -106,7 +121,7 @@ def day_of_month(found: Match, at: Place) -> str | None:
     return None
 
 
-@rule(rf"({_SHORT})(?:[-–]({_SHORT}|May))?")
+@rule(rf"({_SHORT})(?:\.?[-–]({_SHORT}|May))?")
 def short_name(found: Match, at: Place) -> str | None:
     """Jan, Sat and Sun are also names and words, so they need a date around them."""
     names = [_MONTH_OF.get(form) or _DAY_OF[form] for form in found.groups() if form]
@@ -124,8 +139,10 @@ def short_name(found: Match, at: Place) -> str | None:
     return " to ".join(names)
 
 
-@rule(r"(1\d\d0|20\d0|[1-9]0)'?s")
+@rule(r"(1\d\d0|20\d0|[1-9]0|100(?=s$))'?s")
 def decade(found: Match, at: Place) -> str | None:
+    if found[1] == "100" and at.after != "of":
+        return None
     is_short = len(found[1]) == 2
     if (
         is_short
@@ -177,5 +194,4 @@ def _counts(at: Place) -> bool:
     noun = at.after
     if noun != "in" and noun and unit(noun, singular=True):
         return True
-    is_plural = re.fullmatch(r"[a-z]+[^su]s|people|men|women|children|feet", noun) and is_content_word(noun)
-    return bool(is_plural) and at.before.lower() not in ("the", "its", "their", "our", "his", "her")
+    return is_plural_noun(noun) and at.before.lower() not in ("the", "its", "their", "our", "his", "her")

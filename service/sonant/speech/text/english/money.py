@@ -11,21 +11,24 @@ from sonant.speech.text.tokens import Place
 # One, several, then the same for a hundredth.
 _DOLLAR = "dollar,dollars,cent,cents"
 _NAMES = table(
-    f"""$={_DOLLAR}; €=euro,euros,cent,cents; £=pound,pounds,penny,pence; ¥=yen,yen; ₹=rupee,rupees,paisa,paise
-    ₩=won,won; ₽=ruble,rubles; ₿=bitcoin,bitcoin; ₺=lira,lira; ₪=shekel,shekels; ₱=peso,pesos; ₦=naira,naira
-    ₫=dong,dong; ₴=hryvnia,hryvnias; ฿=baht,baht; ¢=cent,cents; R$=real,reais; CHF=Swiss franc,Swiss francs
-    CNY=yuan,yuan; RMB=yuan,yuan; MXN=Mexican peso,Mexican pesos; SEK=Swedish krona,Swedish kronor"""
+    f"""$={_DOLLAR}; €=euro,euros,cent,cents; £=pound,pounds,penny,pence; ¥=yen,yen
+    ₹=rupee,rupees,paisa,paise; ₩=won,won; ₽=ruble,rubles; ₿=bitcoin,bitcoin; ₺=lira,lira
+    ₪=shekel,shekels; ₱=peso,pesos; ₦=naira,naira; ₫=dong,dong; ₴=hryvnia,hryvnias; ฿=baht,baht
+    ¢=cent,cents; R$=real,reais; CHF=Swiss franc,Swiss francs; CNY=yuan,yuan; RMB=yuan,yuan
+    MXN=Mexican peso,Mexican pesos; SEK=Swedish krona,Swedish kronor"""
 )
 for _code, _sign in table("EUR=€; GBP=£; JPY=¥; INR=₹; Rs=₹; Rs.=₹; KRW=₩; BTC=₿; BRL=R$").items():
     _NAMES[_code] = _NAMES[_sign]
 for _codes, _country in table(
-    "USD US$=U S; CAD C$ CA$=Canadian; AUD A$ AU$=Australian; NZD NZ$=New Zealand; HKD HK$=Hong Kong; SGD S$=Singapore"
+    """USD US$=U S; CAD C$ CA$=Canadian; AUD A$ AU$=Australian; NZD NZ$=New Zealand; HKD HK$=Hong Kong
+    SGD S$=Singapore"""
 ).items():
     _NAMES |= dict.fromkeys(_codes.split(), _DOLLAR.replace("dollar", f"{_country} dollar"))
 
 _CURRENCY = "|".join(map(re.escape, sorted(_NAMES, key=len, reverse=True)))
 _SCALES = table(
-    "k=thousand; m=million; mm=million; mn=million; mil=million; b=billion; bn=billion; t=trillion; tn=trillion"
+    """k=thousand; m=million; mm=million; mn=million; mil=million; b=billion; bn=billion; t=trillion
+    tn=trillion"""
 )
 _SCALES |= {word: word for word in ("hundred", "thousand", "million", "billion", "trillion", "lakh", "crore")}
 _SCALE = f"(?i:{'|'.join(_SCALES)})"
@@ -45,8 +48,9 @@ def money(found: Match, at: Place) -> str | None:
         currency, at[-1].spoken = at.before, ""
         at[0].start, at[0].lead = at[-1].start, at[-1].lead
     names = _NAMES[currency].split(",") if currency else []
-    if last.after in _NAMES and not (last[2].text[:1].isdigit() and last.moved(1).after):
-        names, last = _NAMES[last.after].split(","), last.moved(1)
+    code, _, divisor = last.after.partition("/")
+    if code in _NAMES and not (last[2].text[:1].isdigit() and last.moved(1).after):
+        names, last = _NAMES[code].split(","), last.moved(1)
     elif not names:
         return None
     elif last.after.lower() in names[:2]:  # $5 dollars
@@ -67,7 +71,7 @@ def money(found: Match, at: Place) -> str | None:
         name = names[2 + (cents != 1)]
     else:
         words.append(number(whole or "0"))
-    ending = f"{name} {'plus' if found['plus'] else ''} {per(found['per']) if found['per'] else ''}"
+    ending = f"{name} {'plus' if found['plus'] else ''} {per(found['per'] or divisor * (code in _NAMES))}"
     if scaled:
         at[1].spoken = _SCALES[at[1].lower]
     if last.index == at.index:

@@ -9,7 +9,28 @@ DECIMAL = r"(?:(?:\d{1,3}(?:,\d{2,3})*,\d{3}|\d+)(?:\.\d+)?|\.\d+)"
 NUMBER = rf"(?:\d*[{FRACTIONS}]|\d{{1,2}}/\d{{1,2}}|{DECIMAL})"
 SIGNED = rf"[-–+±]?{NUMBER}"
 
-_SMALL = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"]
+_SMALL = [
+    "zero",
+    "one",
+    "two",
+    "three",
+    "four",
+    "five",
+    "six",
+    "seven",
+    "eight",
+    "nine",
+    "ten",
+    "eleven",
+    "twelve",
+    "thirteen",
+    "fourteen",
+    "fifteen",
+    "sixteen",
+    "seventeen",
+    "eighteen",
+    "nineteen",
+]
 _TENS = dict(enumerate(["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"], 2))
 _SCALES = {
     10**15: "quadrillion",
@@ -32,7 +53,8 @@ _ORDINALS = {
 _SIGNS = {"-": "minus", "–": "minus", "+": "plus", "±": "plus or minus"}
 _BELOW_100 = "|".join([*_SMALL[1:], *_TENS.values(), *_ORDINALS.values(), "twent|thirt|fort|fift"])
 _BRITISH_AND = re.compile(
-    rf"(?<=hundred )(?={_BELOW_100})|(?:(?<=thousand )|(?<=illion ))(?={_BELOW_100})(?!(?:\w+ ){{1,2}}(?:hundred|thousand|\w+illion))"
+    rf"(?<=hundred )(?={_BELOW_100})|(?:(?<=thousand )|(?<=illion ))(?={_BELOW_100})"
+    r"(?!(?:\w+ ){1,2}(?:hundred|thousand|\w+illion))"
 )
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from sonant.speech.text.english.context import word_set
+from sonant.speech.text.english.context import is_plural_noun, word_set
 from sonant.speech.text.english.numerals import digits
 from sonant.speech.text.english.rules import Match, rule
 from sonant.speech.text.tokens import Place
@@ -13,7 +13,8 @@ _NAMING = word_set(
 )
 _GROUP = re.compile(r"\+?\d[\d-]*")
 _PHONE = re.compile(
-    r"\+\d[\d ()-]{7,}|(?:1 )?\(\d{2,5}\) [\d -]{6,}|0\d{1,4} [\d -]{6,}|(?:1 )?\d{3} \d{3}[ -]\d{4}|\d{4}(?: \d{4}){3}"
+    r"\+\d[\d ()-]{7,}|(?:1 )?\(\d{2,5}\) [\d -]{6,}|0\d{1,4} [\d -]{6,}"
+    r"|(?:1 )?\d{3} \d{3}[ -]\d{4}|\d{4}(?: \d{4}){3}"
 )
 _MAX_GROUPS = 6
 
@@ -77,8 +78,8 @@ def spaced(found: Match, at: Place) -> str | None:
 def unbroken(found: Match, at: Place) -> str | None:
     text = found[0]
     is_zip = len(text) == 5 and bool(re.fullmatch("[A-Z]{2}", at.before)) and "," in at[-2].trail
-    is_named = (_cue(at, _NAMING) and len(text) > 3) or (
-        _cue(at, _CALLING) and not at.after.endswith("s") and not text.endswith("00")
+    is_named = (_cue(at, _NAMING) and len(text) > 3 and not is_plural_noun(at.after)) or (
+        _cue(at, _CALLING) and not is_plural_noun(at.after) and not text.endswith("00")
     )
     is_long = len(text) >= 10 and not text.endswith("0000")
     if text[0] != "+" and len(text) == 10 and (is_named or is_long):

@@ -23,14 +23,12 @@ from sonant.speech.text.tokens import Place
 _IDIOMS = table(
     """24/7=twenty four seven; 9/11=nine eleven; 50/50=fifty fifty; 50-50=fifty fifty; 20/20=twenty twenty
     24x7=twenty four seven; 401k=four oh one K; 401(k=four oh one K; 1080p=ten eighty P; 720p=seven twenty P
-    007=double oh seven; 7-Eleven=seven eleven"""
+    007=double oh seven; 7-Eleven=seven eleven; WW1=World War One; WW2=World War Two"""
 )
 
 
 @rule("|".join(map(re.escape, _IDIOMS)))
-def idiom(found: Match, at: Place) -> str:
-    if "(" in found[0]:
-        at[0].trail = at[0].trail.removeprefix(")")
+def idiom(found: Match, _: Place) -> str:
     return _IDIOMS[found[0]]
 
 
@@ -62,6 +60,8 @@ def dotted(found: Match, at: Place) -> str | None:
     is_release = at.before.lower() in ("version", "python", "section", "ubuntu", "macos", "ios", "release")
     if (len(parts) == 2 and not (named or is_release or "x" in parts)) or (found[2] and found[0][0] == "V"):
         return None
+    if re.fullmatch(r"[1-9]\d{0,2}(?:\.\d{3})+\.000", found[0]):
+        return number(found[0].replace(".", ""))
     if len(parts) == 4 and not (named or is_release):
         return " dot ".join(digits(part) or "X" for part in parts)
     prefix = "version " if named and at.before.lower() != "version" else ""

@@ -7,14 +7,16 @@ from sonant.speech.text.tokens import Place
 
 _VALUES = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100, "D": 500, "M": 1000}
 _NUMBERED = word_set(
-    """war chapter part book volume vol act scene section article title phase stage type class level grade tier
-    appendix annex canto psalm episode bowl table figure schedule division round apollo vatican olympiad series"""
+    """war chapter part book volume vol act scene section article title phase stage type class level
+    grade tier appendix annex canto psalm episode bowl table figure schedule division round apollo
+    vatican olympiad series"""
 )
 _RULERS = word_set(
-    """henry edward george william charles james richard john elizabeth mary anne louis philip philippe francis
-    napoleon frederick wilhelm ferdinand leopold peter catherine alexander nicholas ivan paul pius leo benedict
-    gregory clement innocent urban boniface ramses ramesses thutmose cleopatra ptolemy darius constantine otto
-    felipe carlos alfonso gustav christian harald olaf robert david isabella victor emmanuel mehmed suleiman"""
+    """henry edward george william charles james richard john elizabeth mary anne louis philip philippe
+    francis napoleon frederick wilhelm ferdinand leopold peter catherine alexander nicholas ivan paul
+    pius leo benedict gregory clement innocent urban boniface ramses ramesses thutmose cleopatra
+    ptolemy darius constantine otto felipe carlos alfonso gustav christian harald olaf robert david
+    isabella victor emmanuel mehmed suleiman"""
 )
 _TITLES = word_set("king queen pope emperor empress tsar czar sultan pharaoh prince")
 _NEVER_AFTER_PRONOUN = word_set("and of is has in to or ruled reigned died ended")

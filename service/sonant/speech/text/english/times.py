@@ -26,8 +26,9 @@ def clock_words(hour: str, minute: str | None, half: str | None = None, *, bare:
 
 @rule(rf"{_TIME}(?:[-–]{_TIME})?")
 def clock(found: Match, at: Place) -> str | None:
-    completed = bool(re.fullmatch(rf"{_HALF}(?:\.?[-–].*)?|o'clock", at.after))
-    if not (found[3] or found[6] or completed or ":" in found[0]):
+    completed = bool(re.fullmatch(rf"{_HALF}(?:\.?[-–].*)?|o'clock|noon", at.after))
+    is_british = at.british and "." in found[0] and at.before == "at" and not at.after.endswith(("s", "%"))
+    if not (found[3] or found[6] or completed or is_british or ":" in found[0]):
         return None
     if at[0].text[-1] in "mM" and "." in at[0].text[-2:]:
         take_stop(at, ends_before_names=not at[1].text.endswith("day"))
@@ -41,6 +42,8 @@ def clock(found: Match, at: Place) -> str | None:
 def half_of_day(found: Match, at: Place) -> str | None:
     follows_time = _CLOCK.fullmatch(at.before) or re.fullmatch(r"[\d:]{7,8}", at.before)
     is_marked = "." in found[1] or (found[1].isupper() and at.before.islower())
+    if at.after == "I" and found[0] == "am":
+        return None
     if not (follows_time or is_marked or at.before.lower() in _HOUR_WORDS):
         return None
     if "." in found[1]:

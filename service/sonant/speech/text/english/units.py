@@ -3,7 +3,15 @@
 import re
 
 from sonant.speech.text.characters import FRACTIONS
-from sonant.speech.text.english.context import describes_noun, has_stop, is_name, table, take_stop, word_set
+from sonant.speech.text.english.context import (
+    describes_noun,
+    has_stop,
+    is_name,
+    is_plural_noun,
+    table,
+    take_stop,
+    word_set,
+)
 from sonant.speech.text.english.numerals import NUMBER, SIGNED, is_singular, number
 from sonant.speech.text.english.rules import Match, rule
 from sonant.speech.text.tokens import Place
@@ -11,25 +19,28 @@ from sonant.speech.text.tokens import Place
 # A * marks where the plural's s goes; a comma comes before a plural that is irregular.
 _UNITS = table(
     """m=meter*; km=kilometer*; cm=centimeter*; mm=millimeter*; μm=micrometer*; nm=nanometer*; mi=mile*
-    yd=yard*; yds=yard*; ft=foot,feet; in=inch,inches; ha=hectare*; sqft=square foot,square feet; sqm=square meter*
-    g=gram*; kg=kilogram*; kgs=kilogram*; mg=milligram*; μg=microgram*; mcg=microgram*; ng=nanogram*; t=ton*
-    lb=pound*; lbs=pound*; oz=ounce*; l=liter*; L=liter*; ml=milliliter*; cl=centiliter*; dl=deciliter*
-    μl=microliter*; gal=gallon*; qt=quart*; pt=point*; pts=point*; tsp=teaspoon*; tbsp=tablespoon*
-    cc=cubic centimeter*; s=second*; sec=second*; secs=second*; ms=millisecond*; μs=microsecond*; ns=nanosecond*
-    min=minute*; mins=minute*; h=hour*; hr=hour*; hrs=hour*; wk=week*; wks=week*; mo=month*; mos=month*; yr=year*
-    yrs=year*; mph=mile* per hour; kph=kilometer* per hour; kmh=kilometer* per hour; kn=knot*; mpg=mile* per gallon
-    rpm=revolution* per minute; bpm=beat* per minute; fps=frame* per second; wpm=word* per minute
-    ppm=part* per million; ppb=part* per billion; dpi=dot* per inch; psi=pound* per square inch; px=pixel*
-    MP=megapixel*; kB=kilobyte*; MB=megabyte*; GB=gigabyte*; TB=terabyte*; PB=petabyte*; KiB=kibibyte*
-    MiB=mebibyte*; GiB=gibibyte*; TiB=tebibyte*; Mb=megabit*; Gb=gigabit*; Mbit=megabit*; Gbit=gigabit*
-    bps=bit* per second; kbps=kilobit* per second; Mbps=megabit* per second; Gbps=gigabit* per second
-    Hz=hertz; kHz=kilohertz; MHz=megahertz; GHz=gigahertz; THz=terahertz; dB=decibel*; W=watt*; mW=milliwatt*
+    yd=yard*; yds=yard*; ft=foot,feet; in=inch,inches; ha=hectare*; sqft=square foot,square feet
+    sqm=square meter*; g=gram*; kg=kilogram*; kgs=kilogram*; mg=milligram*; μg=microgram*
+    mcg=microgram*; ng=nanogram*; t=ton*; lb=pound*; lbs=pound*; oz=ounce*; l=liter*; L=liter*
+    ml=milliliter*; cl=centiliter*; dl=deciliter*; μl=microliter*; gal=gallon*; qt=quart*; pt=point*
+    pts=point*; tsp=teaspoon*; tbsp=tablespoon*; cc=cubic centimeter*; s=second*; sec=second*
+    secs=second*; ms=millisecond*; μs=microsecond*; ns=nanosecond*; min=minute*; mins=minute*; h=hour*
+    hr=hour*; hrs=hour*; wk=week*; wks=week*; mo=month*; mos=month*; yr=year*; yrs=year*
+    mph=mile* per hour; kph=kilometer* per hour; kmh=kilometer* per hour; kn=knot*
+    mpg=mile* per gallon; rpm=revolution* per minute; bpm=beat* per minute; fps=frame* per second
+    wpm=word* per minute; ppm=part* per million; ppb=part* per billion; dpi=dot* per inch
+    psi=pound* per square inch; px=pixel*; MP=megapixel*; kB=kilobyte*; MB=megabyte*; GB=gigabyte*
+    TB=terabyte*; PB=petabyte*; KiB=kibibyte*; MiB=mebibyte*; GiB=gibibyte*; TiB=tebibyte*
+    Mb=megabit*; Gb=gigabit*; Mbit=megabit*; Gbit=gigabit*; bps=bit* per second
+    kbps=kilobit* per second; Mbps=megabit* per second; Gbps=gigabit* per second; Hz=hertz
+    kHz=kilohertz; MHz=megahertz; GHz=gigahertz; THz=terahertz; dB=decibel*; W=watt*; mW=milliwatt*
     kW=kilowatt*; MW=megawatt*; GW=gigawatt*; Wh=watt hour*; kWh=kilowatt hour*; MWh=megawatt hour*
-    GWh=gigawatt hour*; TWh=terawatt hour*; hp=horsepower; V=volt*; mV=millivolt*; kV=kilovolt*; A=amp*; mA=milliamp*
-    Ah=amp hour*; mAh=milliamp hour*; Ω=ohm*; kΩ=kilohm*; μF=microfarad*; J=joule*; kJ=kilojoule*; cal=calorie*
-    kcal=kilocalorie*; eV=electron volt*; N=newton*; Nm=newton meter*; Pa=pascal*; kPa=kilopascal*; hPa=hectopascal*
-    MPa=megapascal*; atm=atmosphere*; mmHg=millimeter* of mercury; mol=mole*; mmol=millimole*; lm=lumen*; K=kelvin
-    ly=light year*; %=percent; ‰=per mille; °=degree*; deg=degree*; °C=degree* Celsius; °F=degree* Fahrenheit
+    GWh=gigawatt hour*; TWh=terawatt hour*; hp=horsepower; V=volt*; mV=millivolt*; kV=kilovolt*
+    A=amp*; mA=milliamp*; Ah=amp hour*; mAh=milliamp hour*; Ω=ohm*; kΩ=kilohm*; μF=microfarad*
+    J=joule*; kJ=kilojoule*; cal=calorie*; kcal=kilocalorie*; eV=electron volt*; N=newton*
+    Nm=newton meter*; Pa=pascal*; kPa=kilopascal*; hPa=hectopascal*; MPa=megapascal*; atm=atmosphere*
+    mmHg=millimeter* of mercury; mol=mole*; mmol=millimole*; lm=lumen*; K=kelvin; ly=light year*
+    %=percent; ‰=per mille; °=degree*; deg=degree*; °C=degree* Celsius; °F=degree* Fahrenheit
     °K=kelvin; °N=degree* north; °S=degree* south; °E=degree* east; °W=degree* west"""
 )
 _ANY_CASE = {unit.lower(): name for unit, name in reversed(_UNITS.items()) if len(unit) > 1}
@@ -41,7 +52,7 @@ _PREFIXES = {"sq": "square", "cu": "cubic", "fl": "fluid"}
 _COUNTS = {"k": "thousand", "K": "thousand", "M": "million", "B": "billion", "bn": "billion", "mn": "million"}
 _UNIT = r"([A-Za-zμΩ°º%‰]{1,5}[²³23]?)((?:/[A-Za-z]+[²³2]?)*)"
 _ENDS_IN_NUMBER = re.compile(
-    rf"(?<![A-Za-z$€£\d.,])[\d.,]*[\d{FRACTIONS}]$|^(?:hundred|thousand|[mb]illion)$"
+    rf"(?:(?<=\dx)|(?<![A-Za-z$€£\d.,]))[\d.,]*[\d{FRACTIONS}]$|^(?:hundred|thousand|[mb]illion)$"
 )
 
 
@@ -66,12 +77,10 @@ def per(divisors: str) -> str:
 @rule(rf"(?:({SIGNED})[%°]?[-–])?({SIGNED})(-?){_UNIT}")
 def measure(found: Match, at: Place) -> str | None:
     low, amount, hyphen, symbol, divisors = found.groups()
-    counts_things = at.after.endswith("s") or at.after == "people"
+    counts_things = is_plural_noun(at.after)
     if symbol == "K" and amount in ("2", "4", "5", "8", "10") and not counts_things:  # a screen or a race
         return None
-    if symbol in _COUNTS or (
-        symbol == "m" and counts_things and at.after not in ("is", "was", "as", "across")
-    ):
+    if symbol in _COUNTS or (symbol == "m" and counts_things):
         if symbol == "B" and not (counts_things or "." in amount):  # seat 12B
             return None
         name: str | None = _COUNTS.get(symbol, "million")

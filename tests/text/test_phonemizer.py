@@ -1,0 +1,305 @@
+"""Words, offsets, sentences, marks, lexicons and refusals."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import textwrap
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice, pairwise
+from pathlib import Path
+
+import espeakng_loader
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sonant.errors import InvalidInput, NotFound
+from sonant.speech.text import (
+    LANGUAGES,
+    Pause,
+    Phonemizer,
+    Sentence,
+    check,
+    decode_text,
+    find_language,
+    read_lexicon,
+)
+from sonant.speech.text.alphabet import ALPHABET, has_sound
+
+PROSE = (
+    "The keeper of the lighthouse said that Mr. Hale had been away for a while, and that nobody in "
+    "Dover knew why. It was late in the autumn of 1987. "
+    "She paid $4.50 for the ferry and went to look for him."
+)
+WRITTEN = re.findall(r"\S+", (Path(__file__).parent / "readings.txt").read_text(encoding="utf-8"))
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
+
+
+def sentences(text, language="en-us", lexicon=None):
+    return [item for item in Phonemizer(lexicon).sentences(text, language) if isinstance(item, Sentence)]
+
+
+def words(text, language="en-us", lexicon=None):
+    return [word for sentence in sentences(text, language, lexicon) for word in sentence.words]
+
+
+def said(text, language="en-us", lexicon=None):
+    return " ".join(word.phonemes for word in words(text, language, lexicon))
+
+
+def assert_well_formed(text, found):
+    for word in found:
+        assert word.text and text[word.offset : word.offset + len(word.text)] == word.text
+        assert has_sound(word.phonemes) and set(word.phonemes) <= ALPHABET
+    assert all(a.offset <= b.offset for a, b in pairwise(found))
+
+
+def test_words_are_the_users_own():
+    found = words("**Pay** “$4.50” by [March 3](http://a.org), Dr. Lee.")
+    assert [(w.text, w.offset) for w in found] == [
+        ("Pay", 2),
+        ("$4.50", 9),
+        ("by", 16),
+        ("March", 20),
+        ("3", 26),
+        ("Dr", 44),
+        ("Lee", 48),
+    ]
+    assert found[1].phonemes == "“fˈɔɹ dˈɑləɹz ænd fˈɪfti sˈɛnts”"
+    assert found[4].phonemes == "θˈɜɹd,"
+
+
+def test_words_keep_their_weak_forms():
+    assert [word.phonemes for word in words("one of the eggs in a box")] == [
+        "wˈʌn",
+        "ʌv",
+        "ðɪ",
+        "ˈɛɡz",
+        "ɪn",
+        "ɐ",
+        "bˈɑks",
+    ]
+    assert {word.phonemes for word in words("eat a pear " * 60) if word.text == "a"} == {"ɐ"}
+
+
+def test_each_accent_has_kokoros_symbols():
+    assert said("Go try the choice, judge", "en-us") == "ɡˌO tɹˈI ðə ʧˈYs, ʤˈʌʤ"
+    assert said("boat, bath, square, happy, water", "en-gb") == "bˈQt, bˈɑːθ, skwˈɛː, hˈapi, wˈɔːtə"
+
+
+@pytest.mark.parametrize(
+    ("text", "first_words"),
+    [
+        ("Dr. Lee is in the U.S. Army. He is well! Is she?", ["Dr", "He", "Is"]),
+        ("We left at 5 p.m. Then it rained, etc. It was J. Smith's fault.", ["We", "Then", "It"]),
+        ('"Why?" she asked. "Because." He left.', ["Why", "Because", "He"]),
+        ("It is 3.5 km. See example.com. ok then", ["It", "See", "ok"]),
+        ("Chapter One\nIt was a dark and stormy night.", ["Chapter", "It"]),
+        ("Eggs\nMilk\nBread", ["Eggs", "Milk", "Bread"]),
+    ],
+)
+def test_sentence_ends(text, first_words):
+    assert [sentence.words[0].text for sentence in sentences(text)] == first_words
+
+
+def test_paragraph_ends():
+    assert [s.ends_paragraph for s in sentences("# Title\nOne. Two.\r\n\r\n- a cat\n- a dog")] == [
+        True,
+        False,
+        True,
+        False,
+        True,
+    ]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_hard_wrapping_changes_nothing(line_end):
+    for width in range(20, 100, 3):
+        assert said(line_end.join(textwrap.wrap(PROSE, width))) == said(PROSE)
+
+
+@seeded
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(WRITTEN), st.sampled_from([" ", " ", " ", "\n", ", ", "—"])), max_size=12
+    ),
+    st.sampled_from(["en-us", "en-gb", "es", "fr-fr", "it", "pt-br", "hi"]),
+)
+def test_no_word_or_number_is_dropped(parts, language):
+    # Markup is not said, and a task's [x] is markup.
+    text = "".join(word + gap for word, gap in parts if not re.search(r"[\[\]<`\\&]", word))
+    found = words(text, language)
+    assert_well_formed(text, found)
+    covered = {index for word in found for index in range(word.offset, word.offset + len(word.text))}
+    assert [c for index, c in enumerate(text) if c.isalnum() and index not in covered] == []
+
+
+@seeded
+@given(
+    st.text(
+        st.one_of(st.sampled_from("aAiIx015 .,:/-$%'\"[]()*#\n½²°"), st.characters(max_codepoint=0x2FFF)),
+        max_size=40,
+    )
+)
+def test_any_text_is_said_or_refused_beforehand(text):
+    try:
+        check(text, "en-us")
+    except InvalidInput:
+        return
+    found = words(text)
+    assert found
+    assert_well_formed(text, found)
+
+
+@pytest.mark.parametrize("unit", ["a", "9", "a-", "1,", "[a](", "<b ", "la la ", "é", "x\n"])
+def test_endless_text_comes_in_bounded_sentences(unit):
+    text = unit * (100_000 // len(unit))
+    for sentence in islice(Phonemizer().sentences(text), 1):
+        assert sentence.words[-1].offset < 5_000
+
+
+def test_a_long_word_is_said_to_its_end():
+    assert said("ba" * 400).count("b") == 400
+
+
+def test_threads_and_languages_do_not_disturb_each_other():
+    jobs = [(PROSE, "en-us"), ("El niño come pan.", "es"), (PROSE, "en-gb"), ("Les enfants jouent.", "fr-fr")]
+    expected = [said(*job) for job in jobs]
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(lambda job: said(*job), jobs * 20)) == expected * 20
+
+
+def test_inline_marks():
+    assert said("([Kokoro](/kˈOkəɹO/)'s), [New York](/nu jˈɔɹk/)!") == "(kˈOkəɹOz), nu jˈɔɹk!"
+    assert said("[go](/ˈgoʊ/)") == "ˈɡO"
+    assert said("[cat](-1) [dog](-2) [in](+2) here") == "kˌæt dɑɡ ˈɪn hˈɪɹ"
+    items = list(Phonemizer().sentences('One[pause:0.5s]two. [PAUSE: 250ms] <break time="2s"/>'))
+    assert [item if isinstance(item, Pause) else item.words[0].text for item in items] == [
+        "One",
+        Pause(0.5),
+        "two",
+        Pause(0.25),
+        Pause(2),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "cause"),
+    [
+        (" \n", "en-us", "nothing to say"),
+        ("... 🎉 [pause:1s]", "en-us", "nothing to say"),
+        ("Fine. " * 200 + "Привет", "en-us", "character 1200.*Cyrillic"),
+        ("Fine. 今日は", "es", r"Chinese or Japanese script.*\(ja\)"),
+        ("नमस्ते", "en-gb", r"Devanagari.*\(hi\)"),
+        ("Καλημέρα", "en-us", "Greek"),
+        ("Fine. " * 200 + "[pause:61s]", "en-us", "at most 60"),
+        ("Fine [pause:long]", "en-us", "Cannot read the pause"),
+        ("Fine. " * 200 + "[cat](/kˈæ7/)", "en-us", "7 is not in Kokoro's alphabet"),
+        ("Hallo", "de", "Unknown language"),
+    ],
+)
+def test_refusals_name_the_cause(text, language, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        check(text, language)
+
+
+def test_language_names():
+    names = ["en-US", "en", "en_GB", "b", "fr", "pt", "es-MX", "zh-CN"]
+    assert [find_language(name).tag for name in names] == [
+        "en-us",
+        "en-us",
+        "en-gb",
+        "en-gb",
+        "fr-fr",
+        "pt-br",
+        "es",
+        "zh",
+    ]
+    assert "".join(sorted(language.letter for language in LANGUAGES.values())) == "abefhijpz"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_lexicon(tmp_path, encoding):
+    path = tmp_path / "words.tsv"
+    lines = [
+        "# names",
+        "Kokoro\tkˈOkəɹO",
+        "",
+        "SQL\tsequel",
+        "US  /ˈuz/",
+        "San Jose\t/sˌæn hOzˈA/\t",
+        "Москва\tMoscow",
+    ]
+    path.write_bytes("\r\n".join(lines).encode(encoding))
+    lexicon = read_lexicon(path)
+    assert said("KOKORO, kokoro's, san jose.", lexicon=lexicon) == "kˈOkəɹO, kˈOkəɹOz, sˌæn hOzˈA."
+    assert said("Tell us of SQL-based Москва", lexicon=lexicon) == said("Tell us of sequel based Moscow")
+    assert [(w.text, w.offset) for w in words("in San Jose", lexicon=lexicon)] == [("in", 0), ("San Jose", 3)]
+    Phonemizer(lexicon).check("Москва")
+
+
+def test_bad_lexicons(tmp_path):
+    path = tmp_path / "words.tsv"
+    with pytest.raises(NotFound):
+        read_lexicon(path)
+    for content, cause in [("a\tb\nword", "line 2: write a word"), ("cat\t/kæ7/", "line 1.*alphabet")]:
+        path.write_text(content, encoding="utf-8")
+        with pytest.raises(InvalidInput, match=cause):
+            read_lexicon(path)
+
+
+def test_saved_files():
+    for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"):
+        assert decode_text("A café’s".encode(encoding), "book.txt") == "A café’s"
+    with pytest.raises(InvalidInput, match="Save it as UTF-8"):
+        decode_text("A café’s".encode("cp1252"), "book.txt")
+
+
+def test_mandarin():
+    pytest.importorskip("rjieba", reason="needs the zh extra")
+    text = "你好，银行有25个app。"
+    found = words(text, "zh")
+    assert [word.text for word in found] == ["你好", "银行", "有", "25", "个", "app"]
+    assert [word.phonemes for word in found[:2]] == ["ni↓xau↓,", "i↗nxa↗ŋ"]  # nǐ hǎo, yínháng
+    assert found[3].phonemes == said("二十五", "zh")
+    assert_well_formed(text, found)
+
+
+def test_japanese():
+    pytest.importorskip("pyopenjtalk", reason="needs the ja extra")
+    text = "今日は、3500円です。「天気」"
+    found = words(text, "ja")
+    assert [word.text for word in found] == ["今日", "は", "3500", "円", "です", "天気"]
+    assert said(text, "ja") == "kʲoː βa, sanʣeŋɡoçakɯ eɴ desɨ. “teŋkʲi”"
+    assert_well_formed(text, found)
+    with pytest.raises(InvalidInput, match="no reading"):
+        check("これは彁です", "ja")
+
+
+def test_a_missing_extra_says_how_to_install_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "rjieba", None)
+    with pytest.raises(InvalidInput, match=r"sonant\[zh\]"):
+        check("你好", "zh")
+
+
+@pytest.mark.parametrize("has_proc", [True, False], ids=["linux", "macos"])
+def test_espeak_works_from_a_long_path_and_leaves_nothing(tmp_path, has_proc):
+    site, temp = tmp_path / ("deep" * 50) / "site", tmp_path / "temp"
+    shutil.copytree(Path(espeakng_loader.__file__).parent, site / "espeakng_loader")
+    temp.mkdir()
+    code = f"""
+import espeakng_loader, pathlib
+from sonant.speech.text import espeak
+assert "deepdeep" in espeakng_loader.get_data_path()
+if not {has_proc}:
+    espeak._OPEN_FILES = pathlib.Path("/absent")
+print(espeak.transcribe("cat", "en-us"), espeak.transcribe("sol", "es"))
+"""
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(site), *sys.path]), "TMPDIR": str(temp)}
+    done = subprocess.run(
+        [sys.executable, "-c", code], env=environment, capture_output=True, encoding="utf-8"
+    )
+    assert (done.stdout.split(), done.stderr) == (["kˈæt", "sˈol"], "")
+    assert list(temp.iterdir()) == []

@@ -1,0 +1,64 @@
+"""Each kind of text is said as the plain words that a person would use."""
+
+import itertools
+from pathlib import Path
+
+import pytest
+
+from sonant.speech.text import Phonemizer, Sentence
+
+# Neighbours alone change weak vowels and flaps, and join doubled sounds.
+CONTEXT = str.maketrans(dict.fromkeys("ɐᵊᵻɪʌʊuiæ", "ə") | dict.fromkeys("ɾTʔ", "t"))
+
+
+def cases(name):
+    lines = (Path(__file__).parent / name).read_text(encoding="utf-8").splitlines()
+    return [line.replace("\\n", "\n").split(" => ") for line in lines if " => " in line]
+
+
+def words(text, language="en-us"):
+    return [w for s in Phonemizer().sentences(text, language) if isinstance(s, Sentence) for w in s.words]
+
+
+def bare(phonemes):
+    return "".join(c for c in phonemes if c.isalpha() and c not in "ˈˌː")
+
+
+def heard(text, language="en-us"):
+    sounds = bare("".join(word.phonemes for word in words(text, language))).translate(CONTEXT)
+    return "".join(sound for sound, _ in itertools.groupby(sounds))
+
+
+@pytest.mark.parametrize(("text", "spoken"), cases("readings.txt"))
+def test_english(text, spoken):
+    assert heard(text) == heard(spoken)
+
+
+@pytest.mark.parametrize(("marked", "sounds"), cases("two_readings.txt"))
+def test_words_with_two_readings(marked, sounds):
+    (word,) = (word for word in words(marked.replace("*", "")) if word.offset == marked.index("*"))
+    assert sounds in bare(word.phonemes)
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "spoken"),
+    [
+        ("en-gb", "Due 03/04/2025.", "Due the third of April, twenty twenty five."),
+        (
+            "en-gb",
+            "We sold 1,204 or 350 in 2005.",
+            "We sold one thousand two hundred and four or three hundred and fifty in two thousand and five.",
+        ),
+        ("es", "El Sr. Ruiz pagó 1.500 €.", "El señor Ruiz pagó mil quinientos euros."),
+        ("es", "Son $2 millones, un 5%.", "Son dos millones de dólares, un cinco por ciento."),
+        ("es", "Anduvo 1 km el 3/5/2020.", "Anduvo un kilómetro el tres de mayo de dos mil veinte."),
+        ("fr-fr", "M. Roux arrive à 14h30.", "Monsieur Roux arrive à quatorze heures trente."),
+        ("fr-fr", "Il a 2 000 € le 1er mai.", "Il a deux mille euros le premier mai."),
+        ("fr-fr", "Le 2e coûte 3,50 €.", "Le deuxième coûte trois euros cinquante."),
+        ("it", "Il dott. Neri fa 5 km.", "Il dottor Neri fa cinque chilometri."),
+        ("pt-br", "A Sra. Lima pagou R$ 20.", "A senhora Lima pagou vinte reais."),
+        ("hi", "मेरे पास ₹५ हैं।", "मेरे पास पांच रुपये हैं।"),
+    ],
+)
+def test_other_languages(language, text, spoken):
+    assert heard(text, language) == heard(spoken, language)
