@@ -7,11 +7,10 @@ import struct
 import uuid
 from pathlib import Path
 from typing import Any, BinaryIO
+from unittest.mock import patch
 
 import numpy as np
-from coremltools import proto
-from coremltools.converters.mil.backend.mil import helper
-from coremltools.converters.mil.backend.mil.load import CoreMLProtoExporter, MILProtoExporter
+from coremltools.converters.mil.backend.mil import helper, load
 from numpy.typing import NDArray
 
 from sonant_models.builder.program import TARGET
@@ -48,7 +47,7 @@ class BlobWriter:
         self._file.seek(0, 2)
 
 
-class _Exporter(MILProtoExporter):  # type: ignore[misc]
+class _Exporter(load.MILProtoExporter):  # type: ignore[misc]
     def __init__(self, program: Any, blobs: BlobWriter) -> None:
         super().__init__(program, "", TARGET)
         self._blobs = blobs
@@ -65,9 +64,10 @@ class _Exporter(MILProtoExporter):  # type: ignore[misc]
 def write_package(program: Any, path: Path, description: str) -> None:
     data = path / "Data" / _AUTHOR
     (data / "weights").mkdir(parents=True)
-    with (data / "weights" / "weight.bin").open("wb") as file:
+    # The exporter refuses to start without a blob writer, though ours takes over all its work.
+    with (data / "weights" / "weight.bin").open("wb") as file, patch.object(load, "BlobWriter", BlobWriter):
         exported = _Exporter(program, BlobWriter(file)).export()
-    model: proto.Model_pb2.Model = CoreMLProtoExporter(
+    model = load.CoreMLProtoExporter(
         program, exported, None, None, None, "mlprogram", "milinternal", TARGET
     ).export(TARGET)
     model.description.metadata.shortDescription = description

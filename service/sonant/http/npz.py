@@ -54,7 +54,8 @@ def _check_directory(file: BinaryIO) -> None:
 def _check_size(size_bytes: int) -> None:
     if size_bytes > limits.MAX_TENSOR_BYTES:
         raise LimitExceeded(
-            f"The arrays unpack to more than {limits.MAX_TENSOR_BYTES // limits.MIB} MiB. Send shorter inputs, as float32."
+            f"The arrays unpack to more than {limits.MAX_TENSOR_BYTES // limits.MIB} MiB. "
+            "Send shorter inputs, as float32."
         )
 
 

@@ -29,7 +29,7 @@ class ModelList(BaseModel):
 
 @router.get("/models")
 async def list_models(settings: AppSettings) -> ModelList:
-    """Each package's state and signature and, once it is loaded, what it runs on. Nothing is built or loaded."""
+    """Each package's state and signature and, once it is loaded, what it runs on. It builds nothing."""
     return ModelList(backend=settings.store.backend, models=await run_in_threadpool(settings.store.status))
 
 

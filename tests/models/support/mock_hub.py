@@ -1,0 +1,47 @@
+"""A Hugging Face Hub on loopback that has one file, and can misbehave."""
+
+import hashlib
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import tiny
+
+
+class Hub(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.body = tiny.CHECKPOINT
+        self.requests = []
+        self.stalls = False
+        self.stalled, self.release = threading.Event(), threading.Event()
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def close(self):
+        self.release.set()
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        self.server.requests.append(f"{self.command} {self.path}")
+        found = self.path.endswith("/model.safetensors")
+        self.send_response(200 if found else 404)
+        self.send_header("X-Repo-Commit", tiny.PACKAGE.weights.revision)
+        self.send_header("ETag", hashlib.sha256(tiny.CHECKPOINT).hexdigest())
+        self.send_header("Content-Length", str(len(self.server.body) if found else 0))
+        self.end_headers()
+        return found
+
+    def do_GET(self):
+        if self.do_HEAD():
+            if self.server.stalls:
+                self.wfile.write(self.server.body[:1000])
+                self.server.stalled.set()
+                self.server.release.wait()
+            else:
+                self.wfile.write(self.server.body)
+
+    def log_message(self, *_):
+        pass

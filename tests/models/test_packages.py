@@ -1,0 +1,72 @@
+"""Our files under Apple's own readers, and the float16 packages rounded as a device would round them."""
+
+import numpy as np
+import pytest
+import tiny
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
+
+import milrun
+from sonant_models import ModelStore
+from sonant_models.agreement import agreement_db
+from sonant_models.catalog import PACKAGES
+
+NATIVE = "needs coremltools' native modules"
+
+
+@given(
+    st.lists(arrays.arrays(st.sampled_from(["f2", "f4", "u1"]), st.integers(1, 200)), min_size=1, max_size=5)
+)
+def test_weights_are_written_as_apple_writes_them(tmp_path_factory, blobs):
+    from sonant_models.builder.writer import BlobWriter
+
+    storage = pytest.importorskip("coremltools.libmilstoragepython", reason=NATIVE)
+    folder = tmp_path_factory.mktemp("blobs")
+    theirs = storage._BlobStorageWriter(str(folder / "theirs"))
+    write = {
+        2: lambda blob: theirs.write_fp16_data(blob.view(np.uint16)),
+        4: theirs.write_float_data,
+        1: theirs.write_uint8_data,
+    }
+    with (folder / "ours").open("wb") as file:
+        ours = BlobWriter(file)
+        assert [ours.write(blob) for blob in blobs] == [write[blob.itemsize](blob) for blob in blobs]
+    write.clear()
+    theirs = None  # closes the file
+    assert (folder / "ours").read_bytes() == (folder / "theirs").read_bytes()
+
+
+@pytest.mark.parametrize("precision", ["float32", "float16", "palette8"])
+def test_coremltools_reads_our_packages_back(home, precision):
+    pytest.importorskip("coremltools.libmodelpackage", reason=NATIVE)
+    import coremltools as ct
+    from coremltools.converters.mil.frontend.milproto.load import load
+
+    path = ModelStore(home, "numpy", precision, packages=[tiny.PACKAGE]).entry("tiny").model
+    model = ct.models.MLModel(str(path), skip_model_load=True)
+    spec = model.get_spec()
+    [linear] = load(spec, spec.specificationVersion, model.weights_dir).find_ops(op_type="linear")
+    weight = linear.weight.op.materialized_val_inference() if precision == "palette8" else linear.weight.val
+    np.testing.assert_allclose(weight, tiny.WEIGHT, atol=3e-3)
+    rows = spec.description.input[0].type.multiArrayType.shapeRange.sizeRanges[1]
+    assert (spec.specificationVersion, rows.lowerBound, rows.upperBound) == (ct.target.iOS17, 1, 400)
+
+
+@pytest.mark.parametrize("package", [p for p in PACKAGES if not p.needs_float32], ids=lambda p: p.name)
+def test_a_stage_survives_float16_with_room_to_spare(store, package):
+    inputs = store.prepare(package.name).probe_inputs()
+    device = milrun.load(
+        ModelStore(backend="numpy", precision="float16").prepare(package.name).model, float16=True
+    )
+    found = agreement_db(store.load(package.name).predict(inputs), device.predict(inputs))
+    assert device.overflows == {}
+    assert package.tolerance_db + 15 < found < 90  # above that, nothing was rounded
+
+
+@pytest.mark.parametrize("wrong", [np.nan, np.inf, None, "noise", "silence"])
+def test_a_wrong_answer_is_under_every_tolerance(wrong):
+    right = {"y": tiny.Y}
+    answers = {None: tiny.Y[:, 1:], "noise": tiny.Y[..., ::-1], "silence": 0 * tiny.Y}
+    answer = answers[wrong] if wrong in answers else np.where(tiny.Y.max() == tiny.Y, wrong, tiny.Y)
+    assert agreement_db(right, {"y": answer}) < min(package.tolerance_db for package in PACKAGES)

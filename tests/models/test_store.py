@@ -1,0 +1,152 @@
+"""The store through first runs, kills, full disks, damage and imports."""
+
+import os
+import signal
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import tiny
+
+from sonant_models import ModelStore, StoreError
+from sonant_models.kokoro import fetch_voice
+
+FIRST_RUN = """
+import sys, numpy, tiny, sonant_models
+model = sonant_models.ModelStore(sys.argv[1], "numpy", packages=[tiny.PACKAGE]).load("tiny")
+numpy.testing.assert_allclose(model.predict({"x": tiny.X})["y"], tiny.Y, atol=1e-5)
+assert not {"coremltools", "huggingface_hub", "onnx"} & sys.modules.keys()
+"""
+
+
+def open_store(home, precision=None, **changes):
+    return ModelStore(home, "numpy", precision, packages=[replace(tiny.PACKAGE, **changes)])
+
+
+def assert_right(store, expected=tiny.Y, within=1e-5):
+    np.testing.assert_allclose(store.load("tiny").predict({"x": tiny.X})["y"], expected, atol=within)
+
+
+def start_first_run(home):
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    command = [sys.executable, "-c", FIRST_RUN, home]
+    return subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, start_new_session=True)
+
+
+def folders(home):
+    return sorted(path.name for path in (home / "models").iterdir() if path.is_dir())
+
+
+def weights_of(store):
+    return next(store.entry("tiny").model.rglob("weight.bin"))
+
+
+@pytest.mark.parametrize(
+    ("precision", "within", "bytes_per_weight"),
+    [("float32", 1e-5, 4), ("float16", 3e-3, 2), ("palette8", 5e-2, 1)],
+)
+def test_a_built_store_needs_no_network(home, hub, precision, within, bytes_per_weight):
+    store = open_store(home, precision)
+    assert_right(store, within=within)
+    assert weights_of(store).stat().st_size // tiny.WEIGHT.size == bytes_per_weight
+    assert hub.requests == []
+
+
+def test_offline_without_a_store_says_what_to_do(tmp_path, hub, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    with pytest.raises(StoreError, match=r"Cannot download.*Connect to the network.*sonant models build"):
+        open_store(tmp_path).load("tiny")
+
+
+def test_a_killed_download_then_two_first_runs_at_once(tmp_path, hub):
+    hub.stalls = True
+    with start_first_run(tmp_path) as run:
+        assert hub.stalled.wait(120)
+        os.killpg(run.pid, signal.SIGKILL)
+    assert open_store(tmp_path).status()[0].state == "missing"
+
+    hub.stalls = False
+    runs = [start_first_run(tmp_path), start_first_run(tmp_path)]
+    said = b"".join(run.communicate()[1] for run in runs).decode()
+    assert [run.returncode for run in runs] == [0, 0], said
+    assert said.count("Preparing tiny") == 1
+    assert "Failed to load" not in said
+    assert folders(tmp_path) == ["tiny.float32.1"]
+
+
+def test_a_killed_build_is_cleared_and_a_damaged_download_replaced(tmp_path, hub):
+    with pytest.raises(StoreError, match="ended by SIGKILL"):
+        open_store(tmp_path, probe="tiny:killed").load("tiny")
+    assert open_store(tmp_path).status()[0].state == "missing"
+
+    next((tmp_path / "hub").rglob("model.safetensors")).write_bytes(bytes(len(tiny.CHECKPOINT)))
+    assert_right(open_store(tmp_path))
+    assert folders(tmp_path) == ["tiny.float32.1"]
+
+
+def test_wrong_weights_are_never_built(tmp_path, hub):
+    hub.body = tiny.CHECKPOINT[:-4] + bytes(4)
+    with pytest.raises(StoreError, match="arrived damaged"):
+        open_store(tmp_path).load("tiny")
+
+
+def test_no_room_is_named_and_leaves_nothing(tmp_path, hub, monkeypatch):
+    store = open_store(tmp_path)
+    monkeypatch.setenv("TEST_FILE_BYTES", "10000")
+    with pytest.raises(StoreError, match=r"Hugging Face cache.*Free some space.*HF_HOME"):
+        store.load("tiny")
+    monkeypatch.setenv("TEST_FILE_BYTES", str(len(tiny.CHECKPOINT) + 1))  # the package is a little larger
+    with pytest.raises(StoreError, match=r"model store.*Free some space.*SONANT_HOME"):
+        store.load("tiny")
+    assert folders(tmp_path) == []
+
+
+def flip_a_bit(path):
+    data = bytearray(path.read_bytes())
+    data[len(data) // 2] ^= 1
+    path.write_bytes(data)
+
+
+@pytest.mark.parametrize(
+    "name", ["weight.bin", "model.mlmodel", "Manifest.json", "probe.npz", "receipt.json"]
+)
+@pytest.mark.parametrize("harm", [flip_a_bit, os.unlink, lambda path: os.truncate(path, 10)])
+def test_damage_to_any_file_is_seen(home, name, harm):
+    store = open_store(home)
+    harm(next(store.entry("tiny").folder.rglob(name)))
+    assert store.status(thorough=name == "receipt.json")[0].state == "damaged"
+
+
+def test_new_times_alone_are_no_damage(home):
+    weights_of(open_store(home)).touch()
+    assert open_store(home).status()[0].state == "ready"
+
+
+def test_a_damaged_package_is_rebuilt(home, hub):
+    flip_a_bit(weights_of(open_store(home)))
+    assert_right(open_store(home))
+    assert open_store(home).status(thorough=True)[0].state == "ready"
+
+
+def test_a_new_recipe_replaces_the_old_and_can_be_imported_elsewhere(home, hub):
+    newer = open_store(home, recipe=2, network="tiny:negated")
+    assert_right(newer, -tiny.Y)
+    assert "tiny.float32.1" not in folders(home)
+
+    store = open_store(home, "float16")
+    store.take_in("tiny", newer.entry("tiny").model)
+    assert_right(store, -tiny.Y)
+    assert store.status()[0].precision == "imported"
+
+    flip_a_bit(weights_of(store))
+    with pytest.raises(StoreError, match="imported tiny is damaged"):
+        open_store(home).load("tiny")
+    store.remove("tiny")
+    assert folders(home) == []
+
+
+def test_a_voice_that_cannot_be_fetched_says_where_to_put_it(hub):
+    with pytest.raises(StoreError, match=r"af_sky\.bin in the folder that SONANT_VOICES_DIR names"):
+        fetch_voice("af_sky")
