@@ -14,9 +14,12 @@ import subprocess
 import sys
 import time
 
+from harness import environment, print_table
+
 DEFAULT_WORDS = (500, 1200)
 MAX_GROWTH = 1.1
 MAX_TEXT_SHARE = 0.03
+ROW = "{words:,}|{complete}|{real_time:.1f}x|{ms_per_word:.0f}|{text_share:.1%}|{peak_mb:.0f} MB"
 
 OPENINGS = ("", "", "By the end of May, ", "When the rain had stopped, ", "Although nobody had asked, ")
 SUBJECTS = ("the old miller", "her youngest sister", "a stranger from the coast", "the captain's cook")
@@ -65,22 +68,17 @@ def measure(words: int) -> dict[str, float]:
         "real_time": timed[-1].end / seconds,
         "ms_per_word": 1000 * seconds / len(written),
         "text_share": (read - start) / seconds,
-        "peak_mb": peak / (1e6 if sys.platform == "darwin" else 1e3),
+        "peak_mb": peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024),
     }
 
 
 def main(lengths: list[int]) -> bool:
-    print("| words | each spoken once | real time | ms per word | text handling | peak memory |")
-    print("| --- | --- | --- | --- | --- | --- |")
-    runs = []
-    for words in lengths:
-        run = json.loads(subprocess.check_output([sys.executable, __file__, "--measure", str(words)]))
-        runs.append(run)
-        print(
-            f"| {run['words']:,} | {'yes' if run['complete'] else 'NO'} | {run['real_time']:.1f}x "
-            f"| {run['ms_per_word']:.0f} | {run['text_share']:.1%} | {run['peak_mb']:.0f} MB |",
-            flush=True,
-        )
+    command = [sys.executable, __file__, "--measure"]
+    runs = [json.loads(subprocess.check_output([*command, str(n)], env=environment())) for n in lengths]
+    print_table(
+        ("words", "each spoken once", "real time", "ms per word", "text handling", "peak memory"),
+        (ROW.format_map(run).split("|") for run in runs),
+    )
     return all(
         run["complete"]
         and run["text_share"] < MAX_TEXT_SHARE

@@ -73,6 +73,10 @@ def test_the_pace_is_within_15_percent_of_that_asked_for(synthesizer):
         )
 
 
+def test_slow_speech_has_no_stray_sound_before_its_first_word(synthesizer):
+    assert synthesizer.synthesize("Too much.", speed=0.5).words[0].start < 0.1
+
+
 def test_another_sample_rate_gives_the_same_speech(synthesizer, hello):
     speech = synthesizer.synthesize("Hello there.", sample_rate=48000)
     assert (speech.sample_rate, speech.words) == (48000, hello.words)

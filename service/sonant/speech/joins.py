@@ -13,8 +13,8 @@ from sonant_models.kokoro import Kokoro
 RATE = Kokoro.SAMPLE_RATE
 BLOCK_SAMPLES = RATE // 200
 FADE_SAMPLES = RATE // 100
-LEAD_SECONDS, TAIL_SECONDS = 0.025, 0.05  # kept around what is audible, for soft consonants
-AUDIBLE_RATIO = 10 ** (-45 / 20)  # of the piece's loudest block
+LEAD_SECONDS, TAIL_SECONDS = 0.03, 0.06  # kept around what is audible, for soft consonants
+AUDIBLE_RATIO = 10 ** (-40 / 20)  # of the piece's loudest block
 MAX_PEAK = 0.95  # leaves room for the overshoot of resampling and of lossy codecs
 
 

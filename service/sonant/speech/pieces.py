@@ -37,7 +37,7 @@ _OPENS_PHRASE = re.compile(
 class Break(enum.Enum):
     """What follows a unit: what a cut there costs, and the seconds of silence that it gets.
 
-    A cost of 1 is as bad as a piece twice its target. Where there is no cost, a piece must end.
+    A cost of 1.5 is as bad as a piece twice its target. Where there is no cost, a piece must end.
     """
 
     INSIDE_WORD = 3.5, 0.0
@@ -152,7 +152,7 @@ def _best_count(units: Sequence[Unit], target: float, limit: float, *, ends: boo
 
     def cost_at(index: int) -> float:
         length = lengths[index]
-        too_long = max(0.0, math.log2(length / target))
+        too_long = 1.5 * max(0.0, math.log2(length / target))
         too_short = max(0.0, math.log2(min(target, FIRST_TARGET) / length))
         unused = max(0.0, math.log2(target / length))
         leaves_stub = any(0 < stop - length < STUB_PHONEMES for stop in stops)

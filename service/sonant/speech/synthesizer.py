@@ -1,5 +1,6 @@
 """Text or phonemes to speech."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -22,8 +23,9 @@ from sonant_models.kokoro import Kokoro, Utterance
 SAMPLE_RATE = Kokoro.SAMPLE_RATE
 FRAME_SECONDS = Kokoro.SAMPLES_PER_FRAME / SAMPLE_RATE
 MAX_PIECE_FRAMES = 640  # 16 s. Memory grows with a piece's length, and some voices are very slow.
-# Durations are whole frames, so the model cannot keep to a pace outside these. Time is stretched instead.
-MIN_MODEL_SPEED, MAX_MODEL_SPEED = 0.5, 2.0
+# Outside these, time is stretched instead. By 1.5 the model swallows sounds, and near 2 it gets no faster.
+MIN_MODEL_SPEED, MAX_MODEL_SPEED = 0.5, 1.3
+MAX_VERBATIM_SPEED = 2.0  # for phonemes, whose sender wants the model's own output
 
 
 @dataclass(frozen=True)
@@ -130,12 +132,12 @@ class Synthesizer:
 
     def _speak_phonemes(self, phonemes: str, manner: _Manner, timeline: Timeline) -> Iterator[Chunk]:
         """Those that fit the model come out exactly as it says them."""
-        if len(phonemes) <= Kokoro.MAX_PHONEMES and manner.speed == manner.model_speed:
+        if len(phonemes) <= Kokoro.MAX_PHONEMES and MIN_MODEL_SPEED <= manner.speed <= MAX_VERBATIM_SPEED:
             utterance = self.model.encode(phonemes, manner.style, manner.speed)
             if utterance.durations.sum() <= Kokoro.MAX_FRAMES:
                 units = tuple(phoneme_units(phonemes, split_long=False))
                 yield timeline.add(
-                    Take(units, phonemes, self.model.speak(utterance), _edges(utterance, manner))
+                    Take(units, phonemes, self.model.speak(utterance), _edges(utterance, manner.speed))
                 )
                 return
         yield from self._speak(cut(phoneme_units(phonemes), manner.model_speed), manner, timeline)
@@ -146,13 +148,15 @@ class Synthesizer:
                 yield timeline.add_silence(piece.seconds)
                 continue
             utterance = self.model.encode(piece.phonemes, manner.style, manner.model_speed)
+            # The opening silence keeps its natural length: the model fills a longer one with an "uh".
+            utterance.durations[0] = math.ceil(utterance.durations[0] * manner.model_speed)
             if utterance.durations.sum() > MAX_PIECE_FRAMES:
                 yield from self._speak(piece.halves(), manner, timeline)
             else:
                 yield timeline.add(self._take(piece, utterance, manner))
 
     def _take(self, piece: Piece, utterance: Utterance, manner: _Manner) -> Take:
-        samples, edges = self.model.speak(utterance), _edges(utterance, manner)
+        samples, edges = self.model.speak(utterance), _edges(utterance, manner.model_speed)
         if manner.speed != manner.model_speed:
             from sonant.speech.stretch import stretch
 
@@ -164,9 +168,9 @@ class Synthesizer:
         return Take(piece.units, piece.phonemes, samples, edges - dropped)
 
 
-def _edges(utterance: Utterance, manner: _Manner) -> NDArray[np.float64]:
+def _edges(utterance: Utterance, speed: float) -> NDArray[np.float64]:
     ends = np.cumsum(utterance.durations[:-1], dtype=np.float64)
-    return ends * FRAME_SECONDS - EARLY_SECONDS / manner.model_speed
+    return ends * FRAME_SECONDS - EARLY_SECONDS / speed
 
 
 def _check_length(text: str) -> None:

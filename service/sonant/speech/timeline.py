@@ -56,8 +56,8 @@ class Timeline:
         audible = joins.audible_seconds(take.samples)
         edges = np.clip(take.edges, 0, len(take.samples) / joins.RATE)
         for unit, run in zip(take.units, re.finditer(r"\S+", take.phonemes), strict=True):
-            opening, closing = _marks(run[0])
-            start, end = edges[run.start() + len(opening)], edges[run.end() - len(closing)]
+            _, closing = _marks(run[0])
+            start, end = edges[run.start()], edges[run.end() - len(closing)]
             # The last phoneme before a pause is given the pause's frames too.
             heard = audible[(audible >= start) & (audible < end)]
             if len(heard):
