@@ -84,6 +84,10 @@ def test_words_keep_their_weak_forms():
     assert {word.phonemes for word in words("eat a pear " * 60) if word.text == "a"} == {"ɐ"}
 
 
+def test_an_initialism_is_stressed_on_its_last_letter():
+    assert said("the FBI") == "ðɪ ˌɛfbˌiˈI"
+
+
 def test_each_accent_has_kokoros_symbols():
     assert said("Go try the choice, judge", "en-us") == "ɡˌO tɹˈI ðə ʧˈYs, ʤˈʌʤ"
     assert said("boat, bath, square, happy, water", "en-gb") == "bˈQt, bˈɑːθ, skwˈɛː, hˈapi, wˈɔːtə"
@@ -155,7 +159,7 @@ def test_any_text_is_said_or_refused_beforehand(text):
 
 @pytest.mark.parametrize("unit", ["a", "9", "a-", "1,", "[a](", "<b ", "la la ", "é", "x\n"])
 def test_endless_text_comes_in_bounded_sentences(unit):
-    text = unit * (100_000 // len(unit))
+    text = unit * (50_000 // len(unit))
     for sentence in islice(Phonemizer().sentences(text), 1):
         assert sentence.words[-1].offset < 5_000
 

@@ -55,6 +55,8 @@ def test_words_with_two_readings(marked, sounds):
         ("fr-fr", "M. Roux arrive à 14h30.", "Monsieur Roux arrive à quatorze heures trente."),
         ("fr-fr", "Il a 2 000 € le 1er mai.", "Il a deux mille euros le premier mai."),
         ("fr-fr", "Le 2e coûte 3,50 €.", "Le deuxième coûte trois euros cinquante."),
+        ("fr-fr", "Louis XIV au XVIIe siècle.", "Louis quatorze au dix-septième siècle."),
+        ("es", "Vive en EE. UU. ahora.", "Vive en Estados Unidos ahora."),
         ("it", "Il dott. Neri fa 5 km.", "Il dottor Neri fa cinque chilometri."),
         ("pt-br", "A Sra. Lima pagou R$ 20.", "A senhora Lima pagou vinte reais."),
         ("hi", "मेरे पास ₹५ हैं।", "मेरे पास पांच रुपये हैं।"),

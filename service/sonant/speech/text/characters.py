@@ -2,10 +2,12 @@
 
 import unicodedata
 from functools import lru_cache
+from itertools import pairwise
 
 FRACTIONS = "½⅓⅔¼¾⅕⅖⅗⅘⅙⅚⅐⅛⅜⅝⅞⅑⅒"
 SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻"
 
+_ROMAN = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100, "D": 500, "M": 1000}
 _KEPT = FRACTIONS + SUPERSCRIPTS + "…™ºª№"
 _PLAIN = {
     **dict.fromkeys("’‘‛ʼʻ´′‚", "'"),
@@ -48,6 +50,11 @@ def script(character: str) -> str:
 
 def is_wordlike(character: str) -> bool:
     return character.isalnum() or unicodedata.category(character)[0] == "M"
+
+
+def roman_value(numeral: str) -> int:
+    values = [_ROMAN[letter] for letter in numeral.upper()]
+    return sum(-value if value < following else value for value, following in pairwise([*values, 0]))
 
 
 def without_rare_letters(text: str) -> str:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from sonant.speech.text.addresses import address_parts
+from sonant.speech.text.characters import roman_value
 from sonant.speech.text.tokens import Place, Token
 
 
@@ -57,8 +58,9 @@ _WORDINGS = {
         "grado,s gigabyte,s",
         titles="sr=señor sra=señora srta=señorita dr=doctor dra=doctora prof=profesor av=avenida "
         "avda=avenida pág=página núm=número nº=número n.º=número aprox=aproximadamente "
-        "tel=teléfono",
-        abbreviations="etc=etcétera ud=usted uds=ustedes ee.uu=Estados_Unidos",
+        "tel=teléfono "
+        "ee=Estados",
+        abbreviations="etc=etcétera ud=usted uds=ustedes uu=Unidos ee.uu=Estados_Unidos",
         one="un",
         of="de",
     ),
@@ -147,6 +149,9 @@ def _words(at: Place, tag: str) -> str:
         return _unit(text, at.before, wording)
     if (amount := _AMOUNT.fullmatch(text)) and (not amount[5] or amount[5] in _UNITS):
         return _amount(amount, at, wording, signs, tag)
+    if numeral := re.fullmatch(r"(?=[IVX]{2})(X{0,3}(?:IX|IV|V?I{0,3}))(e?)", text):
+        is_french = tag == "fr-fr"  # espeak would add "romain"; in the others it reads them well
+        return f"{roman_value(numeral[1])}{'ème' if numeral[2] else ''}" if is_french else text
     if text.isupper() and len(text) > 1 and (at.before.isupper() or at.after.isupper()):
         return text.lower()
     if len(text) == 1 and text.isupper() and at[0].trail == "." and at[1].text.istitle():  # an initial

@@ -18,7 +18,7 @@ _JOINT = re.compile(
     re.VERBOSE,
 )
 _ADDRESS = re.compile(r"://|www\.|\w@\w|\.[a-z]{2,4}/")
-_FACE = re.compile(r"[:;]-?[()DP]|<3")
+_FACE = re.compile(r"[:;]-?[()DP]|<3|\^_*\^")
 _SIGNED = re.compile(r"[-–][^\w\s]?\.?\d|\.\d|\.[A-Za-z]\w|[/\\~][\w/]|~\W?\d|[#@]\w")
 _SAID_SYMBOLS = "%‰&@#+=/°©®™§¶№^"
 _ELIDED = ("tis", "twas", "em", "n", "til", "bout", "cause")
@@ -54,7 +54,7 @@ class Token:
         if not self.trail:
             return ""
         marks = re.sub(r"\.{2,}", "…", self.trail).replace("--", "—")
-        if marks[0] == "'" and self.text.endswith(("s", "in")):  # the boys', goin'
+        if marks[0] == "'" and self.text.endswith(("s", "in", "po")):  # the boys', goin', un po'
             marks = marks[1:]
         return "".join(dict.fromkeys(_CLOSING.get(m, m if m in ";:,.!?—…" else "") for m in marks))
 

@@ -2,6 +2,7 @@
 
 import re
 
+from sonant.speech.text.alphabet import restressed
 from sonant.speech.text.english import (
     abbreviations,
     capitals,
@@ -16,7 +17,8 @@ from sonant.speech.text.english import (
     units,
 )
 from sonant.speech.text.english.context import table
-from sonant.speech.text.english.numerals import with_british_and
+from sonant.speech.text.english.numerals import spell, with_british_and
+from sonant.speech.text.sounds import alone
 from sonant.speech.text.tokens import Place, Token
 
 # The first rule that answers is taken, so the narrow come before the broad.
@@ -93,6 +95,8 @@ def read(tokens: list[Token], voice: str) -> None:
             _read_dash(at)
         if at.british and _DIGIT.search(token.text):
             token.spoken = with_british_and(token.spoken)
+    for token in tokens:  # only now, since a rule may change the token before its own
+        token.phonemes = token.phonemes or _as_letters(token, voice)
 
 
 def _words(at: Place) -> str:
@@ -100,6 +104,15 @@ def _words(at: Place) -> str:
         if words := rule(at):
             return " ".join(words.split())
     return " ".join(compounds.compound(at, _words).split())
+
+
+def _as_letters(token: Token, voice: str) -> str | None:
+    """An initialism is one word, stressed on its last letter."""
+    letters = token.spoken.split()
+    if len(letters) < 2 or token.spoken != spell(token.text) or _DIGIT.search(token.text):
+        return None
+    *first, last = (alone(letter, voice) for letter in letters)
+    return restressed("".join(first), -1) + last
 
 
 def _read_dash(at: Place) -> None:

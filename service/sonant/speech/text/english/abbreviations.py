@@ -84,7 +84,7 @@ def abbreviation(found: Match, at: Place) -> str | None:
 
 
 def _before_number(written: str, at: Place) -> str | None:
-    if not re.match(r"[\d+]", at[1].text) or at[0].trail not in ("", ".", ".:", ":"):
+    if not re.match(r"[\d+]|[IVX]{2,}$", at[1].text) or at[0].trail not in ("", ".", ".:", ":"):
         return None
     is_initial = len(written) == 1 and written.isupper()
     # She ate a fig. 3 were left.

@@ -17,7 +17,7 @@ _SHORT_WORDS = (FUNCTION_WORDS - {"us", "it", "who"}) | word_set(
 # Letters even in a shouted line, or at a length that espeak takes for a word.
 _INITIALISMS = word_set(
     """NYC IOU ETA FAQ UX AWS EPA UAE ICU AKA VIP ROI IPO SEO EV IDE CLI IRA AARP ACLU UCSD USDA ASPCA NAACP
-    UEFI ISBN ISSN NCAA UNHCR IAEA ADSL UUID"""
+    UEFI ISBN ISSN NCAA UNHCR IAEA ADSL UUID UN EU UK AI"""
 )
 
 

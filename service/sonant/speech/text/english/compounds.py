@@ -28,7 +28,7 @@ _NUMERALS = FRACTIONS + SUPERSCRIPTS
 _LETTERS = rf"[^\W\d_{_NUMERALS}]+"
 _HYPHENATED = re.compile(rf"(?![Aa]-){_LETTERS}(?:['-]{_LETTERS})*")
 _PART = re.compile(
-    rf"\d+(?:st|nd|rd|th)\b|{DECIMAL}[{FRACTIONS}]?|[{SUPERSCRIPTS}]+|{_LETTERS}(?:'[a-z]+)?|'s\b"
+    rf"\d+(?:st|nd|rd|th)\b|{DECIMAL}[{FRACTIONS}]?|[{SUPERSCRIPTS}]+|{_LETTERS}(?:'[A-Za-z]+)?|'s\b"
     r"|[<>!=]=|[-=]>|\+/-|&&|."
 )
 _CAMEL = re.compile(r"(?<=[a-z])(?<!\bMc)(?<!\bMac)(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")

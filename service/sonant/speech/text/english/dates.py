@@ -112,7 +112,9 @@ def joined_date(found: Match, at: Place) -> str | None:
 @rule(rf"({_DAY})(?:st|nd|rd|th)?(?:[-–]({_DAY})(?:st|nd|rd|th)?)?")
 def day_of_month(found: Match, at: Place) -> str | None:
     days = [ordinal(int(day)) for day in found.groups() if day]
-    continues = at.before in ("to", "and", "through", "or") and at[-2].text.isdigit() and _month(at[-3].text)
+    continues = (
+        at.before in ("to", "and", "through", "or", "&") and at[-2].text.isdigit() and _month(at[-3].text)
+    )
     counts = is_plural_noun(at.after) and at[-2].lower == "in"
     if (_month(at.before) or (continues and not is_content_word(at.after))) and not counts:
         return " to ".join(days)

@@ -7,7 +7,7 @@ from sonant.speech.text.english.numerals import digits
 from sonant.speech.text.english.rules import Match, rule
 from sonant.speech.text.tokens import Place
 
-_CALLING = word_set("call dial phone tel telephone fax text ring mobile cell")
+_CALLING = word_set("call dial phone ph tel telephone fax text ring mobile cell")
 _NAMING = word_set(
     "pin code zip postcode passcode otp ext extension id account card isbn ending serial tracking"
 )
@@ -39,7 +39,7 @@ def joined(found: Match, at: Place) -> str | None:
     text, groups = found[0], re.findall(r"\d+", found[0])
     lengths = [len(group) for group in groups]
     is_round = all(group.endswith("0") for group in groups)
-    is_local = lengths == [3, 4] and "-" in text and (not is_round or _cue(at, _CALLING))
+    is_local = lengths == [3, 4] and (("-" in text and not is_round) or _cue(at, _CALLING))
     is_long = len(groups) > 2 and sum(lengths) >= 8 and ("." not in text or lengths[-3:] == [3, 3, 4])
     is_zip = lengths == [5, 4] and "-" in text
     if not (

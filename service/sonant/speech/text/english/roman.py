@@ -1,11 +1,11 @@
 """Roman numerals, told from the words and initials that look like them."""
 
+from sonant.speech.text.characters import roman_value
 from sonant.speech.text.english.context import is_name, word_set
 from sonant.speech.text.english.numerals import cardinal, ordinal, spell, year
 from sonant.speech.text.english.rules import Match, rule
 from sonant.speech.text.tokens import Place
 
-_VALUES = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100, "D": 500, "M": 1000}
 _NUMBERED = word_set(
     """war chapter part book volume vol act scene section article title phase stage type class level
     grade tier appendix annex canto psalm episode bowl table figure schedule division round apollo
@@ -23,18 +23,10 @@ _NEVER_AFTER_PRONOUN = word_set("and of is has in to or ruled reigned died ended
 _OTHER_WORDS = word_set("CD DC MC MD MM CM CV DI LI MI MIX DIV CC CI CLI XL XXX MCC DCC")
 
 
-def _value(numeral: str) -> int:
-    values = [_VALUES[letter] for letter in numeral.upper()]
-    return sum(
-        -value if value < following else value
-        for value, following in zip(values, [*values[1:], 0], strict=True)
-    )
-
-
 @rule(r"(?=[IVXLCDM])(M{0,3}(?:CM|CD|D?C{0,3})(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3}))('s)?")
 def numeral(found: Match, at: Place) -> str | None:
     written, ending, before = found[1], found[2] or "", at.before.lower()
-    value = _value(written)
+    value = roman_value(written)
     is_titled = any(at[-step].lower in _TITLES for step in (2, 3)) and is_name(at.moved(-1)) and bool(before)
     is_ruler = is_titled or (before in _RULERS and at.before[:1].isupper())
     if written == "I":
@@ -42,7 +34,13 @@ def numeral(found: Match, at: Place) -> str | None:
         is_heading = (
             at.before[:1].isupper() and before in _NUMBERED and (before != "war" or at[-2].lower == "world")
         )
-        is_sure = is_heading or is_titled or (not could_be_pronoun and before not in ("war", "book", "class"))
+        is_subject = is_ruler and not at.moved(-1).before and at.after == "was"
+        is_sure = (
+            is_heading
+            or is_titled
+            or is_subject
+            or (not could_be_pronoun and before not in ("war", "book", "class"))
+        )
         if not is_sure or at[0].trail.startswith(("…", "..", "—", "-")):
             return None
     if len(written) == 1 and (
@@ -79,4 +77,4 @@ def numeral(found: Match, at: Place) -> str | None:
 def small_numeral(found: Match, at: Place) -> str | None:
     is_label = at[0].trail.startswith(")") and found[0] not in ("x", "v")
     is_numbered = len(found[0]) > 1 and at.before.lower() in _NUMBERED | {"page", "p"}
-    return cardinal(_value(found[0])) if is_label or is_numbered or "ii" in found[0] else None
+    return cardinal(roman_value(found[0])) if is_label or is_numbered or "ii" in found[0] else None
