@@ -7,11 +7,11 @@ import argparse
 import json
 import subprocess
 import tempfile
+import wave
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
-import soundfile
 
 from harness import print_table, take_turns, timed
 from loopback import serving
@@ -39,6 +39,12 @@ def as_json(**fields: object) -> list[str]:
     return ["-H", "Content-Type: application/json", "-d", json.dumps(fields)]
 
 
+def write_noise(path: Path, seconds: int) -> None:
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, RATE, 0, "NONE", ""))
+        file.writeframes(np.random.default_rng(0).normal(0, 3000, seconds * RATE).astype(np.int16).tobytes())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=8)
@@ -46,7 +52,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, serving() as server, Client(server.url) as client:
         short, long = Path(folder, "short.wav"), Path(folder, "long.wav")
         for path, seconds in ((short, 10), (long, 60)):
-            soundfile.write(path, np.random.default_rng(0).normal(0, 0.1, seconds * RATE), RATE)
+            write_noise(path, seconds)
         labels = [f"-Flabels={label}" for label in LABELS]
         streamed = ["-H", "Accept: application/x-ndjson", *as_json(text=SENTENCE, format="pcm")]
         cases: list[tuple[str, Callable[[], object], str, list[str]]] = [

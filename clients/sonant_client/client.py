@@ -7,7 +7,7 @@ import itertools
 import time
 from collections.abc import AsyncGenerator, Callable, Generator
 from contextlib import aclosing, closing
-from typing import Concatenate, ParamSpec, Self, TypeVar
+from typing import Concatenate, Generic, ParamSpec, Self, TypeVar
 
 import httpx
 
@@ -19,6 +19,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 R = TypeVar("R")
 C = TypeVar("C")
+H = TypeVar("H", bound=httpx.Client | httpx.AsyncClient)
 
 
 def _method(route: Callable[P, Call[T]], run: Callable[[C, Call[T]], R]) -> Callable[Concatenate[C, P], R]:
@@ -82,13 +83,8 @@ async def _one_async(client: "AsyncClient", call: Call[T]) -> T:
     return result
 
 
-class Client:
-    """Calls a Sonant server, and may be shared between threads.
-
-    `url` defaults to SONANT_URL, then to http://127.0.0.1:8000, and `api_key` to SONANT_API_KEY.
-    `timeout` is the longest silence to bear, in seconds. By default there is no limit, because
-    a server's first call may download a model.
-    """
+class _Base(Generic[H]):
+    _http_class: Callable[..., H]
 
     def __init__(
         self,
@@ -99,7 +95,18 @@ class Client:
         retries: int = 2,
     ) -> None:
         self.connection = Connection(url, api_key, timeout, retries)
-        self.http = httpx.Client(**self.connection.httpx_options())
+        self.http: H = self._http_class(**self.connection.httpx_options())
+
+
+class Client(_Base[httpx.Client]):
+    """Calls a Sonant server, and may be shared between threads.
+
+    `url` defaults to SONANT_URL, then to http://127.0.0.1:8000, and `api_key` to SONANT_API_KEY.
+    `timeout` is the longest silence to bear, in seconds. By default there is no limit, because
+    a server's first call may download a model.
+    """
+
+    _http_class = httpx.Client
 
     def close(self) -> None:
         self.http.close()
@@ -129,19 +136,10 @@ class Client:
     metrics = _method(routes.metrics, _one)
 
 
-class AsyncClient:
+class AsyncClient(_Base[httpx.AsyncClient]):
     """`Client` for asyncio: await its calls, and read its streams with `async for`."""
 
-    def __init__(
-        self,
-        url: str | None = None,
-        *,
-        api_key: str | None = None,
-        timeout: float | None = None,
-        retries: int = 2,
-    ) -> None:
-        self.connection = Connection(url, api_key, timeout, retries)
-        self.http = httpx.AsyncClient(**self.connection.httpx_options())
+    _http_class = httpx.AsyncClient
 
     async def aclose(self) -> None:
         await self.http.aclose()
