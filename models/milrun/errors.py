@@ -11,3 +11,7 @@ class ModelError(MilrunError):
 
 class InputError(MilrunError, ValueError):
     """The inputs do not fit the model."""
+
+
+# What NumPy and Python raise when an op is given values that make no sense for it.
+OP_FAILURES = (ArithmeticError, AttributeError, LookupError, MilrunError, TypeError, ValueError)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from milrun.errors import InputError, MilrunError, ModelError
+from milrun.errors import OP_FAILURES, InputError, MilrunError, ModelError
 from milrun.graph import Block, Op, Var
 from milrun.ops import OPS
 
@@ -57,14 +57,7 @@ class Executor:
                     values[writes[0]] = result
                 else:
                     _store(values, writes, result)
-            except (
-                ArithmeticError,
-                AttributeError,
-                LookupError,
-                MilrunError,
-                TypeError,
-                ValueError,
-            ) as error:
+            except OP_FAILURES as error:
                 raise _explain(error, label, arguments) from error
             result = None
             for slot in frees:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from milrun import formats, ops, threads
 from milrun.dtypes import Array
+from milrun.errors import OP_FAILURES, ModelError
 from milrun.executor import Executor
 from milrun.float16 import round_results
 from milrun.promotion import promote_mixed_products
@@ -33,7 +34,10 @@ class Model:
         elif optimize:
             from milrun import plan  # brings in numba
 
-            plan.optimize(block)
+            try:
+                plan.optimize(block)
+            except OP_FAILURES as error:
+                raise ModelError(f"The program's ops and constants do not fit together: {error}") from error
         self._run = Executor(block)
         self._constants = {id(_owner(value)) for value in self._run.constants}
 

@@ -3,6 +3,7 @@
     python tests/milrun/conformance.py [--sample N] [--seed S] [pytest options]
 
 Only cases that reach milrun count. Those that compare with torch or TensorFlow need it installed.
+Ctrl-C prints the totals so far.
 """
 
 import argparse
@@ -24,7 +25,9 @@ import pytest
 import milrun
 from milrun.dtypes import COMPUTED
 
-SUITES = ("iOS14", "iOS15", "iOS16", "iOS17", "iOS18/test_compression.py", "iOS18/test_transformers.py")
+SUITES = ("iOS14", "iOS15", "iOS16", "iOS17", "iOS18/test_compression.py")
+if importlib.util.find_spec("torch"):
+    SUITES += ("iOS18/test_transformers.py",)
 REQUIRED_SHARE = 0.95
 FLOAT16_ERROR = 0.01  # Apple allows 0.5 where it knows that a case is in float16
 
@@ -110,15 +113,13 @@ class Conformance:
             raise Rounding(error) from error
 
     def pytest_collection_modifyitems(self, items):
-        """A sample takes each test's cases in turn, so that the thousands of LSTM cases do not fill it."""
+        """Take each test's cases in turn, so that the thousands of LSTM cases do not fill a sample."""
         gc.freeze()  # each conversion ends with a collection, which would walk all the cases
-        if self.sample:
-            runs = [item for item in items if "eval" not in item.originalname]
-            random.Random(self.seed).shuffle(runs)
-            seen, turns = Counter(), {}
-            for item in runs:
-                turns[item] = seen[item.cls, item.originalname] = seen[item.cls, item.originalname] + 1
-            items[:] = sorted(runs, key=turns.get)[: self.sample]
+        random.Random(self.seed).shuffle(items)
+        seen, turns = Counter(), {}
+        for item in items:
+            turns[item] = seen[item.cls, item.originalname] = seen[item.cls, item.originalname] + 1
+        items[:] = sorted(items, key=turns.get)[: self.sample]
 
     def pytest_runtest_setup(self, item):
         self.case, self.reached = item.nodeid, False
@@ -130,22 +131,20 @@ class Conformance:
         if not self.reached:
             self.unreached += 1
         elif call.excinfo is None:
-            self.outcomes[item.nodeid] = "passed", ""
+            self.outcomes[item.nodeid] = "passed"
         else:
             kind = verdict(item.nodeid, call.excinfo.value)
-            self.outcomes[item.nodeid] = kind, " ".join(call.excinfo.exconly().split())[:300]
+            self.outcomes[item.nodeid] = kind
+            print(
+                f"\n{kind}: {item.nodeid}\n    {' '.join(call.excinfo.exconly().split())[:300]}", flush=True
+            )
 
     def report(self):
-        """Print the cases that did not pass and the totals, and say whether the bar is met."""
-        for case, (kind, reason) in self.outcomes.items():
-            if kind != "passed":
-                print(f"{kind}: {case}\n    {reason}")
+        """Print the totals, and say whether the bar is met."""
         met = True
         for title, left_out in (("all", ()), ("non-recurrent", ("test_recurrent",))):
             counts = Counter(
-                kind
-                for case, (kind, _) in self.outcomes.items()
-                if not any(part in case for part in left_out)
+                kind for case, kind in self.outcomes.items() if not any(part in case for part in left_out)
             )
             share = counts["passed"] / max(counts.total(), 1)
             print(

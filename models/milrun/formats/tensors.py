@@ -51,6 +51,8 @@ def from_items(var: Var, items: Sequence[Any]) -> Array | str:
     """The value of `var`, from its elements."""
     sizes = _sizes(var)
     if var.dtype == "string":
+        if not all(isinstance(item, str) for item in items):
+            raise ModelError("a constant's values are not strings")
         strings = _shaped(np.array(items, str), sizes)
         return strings if sizes else str(strings)
     try:

@@ -6,6 +6,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+
 from milrun.errors import ModelError
 from milrun.formats.program import Program, Scope
 from milrun.formats.tensors import Weights, file_inside, from_items
@@ -161,8 +163,13 @@ class _Parser:
         self.take("(")
         if self.skip("BLOBFILE"):
             blob = {name: given.value for name, given in self.listed("(", self.attribute)}
-            path, offset = blob.get("path"), str(blob.get("offset"))
-            if not isinstance(path, str) or not offset.isdecimal():
+            path, offset = blob.get("path"), blob.get("offset")
+            if (
+                not isinstance(path, str)
+                or not isinstance(offset, np.ndarray)
+                or offset.dtype.kind not in "iu"
+                or offset.shape
+            ):
                 raise ModelError("a BLOBFILE needs a path and an offset")
             var.value = self.weights.read(var, path, int(offset))
         elif var.shape is None:

@@ -1,6 +1,7 @@
 """Activations."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -46,7 +47,7 @@ def elu(x: Array, alpha: Real = 1.0) -> Array:
 
 @op
 def gelu(x: Array, mode: str = "EXACT") -> Array:
-    gates = {
+    gates: dict[str, Callable[[], Array]] = {
         "exact": lambda: 0.5 + 0.5 * erf(x * math.sqrt(0.5)),
         "tanh_approximation": lambda: (
             0.5 + 0.5 * np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x))
@@ -68,7 +69,7 @@ def scaled_tanh(x: Array, alpha: Real = 1.0, beta: Real = 1.0) -> Array:
 
 @op
 def sigmoid(x: Array) -> Array:
-    return np.reciprocal(1 + np.exp(-x))
+    return np.asarray(np.reciprocal(1 + np.exp(-x)))
 
 
 @op
@@ -93,11 +94,11 @@ def softplus_parametric(x: Array, alpha: Array, beta: Array) -> Array:
 
 @op
 def softsign(x: Array) -> Array:
-    return x / (1 + np.abs(x))
+    return np.asarray(x / (1 + np.abs(x)))
 
 
 @op
 def softmax(x: Array, axis: Int = -1) -> Array:
     weights = np.exp(x - x.max(int(axis), keepdims=True))
     weights /= weights.sum(int(axis), keepdims=True)
-    return weights
+    return np.asarray(weights)

@@ -33,7 +33,8 @@ def quantize(
     steps = np.round(input / _along(scale, input.ndim, axis))
     if zero_point is not None:
         steps = steps + _along(zero_point, input.ndim, axis)
-    return np.asarray(np.clip(steps, np.iinfo(dtype).min, np.iinfo(dtype).max), dtype)
+    limits = np.iinfo(dtype.name)
+    return np.asarray(np.clip(steps, limits.min, limits.max), dtype)
 
 
 @op

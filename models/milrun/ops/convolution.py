@@ -66,5 +66,5 @@ def conv_transpose(
     y = np.zeros((len(x), int(groups) * weight.shape[1], *np.maximum(full, before + wanted)), x.dtype)
     for tap, touched in taps(kernel, strides, dilations, sizes):
         y[touched] += _mix(grouped[tap], x)
-    y = y[(..., *map(slice, before, before + wanted))]
+    y = y[:, :, *map(slice, before, before + wanted)]
     return y if bias is None else y + per_channel(bias, y.ndim)

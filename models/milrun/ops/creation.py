@@ -38,7 +38,7 @@ def one_hot(
 ) -> Array:
     hot = np.moveaxis(indices[..., None] == np.arange(int(one_hot_vector_size)), -1, int(axis))
     if on_value is None and off_value is None:
-        return hot.astype(np.int32)
+        return np.asarray(hot.astype(np.int32))
     return np.where(hot, 1 if on_value is None else on_value, 0 if off_value is None else off_value)
 
 

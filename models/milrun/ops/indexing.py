@@ -51,7 +51,7 @@ def slice_by_index(
     end_mask: Ints | None = None,
     squeeze_mask: Ints | None = None,
 ) -> Array:
-    return x[_slices(begin, end, stride, begin_mask, end_mask, squeeze_mask)]
+    return np.asarray(x[_slices(begin, end, stride, begin_mask, end_mask, squeeze_mask)])
 
 
 @op
@@ -104,7 +104,7 @@ def gather_nd(x: Array, indices: Array, batch_dims: Int = 0, validate_indices: F
 
 
 def _along_axis(indices: Array, axis: Int) -> tuple[Array, ...]:
-    index = list(np.indices(indices.shape, sparse=True))
+    index: list[Array] = list(np.indices(indices.shape, sparse=True))
     index[int(axis)] = indices
     return tuple(index)
 

@@ -19,14 +19,16 @@ def linear(x: Array, weight: Array, bias: Array | None = None) -> Array:
 
 @op
 def matmul(x: Array, y: Array, transpose_x: Flag = False, transpose_y: Flag = False) -> Array:
-    return np.matmul(x.mT if transpose_x and x.ndim > 1 else x, y.mT if transpose_y and y.ndim > 1 else y)
+    return np.asarray(
+        np.matmul(x.mT if transpose_x and x.ndim > 1 else x, y.mT if transpose_y and y.ndim > 1 else y)
+    )
 
 
 @op
 def einsum(values: tuple[Array, ...], equation: str) -> Array:
     """MIL has one equation, whatever its letters: `nchw,nwhu->nchu`, with or without the `n`."""
     x, y = values
-    return np.matmul(x.swapaxes(-3, -2), y.swapaxes(-3, -2)).swapaxes(-3, -2)
+    return np.asarray(np.matmul(x.swapaxes(-3, -2), y.swapaxes(-3, -2)).swapaxes(-3, -2))
 
 
 @op

@@ -62,7 +62,7 @@ def layer_norm(
 
 @op
 def l2_norm(x: Array, epsilon: Real = 1e-6) -> Array:
-    return np.divide(x, np.sqrt(np.square(x).sum((-3, -2, -1), keepdims=True) + epsilon))
+    return np.asarray(np.divide(x, np.sqrt(np.square(x).sum((-3, -2, -1), keepdims=True) + epsilon)))
 
 
 @op
@@ -70,4 +70,4 @@ def local_response_norm(x: Array, size: Int, alpha: Real = 1e-4, beta: Real = 0.
     size = int(size)
     squares = np.pad(np.square(x), [(0, 0), (size // 2, (size - 1) // 2)] + [(0, 0)] * (x.ndim - 2))
     energy = np.lib.stride_tricks.sliding_window_view(squares, size, axis=1).mean(-1)
-    return np.divide(x, (k + alpha * energy) ** beta)
+    return np.asarray(np.divide(x, (k + alpha * energy) ** beta))

@@ -31,7 +31,9 @@ def _pool(
             overhang.append((0, 0 if before + after and after + extra >= width else extra))
         x = np.pad(x, ((0, 0), (0, 0), *overhang), constant_values=min(padding_value, 0))
     counts = window_counts(x.shape[2:], kernel, strides)
-    return reduce(combine, (x[touched] for _, touched in taps(kernel, strides, (1,) * len(kernel), counts)))
+    return np.asarray(
+        reduce(combine, (x[touched] for _, touched in taps(kernel, strides, (1,) * len(kernel), counts)))
+    )
 
 
 @op

@@ -16,7 +16,7 @@ def _sum(x: Array, axes: Axes) -> Array:
 
 def _log_sum_exp(x: Array, axes: Axes) -> Array:
     peak = np.nan_to_num(x.max(axes, keepdims=True), posinf=0, neginf=0)
-    return np.add(peak, np.log(_sum(np.exp(x - peak), axes)))
+    return np.asarray(np.add(peak, np.log(_sum(np.exp(x - peak), axes))))
 
 
 def _reduction(reduce: Callable[[Array, Axes], Array]) -> Callable[..., Array]:
