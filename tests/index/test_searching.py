@@ -65,6 +65,9 @@ def test_the_command_gives_the_file_and_the_time(cli, library):
 def test_the_route_searches_by_words_and_by_example(http, library):
     hits = http.post("/search", json={"text": "white noise", "limit": 3}).json()["hits"]
     assert (len(hits), where(hits[0])) == (3, ("both é&.flac", 10, 20))
+    assert (
+        http.post("/search", json={"text": "\ufeffwhite\u00a0 noise\r\n", "limit": 3}).json()["hits"] == hits
+    )
     example = {"file": (library / "sounds/beeps.wav").read_bytes()}
     (hit,) = http.post("/search", files=example, data={"limit": 1}).json()["hits"]
     assert (where(hit), hit["score"]) == (("beeps.wav", 0, 10), pytest.approx(1, abs=1e-5))

@@ -26,6 +26,7 @@ def workers():
 
 def main(sounds, index):
     assert os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] == os.environ["RAY_USAGE_STATS_ENABLED"] == "0"
+    assert "://" not in os.environ["RAY_USAGE_STATS_REPORT_URL"]
     assert (Path.home() / "ray_bootstrap_config.yaml").exists()
     cluster = Cluster()
     try:

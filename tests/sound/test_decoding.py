@@ -85,6 +85,8 @@ def test_every_lossless_form_gives_the_same_samples(form):
         ("-", "-f wav"),
         ("-", "-f flac"),
         ("a.wav", "-c:a pcm_mulaw"),
+        ("a.wav", "-c:a pcm_s64le"),
+        ("a.mp3", "-f lavfi -i color=d=0.04 -map 0 -map 1 -c:v png -b:a 192k"),
         ("a.mp4", "-f lavfi -i testsrc=d=2:r=5:s=64x64 -c:v mpeg4 -b:a 192k"),
         ("a.mov", "-f lavfi -i testsrc=d=2:r=5:s=640x480 -c:v mjpeg -c:a pcm_s16be"),
     ],

@@ -29,7 +29,7 @@ def test_windows_cover_every_sample_however_the_blocks_fall(length, hop, breaks)
         assert np.array_equal(window, positions[start : start + TEN_SECONDS])
 
 
-@pytest.mark.parametrize("seconds", [10, 5, 3.3, 0.01])
+@pytest.mark.parametrize("seconds", [10, 5, 5.455, 3.3, 0.01])
 def test_features_are_librosas(made, seconds):
     samples = made.chirp(seconds)
     filled = librosa.util.fix_length(np.tile(samples, int(10 / seconds)), size=TEN_SECONDS)

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from contextlib import redirect_stdout
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -82,7 +83,8 @@ def _index(paths: list[str], output: Path, hop: float | None, prune: bool, ray: 
     from sonant.index import Index, Watcher
 
     watcher = Watcher(lambda path, reason: warn(f"{path}: {reason}"), partial(progress, "Embedding"))
-    summary = Index(output).update(paths, hop=hop, prune=prune, ray=ray, watcher=watcher)
+    with redirect_stdout(sys.stderr):  # where Ray prints its notices
+        summary = Index(output).update(paths, hop=hop, prune=prune, ray=ray, watcher=watcher)
     print(", ".join(f"{count:,} {what}" for what, count in asdict(summary).items()))
     if summary.unreadable and not (summary.embedded or summary.unchanged):
         raise typer.Exit(1)

@@ -41,8 +41,8 @@ def embed_on_ray(
             if not ray.is_initialized():
                 ray.init(address, include_dashboard=False, log_to_driver=False, logging_level=logging.ERROR)
                 stack.callback(ray.shutdown)
-        except (ConnectionError, ValueError) as error:
-            raise Unavailable(f"No Ray cluster answers at {address}. Check it with `ray status`.") from error
+        except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+            raise Unavailable(f"Cannot join the Ray cluster at {address}: {error}") from error
         logging.getLogger("ray.data").setLevel(logging.ERROR)
         batches = [{"files": json.dumps(batch)} for batch in _batches(files)]
         dataset = ray.data.from_items(batches, override_num_blocks=len(batches))

@@ -16,6 +16,7 @@ from sonant.index.layout import Hit, Stamp, Summary, Watcher, check_model
 from sonant.index.snapshot import Snapshot, open_snapshot, signature
 from sonant.sound import Embedder
 from sonant.sound.decode import SAMPLE_RATE, Samples, Source, decode
+from sonant.sound.labels import tidy
 from sonant.sound.results import DIMENSIONS, unit
 from sonant.sound.windows import check_hop
 
@@ -79,7 +80,7 @@ class Index:
     def search(self, text: str, limit: int = DEFAULT_HITS) -> list[Hit]:
         """The windows that best match a description, best first."""
         self.check()
-        return self.nearest(self.embedder.embed_text(text), limit)
+        return self.nearest(self.embedder.embed_text(tidy(text)), limit)
 
     def search_like(self, source: Source, limit: int = DEFAULT_HITS) -> list[Hit]:
         """The windows that sound most like an example, best first."""

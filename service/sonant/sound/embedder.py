@@ -185,17 +185,23 @@ class Embedder:
             try:
                 with closing(decode(source, max_seconds=max_seconds)) as blocks:
                     for start, samples in cut(blocks, hop):
+                        self._load("clap_audio")
                         yield self._pool.submit(self._window, start, samples, self._clap.mel_bank)
             except SonantError as error:
                 yield error
             else:
                 yield None
 
+    def _load(self, package: str) -> None:
+        """On the caller's thread, where Ctrl-C can stop a first download."""
+        self.settings.store.load(package)
+
     def _window(self, start: int, samples: Samples, mel_bank: NDArray[np.float32]) -> _Event:
         vector = unit(self._clap.embed_audio(log_mel(samples, mel_bank)))
         return Window(start / SAMPLE_RATE, (start + len(samples)) / SAMPLE_RATE, vector)
 
     def _each(self, vector_of: Callable[[str], Vector], texts: Iterable[str]) -> Iterator[Vector]:
+        self._load("clap_text")
         jobs: Iterator[Future[Vector] | Vector] = (self._pool.submit(vector_of, text) for text in texts)
         return in_order(jobs, self._ahead)
 

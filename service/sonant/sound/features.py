@@ -13,7 +13,7 @@ FRAMES = WINDOW_SAMPLES // HOP_SAMPLES + 1
 FLOOR_POWER = 1e-10
 
 # 1001 frames are 11 blocks, which fit the cache, of 7 strips, whose products BLAS keeps on one thread.
-_BLOCKS, _STRIPS = 11, 7
+_BLOCK_FRAMES, _STRIPS = 91, 7
 
 # NumPy stays in float32, at a third of the cost, only for a normalised FFT. The taper undoes the 1/n.
 _TAPER = (np.hanning(FFT_SAMPLES + 1)[:-1] * FFT_SAMPLES).astype(np.float32)
@@ -27,8 +27,10 @@ def log_mel(samples: Samples, mel_bank: NDArray[np.float32]) -> NDArray[np.float
     frames = sliding_window_view(np.pad(window, FFT_SAMPLES // 2, mode="reflect"), FFT_SAMPLES)[::HOP_SAMPLES]
 
     bins = np.flatnonzero(mel_bank.any(axis=1))[-1] + 1  # the bank is zero above its top band
-    mel = np.empty((FRAMES, mel_bank.shape[1]), np.float32)
-    for block, out in zip(np.split(frames, _BLOCKS), np.split(mel, _BLOCKS), strict=True):
+    mel = np.zeros((FRAMES, mel_bank.shape[1]), np.float32)
+    sounding = (repeats * len(samples) + FFT_SAMPLES) // HOP_SAMPLES  # later frames hold only the padding
+    for first in range(0, min(sounding, FRAMES), _BLOCK_FRAMES):
+        block, out = frames[first : first + _BLOCK_FRAMES], mel[first : first + _BLOCK_FRAMES]
         spectrum = np.fft.rfft(block * _TAPER, norm="forward")[:, :bins]
         power = np.square(spectrum.real) + np.square(spectrum.imag)
         out[:] = (power.reshape(_STRIPS, -1, bins) @ mel_bank[:bins]).reshape(out.shape)

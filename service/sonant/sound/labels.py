@@ -1,5 +1,6 @@
 """Zero-shot labelling: a label becomes a caption, and cosines to the captions become probabilities."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -11,13 +12,18 @@ from sonant.sound.results import Classification, Embedding, Score, Vector, Windo
 TEMPLATE = "This is a sound of {}."
 
 
+def tidy(text: str) -> str:
+    """Typed text without the differences that a person cannot see, and the tokenizer can."""
+    return " ".join(unicodedata.normalize("NFC", text).replace("\ufeff", "").split())
+
+
 def captions(labels: Sequence[str], template: str) -> dict[str, str]:
     """Each distinct label with its caption. A repeated label would split its own probability."""
     if len(labels) > limits.MAX_LABELS:
         raise LimitExceeded(f"There are {len(labels):,} labels and the limit is {limits.MAX_LABELS:,}.")
     if "{}" not in template:
         raise InvalidInput(f"The template needs {{}} where the label goes, as in '{TEMPLATE}'")
-    words = {label: " ".join(label.replace("_", " ").split()) for label in labels}
+    words = {label: tidy(label.replace("_", " ")) for label in labels}
     if not all(words.values()):
         raise InvalidInput("A label is empty. Describe each sound in a few words, such as 'dog barking'.")
     if isinstance(labels, str) or len(words) < 2:

@@ -1,0 +1,197 @@
+"""Text vectors, indexing and search, beside transformers and NumPy. It needs 6 GB of temporary disk.
+
+Usage: python benchmarks/library.py [--scale FRACTION] [EVENT ...]
+"""
+
+import argparse
+import shutil
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from contestants.peers import CLAP, _audio_tower
+from harness import SHARED, Contestant, print_table, run_command, take_turns
+
+CLIPS = sorted((SHARED / "sounds").glob("*/*.ogg"))
+QUERY = "a dog barking in the distance"
+
+
+def peer_text():
+    import torch
+    from transformers import AutoTokenizer, ClapTextModelWithProjection
+
+    tokenizer = AutoTokenizer.from_pretrained(CLAP, local_files_only=True)
+    model = ClapTextModelWithProjection.from_pretrained(CLAP, local_files_only=True).eval()
+    return torch.inference_mode()(lambda text: model(**tokenizer(text, return_tensors="pt"))[0][0].numpy())
+
+
+def our_text():
+    import sonant
+
+    return sonant.Embedder().embed_text
+
+
+def peer_indexing():
+    """Loads each file once, and embeds its windows in batches. It is spared the writing."""
+    import librosa
+    import torch
+    from transformers import ClapFeatureExtractor
+
+    extractor, model = ClapFeatureExtractor.from_pretrained(CLAP, local_files_only=True), _audio_tower()
+
+    def index(folder, batch):
+        clips = (librosa.load(path, sr=48_000)[0] for path in sorted(folder.iterdir()))
+        windows = [clip[at : at + 480_000] for clip in clips for at in range(0, len(clip), 480_000)]
+        for first in range(0, len(windows), batch):
+            inputs = extractor(windows[first : first + batch], sampling_rate=48_000, return_tensors="pt")
+            model(inputs["input_features"], is_longer=torch.zeros_like(inputs["is_longer"]))
+
+    return index
+
+
+def our_indexing():
+    import sonant
+
+    embedder = sonant.Embedder()
+
+    def index(folder):
+        with tempfile.TemporaryDirectory() as target:
+            return sonant.Index(target, embedder).update(folder).embedded
+
+    return index
+
+
+def our_search(folder):
+    import sonant
+
+    return sonant.Index(folder).nearest
+
+
+def numpy_product(rows):
+    return np.full((rows, 512), 0.1, np.float32).__matmul__
+
+
+def compare(work, times):
+    ours = times.pop("ours")
+    name = min(times, key=times.get)
+    return (
+        work,
+        f"{ours * 1000:,.1f} ms",
+        f"{name} {times[name] * 1000:,.1f} ms",
+        f"{times[name] / ours:.2f}x",
+    )
+
+
+def text(folder, scale):
+    with Contestant("library:our_text") as ours, Contestant("library:peer_text", peer=True) as peer:
+        times = take_turns({"ours": partial(ours, QUERY), "transformers": partial(peer, QUERY)}, 3, burst=8)
+        cosine = ours.result @ peer.result / np.linalg.norm(peer.result)
+    yield compare(f"a short text (cosine {cosine:.5f})", times)
+
+
+def indexing(folder, scale):
+    short, long = folder / "short", folder / "long"
+    short.mkdir()
+    long.mkdir()
+    clips, windows = CLIPS[: max(2, round(32 * scale))], max(2, round(24 * scale))
+    for clip in clips:
+        shutil.copy(clip, short)
+    sound = np.concatenate([soundfile.read(clip)[0] for clip in CLIPS])[: windows * 441_000]
+    soundfile.write(long / "long.flac", sound, 44_100)
+    with Contestant("library:our_indexing") as ours, Contestant("library:peer_indexing", peer=True) as peer:
+        for work, library in (f"index {len(clips)} clips", short), (f"index one file of {windows}0 s", long):
+            runs = {f"transformers by {batch}": partial(peer, library, batch) for batch in (4, 16)}
+            yield compare(work, take_turns({"ours": partial(ours, library), **runs}, 1))
+            assert ours.result == len(list(library.iterdir()))
+
+
+def fill_index(index, files, windows_each):
+    """An index of random vectors for `files`, a mapping of paths to stamps."""
+    import sonant
+    from sonant.index.parts import rows_of
+    from sonant.index.writer import PART_ROWS, writing
+    from sonant.sound import Window
+
+    random = np.random.default_rng(0)
+    with writing(index, sonant.Embedder().model, None) as writer:
+        for count, (path, stamp) in enumerate(files.items(), 1):
+            vectors = random.standard_normal((windows_each, 512), np.float32)
+            vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+            writer.add(rows_of(path, stamp, [Window(10 * n, 10 * n + 10, v) for n, v in enumerate(vectors)]))
+            if count % (PART_ROWS // windows_each + 1) == 0:
+                writer.save()
+    sonant.Index(index).check()
+
+
+def unchanged(folder, scale):
+    from loopback import SONANT
+    from sonant.index.layout import Stamp
+
+    files = [folder / "sounds" / f"{n // 100}" / f"{n}.ogg" for n in range(round(10_000 * scale))]
+    for path in files:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.symlink_to(CLIPS[0])
+    fill_index(folder / "index", {str(path): Stamp.of(path.stat()) for path in files}, 1)
+    seconds, _ = run_command([*SONANT, "embed", folder / "sounds", "-o", folder / "index"])
+    yield f"`sonant embed` over {len(files):,} unchanged files", f"{seconds:.2f} s", "", ""
+
+
+def search(folder, scale):
+    from loopback import SONANT
+    from sonant.index.layout import Stamp
+
+    rows, large, tiny = round(1000 * scale) * 1000, folder / "large", folder / "tiny"
+    fill_index(large, {f"/sounds/{n}.wav": Stamp(0, 0) for n in range(rows // 1000)}, 1000)
+    fill_index(tiny, {"/sounds/0.wav": Stamp(0, 0)}, 1)
+    query = np.random.default_rng(1).standard_normal(512, np.float32)
+
+    def command(index):
+        return run_command([*SONANT, "search", QUERY, "--index", index])[0]
+
+    with Contestant("library:our_search", large) as ours, Contestant("library:numpy_product", rows) as numpy:
+        times = take_turns({"ours": partial(ours, query), "one product": partial(numpy, query)}, 5, burst=3)
+    yield compare(f"search {rows:,} windows, warm", times)
+    starts = take_turns({index: partial(command, index) for index in (large, tiny)}, 7)
+    added = f"{(starts[large] - starts[tiny]) * 1000:+,.0f} ms on {starts[tiny]:.2f} s"
+    yield (
+        "`sonant search`, more than over one window",
+        added,
+        f"one product {times['one product'] * 1000:,.1f} ms",
+        "",
+    )
+
+
+def long_recording(folder, scale):
+    from loopback import SONANT
+
+    minute = np.concatenate([soundfile.read(clip)[0] for clip in CLIPS[::6]])[: 60 * 44_100]
+    for minutes in (1, max(2, round(180 * scale))):
+        with soundfile.SoundFile(folder / "long.wav", "w", 44_100, 1) as file:
+            for _ in range(minutes):
+                file.write(minute)
+        seconds, megabytes = run_command([*SONANT, "embed", folder / "long.wav"])
+        yield f"`sonant embed`, {minutes} min of audio", f"{seconds:.1f} s, peak {megabytes:.0f} MB", "", ""
+
+
+EVENTS = {event.__name__: event for event in (text, indexing, unchanged, search, long_recording)}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("events", nargs="*", metavar="EVENT", help=f"of {', '.join(EVENTS)}; all by default")
+    parser.add_argument("--scale", type=float, default=1, help="shrinks every input")
+    options = parser.parse_args()
+
+    def rows():
+        for name in options.events or EVENTS:
+            with tempfile.TemporaryDirectory() as folder:
+                yield from EVENTS[name](Path(folder).resolve(), options.scale)
+
+    print_table(("work", "Sonant", "against", "speed-up"), rows())
+
+
+if __name__ == "__main__":
+    main()

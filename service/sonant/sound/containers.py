@@ -1,0 +1,173 @@
+"""Reading an audio file with FFmpeg, at its own rate and channels, from the given bytes alone."""
+
+import io
+import itertools
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+from typing import IO, Any, TypeAlias, cast
+
+import av
+import numpy as np
+from av.container import InputContainer
+from numpy.typing import NDArray
+
+from sonant.errors import InvalidInput, NotFound
+from sonant.sound.checks import check_duration, check_layout
+
+Recording: TypeAlias = tuple[NDArray[Any], int]
+"""Samples shaped [frames] or [frames, channels], and their rate: what `soundfile.read` returns."""
+
+# Only containers that hold their own sound. Playlists (hls, concat, dash) would open what they name.
+_FORMATS = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,eac3,flac,flv,matroska,mov,mp3,mpeg,mpegts,ogg,tta,w64,wav,wv"
+# Opening a file would otherwise decode its cover art or first video frames, however large.
+_OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "none", "max_pixels": "1"}
+BLOCK_FRAMES = 1 << 16
+_HEADER_SLACK_SECONDS = 60
+_SEEK_LEAD_SECONDS = 1.0  # lossy decoders need a run-up
+
+
+@contextmanager
+def opened(source: str | os.PathLike[str] | bytes | IO[bytes]) -> Iterator[IO[bytes]]:
+    with ExitStack() as stack:
+        try:
+            if isinstance(source, str | os.PathLike):
+                source = stack.enter_context(Path(source).open("rb"))
+            file = io.BytesIO(source) if isinstance(source, bytes | bytearray) else source
+            if not file.seekable():  # an MP4 may keep its index at the end
+                pipe, file = file, stack.enter_context(tempfile.TemporaryFile())
+                shutil.copyfileobj(pipe, file)
+            if file.seek(0, os.SEEK_END) == 0:
+                raise InvalidInput("The audio is empty (0 bytes). Give the contents of an audio file.")
+            yield file
+        except FileNotFoundError as error:
+            raise NotFound("There is no such file. Check its path.") from error
+        except OSError as error:
+            raise InvalidInput(f"The file cannot be read: {error.strerror}.") from error
+
+
+def _container(file: IO[bytes]) -> InputContainer:
+    def seek(offset: int, whence: int) -> int:
+        try:
+            return file.seek(offset, whence)
+        except (OSError, ValueError, OverflowError):
+            return -1  # a damaged header points anywhere; FFmpeg expects a status, not an exception
+
+    file.seek(0)
+    nameless = SimpleNamespace(read=file.read, seek=seek, tell=file.tell)  # only the content picks the format
+    try:
+        container = av.open(cast(IO[bytes], nameless), "r", options=_OPTIONS, metadata_errors="replace")
+    except av.FFmpegError as error:
+        raise InvalidInput(
+            "The file is not audio, or its header is damaged. "
+            "Give WAV, AIFF, CAF, FLAC, MP3, Ogg, Opus, M4A, WebM, MP4 or MOV."
+        ) from error
+    return container
+
+
+def _sound_track(container: InputContainer) -> av.AudioStream:
+    # iPhones add a spatial track that FFmpeg has no decoder for.
+    tracks = [track for track in container.streams.audio if track.codec_context is not None]
+    if not tracks:
+        raise InvalidInput("The file has no audio track that can be decoded. Export its sound as WAV or AAC.")
+    return max(tracks, key=lambda track: bool(track.disposition & av.stream.Disposition.default))
+
+
+def file_blocks(file: IO[bytes], start: float, max_seconds: float) -> Iterator[Recording]:
+    seconds = 0.0
+    with _container(file) as container:
+        track = _sound_track(container)
+        declared = (container.duration or 0) / av.time_base
+        check_duration(declared - _HEADER_SLACK_SECONDS, max_seconds)
+        measured = False
+        try:
+            frames = _frames(container, track)
+            skip = 0.0
+            if start > 0:
+                frames, skip = _seek(container, track, frames, start)
+            for block, rate in _batched(frames):
+                seconds += len(block) / rate
+                if seconds > declared + _HEADER_SLACK_SECONDS and not measured:
+                    _measure(file, max_seconds)
+                    measured = True
+                if (keep := round((seconds - skip) * rate)) > 0:
+                    yield block[-keep:], rate
+        except av.FFmpegError as error:
+            raise InvalidInput(
+                f"The audio is damaged or cut short after about {seconds:.0f} s ({error.strerror}). "
+                "Export it again."
+            ) from error
+
+
+def _frames(container: InputContainer, track: av.AudioStream) -> Iterator[av.AudioFrame]:
+    """Decode a track. A few packets may fail harmlessly: tags amid an MP3, or half of a last PCM sample."""
+    codec = track.codec_context
+    if (container.format.name, codec.name) == ("caf", "alac"):
+        codec.options = {"flags2": "+skip_manual"}  # or FFmpeg trims the last packet's padding twice
+    failures = 0
+    for count, packet in enumerate(container.demux(track)):
+        try:
+            yield from track.decode(packet)
+        except av.InvalidDataError:
+            failures += 1
+            if not codec.name.startswith(("mp3", "pcm")) or failures > 3 + count // 100:
+                raise
+
+
+def _seek(
+    container: InputContainer, track: av.AudioStream, frames: Iterator[av.AudioFrame], start: float
+) -> tuple[Iterator[av.AudioFrame], float]:
+    """Frames from a little before `start`, and the seconds by which they are early."""
+    if start <= _SEEK_LEAD_SECONDS or track.time_base is None:
+        return frames, start
+    origin = float((track.start_time or 0) * track.time_base)
+    container.seek(int((origin + start - _SEEK_LEAD_SECONDS) / track.time_base), stream=track)
+    first = next(frames, None)
+    if first is None:
+        return frames, 0.0
+    return itertools.chain([first], frames), origin + start - (first.time or 0.0)
+
+
+def _batched(frames: Iterable[av.AudioFrame]) -> Iterator[Recording]:
+    """Join small codec frames inside FFmpeg: an array for each would cost as much as decoding it."""
+
+    def layout(frame: av.AudioFrame) -> tuple[int, int, str]:
+        return frame.sample_rate, frame.layout.nb_channels, frame.format.name
+
+    for (rate, channels, _), run in itertools.groupby(frames, key=layout):
+        check_layout(rate, channels)
+        queue = av.AudioFifo()
+        for frame in run:
+            frame.pts = None  # or the queue refuses gaps in the timestamps
+            queue.write(frame)
+            if queue.samples >= BLOCK_FRAMES:
+                yield _drain(queue, channels), rate
+        if queue.samples:
+            yield _drain(queue, channels), rate
+
+
+def _drain(queue: av.AudioFifo, channels: int) -> NDArray[Any]:
+    frame = queue.read()
+    assert frame is not None
+    if frame.format.name == "s64":  # the one format that PyAV makes no array of
+        return np.frombuffer(cast(bytes, frame.planes[0]), np.int64, frame.samples * channels).reshape(
+            -1, channels
+        )
+    array = frame.to_ndarray()
+    return array.T if frame.format.is_planar else array.reshape(-1, channels)
+
+
+def _measure(file: IO[bytes], max_seconds: float) -> None:
+    """Refuse early a file whose header hides its length: adding up packets is far quicker than embedding."""
+    position = file.tell()
+    with _container(file) as container:
+        track = _sound_track(container)
+        tick, seconds = float(track.time_base or 0), 0.0
+        for packet in container.demux(track):
+            seconds += (packet.duration or 0) * tick
+            check_duration(seconds - _HEADER_SLACK_SECONDS, max_seconds)
+    file.seek(position)
