@@ -4,6 +4,7 @@ import ast
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -73,10 +74,11 @@ def test_links_in_the_docs_lead_somewhere():
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_installed_outside_the_checkout_it_speaks_and_hears(source, program, tmp_path):
-    site = tmp_path / "site"
+    site = tmp_path.parent / "installed"  # one path for both, or numba would compile the kernels twice
+    shutil.rmtree(site, ignore_errors=True)
 
     def run(*command):
-        env = os.environ | {"PYTHONPATH": str(site)}
+        env = os.environ | {"PYTHONPATH": str(site), "NUMBA_CACHE_DIR": f"{site}-kernels"}
         return subprocess.run(command, cwd=tmp_path, env=env, check=True, stdout=subprocess.PIPE).stdout
 
     pip, alone = (sys.executable, "-m", "pip"), ("--no-deps", "--no-build-isolation", "--no-index")

@@ -65,7 +65,7 @@ def test_no_example_escapes_by_its_language(page):
     assert {language for language, _ in blocks(page)} <= {"sh", "python"}
 
 
-@pytest.mark.parametrize("page", filter(blocks, PAGES), ids=lambda page: str(page.relative_to(ROOT)))
+@pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: str(page.relative_to(ROOT)))
 def test_examples_run(page, samples, indexed_server, program, tmp_path, monkeypatch):
     folder = shutil.copytree(samples, tmp_path / "work")
     monkeypatch.chdir(folder)

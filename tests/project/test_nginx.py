@@ -27,7 +27,8 @@ def proxied(program, start_server, tmp_path):
         kinds = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
         folders = "".join(f"{kind}_temp_path {kind};" for kind in kinds)
         (tmp_path / "nginx.conf").write_text(
-            f"daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {folders} {block} }}"
+            "daemon off; master_process off; pid pid; events {} "
+            f"http {{ access_log off; {folders} {block} }}"
         )
         command = [nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]
         inherited = {"env": {"NGINX": f"{listener.fileno()};"}, "pass_fds": [listener.fileno()]}

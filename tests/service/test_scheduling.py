@@ -1,5 +1,6 @@
 """Turns, the queue and failures, on the real application with routes whose pace the test sets."""
 
+import asyncio
 import json
 import socket
 import threading
@@ -17,6 +18,7 @@ from milrun import ModelError
 from sonant import InvalidInput, Settings
 from sonant.http.app import create_app
 from sonant.http.dependencies import RequestTurns
+from sonant.http.scheduler import Account, Scheduler
 
 PATIENCE_SECONDS = 60
 
@@ -102,16 +104,35 @@ def send_raw(rig, request_line, headers=""):
     return connection
 
 
-def test_a_sentence_goes_between_a_books_pieces(start):
+def test_quick_pieces_go_between_a_books_slow_ones(start):
     rig = start()
     book = rig.background(rig.http.get, "/gated?name=book&pieces=50")
     rig.shows("sonant_open_requests 1.0")
-    sentence = rig.background(rig.http.get, "/gated?name=sentence")
+    sentence = rig.background(rig.http.get, "/gated?name=sentence&pieces=3")
     rig.shows("sonant_queued_requests 1.0")
+    time.sleep(2)  # makes the book's first piece a slow one
     rig.gate.set()
-    assert sentence.result().json() == ["sentence"]
+    assert sentence.result().json() == ["sentence"] * 3
     assert book.result().json() == ["book"] * 50
-    assert rig.order[:3] == ["book", "sentence", "book"]
+    assert rig.order[:5] == ["book", "sentence", "sentence", "sentence", "book"]
+
+
+def test_a_stream_of_new_requests_does_not_starve_an_old_one():
+    async def turns_before_the_old_one():
+        scheduler, never, order = Scheduler(1, 8), asyncio.Future(), []
+
+        async def newcomers():
+            while "old" not in order and len(order) < 1000:
+                await scheduler.take_turn(lambda: order.append(time.sleep(0.001)), Account(), never)
+
+        crowd = [asyncio.create_task(newcomers()) for _ in range(3)]
+        await asyncio.sleep(0)
+        await scheduler.take_turn(lambda: order.append("old"), Account(due=0.02), never)
+        await asyncio.gather(*crowd)
+        return order.index("old")
+
+    # Four share the worker, so 80 turns of 1 ms or more bring the clock to 0.02.
+    assert asyncio.run(turns_before_the_old_one()) < 90
 
 
 def test_a_full_queue_refuses_while_health_answers_and_then_recovers(start):

@@ -1,12 +1,13 @@
 """What a route can ask for, by annotating a parameter. All are async, which spares a hop to a thread."""
 
 from collections.abc import AsyncIterator
+from contextlib import closing
 from typing import Annotated
 
 from fastapi import Depends, Request
 
 from sonant.http.bodies import Upload, open_upload
-from sonant.http.scheduler import Turns
+from sonant.http.turns import Turns
 from sonant.settings import Settings
 from sonant.sound import Embedder
 from sonant.speech import Synthesizer
@@ -28,7 +29,8 @@ async def _synthesizer(request: Request) -> Synthesizer:
 
 
 async def _turns(request: Request) -> AsyncIterator[Turns]:
-    async with request.app.state.scheduler.admit(request) as turns:
+    scheduler = request.app.state.scheduler
+    with scheduler.admit(), closing(Turns(scheduler, request)) as turns:
         yield turns
 
 

@@ -8,7 +8,7 @@ from typing import IO, Any
 from fastapi import Response
 
 from sonant import limits
-from sonant.http.scheduler import Turns
+from sonant.http.turns import Turns
 from sonant.speech import Chunk
 from sonant.speech.formats import FORMATS, Format, encode_stream, open_encoder
 

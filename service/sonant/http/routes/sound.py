@@ -11,7 +11,7 @@ from starlette.responses import Response
 from sonant import limits
 from sonant.http.bodies import upload_schema
 from sonant.http.dependencies import AppEmbedder, RequestTurns, RequestUpload
-from sonant.http.scheduler import NDJSON, Turns
+from sonant.http.turns import NDJSON, Turns
 from sonant.sound import Classification, Embedding, Window
 from sonant.sound.labels import TEMPLATE, Labels
 from sonant.sound.results import collect

@@ -11,8 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from sonant import limits
 from sonant.http.dependencies import AppSynthesizer, RequestTurns
-from sonant.http.scheduler import NDJSON
 from sonant.http.spoken import AUDIO_CONTENT, MAX_NAME_CHARACTERS, audio_response, counted
+from sonant.http.turns import NDJSON
 from sonant.speech import Chunk
 from sonant.speech.formats import FORMATS, Format, encode_stream, find_format
 from sonant.speech.synthesizer import SAMPLE_RATE
