@@ -110,7 +110,7 @@ PACKAGES = (
         recipe=1,
         inputs={"F0_curve": _CURVE},
         outputs={"spectrum": _SPECTRUM},
-        tolerance_db=15,
+        tolerance_db=50,
         needs_float32=True,
     ),
     _kokoro(

@@ -70,3 +70,13 @@ def test_a_wrong_answer_is_under_every_tolerance(wrong):
     answers = {None: tiny.Y[:, 1:], "noise": tiny.Y[..., ::-1], "silence": 0 * tiny.Y}
     answer = answers[wrong] if wrong in answers else np.where(tiny.Y.max() == tiny.Y, wrong, tiny.Y)
     assert agreement_db(right, {"y": answer}) < min(package.tolerance_db for package in PACKAGES)
+
+
+def test_a_spectrum_may_wrap_its_phase_but_not_in_the_first_bin():
+    def spectrum(first_phase, second_phase, magnitude=0.1):
+        return {"spectrum": np.reshape([magnitude, magnitude, first_phase, second_phase], (1, 4, 1))}
+
+    right = spectrum(np.pi, np.pi)
+    assert agreement_db(right, spectrum(np.pi, -np.pi)) > 100
+    assert agreement_db(right, spectrum(-np.pi, np.pi)) < 0
+    assert agreement_db(right, spectrum(np.pi, np.pi, magnitude=0.11)) == pytest.approx(20)

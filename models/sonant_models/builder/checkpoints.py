@@ -19,7 +19,7 @@ def read_weights(path: Path) -> Weights:
     from safetensors import safe_open
 
     file = safe_open(path, "numpy")
-    return Weights(file.get_tensor, frozenset(file.keys()))
+    return Weights(file.get_tensor, frozenset(file.keys()))  # type: ignore[no-untyped-call]
 
 
 def _read_onnx(path: Path) -> Arrays:

@@ -27,6 +27,7 @@ PACKAGE = Package(
     inputs={"x": Tensor((1, _rows, 96))},
     outputs={"y": Tensor((1, _rows, 128))},
     tolerance_db=30,
+    extras="voices/*.bin",  # which the hub does not have: that must not stop a build
 )
 
 
