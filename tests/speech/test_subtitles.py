@@ -5,12 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sonant.speech import WordTime
+from sonant.speech.captions import Captions
 from sonant.speech.subtitles import cues
+from sonant.speech.text import Phonemizer, Sentence
 
 
 def timed(text, start=0.0, seconds=0.25):
     return [
-        WordTime(w, start + i * seconds, start + (i + 1) * seconds, 0, w) for i, w in enumerate(text.split())
+        WordTime(w, start + i * seconds, start + (i + 1) * seconds, 0, f" {w}", w.endswith("."))
+        for i, w in enumerate(text.split())
     ]
 
 
@@ -39,3 +42,23 @@ def test_a_player_shows_text_that_looks_like_markup_as_text(kind, program, tmp_p
     command = [program("ffmpeg"), "-v", "error", "-i", tmp_path / f"in.{kind}", "-f", "ass", "-"]
     shown = subprocess.run(command, capture_output=True, check=True).stdout.decode()
     assert shown.replace("\u2060", "").strip().endswith(",,<i>R&D</i> --> x")
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "shown"),
+    [
+        ("en-us", "Dr. Lee's well-known idea—(really!)... 'tis \"50%\" - no more.", None),
+        (
+            "en-us",
+            "# Title\n\n* **Bold**, [Kokoro](/kˈOkəɹO/)! [pause:1s] A [link](https://example.com).",
+            "Title Bold, Kokoro! A link.",
+        ),
+        ("es", "¿Cómo estás? ¡Bien!", None),
+        ("fr-fr", "Il dit : « Bonjour ! »", None),
+        ("hi", "नमस्ते दुनिया।", None),
+    ],
+)
+def test_captions_join_into_the_users_text_without_its_markup(language, text, shown):
+    captions = Captions(text)
+    sentences = [item for item in Phonemizer().sentences(text, language) if isinstance(item, Sentence)]
+    assert "".join(captions.of(word) for item in sentences for word in item.words).strip() == (shown or text)

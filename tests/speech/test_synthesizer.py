@@ -26,7 +26,7 @@ def test_words_are_the_users_own_in_order_and_inside_their_chunks(story):
         " ".join(word.word for word in words)
         == "When the last train had gone she paid $4.50 for tea Too much he said"
     )
-    assert " ".join(word.caption for word in words) == STORY.replace("[pause:1s] ", "")
+    assert "".join(word.caption for word in words) == STORY.replace("[pause:1s] ", "")
     assert all(STORY[word.offset :].startswith(word.word) for word in words)
     assert all(a.start < a.end <= b.start for a, b in pairwise(words))
     edges = np.cumsum([0, *(chunk.duration for chunk in story)])

@@ -54,6 +54,7 @@ class Break(enum.Enum):
     def __init__(self, cost: float | None, seconds: float) -> None:
         self.cost = cost
         self.seconds = seconds
+        self.ends_sentence = not cost
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,7 +18,8 @@ class WordTime:
     end: float
     offset: int
     caption: str
-    """The word with the punctuation around it."""
+    """The word with its punctuation and any space before it, so that captions join into the text."""
+    ends_sentence: bool
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,6 @@
 import html
 import re
 import textwrap
-import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -15,8 +14,7 @@ CUE_CHARACTERS = 76  # two lines, with room for an uneven break
 CUE_SECONDS = 7.0
 GAP_SECONDS = 0.5  # a longer silence ends a cue
 
-_ENDS_SENTENCE = re.compile(r'[.!?…]["”)]*$')
-_ENDS_CLAUSE = re.compile(r'[,;:—]["”)]*$')
+_ENDS_CLAUSE = re.compile(r'[,;:—，、；]["”)]*$')
 _WORD_JOINER = "\u2060"
 
 
@@ -58,7 +56,7 @@ def _groups(words: Iterable[WordTime]) -> Iterator[list[WordTime]]:
 def _is_complete(cue: list[WordTime], following: WordTime) -> bool:
     last, length = cue[-1], len(_text(cue))
     return bool(
-        _ENDS_SENTENCE.search(last.caption)
+        last.ends_sentence
         or (length >= CUE_CHARACTERS / 2 and _ENDS_CLAUSE.search(last.caption))
         or length + len(following.caption) >= CUE_CHARACTERS
         or following.end - cue[0].start > CUE_SECONDS
@@ -67,9 +65,7 @@ def _is_complete(cue: list[WordTime], following: WordTime) -> bool:
 
 
 def _text(cue: list[WordTime]) -> str:
-    """Chinese and Japanese, whose characters are wide, have no spaces between words."""
-    spaced = (w.caption if unicodedata.east_asian_width(w.word[0]) == "W" else f" {w.caption}" for w in cue)
-    return "".join(spaced).strip()
+    return "".join(word.caption for word in cue).strip()
 
 
 def _clock(seconds: float, point: str) -> str:

@@ -91,7 +91,10 @@ class Synthesizer:
                 f"The sample rate must be from {limits.MIN_SPEECH_RATE} to {limits.MAX_SPEECH_RATE} Hz, "
                 f"not {sample_rate}."
             )
-        manner, timeline = _Manner(self.voices.style(voice), speed), Timeline(sample_rate)
+        manner, timeline = (
+            _Manner(self.voices.style(voice), speed),
+            Timeline(text or phonemes or "", sample_rate),
+        )
         if text is not None and phonemes is None:
             units = text_units(self.sentences(text, voice=voice, language=language))
             return self._speak(cut(units, manner.model_speed), manner, timeline)
@@ -120,7 +123,7 @@ class Synthesizer:
 
     def _checked(self, phonemes: str) -> str:
         _check_length(phonemes)
-        phonemes = re.sub(r"\r\n|[^\S ]", " ", phonemes.rstrip("\r\n"))
+        phonemes = re.sub(r"[^\S ]", " ", phonemes.rstrip("\r\n"))
         if not phonemes.strip(PUNCTUATION + " "):
             raise InvalidInput("The phonemes are empty. Give at least one sound.")
         if unknown := set(phonemes) - self.model.vocabulary.keys():

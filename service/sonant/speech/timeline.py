@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sonant.speech import joins
+from sonant.speech.captions import Captions
 from sonant.speech.pieces import PUNCTUATION, Unit
 from sonant.speech.results import Chunk, Samples, WordTime
-from sonant.speech.text import Word
 
 # The model starts each sound a little before the frames that it gives to its phoneme.
 EARLY_SECONDS = 0.05
@@ -30,7 +30,8 @@ class Take:
 class Timeline:
     """The clock of one text's speech."""
 
-    def __init__(self, sample_rate: int) -> None:
+    def __init__(self, text: str, sample_rate: int) -> None:
+        self._captions = Captions(text)
         self._sample_rate = sample_rate
         self._samples_so_far = 0
         self._word_start: float | None = None  # of a word that a cut has left unfinished
@@ -56,8 +57,7 @@ class Timeline:
         audible = joins.audible_seconds(take.samples)
         edges = np.clip(take.edges, 0, len(take.samples) / joins.RATE)
         for unit, run in zip(take.units, re.finditer(r"\S+", take.phonemes), strict=True):
-            _, closing = _marks(run[0])
-            start, end = edges[run.start()], edges[run.end() - len(closing)]
+            start, end = edges[run.start()], edges[run.start() + len(run[0].rstrip(PUNCTUATION))]
             # The last phoneme before a pause is given the pause's frames too.
             heard = audible[(audible >= start) & (audible < end)]
             if len(heard):
@@ -67,19 +67,12 @@ class Timeline:
             if unit.ends_word:
                 self._last_end = round(max(now + float(end), self._word_start + MIN_WORD_SECONDS), 3)
                 word = unit.word
-                yield WordTime(word.text, self._word_start, self._last_end, word.offset, _caption(word))
+                yield WordTime(
+                    word.text,
+                    self._word_start,
+                    self._last_end,
+                    word.offset,
+                    self._captions.of(word),
+                    unit.after.ends_sentence,
+                )
                 self._word_start = None
-
-
-def _marks(phonemes: str) -> tuple[str, str]:
-    """The punctuation before the sounds, and after them."""
-    sounded = phonemes.rstrip(PUNCTUATION + " ")
-    return sounded[: len(sounded) - len(sounded.lstrip(PUNCTUATION + " "))], phonemes[len(sounded) :]
-
-
-def _caption(word: Word) -> str:
-    opening, closing = _marks(word.phonemes)
-    before = "".join(mark for mark in opening if not word.text.startswith(mark))
-    return (
-        word.text if word.text == word.phonemes else before + word.text + closing.removeprefix(word.text[-1])
-    )
