@@ -25,9 +25,8 @@ import pytest
 import milrun
 from milrun.dtypes import COMPUTED
 
-SUITES = ("iOS14", "iOS15", "iOS16", "iOS17", "iOS18/test_compression.py")
-if importlib.util.find_spec("torch"):
-    SUITES += ("iOS18/test_transformers.py",)
+SUITES = ("iOS1[4-7]/test_*.py", "iOS18/test_compression.py", "iOS18/test_transformers.py")
+IMPORT_TORCH = ("test_quantization.py", "test_transformers.py")
 REQUIRED_SHARE = 0.95
 FLOAT16_ERROR = 0.01  # Apple allows 0.5 where it knows that a case is in float16
 
@@ -112,6 +111,11 @@ class Conformance:
             compare_backend(mlmodel, *arguments, **options | dict.fromkeys(("atol", "rtol"), FLOAT16_ERROR))
             raise Rounding(error) from error
 
+    def pytest_collectreport(self, report):
+        if report.failed:
+            print(f"Cannot collect {report.nodeid}:\n{report.longreprtext}")
+
+    @pytest.hookimpl(trylast=True)  # after -k has chosen
     def pytest_collection_modifyitems(self, items):
         """Take each test's cases in turn, so that the thousands of LSTM cases do not fill a sample."""
         gc.freeze()  # each conversion ends with a collection, which would walk all the cases
@@ -163,9 +167,12 @@ def main():
     options, extra = parser.parse_known_args()
     folder = Path(importlib.util.find_spec("coremltools").origin).parent / "converters/mil/mil/ops/tests"
     plugin = Conformance(options.sample, options.seed)
-    quiet = ["-q", "--tb=no", "--no-summary", "-W", "ignore", "-p", "no:cacheprovider", "--assert=plain"]
+    quiet = ["-q", "--tb=short", "--no-summary", "-W", "ignore", "-p", "no:cacheprovider", "--assert=plain"]
     alone = ["-c", os.devnull, f"--rootdir={folder}"]
-    status = pytest.main([*quiet, *alone, *extra, *(str(folder / suite) for suite in SUITES)], [plugin])
+    files = [file for suite in SUITES for file in sorted(folder.glob(suite))]
+    if not importlib.util.find_spec("torch"):
+        files = [file for file in files if file.name not in IMPORT_TORCH]
+    status = pytest.main([*quiet, *alone, *extra, *map(str, files)], [plugin])
     return 0 if plugin.report() and status in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED) else 1
 
 

@@ -136,6 +136,23 @@ def test_non_maximum_suppression(count, iou):
     assert (indices[0].tolist(), kept[0]) == ([*theirs, *[-1] * (10 - len(theirs))], len(theirs))
 
 
+@pytest.mark.parametrize("dtype", ["int8", "uint8"])
+def test_quantization(dtype):
+    x, scale, zero = normal(2, 3, 4), np.float32([0.005, 0.02, 0.1]), np.array([0, 9, 100], dtype)
+    steps = OPS["quantize"](x, scale, dtype, zero, axis=1)
+    assert_close(steps, onnx("QuantizeLinear", x, scale, zero, axis=1))
+    assert_close(
+        OPS["dequantize"](steps, scale, zero, 1), onnx("DequantizeLinear", steps, scale, zero, axis=1)
+    )
+
+
+def test_attention_takes_a_mask_of_either_kind():
+    query, key, value, seen = normal(2, 3, 4), normal(2, 5, 4), normal(2, 5, 6), np.arange(5) < 2
+    expected = onnx("Softmax", query @ key[:, seen].mT / 2) @ value[:, seen]
+    for mask in (seen, np.where(seen, 0, -np.inf).astype(np.float32)):
+        assert_close(OPS["scaled_dot_product_attention"](query, key, value, mask), expected)
+
+
 def test_a_sample_of_apples_cases():
     pytest.importorskip("coremltools.libmilstoragepython")
     command = [sys.executable, HERE / "conformance.py", "--sample", "100", "-k", "not builder_eval"]

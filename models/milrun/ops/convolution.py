@@ -4,7 +4,7 @@ import numpy as np
 
 from milrun.dtypes import Array
 from milrun.ops.registry import Int, Ints, ints, op, per_channel
-from milrun.ops.windows import per_axis, resolve_padding, spans, taps, window_counts
+from milrun.ops.windows import padded, per_axis, resolve_padding, spans, taps, window_counts
 
 
 def _mix(weight: Array, x: Array) -> Array:
@@ -30,9 +30,7 @@ def conv(
 ) -> Array:
     kernel = weight.shape[2:]
     strides, dilations = per_axis(strides, len(kernel)), per_axis(dilations, len(kernel))
-    padding = resolve_padding(x.shape[2:], kernel, strides, dilations, pad_type, pad)
-    if np.any(padding):
-        x = np.pad(x, ((0, 0), (0, 0), *padding))
+    x = padded(x, resolve_padding(x.shape[2:], kernel, strides, dilations, pad_type, pad))
     counts = window_counts(x.shape[2:], spans(kernel, dilations), strides)
     grouped = weight.reshape(int(groups), -1, *weight.shape[1:])
     y = np.zeros((len(x), len(weight), *counts), x.dtype)

@@ -6,6 +6,7 @@ import numpy as np
 
 from milrun.dtypes import Array
 from milrun.ops.registry import Flag, Int, Ints, Real, choose, ints, op
+from milrun.ops.windows import padded
 
 
 @op
@@ -86,7 +87,7 @@ def pad(x: Array, pad: Ints, mode: str = "constant", constant_val: Real = 0.0) -
     pairs = np.reshape(pad, (-1, 2)).tolist()
     widths = [(0, 0)] * (x.ndim - len(pairs)) + pairs
     modes = {
-        "constant": lambda: np.pad(x, widths, constant_values=constant_val),
+        "constant": lambda: padded(x, widths, constant_val),
         "reflect": lambda: np.pad(x, widths, "reflect"),
         "replicate": lambda: np.pad(x, widths, "edge"),
     }

@@ -6,7 +6,7 @@ import numpy as np
 
 from milrun.dtypes import Array
 from milrun.ops.registry import Flag, Ints, ints, op
-from milrun.ops.windows import per_axis, resolve_padding, taps, window_counts
+from milrun.ops.windows import padded, per_axis, resolve_padding, taps, window_counts
 
 
 def _pool(
@@ -22,14 +22,13 @@ def _pool(
     kernel, sizes = ints(kernel_sizes), x.shape[2:]
     strides = per_axis(strides, len(kernel))
     padding = resolve_padding(sizes, kernel, strides, None, pad_type, pad)
-    if np.any(padding):
-        x = np.pad(x, ((0, 0), (0, 0), *padding), constant_values=padding_value)
+    x = padded(x, padding, padding_value)
     if ceil_mode:  # a last window may hang over the end, unless it would start in the padding
         overhang = []
         for size, (before, after), width, stride in zip(sizes, padding, kernel, strides, strict=True):
             extra = (width - size - before - after) % stride
             overhang.append((0, 0 if before + after and after + extra >= width else extra))
-        x = np.pad(x, ((0, 0), (0, 0), *overhang), constant_values=min(padding_value, 0))
+        x = padded(x, overhang, min(padding_value, 0))
     counts = window_counts(x.shape[2:], kernel, strides)
     return np.asarray(
         reduce(combine, (x[touched] for _, touched in taps(kernel, strides, (1,) * len(kernel), counts)))

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from milrun.dtypes import Array
 from milrun.errors import ModelError
-from milrun.ops.registry import Ints, ints
+from milrun.ops.registry import Ints, Real, ints
 
 Padding = tuple[tuple[int, int], ...]
 
@@ -41,6 +42,18 @@ def resolve_padding(
     totals = [max(0, span - 1 - (size - 1) % stride) for size, span, stride in axes]
     halves = tuple((total // 2, total - total // 2) for total in totals)
     return halves if pad_type == "same" else tuple((more, less) for less, more in halves)
+
+
+def padded(x: Array, widths: Sequence[Sequence[int]], value: Real = 0) -> Array:
+    """Pad the last axes with a constant. Unlike `np.pad`, this keeps a channels-last layout."""
+    if not np.any(widths):
+        return x
+    if np.min(widths) < 0:
+        raise ValueError(f"the padding {widths} is negative")
+    axes = list(zip(x.shape, [(0, 0)] * (x.ndim - len(widths)) + list(widths), strict=True))
+    y = np.full_like(x, value, shape=[before + size + after for size, (before, after) in axes])
+    y[tuple(slice(before, before + size) for size, (before, _) in axes)] = x
+    return y
 
 
 def window_counts(sizes: Sequence[int], reach: Sequence[int], strides: Sequence[int]) -> list[int]:
