@@ -37,7 +37,8 @@ def test_a_cluster_that_loses_a_worker_writes_the_same_index(record, tmp_path):
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_USAGE_STATS_REPORT_URL": "nowhere",  # or the head node reports that reporting is off
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on every system, keeps Ray on loopback
-            "RAY_raylet_start_wait_time_s": "300",  # for busy machines
+            "RAY_raylet_start_wait_time_s": "300",  # these two for busy machines
+            "RAY_worker_niceness": "0",
             "SONANT_HOME": str(alone.embedder.settings.store.home),
             "HF_HUB_OFFLINE": "1",
         }
