@@ -55,7 +55,7 @@ def _read(text: str) -> Iterator[unspaced.Reading]:
     done, respelled = 0, ""
     for node in nodes:
         word, kana = unicodedata.normalize("NFKC", node["string"]), node["pron"]
-        if word.isalpha() and word != "ー" and not _phonemes(kana):
+        if word.strip("ー").isalnum() and not word.isascii() and not _phonemes(kana):
             raise unspaced.unreadable(word, "Japanese")
         start = text.find(word, done + 1) if respelled else done if text.startswith(word, done) else -1
         if start < 0 or (respelled and node["pos_group1"] == "数"):
