@@ -43,8 +43,9 @@ def test_coremltools_reads_our_packages_back(home, precision):
     import coremltools as ct
     from coremltools.converters.mil.frontend.milproto.load import load
 
-    path = ModelStore(home, "numpy", precision, packages=[tiny.PACKAGE]).entry("tiny").model
-    model = ct.models.MLModel(str(path), skip_model_load=True)
+    entry = ModelStore(home, "numpy", precision, packages=[tiny.PACKAGE]).entry("tiny")
+    model = ct.models.MLModel(str(entry.model), skip_model_load=True)
+    assert entry.state() == "ready"
     spec = model.get_spec()
     [linear] = load(spec, spec.specificationVersion, model.weights_dir).find_ops(op_type="linear")
     weight = linear.weight.op.materialized_val_inference() if precision == "palette8" else linear.weight.val

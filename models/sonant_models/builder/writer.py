@@ -72,7 +72,8 @@ def write_package(program: Any, path: Path, description: str) -> None:
     ).export(TARGET)
     model.description.metadata.shortDescription = description
     (data / "model.mlmodel").write_bytes(model.SerializeToString(deterministic=True))
-    (path / "Manifest.json").write_text(json.dumps(_manifest(), indent=4))
+    # Apple's library rewrites the manifest of a package that it opens; in this layout, to the same bytes.
+    (path / "Manifest.json").write_text(json.dumps(_manifest(), indent=4, sort_keys=True) + "\n")
 
 
 def _manifest() -> dict[str, Any]:

@@ -20,6 +20,11 @@ def doctor(names: Names = None, backend: BackendOption = None, precision: Precis
     """Check each built model on this machine, and print a report to paste into an issue.
 
     It downloads and builds nothing. The exit status is 1 if a model is damaged or gives wrong answers.
+
+    \b
+    Examples:
+      sonant doctor
+      sonant doctor kokoro --backend numpy
     """
     import milrun
 
