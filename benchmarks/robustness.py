@@ -16,7 +16,7 @@ from harness import print_table
 from loopback import SONANT, Server, serving
 from recordings import damaged, recording
 
-HANG_SECONDS = 60
+HANG_SECONDS = 300  # schemathesis also sends the longest list of texts that is allowed
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
 

@@ -18,22 +18,20 @@ def proxied(program, start_server, tmp_path):
     nginx = program("nginx")
     replicas = [start_server(), start_server()]
     block = re.search(r"```nginx\n(.*?)```", PAGE.read_text(), re.DOTALL)[1]
-    # nginx takes over a listening socket that its variable NGINX names, so no port has to be guessed.
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        listener.setblocking(False)
-        ports = [listener.getsockname()[1], *(replica.http.base_url.port for replica in replicas)]
-        real = dict(zip(["8080", "8001", "8002"], ports, strict=True))
-        block = re.sub(r"(?<=127\.0\.0\.1:)\d+", lambda port: str(real[port[0]]), block)
-        kinds = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
-        folders = "".join(f"{kind}_temp_path {kind};" for kind in kinds)
-        (tmp_path / "nginx.conf").write_text(
-            "daemon off; master_process off; pid pid; events {} "
-            f"http {{ access_log off; {folders} {block} }}"
-        )
-        command = [nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]
-        inherited = {"env": {"NGINX": f"{listener.fileno()};"}, "pass_fds": [listener.fileno()]}
-        process = subprocess.Popen(command, **inherited)
-    with process, httpx.Client(base_url=f"http://127.0.0.1:{ports[0]}", timeout=300) as http:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    real = {"8080": port, "8001": replicas[0].http.base_url.port, "8002": replicas[1].http.base_url.port}
+    block = re.sub(r"(?<=127\.0\.0\.1:)\d+", lambda written: str(real[written[0]]), block)
+    kinds = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+    folders = "".join(f"{kind}_temp_path {kind};" for kind in kinds)
+    (tmp_path / "nginx.conf").write_text(
+        f"daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {folders} {block} }}"
+    )
+    patient = httpx.HTTPTransport(retries=7)  # until nginx listens
+    with (
+        subprocess.Popen([nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]) as process,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", transport=patient, timeout=300) as http,
+    ):
         yield http, replicas
         process.kill()
 

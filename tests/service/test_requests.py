@@ -102,13 +102,12 @@ def test_concurrent_requests_get_the_answers_of_lone_ones(server):
 def test_uploads_leave_no_file_and_sigterm_lets_a_stream_finish(start_server, tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     server = start_server(shutdown_seconds=600)
+    process = psutil.Process(server.process.pid)
+    open_before = process.num_fds()
     for upload in [{"content": bytes(3 * MIB)}, {"files": {"file": bytes(3 * MIB)}}]:
         assert server.http.post("/embed", **upload).status_code == 400
-    server.http.get("/health")
     assert not list(tmp_path.iterdir())
-    assert not [
-        file for file in psutil.Process(server.process.pid).open_files() if str(tmp_path) in file.path
-    ]
+    assert process.num_fds() == open_before
 
     headers = {"Accept": "application/x-ndjson"}
     with server.http.stream("POST", "/embed", content=recording(40), headers=headers) as reply:
