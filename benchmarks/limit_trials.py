@@ -132,7 +132,7 @@ def trials() -> Iterator[tuple[str, Request, int, Request, int]]:
     yield "text to speak", say(book), 200, say(book * 6), 413
     yield "slowest speed", say(speed=limits.MIN_SPEED), 200, say(speed=1e-6), 400
     yield "rate of speech", say(sample_rate=limits.MAX_SPEECH_RATE), 200, say(sample_rate=10**9), 400
-    yield "pause", say(f"Hi. [pause:{limits.MAX_PAUSE_SECONDS}s]"), 200, say("Hi. [pause:999999s]"), 413
+    yield "pause", say(f"Hi. [pause:{limits.MAX_PAUSE_SECONDS}s]"), 200, say("Hi. [pause:999999s]"), 400
     below, above = ("+".join(["default"] * n) for n in (limits.MAX_BLEND_VOICES, 100_000))
     yield "voices in a blend", say(voice=below), 200, say(voice=above), 413
     yield "labels", classify(limits.MAX_LABELS), 200, classify(100_000), 413
@@ -176,7 +176,9 @@ def main() -> None:
         for name, below, accepted, above, refused in trials():
             if only in name:
                 results.append(attempt(server, below, accepted, SECONDS_TO_ACCEPT))
-                results.append(attempt(server, above, refused, SECONDS_TO_REFUSE))
+                # A body of unknown length cannot be refused until the limit's worth has come.
+                patience = SECONDS_TO_ACCEPT if name == "upload, chunked" else SECONDS_TO_REFUSE
+                results.append(attempt(server, above, refused, patience))
                 yield name, *results[-2:]
 
     with tempfile.TemporaryDirectory() as folder, serving_every_route(Path(folder)) as server:
