@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import io
+from contextlib import redirect_stderr
 from typing import Any
 
 import numpy as np
@@ -17,17 +19,24 @@ _LAYERS = ("conv", "conv_transpose", "linear")
 
 def palettize(program: Any) -> None:
     config = OpPalettizerConfig(mode="custom", lut_function=k_means, weight_threshold=_SMALLEST_WEIGHT)
-    palettize_weights(OptimizationConfig(op_type_configs=dict.fromkeys(_LAYERS, config))).apply(program)
+    with redirect_stderr(io.StringIO()):  # it draws a bar of its own, even into a log
+        palettize_weights(OptimizationConfig(op_type_configs=dict.fromkeys(_LAYERS, config))).apply(program)
 
 
 def k_means(weight: NDArray[np.float16]) -> tuple[NDArray[np.float16], NDArray[np.uint8]]:
     """The palette and the indices. coremltools' own k-means is native code."""
-    values, inverse, counts = np.unique(weight.ravel(), return_inverse=True, return_counts=True)
-    palette = np.linspace(float(values[0]), float(values[-1]), _COLOURS)
+    # There are few float16 numbers, so their histogram stands for the weight.
+    bits = weight.ravel().view(np.uint16)
+    histogram = np.bincount(bits)
+    present = np.flatnonzero(histogram).astype(np.uint16)
+    values, counts = present.view(np.float16), histogram[present]
+    palette = np.linspace(float(values.min()), float(values.max()), _COLOURS)
     for _ in range(_ROUNDS):
         nearest = np.searchsorted((palette[1:] + palette[:-1]) / 2, values)
         members = np.bincount(nearest, counts, _COLOURS)
         palette = np.where(
             members > 0, np.bincount(nearest, counts * values, _COLOURS) / members.clip(1), palette
         )
-    return palette.astype(np.float16), nearest.astype(np.uint8)[inverse]
+    index_of = np.zeros(histogram.size, np.uint8)
+    index_of[present] = nearest
+    return palette.astype(np.float16), index_of[bits]
