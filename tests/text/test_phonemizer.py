@@ -88,6 +88,11 @@ def test_an_initialism_is_stressed_on_its_last_letter():
     assert said("the FBI") == "ðɪ ˌɛfbˌiˈI"
 
 
+def test_the_word_i_is_never_left_unstressed():
+    found = words("I forgot that I am late, so I'll run, and I'm off.")
+    assert all(word.phonemes[0] in "ˈˌ" for word in found if word.text.startswith("I"))
+
+
 def test_each_accent_has_kokoros_symbols():
     assert said("Go try the choice, judge", "en-us") == "ɡˌO tɹˈI ðə ʧˈYs, ʤˈʌʤ"
     assert said("boat, bath, square, happy, water", "en-gb") == "bˈQt, bˈɑːθ, skwˈɛː, hˈapi, wˈɔːtə"

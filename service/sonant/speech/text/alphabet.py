@@ -38,6 +38,7 @@ _ENGLISH = _rewrites(
     ("\u0303", ""),
     ("e", "A"),
     ("o", "ɔ"),
+    (r"(?<!\S)I", "ˌI"),  # Kokoro was trained on a stressed "I", and swallows one that is not
     (r"ɐ(?=\S)|(?<=\S)ɐ", "ə"),
 )
 _BY_VOICE = {
