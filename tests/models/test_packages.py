@@ -81,3 +81,13 @@ def test_a_spectrum_may_wrap_its_phase_but_not_in_the_first_bin():
     assert agreement_db(right, spectrum(np.pi, -np.pi)) > 100
     assert agreement_db(right, spectrum(-np.pi, np.pi)) < 0
     assert agreement_db(right, spectrum(np.pi, np.pi, magnitude=0.11)) == pytest.approx(20)
+
+
+def test_an_outlier_does_not_waste_the_palette():
+    """The best 8-bit quantizer of a Gaussian reaches 43.8 dB."""
+    from sonant_models.builder.palette import k_means
+
+    weight = np.random.default_rng(0).normal(0, 1, 100_000).astype(np.float16)
+    weight[0] = 30
+    palette, indices = k_means(weight)
+    assert agreement_db({"w": weight}, {"w": palette[indices]}) > 42

@@ -30,7 +30,7 @@ def k_means(weight: NDArray[np.float16]) -> tuple[NDArray[np.float16], NDArray[n
     histogram = np.bincount(bits)
     present = np.flatnonzero(histogram).astype(np.uint16)
     values, counts = present.view(np.float16), histogram[present]
-    palette = np.linspace(float(values.min()), float(values.max()), _COLOURS)
+    palette = _first_palette(values.astype(np.float64), counts)
     for _ in range(_ROUNDS):
         nearest = np.searchsorted((palette[1:] + palette[:-1]) / 2, values)
         members = np.bincount(nearest, counts, _COLOURS)
@@ -40,3 +40,10 @@ def k_means(weight: NDArray[np.float16]) -> tuple[NDArray[np.float16], NDArray[n
     index_of = np.zeros(histogram.size, np.uint8)
     index_of[present] = nearest
     return palette.astype(np.float16), index_of[bits]
+
+
+def _first_palette(values: NDArray[np.float64], counts: NDArray[np.int64]) -> NDArray[np.float64]:
+    """Spaced by the cube root of the density, which is near the best. An even one is wasted on outliers."""
+    density, edges = np.histogram(values, 4 * _COLOURS, weights=counts)
+    share = np.concatenate([[0], np.cumsum(np.cbrt(density))])
+    return np.asarray(np.interp(np.linspace(0, share[-1], _COLOURS), share, edges))
