@@ -43,13 +43,18 @@ def test_coremltools_reads_our_packages_back(home, precision):
     import coremltools as ct
     from coremltools.converters.mil.frontend.milproto.load import load
 
+    from sonant_models.builder.palette import k_means
+
     entry = ModelStore(home, "numpy", precision, packages=[tiny.PACKAGE]).entry("tiny")
     model = ct.models.MLModel(str(entry.model), skip_model_load=True)
     assert entry.state() == "ready"
     spec = model.get_spec()
     [linear] = load(spec, spec.specificationVersion, model.weights_dir).find_ops(op_type="linear")
     weight = linear.weight.op.materialized_val_inference() if precision == "palette8" else linear.weight.val
-    np.testing.assert_allclose(weight, tiny.WEIGHT, atol=3e-3)
+    written = tiny.WEIGHT.astype(np.float32 if precision == "float32" else np.float16)
+    if precision == "palette8":
+        written = np.take(*k_means(written)).reshape(written.shape)
+    np.testing.assert_array_equal(weight, written)
     rows = spec.description.input[0].type.multiArrayType.shapeRange.sizeRanges[1]
     assert (spec.specificationVersion, rows.lowerBound, rows.upperBound) == (ct.target.iOS17, 1, 400)
 
