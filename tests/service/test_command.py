@@ -63,10 +63,7 @@ def test_a_busy_port_is_named(cli, server):
 def test_ctrl_c_is_quiet_and_leaves_no_file(tmp_path):
     (tmp_path / "book.txt").write_text("Hi. " * 1000)
     command = [*loopback.SONANT, "say", "--file", "book.txt", "-o", "-", "--subtitles", "book.srt"]
-    # A shell ignores SIGINT in a background job, and its children inherit that unless it is handled.
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        signal.signal(signal.SIGINT, previous)
         assert process.stdout.read(4) == b"RIFF"
         process.send_signal(signal.SIGINT)
         assert (process.communicate()[1], process.returncode) == (b"", 130)
