@@ -7,7 +7,6 @@ Ctrl-C prints the totals so far.
 """
 
 import argparse
-import gc
 import importlib.util
 import logging
 import os
@@ -18,6 +17,7 @@ import warnings
 from collections import Counter
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -80,6 +80,8 @@ class Conformance:
         import coremltools as ct
         from coremltools.converters.mil import testing_utils
 
+        # Each conversion ends with a full collection, which would take nine tenths of the run.
+        ct.converters._converters_entry.gc = SimpleNamespace(collect=lambda: None)
         testing_utils._IS_MACOS = True
         testing_utils.compare_backend = partial(self.compare, testing_utils.compare_backend)
         ct.utils._macos_version = lambda: (15, 0)
@@ -118,7 +120,6 @@ class Conformance:
     @pytest.hookimpl(trylast=True)  # after -k has chosen
     def pytest_collection_modifyitems(self, items):
         """Take each test's cases in turn, so that the thousands of LSTM cases do not fill a sample."""
-        gc.freeze()  # each conversion ends with a collection, which would walk all the cases
         random.Random(self.seed).shuffle(items)
         seen, turns = Counter(), {}
         for item in items:

@@ -1,8 +1,10 @@
 """Constants: from a package's bytes and weight files to arrays."""
 
 import math
+import mmap
 import os
 import struct
+import weakref
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -80,11 +82,11 @@ def from_bytes(var: Var, raw: Array) -> Array:
 
 
 class Weights:
-    """A package's weight files. Constants at the same offset share one array."""
+    """A package's weight files, mapped into memory. Constants at the same offset share one array."""
 
     def __init__(self, package: Path, folder: Path) -> None:
         self._package, self._folder = package, folder
-        self._paths: dict[str, Path] = {}
+        self._files: dict[str, mmap.mmap | bytes] = {}
         self._arrays: dict[tuple[str, int, str, Shape | None], Array] = {}
 
     def read(self, var: Var, name: str, offset: int) -> Array:
@@ -95,20 +97,21 @@ class Weights:
         return self._arrays[key]
 
     def _blob(self, name: str, offset: int) -> Array:
-        if name not in self._paths:
-            self._paths[name] = file_inside(self._package, self._folder, name)
-        with self._paths[name].open("rb") as file:
-            length = os.fstat(file.fileno()).st_size
-            cut_off = ModelError(
-                f"'{name}' is cut off: its {length} bytes do not hold the weight at {offset}"
-            )
-            if not 0 <= offset <= length - BLOB_HEADER.size:
-                raise cut_off
-            file.seek(offset)
-            sentinel, _, size, start = BLOB_HEADER.unpack(file.read(BLOB_HEADER.size))
-            if sentinel != BLOB_SENTINEL:
-                raise ModelError(f"'{name}' is damaged: no weight starts at offset {offset}")
-            if start + size > length:
-                raise cut_off
-            file.seek(start)
-            return np.fromfile(file, np.uint8, size)
+        if name not in self._files:
+            with file_inside(self._package, self._folder, name).open("rb") as file:
+                empty = not os.fstat(file.fileno()).st_size
+                self._files[name] = b"" if empty else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        data = self._files[name]
+        cut_off = ModelError(f"'{name}' is cut off: its {len(data)} bytes do not hold the weight at {offset}")
+        if isinstance(data, bytes) or not 0 <= offset <= len(data) - BLOB_HEADER.size:
+            raise cut_off
+        sentinel, _, size, start = BLOB_HEADER.unpack_from(data, offset)
+        if sentinel != BLOB_SENTINEL:
+            raise ModelError(f"'{name}' is damaged: no weight starts at offset {offset}")
+        if start + size > len(data):
+            raise cut_off
+        blob = np.frombuffer(data, np.uint8, size, start)
+        if size > mmap.PAGESIZE:  # once a weight is repacked, its pages must not count as our memory
+            lead = start % mmap.PAGESIZE
+            weakref.finalize(blob, data.madvise, mmap.MADV_DONTNEED, start - lead, size + lead).atexit = False
+        return blob
