@@ -1,4 +1,4 @@
-"""What the benchmarks share: the peers' environment, contestants in processes of their own, and fair turns."""
+"""What the benchmarks share: the peers' environment, contestants in their own processes, and fair turns."""
 
 import importlib
 import os

@@ -17,11 +17,14 @@ CLIPS = sorted(map(str, (SHARED / "sounds").glob("*/*.ogg")))
 
 SENTENCE = "The ferry leaves at dawn, so pack tonight."
 PARAGRAPH = (
-    "When the storm had passed, the whole little village walked down to the harbor to see what was left of the boats. "
-    "Most had held to their moorings, although two lay on their sides in the mud. "
-    "By noon the carpenters were at work, and by evening the first crews had already gone back out to sea for herring."
+    "When the storm had passed, the whole little village walked down to the harbor to see what was left of "
+    "the boats. Most had held to their moorings, although two lay on their sides in the mud. By noon the "
+    "carpenters were at work, and by evening the first crews had already gone back out to sea for herring."
 )
-_HARBOR = "wˈɛn ðə stˈɔɹm hæd pˈæst, ðə hˈOl lˈɪTᵊl vˈɪlɪʤ wˈɔkt dˈWn tə ðə hˈɑɹbəɹ tə sˈi wˈʌt wʌz lˈɛft ʌv ðə bˈOts."
+_HARBOR = (
+    "wˈɛn ðə stˈɔɹm hæd pˈæst, ðə hˈOl lˈɪTᵊl vˈɪlɪʤ wˈɔkt dˈWn tə ðə hˈɑɹbəɹ tə sˈi wˈʌt wʌz lˈɛft "
+    "ʌv ðə bˈOts."
+)
 PHONEMES = {"1 s": "ɡˈO", "6 s": _HARBOR, "25 s": " ".join([_HARBOR] * 4 + [_HARBOR[:74]])}
 
 
@@ -42,7 +45,9 @@ def kokoro_voices():
 
 def peer_script(function, *arguments):
     """The command that calls one function of `contestants.peers`, and ends."""
-    call = f"import sys; sys.path[0] = sys.argv[1]; from contestants import peers; peers.{function}(*sys.argv[2:])"
+    call = (
+        f"import sys; sys.path[0] = sys.argv[1]; import contestants.peers as p; p.{function}(*sys.argv[2:])"
+    )
     return [peers_python(), "-c", call, HERE, *arguments]
 
 

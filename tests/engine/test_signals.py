@@ -4,9 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from milrun import InputError
-from milrun.kernels.gemm import lanes
+from milrun.kernels.channelwise import table
+from milrun.kernels.dense import Dense
+from milrun.kernels.gemm import lanes, pack
+from milrun.kernels.layers import Conv
 from milrun.kernels.schemes import SCHEMES
-from milrun.kernels.tiled_conv import TiledConv, transform_weights
+from milrun.kernels.tiled_conv import TiledConv
 from milrun.ops import OPS
 
 SQUARES = {
@@ -36,9 +39,13 @@ def test_each_scheme_is_a_convolution(tracer, scheme, data, length, dilation):
     before = data.draw(st.integers(0, (taps - 1) * dilation))
     pad = before, (taps - 1) * dilation - before + 2
     x, weight, bias = t.normal(1, channels, length), t.weight(outputs, channels, taps), t.normal(outputs)
-    conv = TiledConv(transform_weights(weight, scheme), lanes(bias), outputs, scheme, taps, dilation, pad)
+    conv = TiledConv(
+        Conv(Dense(pack(weight), lanes(bias), outputs), (taps,), (1,), (dilation,), "custom", pad)
+    )
     expected = OPS["conv"](x, weight, bias, pad_type="custom", pad=pad, dilations=[dilation])
-    np.testing.assert_allclose(conv(x), expected, atol=1e-4)
+    np.testing.assert_allclose(
+        conv.by_tiles(scheme, x, (), table(channels), before, length + 2), expected, atol=1e-4
+    )
 
 
 @given(

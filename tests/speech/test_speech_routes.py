@@ -65,6 +65,8 @@ def test_a_client_that_hangs_up_stops_the_work_within_a_piece(server):
         ({"voice": "../voices/af_heart"}, "voice"),
         ({"format": "wma"}, "wma"),
         ({"format": "opus", "sample_rate": 44100}, "44100"),
+        ({"sample_rate": -8828}, "-8828"),
+        ({"format": "flac", "sample_rate": 2**40}, "sample rate"),
         ({"speed": 9, "stream": True}, "speed"),
         ({"spead": 2}, "spead"),
     ],

@@ -3,6 +3,7 @@
 import math
 import sys
 import threading
+import weakref
 from itertools import accumulate
 
 import numpy as np
@@ -12,6 +13,7 @@ Floats = NDArray[np.float32]
 
 LINE_FLOATS = 16
 SMALL_FLOATS = 1 << 14  # malloc recycles these well by itself
+CHUNK_FLOATS = 1 << 24  # pages that are never written cost nothing
 KEPT_FLOATS = 1 << 22  # what a thread holds on to between predictions
 
 
@@ -19,17 +21,34 @@ class _Store(threading.local):
     def __init__(self) -> None:
         self.blocks: list[Floats] = []
         self.scratch = np.empty(0, np.float32)
+        self.chunk: weakref.ref[Floats] | None = None
+        self.chunk_used = 0
 
 
 _store = _Store()
+
+
+def _first_line(block: Floats) -> int:
+    return -(block.ctypes.data // block.itemsize) % LINE_FLOATS
 
 
 def aligned(*shape: int) -> Floats:
     """A new array that starts on a cache line."""
     size = math.prod(shape)
     block = np.empty(size + LINE_FLOATS, np.float32)
-    start = -(block.ctypes.data // block.itemsize) % LINE_FLOATS
+    start = _first_line(block)
     return block[start : start + size].reshape(shape)
+
+
+def lasting(*shape: int) -> Floats:
+    """An aligned array for weights, cut from a chunk large enough for NumPy to ask for huge pages."""
+    size = -(-math.prod(shape) // LINE_FLOATS) * LINE_FLOATS
+    owner = _store.chunk() if _store.chunk else None
+    if owner is None or _store.chunk_used + size > len(owner):
+        owner = np.empty(max(CHUNK_FLOATS, size + LINE_FLOATS), np.float32)
+        _store.chunk, _store.chunk_used = weakref.ref(owner), _first_line(owner)
+    start, _store.chunk_used = _store.chunk_used, _store.chunk_used + size
+    return owner[start : start + math.prod(shape)].reshape(shape)
 
 
 def _is_free(block: Floats) -> bool:

@@ -44,10 +44,10 @@ NO_TARGET = np.empty(0, np.int32)
 def _gather(x: Floats2, source: Ints2, index: int, target: Pointer) -> None:
     width = x.shape[1]
     for tap in range(source.shape[1]):
-        if source[index, tap] < 0:
-            clear(target + tap * width, width)
-        else:
+        if 0 <= source[index, tap] < len(x):
             copy(row(x, source[index, tap]), target + tap * width, width)
+        else:
+            clear(target + tap * width, width)
 
 
 @Kernel
@@ -118,6 +118,10 @@ class Dense:
     activation: int = IDENTITY
     slope: float = 0.0
 
+    def __post_init__(self) -> None:
+        if self.bias.shape != (len(self.weights) * LANES,):
+            raise ValueError("a bias does not fit its weights")
+
     def __call__(
         self,
         x: Floats,
@@ -130,6 +134,8 @@ class Dense:
         rows = len(x) if source is NO_SOURCE else len(source)
         if (given := x.shape[1] * max(1, source.shape[1])) != depth:
             raise ValueError(f"the weights take {depth} numbers a row, not {given}")
+        if addend is not NOTHING and addend.shape != (rows, self.columns):
+            raise ValueError(f"{addend.shape} cannot be added to the product's {rows, self.columns}")
         out = buffers.empty(rows, self.columns)
         if not out.size:
             return out

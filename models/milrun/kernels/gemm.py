@@ -4,15 +4,16 @@ BLAS would repack the weights on each call and cannot keep a block in cache for 
 Here weights are packed once, into panels one vector wide, and a tile of sums stays in registers.
 """
 
+import math
 from typing import Any
 
 import numpy as np
 from numba import types
 from numba.core import cgutils
 
-from milrun.kernels import buffers
+from milrun.kernels import buffers, team
 from milrun.kernels.buffers import Floats
-from milrun.kernels.jit import Floats2, Floats3, Kernel, device
+from milrun.kernels.jit import Floats1, Floats2, Floats3, Int, Ints1, Kernel, device
 from milrun.kernels.simd import (
     FUSED,
     LANES,
@@ -23,10 +24,13 @@ from milrun.kernels.simd import (
     fetch,
     fill,
     instruction,
+    load,
     pointer,
     read,
     row,
+    start,
     steps,
+    store,
     write,
 )
 from milrun.kernels.transpose import flip
@@ -44,16 +48,30 @@ def pack_panel(rows: Pointer, pitch: int, count: int, depth: int, panel: Pointer
 
 
 @Kernel
-def _pack(weight: Floats2, panels: Floats3) -> None:
-    for p in range(len(panels)):
-        rows, count = row(weight, p * LANES), len(weight) - p * LANES
-        pack_panel(rows, weight.strides[0] // 4, count, weight.shape[1], row(panels, p))
+def _pack(job: Ints1, scratch: Floats1, weight: Floats2, taps: Int, panels: Floats3) -> None:
+    depth, p = weight.shape[1], team.first_task(job)
+    while p >= 0:
+        panel = row(panels, p)
+        flipped = panel if taps == 1 else start(scratch)
+        pack_panel(row(weight, p * LANES), weight.strides[0] // 4, len(weight) - p * LANES, depth, flipped)
+        for k in range(0 if taps == 1 else depth):
+            store(panel + (k % taps * (depth // taps) + k // taps) * LANES, load(flipped + k * LANES))
+        p = team.next_task(job)
 
 
-def pack(weight: Floats) -> Floats:
-    """[outputs, depth] as panels, [outputs / LANES, depth, LANES]."""
-    panels = buffers.aligned(steps(len(weight), LANES), weight.shape[1], LANES)
-    _pack(np.ascontiguousarray(weight), panels)
+def pack(*weights: Floats) -> Floats:
+    """Weights of [outputs, channels, *kernel], joined, as panels: [outputs / LANES, taps * channels, LANES]."""
+    if any(len(part) % LANES for part in weights[:-1]):
+        weights = (np.concatenate(weights),)
+    depth, taps = math.prod(weights[0].shape[1:]), math.prod(weights[0].shape[2:])
+    panels, done = buffers.lasting(steps(sum(map(len, weights)), LANES), depth, LANES), 0
+    for part in weights:
+        count, rows = (
+            steps(len(part), LANES),
+            np.ascontiguousarray(part, np.float32).reshape(len(part), depth),
+        )
+        team.run(_pack, count, 0 if taps == 1 else depth * LANES, rows, taps, panels[done:])
+        done += count
     return panels
 
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any, TypeVar, cast, get_type_hints
 import numba
 import numpy as np
 from numba import types
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
@@ -48,6 +49,11 @@ def device(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """A small function that only kernels call, in their inner loops."""
     return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+def anywhere(function: Function) -> Function:
+    """A function that both Python and kernels call."""
+    return cast(Function, register_jitable(function))
 
 
 class Kernel:

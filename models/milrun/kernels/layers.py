@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from milrun.kernels.buffers import Floats
 from milrun.kernels.dense import NO_SOURCE, NO_TARGET, NOTHING, Dense
-from milrun.ops.windows import resolve_padding, spans, window_counts
+from milrun.ops.windows import Padding, resolve_padding, spans, window_counts
 
 Rows = NDArray[np.int32]
 
@@ -44,6 +44,8 @@ def shuffled_linear(
     """A linear layer of fixed shape that reads its rows from `source`, and writes them to `target`."""
     rows = x.reshape(-1, dense.weights.shape[1] // max(1, source.shape[1]))
     addend = NOTHING if addend is None else addend.reshape(-1, dense.columns)
+    if target is not NO_TARGET and len(target) != len(rows if source is NO_SOURCE else source):
+        raise ValueError("the program declares another shape")
     return dense(rows, addend, source, target).reshape(shape)
 
 
@@ -69,11 +71,12 @@ class Conv:
         out = self.dense(x.reshape(-1, x.shape[-1]), addend, windows.reshape(-1, windows.shape[-1]))
         return out.reshape(*windows.shape[:-1], -1).transpose(0, -1, *range(1, x.ndim - 1))
 
+    def padding(self, sizes: tuple[int, ...]) -> Padding:
+        return resolve_padding(sizes, self.kernel, self.strides, self.dilations, self.pad_type, self.pad)
+
     def _windows(self, shape: tuple[int, ...]) -> Rows:
         """For each output position, the input positions under the kernel; -1 in the padding."""
-        padding = resolve_padding(
-            shape[1:], self.kernel, self.strides, self.dilations, self.pad_type, self.pad
-        )
+        padding = self.padding(shape[1:])
         sizes = [size + sum(pair) for size, pair in zip(shape[1:], padding, strict=True)]
         positions = np.full((shape[0], *sizes), -1, np.int32)
         inner = (slice(before, before + size) for (before, _), size in zip(padding, shape[1:], strict=True))

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from milrun.kernels import buffers, team
 from milrun.kernels.buffers import Floats
 from milrun.kernels.dense import Dense
 from milrun.kernels.functions import sigmoid, tanh
 from milrun.kernels.gemm import multiply
 from milrun.kernels.jit import Floats1, Floats3, Floats4, Ints1, Kernel
-from milrun.kernels.simd import LANES, load, load_first, row, start, store, store_first
+from milrun.kernels.simd import LANES, load, load_first, row, start, steps, store, store_first
 
 
 @Kernel
@@ -49,10 +51,16 @@ class Lstm:
     project: Dense  # the input weights and biases of all directions
     weights: Floats  # each direction's recurrent weights, packed
 
+    def __post_init__(self) -> None:
+        if self.weights.shape[1] != steps(4 * self.weights.shape[2], LANES):
+            raise ValueError("an LSTM's recurrent weights do not make four gates")
+
     def __call__(self, x: Floats, initial_h: Floats, initial_c: Floats) -> tuple[Floats, Floats, Floats]:
         (length, batch, features), (directions, _, size, _) = x.shape, self.weights.shape
         inputs = self.project(x.reshape(-1, features)).reshape(length, batch, 4 * directions * size)
-        h, c = (state.reshape(batch, directions, size).copy() for state in (initial_h, initial_c))
+        h, c = (
+            state.reshape(batch, directions, size).astype(np.float32, "C") for state in (initial_h, initial_c)
+        )
         out = buffers.empty(length, batch, directions * size)
         team.run(_recur, batch * directions, 4 * size + 2 * LANES, inputs, self.weights, h, c, out)
         return out, h.reshape(batch, -1), c.reshape(batch, -1)

@@ -27,7 +27,7 @@ BLOCK_FLOATS = 1 << 16
 
 def block_rows(width: int) -> int:
     """The rows in one task of a kernel that only streams through memory."""
-    return int(steps(BLOCK_FLOATS, width))
+    return steps(BLOCK_FLOATS, width)
 
 
 @device
@@ -59,6 +59,8 @@ def _layer_norm(
 
 def layer_norm(x: Floats, norm: Floats, epsilon: float) -> Floats:
     """Over the last axis. `norm` holds gamma and beta, in whole vectors."""
+    if padded(x.shape[-1]) != norm.shape[1]:
+        raise ValueError("the program declares another width")
     matrix = as_rows(x.reshape(-1, x.shape[-1]))
     out, rows = buffers.empty(*matrix.shape), block_rows(x.shape[-1])
     team.run(_layer_norm, steps(len(matrix), rows), 0, matrix, norm, epsilon, out, rows)

@@ -14,7 +14,11 @@ Matrix = NDArray[np.floating]
 Chain = list[Matrix]  # the first is applied first
 
 WINOGRAD_POINTS = (0, 1, -1, 2, -2, 1 / 2, -1 / 2)
-TAPS_PER_MEGABYTE = 0.13  # the products for each output that a megabyte of weights must save
+MAPPING_ROWS = (
+    16  # writing a plane of weights and reading it back takes as long as multiplying this many rows
+)
+TRANSFORM_CHANNELS = 24  # and transforming a row, as long as this many channels of its product
+MOST_MAPPED_FLOATS = 1 << 23
 
 
 @dataclass(frozen=True)
@@ -44,20 +48,16 @@ SCHEMES = (
 )
 
 
-def best_scheme(shape: tuple[int, ...]) -> Scheme | None:
-    """For weights of [outputs, channels, taps]; None if direct convolution is better.
-
-    Larger tiles multiply less but keep more planes of weights, which cost memory and time to read.
-    """
-    outputs, channels, taps = shape
-    plane_megabytes = 4 * outputs * channels / 1e6
-
-    def cost(planes: int, results: int) -> float:
-        return planes / results + TAPS_PER_MEGABYTE * planes * plane_megabytes
-
-    costs = {scheme: cost(scheme.planes, scheme.outputs(taps)) for scheme in SCHEMES if taps in scheme.taps}
-    best = min(costs, key=costs.__getitem__, default=None)
-    return best if best and costs[best] < cost(taps, 1) else None
+def best_scheme(taps: int, dilation: int, length: int, channels: int, columns: int) -> Scheme | None:
+    """The quickest for `length` outputs, or None if direct convolution is: a larger tile has more weights to map."""
+    best, least = None, float(taps * length)  # in rows of the product
+    for scheme in SCHEMES:
+        if taps in scheme.taps and scheme.planes * channels * columns <= MOST_MAPPED_FLOATS:
+            tiles = -(-length // (scheme.outputs(taps) * dilation)) * dilation
+            cost = scheme.planes * (tiles * (1 + TRANSFORM_CHANNELS / channels) + MAPPING_ROWS + taps)
+            if cost < least:
+                best, least = scheme, cost
+    return best
 
 
 @cache
@@ -67,7 +67,8 @@ def weight_map(scheme: Scheme, taps: int) -> Matrix:
     backward = backward[: scheme.outputs(taps)]
     # The normal equations of: backward @ diag(column) @ forward = a shift by that column's tap.
     shifted = [(backward.T * forward[:, tap : tap + len(backward)]).sum(axis=1) for tap in range(taps)]
-    return np.linalg.solve((backward.T @ backward) * (forward @ forward.T), np.transpose(shifted))
+    solution = np.linalg.solve((backward.T @ backward) * (forward @ forward.T), np.transpose(shifted))
+    return np.ascontiguousarray(solution, np.float32)
 
 
 def _winograd(points: int, outputs: int) -> tuple[Chain, Chain]:

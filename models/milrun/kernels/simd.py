@@ -10,10 +10,10 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
-from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from milrun.kernels.buffers import LINE_FLOATS
-from milrun.kernels.jit import inline
+from milrun.kernels.jit import anywhere, inline
 
 _FEATURES = get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
 REGISTER_FLOATS = 16 if "+avx512f" in _FEATURES else 8 if "+avx" in _FEATURES else 4
@@ -27,11 +27,11 @@ VECTOR = ir.VectorType(FLOAT, LANES)
 FUSED = ("contract",)
 
 
-class VecType(types.Type):
+class VecType(types.Type):  # type: ignore[misc]
     pass
 
 
-class PointerType(types.CPointer):
+class PointerType(types.CPointer):  # type: ignore[misc]
     pass
 
 
@@ -219,13 +219,13 @@ def prefetch_all(at: Pointer, count: int) -> None:
         prefetch(at + i)
 
 
-@register_jitable
+@anywhere
 def steps(count: int, step: int) -> int:
     """How many steps cover `count`."""
     return (count + step - 1) // step
 
 
-@register_jitable
+@anywhere
 def padded(count: int) -> int:
     """`count`, rounded up to whole vectors."""
     return steps(count, LANES) * LANES

@@ -4,90 +4,38 @@ Dilation is interleaved phases: a tile takes every `dilation`th sample. A block 
 multiplied plane by plane, and transformed back without leaving the cache.
 """
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
 
 from milrun import threads
 from milrun.kernels import buffers, norms, team
 from milrun.kernels.buffers import LINE_FLOATS, Floats
-from milrun.kernels.channelwise import shape_row, table
+from milrun.kernels.channelwise import channelwise, shape_row, table
 from milrun.kernels.dense import NOTHING
 from milrun.kernels.functions import IDENTITY
-from milrun.kernels.gemm import multiply, pack
-from milrun.kernels.jit import Floats1, Floats2, Floats3, Floats4, Int, Ints1, Kernel, device
-from milrun.kernels.schemes import SCHEMES, Matrix, Scheme, weight_map
+from milrun.kernels.gemm import multiply
+from milrun.kernels.jit import Floats1, Floats2, Floats3, Floats4, Int, Ints1, Kernel
+from milrun.kernels.layers import Conv
+from milrun.kernels.schemes import SCHEMES, Scheme, best_scheme
 from milrun.kernels.simd import (
-    FLOAT,
-    FUSED,
     LANES,
-    REGISTER_FLOATS,
-    Pointer,
     clear,
     copy,
-    instruction,
     load,
     load_first,
     padded,
-    pointer,
     prefetch_all,
-    read,
     row,
     start,
     steps,
     store_first,
-    write,
 )
+from milrun.kernels.transforms import map_weights, transform
 from milrun.kernels.transpose import as_rows
 
 BLOCK_TILES = 32
-REGISTER = ir.VectorType(FLOAT, REGISTER_FLOATS)
 NO_TALLIES = np.empty((0, 0, 0), np.float32)
-
-
-def _emit_product(builder: Any, matrix: Matrix, values: list[Any]) -> list[Any]:
-    """matrix @ values, with no work for zeros and ones."""
-    results = []
-    for coefficients in matrix.round(12):
-        total = None
-        for i in sorted(np.flatnonzero(coefficients), key=lambda i: coefficients[i] != 1):
-            term = builder.fmul(values[i], REGISTER([float(coefficients[i])] * REGISTER_FLOATS), flags=FUSED)
-            total = term if total is None else builder.fadd(total, term, flags=FUSED)
-        results.append(total)
-    return results
-
-
-@instruction(types.void, types.int64, pointer, pointer, types.int64, types.int64)
-def _emit_transforms(builder: Any, which: Any, source: Any, target: Any, pitch: Any, columns: Any) -> None:
-    number, end = pitch.type, builder.append_basic_block()
-    switch = builder.switch(which, end)
-    for index, chain in enumerate(chain for scheme in SCHEMES for chain in scheme.chains()):
-        case = builder.append_basic_block()
-        switch.add_case(index, case)
-        builder.position_at_end(case)
-        with cgutils.for_range_slice(builder, number(0), columns, number(REGISTER_FLOATS)) as (column, _):
-            offsets = [column]
-            while len(offsets) < max(chain[0].shape[1], len(chain[-1])):
-                offsets.append(builder.add(offsets[-1], pitch))
-            values = [
-                read(builder, builder.gep(source, [at]), REGISTER) for at in offsets[: chain[0].shape[1]]
-            ]
-            for matrix in chain:
-                values = _emit_product(builder, matrix, values)
-            for at, value in zip(offsets, values, strict=False):
-                write(builder, builder.gep(target, [at]), value)
-        builder.branch(end)
-    builder.position_at_end(end)
-
-
-@device
-def _transform(which: int, source: Pointer, target: Pointer, pitch: int, columns: int) -> None:
-    """Apply chain `which`, twice a scheme's index for forward and one more for backward, down each column."""
-    _emit_transforms(which, source, target, pitch, columns)
 
 
 @Kernel
@@ -136,7 +84,7 @@ def _convolve(
                         shape_row(row(x, time), samples + i * pitch, channels, parameters, activation)
                     else:
                         clear(samples + i * pitch, channels)
-                _transform(2 * scheme, samples, tiles + (used * tile_pitch + pitch), pitch, channels)
+                transform(2 * scheme, samples, tiles + (used * tile_pitch + pitch), pitch, channels)
                 used += 1
 
         for plane in range(planes):
@@ -159,7 +107,7 @@ def _convolve(
         used = 0
         for phase in range(top, top + dilation):
             for first in range(phase, bottom, stride):
-                _transform(2 * scheme + 1, tiles + used * tile_pitch, samples, pitch, columns)
+                transform(2 * scheme + 1, tiles + used * tile_pitch, samples, pitch, columns)
                 rows = min(outputs, steps(bottom - first, dilation))
                 for i in range(rows):
                     time = first + i * dilation
@@ -182,84 +130,69 @@ def _convolve(
         task = team.next_task(job)
 
 
-def transform_weights(weight: Floats, scheme: Scheme) -> Floats:
-    """[outputs, channels, taps] as packed panels for each plane."""
-    taps = weight.shape[2]
-    by_tap = np.stack([pack(weight[:, :, tap]) for tap in range(taps)])
-    planes = buffers.aligned(scheme.planes, *by_tap.shape[1:])
-    _combine(
-        weight_map(scheme, taps).astype(np.float32), by_tap.reshape(taps, -1), planes.reshape(len(planes), -1)
-    )
-    return planes
-
-
-@Kernel
-def _combine(matrix: Floats2, rows: Floats2, out: Floats2) -> None:
-    """out = matrix @ rows, without waking the threads of BLAS."""
-    for top in range(0, rows.shape[1], 1024):
-        for i in range(len(out)):
-            for c in range(top, min(top + 1024, rows.shape[1]), LANES):
-                total = load(row(rows, 0) + c) * matrix[i, 0]
-                for k in range(1, len(rows)):
-                    total += load(row(rows, k) + c) * matrix[i, k]
-                store_first(row(out, i) + c, LANES, total)
-
-
 @dataclass
 class TiledConv:
     """conv(activation(x * scale + shift)) + addends on [1, channels, time], and its moments if asked."""
 
-    weights: Floats
-    bias: Floats  # in whole vectors
-    columns: int
-    scheme: Scheme
-    taps: int
-    dilation: int
-    pad: tuple[int, int]
+    direct: Conv  # holds the weights, and serves the lengths that are too short for a scheme
     activation: int = IDENTITY
     with_moments: bool = False
 
     def __call__(
         self, x: Floats, addends: tuple[Floats, ...] = (), **parameters: Floats
     ) -> Floats | tuple[Floats, Floats]:
-        planes, panels, channels, _ = self.weights.shape
-        length = x.shape[2] + sum(self.pad) - (self.taps - 1) * self.dilation
-        if x.shape[:2] != (1, channels) or length < 1:
-            raise ValueError(f"the filter of {channels} channels and {self.taps} taps does not fit {x.shape}")
-        shape = (1, self.columns, length)
-        if any(addend.shape != shape for addend in addends):  # they broadcast, or NumPy says why not
-            result: Any = sum(addends, replace(self, with_moments=False)(x, (), **parameters))
-            return (result, norms.moments(result)) if self.with_moments else result
+        dense, (taps,), (dilation,) = self.direct.dense, self.direct.kernel, self.direct.dilations
+        ((before, after),) = self.direct.padding(x.shape[2:])
+        channels, length = dense.weights.shape[1] // taps, x.shape[2] + before + after - (taps - 1) * dilation
+        # Whatever is irregular goes the direct way too, which broadcasts or says what does not fit.
+        regular = x.shape[1] == channels and all(each.shape == (1, dense.columns, length) for each in addends)
+        if regular and (scheme := best_scheme(taps, dilation, length, channels, dense.columns)):
+            return self.by_tiles(scheme, x, addends, table(channels, **parameters), before, length)
+        if parameters or self.activation != IDENTITY:
+            x = channelwise(x, self.activation, **parameters)
+        result = sum(addends[1:], self.direct(x, *addends[:1]))
+        return (result, norms.moments(result)) if self.with_moments else result
 
-        outputs = self.scheme.outputs(self.taps)
-        groups = steps(length, outputs * self.dilation)
-        blocks = steps(groups * self.dilation, BLOCK_TILES + BLOCK_TILES // 4)
-        block_groups = min(
-            steps(groups, blocks + blocks % 2 * (blocks > 1)), steps(BLOCK_TILES, self.dilation)
-        )
-        block_rows = block_groups * outputs * self.dilation
-        blocks = steps(length, block_rows)
+    def by_tiles(
+        self,
+        scheme: Scheme,
+        x: Floats,
+        addends: tuple[Floats, ...],
+        parameters: Floats,
+        pad: int,
+        length: int,
+    ) -> Floats | tuple[Floats, Floats]:
+        dense, (taps,), (dilation,) = self.direct.dense, self.direct.kernel, self.direct.dilations
+        weights, outputs = map_weights(dense.weights, taps, scheme), scheme.outputs(taps)
+        planes, panels, channels, _ = weights.shape
+        groups = _block_groups(steps(length, outputs * dilation), dilation)
+        rows = groups * outputs * dilation
+        blocks = steps(length, rows)
         slab_panels = steps(panels, steps(threads.share(), blocks))
         pitch = max(padded(channels), slab_panels * LANES)
-        out = buffers.empty(length, self.columns)
-        tallies = norms.new_tallies(length, block_rows, self.columns) if self.with_moments else NO_TALLIES
-        team.run(
-            _convolve,
-            blocks * steps(panels, slab_panels),
-            self.scheme.points * pitch + block_groups * self.dilation * ((planes + 1) * pitch + LINE_FLOATS),
-            *(as_rows(x[0].T), table(channels, **parameters), self.activation, self.weights, self.bias),
-            *[*(as_rows(addend[0].T) for addend in addends), NOTHING, NOTHING][:2],
-            *(
-                out,
-                tallies,
-                SCHEMES.index(self.scheme),
-                self.scheme.points,
-                outputs,
-                self.dilation,
-                self.pad[0],
-            ),
-            *(block_rows, slab_panels, pitch),
+        scratch = scheme.points * pitch + groups * dilation * ((planes + 1) * pitch + LINE_FLOATS)
+        out = buffers.empty(length, dense.columns)
+        tallies = norms.new_tallies(length, rows, dense.columns) if self.with_moments else NO_TALLIES
+        first, second = [*(as_rows(addend[0].T) for addend in addends), NOTHING, NOTHING][:2]
+        arrays = (
+            as_rows(x[0].T),
+            parameters,
+            self.activation,
+            weights,
+            dense.bias,
+            first,
+            second,
+            out,
+            tallies,
         )
+        geometry = SCHEMES.index(scheme), scheme.points, outputs, dilation, pad, rows, slab_panels, pitch
+        team.run(_convolve, blocks * steps(panels, slab_panels), scratch, *arrays, *geometry)
         if self.with_moments:
-            return out.T[None], norms.merge(tallies, block_rows, length, self.columns)
+            return out.T[None], norms.merge(tallies, rows, length, dense.columns)
         return out.T[None]
+
+
+def _block_groups(groups: int, dilation: int) -> int:
+    """A group is a tile of each phase. Blocks do not follow the thread count, or the moments' rounding would."""
+    blocks = steps(groups * dilation, BLOCK_TILES)
+    return steps(groups, blocks if blocks == 1 else steps(blocks, 2) * 2)

@@ -64,6 +64,10 @@ def _transpose(job: Ints1, scratch: Floats1, x: Floats2, out: Floats2, rows: Int
 
 def as_rows(x: Floats) -> Floats:
     """`x` with its last axis contiguous, as kernels read it: a copy only if it is not."""
+    if x.dtype != np.float32:
+        raise TypeError(f"it computes in floats, and the program gives it {x.dtype}")
+    if not x.flags.aligned:
+        return x.copy()
     if x.strides[-1] == x.itemsize or x.shape[-1] <= 1:
         return x
     if x.ndim != 2 or x.strides[0] != x.itemsize:

@@ -13,9 +13,9 @@ from milrun.kernels.dense import NOTHING, Dense
 from milrun.kernels.functions import IDENTITY
 from milrun.kernels.gemm import lanes, pack
 from milrun.kernels.lstm import Lstm
-from milrun.kernels.tiled_conv import TiledConv, transform_weights
+from milrun.kernels.tiled_conv import TiledConv
 from milrun.ops.registry import ints
-from milrun.ops.windows import per_axis, resolve_padding
+from milrun.ops.windows import per_axis
 from milrun.rewrites.editor import Editor, arg, fixed, group, is_float, make, value
 from milrun.rewrites.products import is_row_norm
 
@@ -54,47 +54,38 @@ def dense(editor: Editor, op: Op) -> list[Op] | None:
         return None
     weights = group(op, "weights")
     if weights not in editor.memo:  # layers that share weights share their panels
-        parts = [var.value for var in weights]
-        editor.memo[weights] = pack(np.concatenate(parts) if len(parts) > 1 else parts[0])
+        editor.memo[weights] = pack(*(var.value for var in weights))
     product = _dense(op, editor.memo[weights], np.concatenate([var.value for var in group(op, "biases")]))
     layer = layers.shuffled_linear if "shape" in op.inputs else layers.linear
     return _bind(op, partial(layer, product), "x", "addend", "shape", "source", "target")
 
 
-def dense_conv(editor: Editor, op: Op) -> list[Op] | None:
-    if op.kind != "dense_conv":
-        return None
-    weight, pad = value(op, "weight"), value(op, "pad")
-    kernel = weight.shape[2:]
-    conv = layers.Conv(
-        _dense(op, pack(np.moveaxis(weight, 1, -1).reshape(len(weight), -1)), _bias(op, "bias", weight)),
+def _conv(op: Op, product: Dense) -> layers.Conv:
+    kernel, pad = value(op, "weight").shape[2:], value(op, "pad")
+    strides, dilations = (per_axis(value(op, name), len(kernel)) for name in ("strides", "dilations"))
+    return layers.Conv(
+        product,
         kernel,
-        per_axis(value(op, "strides"), len(kernel)),
-        per_axis(value(op, "dilations"), len(kernel)),
+        strides,
+        dilations,
         value(op, "pad_type", "valid"),
         None if pad is None else ints(pad),
     )
-    return _bind(op, conv, "x", "addend")
+
+
+def dense_conv(editor: Editor, op: Op) -> list[Op] | None:
+    if op.kind != "dense_conv":
+        return None
+    weight = value(op, "weight")
+    return _bind(op, _conv(op, _dense(op, pack(weight), _bias(op, "bias", weight))), "x", "addend")
 
 
 def tiled_conv(editor: Editor, op: Op) -> list[Op] | None:
     if op.kind != "tiled_conv":
         return None
-    weight, scheme, dilations = value(op, "weight"), value(op, "scheme"), per_axis(value(op, "dilations"), 1)
-    (pad,) = resolve_padding(
-        (1,), weight.shape[2:], None, dilations, value(op, "pad_type", "valid"), value(op, "pad")
-    )
-    conv = TiledConv(
-        transform_weights(weight, scheme),
-        lanes(_bias(op, "bias", weight)),
-        len(weight),
-        scheme,
-        weight.shape[2],
-        dilations[0],
-        pad,
-        value(op, "activation", IDENTITY),
-        with_moments=len(op.outputs) > 1,
-    )
+    weight = value(op, "weight")
+    direct = _conv(op, Dense(pack(weight), lanes(_bias(op, "bias", weight)), len(weight)))
+    conv = TiledConv(direct, value(op, "activation", IDENTITY), with_moments=len(op.outputs) > 1)
     return _bind(op, conv, "x", "addends", "scale", "shift", "slope", "gain")
 
 
@@ -114,6 +105,8 @@ def lstm(editor: Editor, op: Op) -> list[Op] | None:
         return None
     weights = [value(op, f"weight_ih{way}") for way in ways]
     bias = np.concatenate([_bias(op, f"bias{way}", weights[0]) for way in ways])
-    recurrent = np.stack([pack(value(op, f"weight_hh{way}")) for way in ways])
-    kernel = Lstm(Dense(pack(np.concatenate(weights)), lanes(bias), len(bias)), recurrent)
+    recurrent = pack(*(lanes(value(op, f"weight_hh{way}").T).T for way in ways))
+    kernel = Lstm(
+        Dense(pack(*weights), lanes(bias), len(bias)), recurrent.reshape(len(ways), -1, *recurrent.shape[1:])
+    )
     return _bind(op, kernel, "x", "initial_h", "initial_c")

@@ -8,7 +8,7 @@ from milrun.dtypes import Array
 from milrun.graph import Op, Var
 from milrun.kernels import functions, norms
 from milrun.kernels.channelwise import channelwise
-from milrun.kernels.schemes import best_scheme
+from milrun.kernels.schemes import SCHEMES
 from milrun.ops.windows import per_axis
 from milrun.rewrites.editor import Editor, arg, extend, fixed, group, is_float, make, operands, value
 from milrun.rewrites.products import activation_of
@@ -118,12 +118,10 @@ def conv_by_tiles(editor: Editor, op: Op) -> list[Op] | None:
     if op.kind != "conv" or not fixed(op, "x") or not _is_signal(x := arg(op, "x")):
         return None
     plain = value(op, "groups", 1) == 1 and per_axis(value(op, "strides"), 1) == (1,)
-    if not plain or not (scheme := best_scheme(value(op, "weight").shape)):
+    if not plain or not any(value(op, "weight").shape[2] in scheme.taps for scheme in SCHEMES):
         return None
     before = editor.only_for(x, "channelwise")
-    return [
-        make("tiled_conv", op.outputs, scheme=scheme, **{**op.inputs, **(before.inputs if before else {})})
-    ]
+    return [make("tiled_conv", op.outputs, **{**op.inputs, **(before.inputs if before else {})})]
 
 
 def fuse_tiled_addend(editor: Editor, op: Op) -> list[Op] | None:

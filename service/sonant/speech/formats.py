@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sonant.errors import InvalidInput, LimitExceeded
-from sonant.speech.results import Chunk, Samples, WordTime
+from sonant.speech.results import Chunk, Samples, WordTime, check_sample_rate
 
 UNKNOWN_SIZE = 0xFFFFFFFF
 WAV_HEADER = struct.Struct("<4sI4s4sIHHIIHH4sI")
@@ -32,6 +32,7 @@ class Format:
     options: dict[str, str] = field(default_factory=dict)
 
     def check_rate(self, sample_rate: int) -> None:
+        check_sample_rate(sample_rate)
         if self.sample_rates and sample_rate not in self.sample_rates:
             rates = ", ".join(map(str, self.sample_rates))
             raise InvalidInput(f"{self.name} has no sample rate of {sample_rate} Hz. Use one of: {rates}.")

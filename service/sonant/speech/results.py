@@ -6,7 +6,18 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from sonant import limits
+from sonant.errors import InvalidInput
+
 Samples = NDArray[np.float32]
+
+
+def check_sample_rate(sample_rate: int) -> None:
+    if not limits.MIN_SPEECH_RATE <= sample_rate <= limits.MAX_SPEECH_RATE:
+        raise InvalidInput(
+            f"The sample rate must be from {limits.MIN_SPEECH_RATE} to {limits.MAX_SPEECH_RATE} Hz, "
+            f"not {sample_rate}."
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,7 @@ from sonant.errors import InvalidInput, LimitExceeded
 from sonant.settings import Settings
 from sonant.speech import joins
 from sonant.speech.pieces import PUNCTUATION, Piece, cut, phoneme_units, text_units
-from sonant.speech.results import Chunk, Speech
+from sonant.speech.results import Chunk, Speech, check_sample_rate
 from sonant.speech.text import Pause, Phonemizer, Sentence, read_lexicon
 from sonant.speech.timeline import EARLY_SECONDS, Take, Timeline
 from sonant.speech.voices import DEFAULT_VOICE, Voices
@@ -86,11 +86,7 @@ class Synthesizer:
             raise InvalidInput(
                 f"The speed must be from {limits.MIN_SPEED} to {limits.MAX_SPEED:g}, not {speed}."
             )
-        if not limits.MIN_SPEECH_RATE <= sample_rate <= limits.MAX_SPEECH_RATE:
-            raise InvalidInput(
-                f"The sample rate must be from {limits.MIN_SPEECH_RATE} to {limits.MAX_SPEECH_RATE} Hz, "
-                f"not {sample_rate}."
-            )
+        check_sample_rate(sample_rate)
         manner, timeline = (
             _Manner(self.voices.style(voice), speed),
             Timeline(text or phonemes or "", sample_rate),
