@@ -49,9 +49,11 @@ class Model:
         outputs = {}
         for name, result in zip(self._names, results, strict=True):
             if isinstance(result, np.ndarray):
-                shared = id(_owner(result)) in self._constants or not result.flags.writeable
-                if shared or any(np.may_share_memory(result, other) for other in arrays):
-                    result = result.copy()
+                owner = _owner(result)
+                shared = id(owner) in self._constants or not result.flags.writeable
+                wasteful = getattr(owner, "nbytes", 0) > 2 * result.nbytes  # a kept result keeps all of it
+                if shared or wasteful or any(np.may_share_memory(result, other) for other in arrays):
+                    result = result.copy("K")
                 arrays.append(result)
             outputs[name] = result
         return outputs

@@ -49,10 +49,10 @@ def share() -> int:
 
 @contextmanager
 def predicting() -> Iterator[None]:
-    """Claim a share of the cores for one prediction, and give its buffers back afterwards."""
+    """Claim a share of the cores for one prediction, and trim the spare buffers afterwards."""
     _predicting.append(threading.get_ident())
     try:
         yield
     finally:
         _predicting.remove(threading.get_ident())
-        buffers.release()
+        buffers.trim()

@@ -77,7 +77,6 @@ def test_concurrent_predictions_get_the_answers_of_lone_ones(block):
 
 
 def test_buffers_are_reused_only_when_nothing_views_them():
-    buffers.release()
     first = buffers.empty(300, 100)
     view, address = first[5:].T, first.ctypes.data
     del first
@@ -89,9 +88,9 @@ def test_buffers_are_reused_only_when_nothing_views_them():
 
 def test_kept_buffers_do_not_grow_with_the_lengths_seen(block):
     t, predict = block
-    for length in range(1000, 60_000, 3500):
+    for length in range(1000, 300_000, 37_000):
         predict(t.normal(1, 96, length))
-        assert sum(map(len, buffers._store.blocks)) <= buffers.KEPT_FLOATS
+        assert sum(map(len, buffers._blocks)) <= buffers.KEPT_FLOATS
 
 
 @pytest.mark.skipif(

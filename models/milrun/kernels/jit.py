@@ -76,5 +76,8 @@ class Kernel:
                     dispatcher = numba.njit(nogil=True, cache=True, **_OPTIONS)(self._function)
                 finally:
                     numba.config.CACHE_DIR = others
-                self._compiled = dispatcher.compile(signature)
+                # numba's own way to the cache first imports all that it can compile, and SciPy: 0.3 s, 60 MB.
+                cached = dispatcher._cache._load_overload(signature, dispatcher.targetctx)
+                self._result = cached  # owns the machine code
+                self._compiled = cached.entry_point if cached else dispatcher.compile(signature)
             return self._compiled
