@@ -45,9 +45,8 @@ def kokoro_voices():
 
 def peer_script(function, *arguments):
     """The command that calls one function of `contestants.peers`, and ends."""
-    call = (
-        f"import sys; sys.path[0] = sys.argv[1]; import contestants.peers as p; p.{function}(*sys.argv[2:])"
-    )
+    call = "import sys; sys.path[0] = sys.argv[1]; from contestants import peers"
+    call += f"; peers.{function}(*sys.argv[2:])"
     return [peers_python(), "-c", call, HERE, *arguments]
 
 

@@ -20,7 +20,14 @@ from milrun.signature import Feature, accept_inputs
 class Model:
     """A loaded program. `predict` may be called from many threads at once."""
 
-    def __init__(self, program: formats.Program, *, optimize: bool = True, float16: bool = False) -> None:
+    def __init__(
+        self,
+        program: formats.Program,
+        *,
+        optimize: bool = True,
+        float16: bool = False,
+        fixed_point: bool | None = None,
+    ) -> None:
         block = program.block
         ops.check(block)
         promote_mixed_products(block)
@@ -35,7 +42,7 @@ class Model:
             from milrun import plan  # brings in numba
 
             try:
-                plan.optimize(block)
+                plan.optimize(block, fixed_point)
             except OP_FAILURES as error:
                 raise ModelError(f"The program's ops and constants do not fit together: {error}") from error
         self._run = Executor(block)
@@ -66,10 +73,18 @@ def _owner(value: Any) -> Any:
     return value
 
 
-def load(path: str | os.PathLike[str], optimize: bool = True, float16: bool = False) -> Model:
+def load(
+    path: str | os.PathLike[str],
+    optimize: bool = True,
+    float16: bool = False,
+    fixed_point: bool | None = None,
+) -> Model:
     """Open an .mlpackage or an .mlmodelc.
 
     `optimize=False` runs each op as written. So does `float16=True`, which also rounds every result that
     the program declares as fp16, and lists those that overflow in `Model.overflows`.
+
+    Where it is faster, large linear layers that the program declares as fp16 multiply 16-bit integers, which
+    are as accurate. `fixed_point=True` allows that for fp32 layers too, and `False` for none.
     """
-    return Model(formats.read(Path(path)), optimize=optimize, float16=float16)
+    return Model(formats.read(Path(path)), optimize=optimize, float16=float16, fixed_point=fixed_point)

@@ -54,6 +54,7 @@ PACKAGES = (
         weights=CLAP_WEIGHTS,
         inputs={"input_features": Tensor((1, 1, 1001, 64))},
         outputs={"audio_embeds": _EMBEDDING},
+        fixed_point=True,
         tolerance_db=30,
     ),
     Package(
@@ -66,6 +67,7 @@ PACKAGES = (
         assets=(CLAP_TOKENIZER,),
         inputs={"input_ids": Tensor((1, _tokens), ids=50265)},
         outputs={"text_embeds": _EMBEDDING},
+        fixed_point=True,
         tolerance_db=30,
     ),
     _kokoro(

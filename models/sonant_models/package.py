@@ -81,6 +81,7 @@ class Package:
     outputs: Mapping[str, Tensor]
     tolerance_db: float  # the least signal-to-noise ratio against milrun that a device may show
     needs_float32: bool = False
+    fixed_point: bool = False  # its answers hold when milrun multiplies in 16 bits
     float16_interface: bool = False  # in float16, its inputs and outputs are too
     recurrent: bool = False
     assets: tuple[HubFile, ...] = ()

@@ -157,7 +157,7 @@ class ModelStore:
     def _open(self, package: Package, entry: Entry) -> Model:
         if self.backend == "coreml":
             return CoreMLModel(package, self._precision(package), entry, self._worker)
-        return milrun.load(entry.model)
+        return milrun.load(entry.model, fixed_point=package.fixed_point or None)
 
     def _in_child(self, subject: str, job: str, *arguments: Any) -> None:
         try:

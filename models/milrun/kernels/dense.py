@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from milrun import threads
 from milrun.kernels import buffers, team
 from milrun.kernels.buffers import LINE_FLOATS, Floats
+from milrun.kernels.fixed_point import round_row
 from milrun.kernels.functions import IDENTITY, activate
-from milrun.kernels.gemm import TILE_ROWS, multiply
+from milrun.kernels.gemm import TILE_ROWS, multiply, multiply_pairs
 from milrun.kernels.jit import Float, Floats1, Floats2, Floats3, Int, Ints1, Ints2, Kernel, inline
 from milrun.kernels.norms import normalize_row
 from milrun.kernels.simd import (
@@ -36,18 +37,20 @@ TASK_PRODUCTS = 1 << 21  # a smaller task is not worth another core
 TASKS_PER_THREAD = 8
 
 NOTHING = np.empty((0, 0), np.float32)
+NO_UNITS = np.empty(0, np.float32)
 NO_SOURCE = np.empty((0, 0), np.int32)
 NO_TARGET = np.empty(0, np.int32)
 
 
 @inline
-def _gather(x: Floats2, source: Ints2, index: int, target: Pointer) -> None:
+def _gather(x: Floats2, source: Ints2, index: int, target: Pointer) -> Pointer:
     width = x.shape[1]
     for tap in range(source.shape[1]):
         if 0 <= source[index, tap] < len(x):
             copy(row(x, source[index, tap]), target + tap * width, width)
         else:
             clear(target + tap * width, width)
+    return target
 
 
 @Kernel
@@ -59,6 +62,7 @@ def _dense(
     norm: Floats2,
     epsilon: Float,
     weights: Floats3,
+    units: Floats1,
     bias: Floats1,
     addend: Floats2,
     activation: Int,
@@ -68,37 +72,49 @@ def _dense(
     block_rows: Int,
     slab_panels: Int,
 ) -> None:
-    panels, depth, _ = weights.shape
-    slabs = steps(panels, slab_panels)
-    depth_step = steps(depth, steps(depth, DEPTH_STEP))
-    sums, sums_pitch = start(scratch), slab_panels * LANES + LINE_FLOATS
-    a, a_pitch, loaded = sums + block_rows * sums_pitch, padded(depth) + LINE_FLOATS, -1
+    panels, words, _ = weights.shape
+    in_pairs, slabs, step = len(units) > 0, steps(panels, slab_panels), steps(words, steps(words, DEPTH_STEP))
+    depth = 2 * words if in_pairs else words
+    whole, sums_pitch = start(scratch), slab_panels * LANES + LINE_FLOATS
+    sums = whole + (padded(depth) if in_pairs else 0)
+    row_units = sums + block_rows * sums_pitch
+    a, a_pitch, loaded = row_units + padded(block_rows), padded(words) + LINE_FLOATS, -1
     task = team.first_task(job)
     while task >= 0:
         top, panel = task // slabs * block_rows, task % slabs * slab_panels
         rows, count = min(block_rows, len(out) - top), min(slab_panels, panels - panel)
-        if not len(source) and not len(norm):
+        if not (len(source) or len(norm) or in_pairs):
             a, a_pitch = row(x, top), x.strides[0] // 4
         elif loaded != top:
             loaded = top
             for r in range(rows):
-                staged = a + r * a_pitch
+                given, staged = row(x, top + r), whole if in_pairs else a + r * a_pitch
                 if len(source):
-                    _gather(x, source, top + r, staged)
+                    given = _gather(x, source, top + r, staged)
                 if len(norm):
-                    normalize_row(staged if len(source) else row(x, top + r), staged, depth, norm, epsilon)
+                    normalize_row(given, staged, depth, norm, epsilon)
+                    given = staged
+                if in_pairs:
+                    row_units[r] = round_row(given, a + r * a_pitch, depth)
 
-        for k in range(0, depth, depth_step):
-            b, span = row(weights, panel) + k * LANES, min(depth_step, depth - k)
-            upcoming = b + span * LANES if k + span < depth else row(weights, panel + count)
-            multiply(a + k, a_pitch, rows, span, b, depth * LANES, count, sums, sums_pitch, k > 0, upcoming)
+        for k in range(0, words, step):
+            b, span = row(weights, panel) + k * LANES, min(step, words - k)
+            upcoming = b + span * LANES if k + span < words else row(weights, panel + count)
+            product = a + k, a_pitch, rows, span, b, words * LANES, count, sums, sums_pitch, k > 0, upcoming
+            if in_pairs:
+                multiply_pairs(*product)
+            else:
+                multiply(*product)
 
         left = panel * LANES
         columns = min(count * LANES, out.shape[1] - left)
         for r in range(rows):
             index = target[top + r] if len(target) else top + r
             for c in range(0, columns, LANES):
-                value = load(sums + (r * sums_pitch + c)) + load(start(bias) + (left + c))
+                value = load(sums + (r * sums_pitch + c))
+                if in_pairs:
+                    value = value * row_units[r] * load(start(units) + (left + c))
+                value += load(start(bias) + (left + c))
                 if len(addend):
                     value += load_first(row(addend, index) + (left + c), columns - c, 0.0)
                 value = activate(value, activation, splat(slope), splat(0.0))
@@ -117,6 +133,11 @@ class Dense:
     epsilon: float = 0.0
     activation: int = IDENTITY
     slope: float = 0.0
+    units: Floats = field(default_factory=lambda: NO_UNITS)  # of each column, if the weights are in pairs
+
+    @property
+    def depth(self) -> int:
+        return int(self.weights.shape[1]) * (1 if self.units is NO_UNITS else 2)
 
     def __post_init__(self) -> None:
         if self.bias.shape != (len(self.weights) * LANES,):
@@ -130,7 +151,7 @@ class Dense:
         target: NDArray[np.int32] = NO_TARGET,
     ) -> Floats:
         """On matrices. A row of `source` lists the rows of `x` that make one input; -1 is zeros."""
-        panels, depth, _ = self.weights.shape
+        (panels, words, _), depth = self.weights.shape, self.depth
         rows = len(x) if source is NO_SOURCE else len(source)
         if (given := x.shape[1] * max(1, source.shape[1])) != depth:
             raise ValueError(f"the weights take {depth} numbers a row, not {given}")
@@ -139,15 +160,14 @@ class Dense:
         out = buffers.empty(rows, self.columns)
         if not out.size:
             return out
-        staged = 0 if source is NO_SOURCE and self.norm is NOTHING else padded(depth) + LINE_FLOATS
-        block_rows, slab_panels = _blocking(rows, depth, panels, staged)
-        team.run(
-            _dense,
-            steps(rows, block_rows) * steps(panels, slab_panels),
-            block_rows * (slab_panels * LANES + LINE_FLOATS + staged),
-            *(as_rows(x), source, self.norm, self.epsilon, self.weights, self.bias),
-            *(as_rows(addend), self.activation, self.slope, target, out, block_rows, slab_panels),
-        )
+        in_place = source is NO_SOURCE and self.norm is NOTHING and self.units is NO_UNITS
+        staged = 0 if in_place else padded(words) + LINE_FLOATS
+        rows_each, panels_each = _blocking(rows, words, panels, staged)
+        scratch = (rows_each + LANES) * (panels_each * LANES + LINE_FLOATS + staged + 1)
+        inputs = as_rows(x), source, self.norm, self.epsilon, self.weights, self.units, self.bias
+        outputs = as_rows(addend), self.activation, self.slope, target, out
+        tasks = steps(rows, rows_each) * steps(panels, panels_each)
+        team.run(_dense, tasks, scratch, *inputs, *outputs, rows_each, panels_each)
         return out
 
 

@@ -5,6 +5,7 @@ Here weights are packed once, into panels one vector wide, and a tile of sums st
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from numba.core import cgutils
 
 from milrun.kernels import buffers, team
 from milrun.kernels.buffers import Floats
+from milrun.kernels.fixed_point import SUMS, emit_pair_products
 from milrun.kernels.jit import Floats1, Floats2, Floats3, Int, Ints1, Kernel, device
 from milrun.kernels.simd import (
     FUSED,
@@ -20,6 +22,7 @@ from milrun.kernels.simd import (
     REGISTER_FLOATS,
     VECTOR,
     Pointer,
+    cases,
     clear,
     fetch,
     fill,
@@ -60,7 +63,7 @@ def _pack(job: Ints1, scratch: Floats1, weight: Floats2, taps: Int, panels: Floa
 
 
 def pack(*weights: Floats) -> Floats:
-    """Weights of [outputs, channels, *kernel], joined, as panels: [outputs / LANES, taps * channels, LANES]."""
+    """[outputs, channels, *kernel], joined, as panels: [outputs / LANES, taps * channels, LANES]."""
     if any(len(part) % LANES for part in weights[:-1]):
         weights = (np.concatenate(weights),)
     depth, taps = math.prod(weights[0].shape[1:]), math.prod(weights[0].shape[2:])
@@ -83,65 +86,73 @@ def lanes(values: Floats) -> Floats:
     return result
 
 
-@instruction(types.void, _INT, pointer, _INT, _INT, pointer, pointer, _INT, types.boolean, pointer, _INT)
-def _tile(builder: Any, rows: Any, *arguments: Any) -> None:
-    """One loop for each number of rows, so that none computes a row in vain."""
-    end = builder.append_basic_block()
-    switch = builder.switch(rows, end)
-    for count in range(1, TILE_ROWS + 1):
-        case = builder.append_basic_block()
-        switch.add_case(count, case)
-        builder.position_at_end(case)
-        _emit_tile(builder, count, *arguments)
-        builder.branch(end)
-    builder.position_at_end(end)
-
-
-def _emit_tile(builder: Any, rows: int, *arguments: Any) -> None:
+def _emit_tile(builder: Any, rows: int, in_pairs: bool, *arguments: Any) -> None:
     a, a_pitch, depth, panel, c, c_pitch, accumulate, ahead, ahead_step = arguments
 
     def at(base: Any, index: Any, pitch: Any) -> Any:
         return builder.gep(base, [builder.mul(index, pitch)])
 
-    number = depth.type
+    def multiply_add(total: Any, factor: Any, weights: Any) -> Any:
+        if in_pairs:
+            return builder.add(total, emit_pair_products(builder, factor, weights))
+        return builder.fadd(total, builder.fmul(factor, weights, flags=FUSED), flags=FUSED)
+
+    number, kind = depth.type, SUMS if in_pairs else VECTOR
     sources = [at(a, number(r), a_pitch) for r in range(rows)]
     targets = [at(c, number(r), c_pitch) for r in range(rows)]
-    sums = [cgutils.alloca_once_value(builder, VECTOR(None)) for _ in range(rows)]
+    sums = [cgutils.alloca_once_value(builder, kind(None)) for _ in range(rows)]
     with cgutils.for_range(builder, depth) as loop:
-        weights = read(builder, at(panel, loop.index, number(LANES)))
+        weights = read(builder, at(panel, loop.index, number(LANES)), kind)
         fetch(builder, at(ahead, loop.index, ahead_step))
         for source, total in zip(sources, sums, strict=True):
-            factor = fill(builder, builder.load(builder.gep(source, [loop.index])), VECTOR)
-            product = builder.fmul(factor, weights, flags=FUSED)
-            builder.store(builder.fadd(builder.load(total), product, flags=FUSED), total)
-    with builder.if_then(accumulate):
-        for target, total in zip(targets, sums, strict=True):
-            builder.store(builder.fadd(builder.load(total), read(builder, target)), total)
-    for target, total in zip(targets, sums, strict=True):
-        write(builder, target, builder.load(total))
+            factor = fill(builder, read(builder, builder.gep(source, [loop.index]), kind.element), kind)
+            builder.store(multiply_add(builder.load(total), factor, weights), total)
+    results = [
+        builder.sitofp(builder.load(total), VECTOR) if in_pairs else builder.load(total) for total in sums
+    ]
+    with builder.if_else(accumulate) as (adding, replacing):
+        with adding:
+            for target, result in zip(targets, results, strict=True):
+                write(builder, target, builder.fadd(result, read(builder, target)))
+        with replacing:
+            for target, result in zip(targets, results, strict=True):
+                write(builder, target, result)
 
 
-@device
-def multiply(
-    a: Pointer,
-    a_pitch: int,
-    rows: int,
-    depth: int,
-    b: Pointer,
-    b_pitch: int,
-    panels: int,
-    c: Pointer,
-    c_pitch: int,
-    accumulate: bool,
-    upcoming: Pointer,
-) -> None:
-    """c (+)= a @ b, for panels `b_pitch` apart. `upcoming` is the panel that the next call starts with."""
-    # While the tiles go over one panel, each fetches its share of the next.
-    ahead_step = steps(LANES, steps(rows, TILE_ROWS))
-    for p in range(panels):
-        panel = b + p * b_pitch
-        ahead = panel + b_pitch if p + 1 < panels else upcoming
-        for r in range(0, rows, TILE_ROWS):
-            count, source, target = min(TILE_ROWS, rows - r), a + r * a_pitch, c + (r * c_pitch + p * LANES)
-            _tile(count, source, a_pitch, depth, panel, target, c_pitch, accumulate, ahead, ahead_step)
-            ahead = ahead + depth * ahead_step
+def _product(in_pairs: bool) -> Callable[..., None]:
+    @instruction(types.void, _INT, pointer, _INT, _INT, pointer, pointer, _INT, types.boolean, pointer, _INT)
+    def tile(builder: Any, rows: Any, *arguments: Any) -> None:
+        # One loop for each number of rows, so that none computes a row in vain.
+        for count in cases(builder, rows, range(1, TILE_ROWS + 1)):
+            _emit_tile(builder, count, in_pairs, *arguments)
+
+    @device
+    def multiply(
+        a: Pointer,
+        a_pitch: int,
+        rows: int,
+        depth: int,
+        b: Pointer,
+        b_pitch: int,
+        panels: int,
+        c: Pointer,
+        c_pitch: int,
+        accumulate: bool,
+        upcoming: Pointer,
+    ) -> None:
+        """c (+)= a @ b, for panels `b_pitch` apart. `upcoming` is the first panel of the next call."""
+        # While the tiles go over one panel, each fetches its share of the next.
+        ahead_step = steps(LANES, steps(rows, TILE_ROWS))
+        for p in range(panels):
+            panel = b + p * b_pitch
+            ahead = panel + b_pitch if p + 1 < panels else upcoming
+            for r in range(0, rows, TILE_ROWS):
+                count, source = min(TILE_ROWS, rows - r), a + r * a_pitch
+                target = c + (r * c_pitch + p * LANES)
+                tile(count, source, a_pitch, depth, panel, target, c_pitch, accumulate, ahead, ahead_step)
+                ahead = ahead + depth * ahead_step
+
+    return multiply
+
+
+multiply, multiply_pairs = _product(in_pairs=False), _product(in_pairs=True)

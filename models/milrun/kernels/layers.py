@@ -42,7 +42,7 @@ def shuffled_linear(
     target: Rows = NO_TARGET,
 ) -> Floats:
     """A linear layer of fixed shape that reads its rows from `source`, and writes them to `target`."""
-    rows = x.reshape(-1, dense.weights.shape[1] // max(1, source.shape[1]))
+    rows = x.reshape(-1, dense.depth // max(1, source.shape[1]))
     addend = NOTHING if addend is None else addend.reshape(-1, dense.columns)
     if target is not NO_TARGET and len(target) != len(rows if source is NO_SOURCE else source):
         raise ValueError("the program declares another shape")

@@ -14,9 +14,7 @@ Matrix = NDArray[np.floating]
 Chain = list[Matrix]  # the first is applied first
 
 WINOGRAD_POINTS = (0, 1, -1, 2, -2, 1 / 2, -1 / 2)
-MAPPING_ROWS = (
-    16  # writing a plane of weights and reading it back takes as long as multiplying this many rows
-)
+MAPPING_ROWS = 16  # to write a plane of weights and read it back is as slow as to multiply this many rows
 TRANSFORM_CHANNELS = 24  # and transforming a row, as long as this many channels of its product
 MOST_MAPPED_FLOATS = 1 << 23
 
@@ -49,7 +47,7 @@ SCHEMES = (
 
 
 def best_scheme(taps: int, dilation: int, length: int, channels: int, columns: int) -> Scheme | None:
-    """The quickest for `length` outputs, or None if direct convolution is: a larger tile has more weights to map."""
+    """The quickest for `length` outputs, or None for direct convolution. Larger tiles map more weights."""
     best, least = None, float(taps * length)  # in rows of the product
     for scheme in SCHEMES:
         if taps in scheme.taps and scheme.planes * channels * columns <= MOST_MAPPED_FLOATS:

@@ -2,7 +2,7 @@
 
 import inspect
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 import numba
@@ -15,8 +15,8 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 from milrun.kernels.buffers import LINE_FLOATS
 from milrun.kernels.jit import anywhere, inline
 
-_FEATURES = get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
-REGISTER_FLOATS = 16 if "+avx512f" in _FEATURES else 8 if "+avx" in _FEATURES else 4
+FEATURES = get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
+REGISTER_FLOATS = 16 if "+avx512f" in FEATURES else 8 if "+avx" in FEATURES else 4
 LANES = max(16, 2 * REGISTER_FLOATS)  # a vector spans several registers, which hides latency
 
 Vec: TypeAlias = Any  # LANES floats, with + - * /
@@ -84,6 +84,18 @@ def fill(builder: Any, value: Any, kind: Any) -> Any:
 def call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
+def cases(builder: Any, chosen: Any, numbers: range) -> Iterator[int]:
+    """A switch on `chosen`: what is emitted for each number is its case."""
+    end = builder.append_basic_block()
+    switch = builder.switch(chosen, end)
+    for number in numbers:
+        builder.position_at_end(case := builder.append_basic_block())
+        switch.add_case(number, case)
+        yield number
+        builder.branch(end)
+    builder.position_at_end(end)
 
 
 def read(builder: Any, at: Any, kind: Any = VECTOR) -> Any:

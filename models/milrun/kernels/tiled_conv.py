@@ -143,7 +143,7 @@ class TiledConv:
     ) -> Floats | tuple[Floats, Floats]:
         dense, (taps,), (dilation,) = self.direct.dense, self.direct.kernel, self.direct.dilations
         ((before, after),) = self.direct.padding(x.shape[2:])
-        channels, length = dense.weights.shape[1] // taps, x.shape[2] + before + after - (taps - 1) * dilation
+        channels, length = dense.depth // taps, x.shape[2] + before + after - (taps - 1) * dilation
         # Whatever is irregular goes the direct way too, which broadcasts or says what does not fit.
         regular = x.shape[1] == channels and all(each.shape == (1, dense.columns, length) for each in addends)
         if regular and (scheme := best_scheme(taps, dilation, length, channels, dense.columns)):
@@ -193,6 +193,6 @@ class TiledConv:
 
 
 def _block_groups(groups: int, dilation: int) -> int:
-    """A group is a tile of each phase. Blocks do not follow the thread count, or the moments' rounding would."""
+    """A group is a tile of each phase. Blocks ignore the thread count, so that moments round alike."""
     blocks = steps(groups * dilation, BLOCK_TILES)
     return steps(groups, blocks if blocks == 1 else steps(blocks, 2) * 2)

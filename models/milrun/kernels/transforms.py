@@ -17,6 +17,7 @@ from milrun.kernels.simd import (
     LANES,
     REGISTER_FLOATS,
     Pointer,
+    cases,
     instruction,
     load,
     pointer,
@@ -44,12 +45,9 @@ def _emit_product(builder: Any, matrix: Matrix, values: list[Any]) -> list[Any]:
 
 @instruction(types.void, types.int64, pointer, pointer, types.int64, types.int64)
 def _emit_transforms(builder: Any, which: Any, source: Any, target: Any, pitch: Any, columns: Any) -> None:
-    number, end = pitch.type, builder.append_basic_block()
-    switch = builder.switch(which, end)
-    for index, chain in enumerate(chain for scheme in SCHEMES for chain in scheme.chains()):
-        case = builder.append_basic_block()
-        switch.add_case(index, case)
-        builder.position_at_end(case)
+    number, chains = pitch.type, [chain for scheme in SCHEMES for chain in scheme.chains()]
+    for index in cases(builder, which, range(len(chains))):
+        chain = chains[index]
         with cgutils.for_range_slice(builder, number(0), columns, number(REGISTER_FLOATS)) as (column, _):
             offsets = [column]
             while len(offsets) < max(chain[0].shape[1], len(chain[-1])):
@@ -61,8 +59,6 @@ def _emit_transforms(builder: Any, which: Any, source: Any, target: Any, pitch: 
                 values = _emit_product(builder, matrix, values)
             for at, value in zip(offsets, values, strict=False):
                 write(builder, builder.gep(target, [at]), value)
-        builder.branch(end)
-    builder.position_at_end(end)
 
 
 @device

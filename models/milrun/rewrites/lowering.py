@@ -9,7 +9,8 @@ import numpy as np
 from milrun.graph import Op
 from milrun.kernels import layers, norms
 from milrun.kernels.buffers import Floats
-from milrun.kernels.dense import NOTHING, Dense
+from milrun.kernels.dense import NO_UNITS, Dense
+from milrun.kernels.fixed_point import round_rows
 from milrun.kernels.functions import IDENTITY
 from milrun.kernels.gemm import lanes, pack
 from milrun.kernels.lstm import Lstm
@@ -32,16 +33,17 @@ def _norm(op: Op, width: int) -> Floats:
     return lanes(np.stack([np.broadcast_to(value(op, *each), width) for each in (("gamma", 1), ("beta", 0))]))
 
 
-def _dense(op: Op, weights: Floats, bias: Floats) -> Dense:
-    return Dense(
-        weights,
-        lanes(bias),
-        len(bias),
-        _norm(op, weights.shape[1]) if "epsilon" in op.inputs else NOTHING,
-        float(value(op, "epsilon", 0)),
-        value(op, "activation", IDENTITY),
-        float(value(op, "slope", 0)),
-    )
+def _dense(op: Op, bias: Floats, weights: Floats, units: Floats = NO_UNITS) -> Dense:
+    activation, slope = value(op, "activation", IDENTITY), float(value(op, "slope", 0))
+    product = Dense(weights, lanes(bias), len(bias), activation=activation, slope=slope, units=units)
+    if "epsilon" in op.inputs:
+        product.norm, product.epsilon = _norm(op, product.depth), float(value(op, "epsilon"))
+    return product
+
+
+def _pack_pairs(*weights: Floats) -> tuple[Floats, Floats]:
+    pairs, units = zip(*map(round_rows, weights), strict=True)
+    return pack(*pairs), lanes(np.concatenate(units))
 
 
 def _bias(op: Op, name: str, weight: Floats) -> Floats:
@@ -52,10 +54,11 @@ def _bias(op: Op, name: str, weight: Floats) -> Floats:
 def dense(editor: Editor, op: Op) -> list[Op] | None:
     if op.kind != "dense":
         return None
-    weights = group(op, "weights")
-    if weights not in editor.memo:  # layers that share weights share their panels
-        editor.memo[weights] = pack(*(var.value for var in weights))
-    product = _dense(op, editor.memo[weights], np.concatenate([var.value for var in group(op, "biases")]))
+    key = weights, in_pairs = group(op, "weights"), "fixed_point" in op.inputs
+    if key not in editor.memo:  # layers that share weights share their panels
+        values = [var.value for var in weights]
+        editor.memo[key] = _pack_pairs(*values) if in_pairs else (pack(*values),)
+    product = _dense(op, np.concatenate([var.value for var in group(op, "biases")]), *editor.memo[key])
     layer = layers.shuffled_linear if "shape" in op.inputs else layers.linear
     return _bind(op, partial(layer, product), "x", "addend", "shape", "source", "target")
 
@@ -77,7 +80,7 @@ def dense_conv(editor: Editor, op: Op) -> list[Op] | None:
     if op.kind != "dense_conv":
         return None
     weight = value(op, "weight")
-    return _bind(op, _conv(op, _dense(op, pack(weight), _bias(op, "bias", weight))), "x", "addend")
+    return _bind(op, _conv(op, _dense(op, _bias(op, "bias", weight), pack(weight))), "x", "addend")
 
 
 def tiled_conv(editor: Editor, op: Op) -> list[Op] | None:

@@ -1,5 +1,6 @@
 """Linear layers and convolutions, and the steps that can join them."""
 
+import math
 from collections import defaultdict
 from itertools import accumulate, pairwise
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from milrun.graph import Op, Var
-from milrun.kernels import functions
+from milrun.kernels import fixed_point, functions
 from milrun.kernels.layers import interleave_phases
 from milrun.ops.registry import ints
 from milrun.ops.windows import per_axis, resolve_padding
@@ -20,11 +21,13 @@ from milrun.rewrites.editor import (
     fixed,
     group,
     is_float,
+    is_static,
     make,
     operands,
     value,
 )
 
+FEWEST_FIXED = 64
 GELUS = {"exact": functions.GELU, "tanh_approximation": functions.GELU_TANH}
 
 
@@ -157,3 +160,15 @@ def fuse_norm(editor: Editor, op: Op) -> list[Op] | None:
     ):
         return None
     return extend(op, op, **{"epsilon": 1e-5, **norm.inputs, "axes": None})
+
+
+def in_fixed_point(dtypes: tuple[str, ...], editor: Editor, op: Op) -> list[Op] | None:
+    """A large product whose weights are of one of `dtypes` is, to float16's accuracy, one of 16-bit integers."""
+    if op.kind != "dense" or "fixed_point" in op.inputs or not fixed_point.IS_FASTER:
+        return None
+    weight, shape = group(op, "weights")[0], op.outputs[0].shape
+    columns, depth = weight.value.shape
+    large = min(columns, depth) >= FEWEST_FIXED and not (is_static(shape) and math.prod(shape[:-1]) == 1)
+    if weight.dtype not in dtypes or not large or depth % 2 or depth > fixed_point.MOST_DEPTH:
+        return None
+    return extend(op, op, fixed_point=True)
