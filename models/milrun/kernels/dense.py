@@ -34,7 +34,7 @@ DEPTH_STEP = 512
 SLAB_PANELS = 512 // LANES
 GATHERED_FLOATS = 1 << 17  # a block's inputs stay in the second-level cache
 TASK_PRODUCTS = 1 << 21  # a smaller task is not worth another core
-TASKS_PER_THREAD = 8
+TASKS_PER_THREAD = 4
 
 NOTHING = np.empty((0, 0), np.float32)
 NO_UNITS = np.empty(0, np.float32)
@@ -44,12 +44,18 @@ NO_TARGET = np.empty(0, np.int32)
 
 @inline
 def _gather(x: Floats2, source: Ints2, index: int, target: Pointer) -> Pointer:
-    width = x.shape[1]
-    for tap in range(source.shape[1]):
-        if 0 <= source[index, tap] < len(x):
-            copy(row(x, source[index, tap]), target + tap * width, width)
+    taps, width, tap = source.shape[1], x.shape[1], 0
+    while tap < taps:
+        first, run = source[index, tap], 1
+        if 0 <= first < len(x):
+            # Neighbours in memory go in one copy, which matters when rows are short.
+            most = min(taps - tap, len(x) - first) if x.strides[0] == 4 * width else 1
+            while run < most and source[index, tap + run] == first + run:
+                run += 1
+            copy(row(x, first), target + tap * width, run * width)
         else:
             clear(target + tap * width, width)
+        tap += run
     return target
 
 
