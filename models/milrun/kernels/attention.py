@@ -6,7 +6,7 @@ from milrun.kernels import buffers, team
 from milrun.kernels.buffers import LINE_FLOATS, Floats
 from milrun.kernels.functions import at_least, exp
 from milrun.kernels.gemm import TILE_ROWS, multiply, pack_panel
-from milrun.kernels.jit import Float, Floats1, Floats4, Ints1, Kernel, inline
+from milrun.kernels.jit import Float, Floats1, Floats4, Job, Kernel, inline
 from milrun.kernels.simd import (
     LANES,
     Pointer,
@@ -34,7 +34,7 @@ def _row(x: Floats4, batch: int, head: int, index: int) -> Pointer:
 
 @Kernel
 def _attend(
-    job: Ints1,
+    job: Job,
     scratch: Floats1,
     q: Floats4,
     k: Floats4,

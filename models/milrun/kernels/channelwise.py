@@ -5,7 +5,7 @@ import numpy as np
 from milrun.kernels import buffers, team
 from milrun.kernels.buffers import Floats
 from milrun.kernels.functions import IDENTITY, activate
-from milrun.kernels.jit import Floats1, Floats2, Int, Ints1, Kernel, inline
+from milrun.kernels.jit import Floats1, Floats2, Int, Job, Kernel, inline
 from milrun.kernels.norms import block_rows
 from milrun.kernels.simd import LANES, Pointer, load, load_first, padded, row, steps, store_first
 from milrun.kernels.transpose import as_rows
@@ -35,7 +35,7 @@ def shape_row(source: Pointer, target: Pointer, channels: int, parameters: Float
 
 @Kernel
 def _channelwise(
-    job: Ints1, scratch: Floats1, x: Floats2, parameters: Floats2, activation: Int, out: Floats2, rows: Int
+    job: Job, scratch: Floats1, x: Floats2, parameters: Floats2, activation: Int, out: Floats2, rows: Int
 ) -> None:
     task = team.first_task(job)
     while task >= 0:

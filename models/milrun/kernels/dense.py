@@ -11,13 +11,11 @@ from milrun.kernels.buffers import LINE_FLOATS, Floats
 from milrun.kernels.fixed_point import round_row
 from milrun.kernels.functions import IDENTITY, activate
 from milrun.kernels.gemm import TILE_ROWS, multiply, multiply_pairs
-from milrun.kernels.jit import Float, Floats1, Floats2, Floats3, Int, Ints1, Ints2, Kernel, inline
+from milrun.kernels.jit import Float, Floats1, Floats2, Floats3, Int, Ints1, Ints2, Job, Kernel, inline
 from milrun.kernels.norms import normalize_row
 from milrun.kernels.simd import (
     LANES,
     Pointer,
-    clear,
-    copy,
     load,
     load_first,
     padded,
@@ -25,6 +23,7 @@ from milrun.kernels.simd import (
     splat,
     start,
     steps,
+    store,
     store_first,
 )
 from milrun.kernels.transpose import as_rows
@@ -44,24 +43,24 @@ NO_TARGET = np.empty(0, np.int32)
 
 @inline
 def _gather(x: Floats2, source: Ints2, index: int, target: Pointer) -> Pointer:
-    taps, width, tap = source.shape[1], x.shape[1], 0
+    """Rows side by side. It writes whole vectors, so up to one past their end."""
+    listed, taps, width, tap = source[index], source.shape[1], x.shape[1], 0
     while tap < taps:
-        first, run = source[index, tap], 1
-        if 0 <= first < len(x):
-            # Neighbours in memory go in one copy, which matters when rows are short.
-            most = min(taps - tap, len(x) - first) if x.strides[0] == 4 * width else 1
-            while run < most and source[index, tap + run] == first + run:
-                run += 1
-            copy(row(x, first), target + tap * width, run * width)
-        else:
-            clear(target + tap * width, width)
+        first, run = listed[np.uint64(tap)], 1
+        inside = 0 <= first < len(x)
+        # Neighbours in memory go in one copy, which matters when rows are short.
+        most = min(taps - tap, len(x) - first) if inside and x.strides[0] == 4 * width else 1
+        while run < most and listed[np.uint64(tap + run)] == first + run:
+            run += 1
+        for i in range(0, run * width, LANES):
+            store(target + (tap * width + i), load_first(row(x, first) + i, (run * width - i) * inside, 0.0))
         tap += run
     return target
 
 
 @Kernel
 def _dense(
-    job: Ints1,
+    job: Job,
     scratch: Floats1,
     x: Floats2,
     source: Ints2,

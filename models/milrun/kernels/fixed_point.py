@@ -13,7 +13,7 @@ from numba import types
 from milrun.kernels import buffers, team
 from milrun.kernels.buffers import Floats
 from milrun.kernels.functions import at_least
-from milrun.kernels.jit import Floats1, Floats2, Int, Ints1, Kernel, device
+from milrun.kernels.jit import Floats1, Floats2, Int, Job, Kernel, device
 from milrun.kernels.norms import block_rows
 from milrun.kernels.simd import (
     FEATURES,
@@ -79,7 +79,7 @@ def round_row(source: Pointer, target: Pointer, count: int) -> np.float32:
 
 
 @Kernel
-def _round_rows(job: Ints1, scratch: Floats1, x: Floats2, out: Floats2, units: Floats1, rows: Int) -> None:
+def _round_rows(job: Job, scratch: Floats1, x: Floats2, out: Floats2, units: Floats1, rows: Int) -> None:
     task = team.first_task(job)
     while task >= 0:
         for r in range(task * rows, min(task * rows + rows, len(x))):

@@ -15,7 +15,7 @@ from numba.core import cgutils
 from milrun.kernels import buffers, team
 from milrun.kernels.buffers import Floats
 from milrun.kernels.fixed_point import SUMS, emit_pair_products
-from milrun.kernels.jit import Floats1, Floats2, Floats3, Int, Ints1, Kernel, device
+from milrun.kernels.jit import Floats1, Floats2, Floats3, Int, Job, Kernel, device
 from milrun.kernels.simd import (
     FUSED,
     LANES,
@@ -51,7 +51,7 @@ def pack_panel(rows: Pointer, pitch: int, count: int, depth: int, panel: Pointer
 
 
 @Kernel
-def _pack(job: Ints1, scratch: Floats1, weight: Floats2, taps: Int, panels: Floats3) -> None:
+def _pack(job: Job, scratch: Floats1, weight: Floats2, taps: Int, panels: Floats3) -> None:
     depth, p = weight.shape[1], team.first_task(job)
     while p >= 0:
         panel = row(panels, p)

@@ -28,6 +28,7 @@ Floats1 = Annotated[NDArray[np.float32], _array(types.float32, 1)]
 Floats2 = Annotated[NDArray[np.float32], _array(types.float32, 2)]
 Floats3 = Annotated[NDArray[np.float32], _array(types.float32, 3)]
 Floats4 = Annotated[NDArray[np.float32], _array(types.float32, 4)]
+Job = Annotated[NDArray[np.int64], _array(types.int64, 1)]
 Ints1 = Annotated[NDArray[np.int32], _array(types.int32, 1)]
 Ints2 = Annotated[NDArray[np.int32], _array(types.int32, 2)]
 

@@ -9,13 +9,13 @@ from milrun.kernels.buffers import Floats
 from milrun.kernels.dense import Dense
 from milrun.kernels.functions import sigmoid, tanh
 from milrun.kernels.gemm import multiply
-from milrun.kernels.jit import Floats1, Floats3, Floats4, Ints1, Kernel
+from milrun.kernels.jit import Floats1, Floats3, Floats4, Job, Kernel
 from milrun.kernels.simd import LANES, load, load_first, row, start, steps, store, store_first
 
 
 @Kernel
 def _recur(
-    job: Ints1, scratch: Floats1, inputs: Floats3, weights: Floats4, h: Floats3, c: Floats3, out: Floats3
+    job: Job, scratch: Floats1, inputs: Floats3, weights: Floats4, h: Floats3, c: Floats3, out: Floats3
 ) -> None:
     directions, panels, size, _ = weights.shape
     gates, length = start(scratch), len(inputs)

@@ -4,7 +4,7 @@ import numpy as np
 
 from milrun.kernels import buffers, team
 from milrun.kernels.buffers import Floats
-from milrun.kernels.jit import Float, Floats1, Floats2, Floats3, Int, Ints1, Kernel, device
+from milrun.kernels.jit import Float, Floats1, Floats2, Floats3, Int, Job, Kernel, device
 from milrun.kernels.simd import (
     LANES,
     Pointer,
@@ -48,7 +48,7 @@ def normalize_row(source: Pointer, target: Pointer, count: int, norm: Floats2, e
 
 @Kernel
 def _layer_norm(
-    job: Ints1, scratch: Floats1, x: Floats2, norm: Floats2, epsilon: Float, out: Floats2, rows: Int
+    job: Job, scratch: Floats1, x: Floats2, norm: Floats2, epsilon: Float, out: Floats2, rows: Int
 ) -> None:
     task = team.first_task(job)
     while task >= 0:
@@ -91,7 +91,7 @@ def tally(
 
 
 @Kernel
-def _tally_blocks(job: Ints1, scratch: Floats1, x: Floats2, tallies: Floats3, rows: Int) -> None:
+def _tally_blocks(job: Job, scratch: Floats1, x: Floats2, tallies: Floats3, rows: Int) -> None:
     task = team.first_task(job)
     while task >= 0:
         top, bottom = task * rows, min(task * rows + rows, len(x))

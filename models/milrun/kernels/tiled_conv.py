@@ -15,7 +15,7 @@ from milrun.kernels.channelwise import channelwise, shape_row, table
 from milrun.kernels.dense import NOTHING
 from milrun.kernels.functions import IDENTITY
 from milrun.kernels.gemm import multiply
-from milrun.kernels.jit import Floats1, Floats2, Floats3, Floats4, Int, Ints1, Kernel
+from milrun.kernels.jit import Floats1, Floats2, Floats3, Floats4, Int, Job, Kernel
 from milrun.kernels.layers import Conv
 from milrun.kernels.schemes import SCHEMES, Scheme, best_scheme
 from milrun.kernels.simd import (
@@ -40,7 +40,7 @@ NO_TALLIES = np.empty((0, 0, 0), np.float32)
 
 @Kernel
 def _convolve(
-    job: Ints1,
+    job: Job,
     scratch: Floats1,
     x: Floats2,
     parameters: Floats2,

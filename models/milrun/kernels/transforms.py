@@ -9,7 +9,7 @@ from numba.core import cgutils
 
 from milrun.kernels import buffers, team
 from milrun.kernels.buffers import Floats
-from milrun.kernels.jit import Floats1, Floats2, Floats3, Floats4, Ints1, Kernel, device
+from milrun.kernels.jit import Floats1, Floats2, Floats3, Floats4, Job, Kernel, device
 from milrun.kernels.schemes import SCHEMES, Matrix, Scheme, weight_map
 from milrun.kernels.simd import (
     FLOAT,
@@ -68,7 +68,7 @@ def transform(which: int, source: Pointer, target: Pointer, pitch: int, columns:
 
 
 @Kernel
-def _map_weights(job: Ints1, scratch: Floats1, matrix: Floats2, weights: Floats3, out: Floats4) -> None:
+def _map_weights(job: Job, scratch: Floats1, matrix: Floats2, weights: Floats3, out: Floats4) -> None:
     planes, taps = matrix.shape
     size = out.shape[2] * LANES
     panel = team.first_task(job)

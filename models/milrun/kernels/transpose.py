@@ -8,7 +8,7 @@ from numba import types
 
 from milrun.kernels import buffers, team
 from milrun.kernels.buffers import Floats
-from milrun.kernels.jit import Floats1, Floats2, Int, Ints1, Kernel, device
+from milrun.kernels.jit import Floats1, Floats2, Int, Job, Kernel, device
 from milrun.kernels.simd import FLOAT, I32, Pointer, instruction, pointer, read, row, steps, write
 
 SIDE = 8
@@ -54,7 +54,7 @@ def flip(
 
 
 @Kernel
-def _transpose(job: Ints1, scratch: Floats1, x: Floats2, out: Floats2, rows: Int) -> None:
+def _transpose(job: Job, scratch: Floats1, x: Floats2, out: Floats2, rows: Int) -> None:
     task = team.first_task(job)
     while task >= 0:
         top = task * rows
