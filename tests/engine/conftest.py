@@ -57,9 +57,9 @@ class Tracer:
 
         return trace
 
-    def plan(self, *outputs):
+    def plan(self, *outputs, fixed_point=None):
         block = Block(tuple(self.inputs), self.ops, outputs)
-        optimize(block)
+        optimize(block, fixed_point)
         self.kinds = [op.kind for op in block.ops]
         return Executor(block)
 

@@ -29,6 +29,7 @@ Floats2 = Annotated[NDArray[np.float32], _array(types.float32, 2)]
 Floats3 = Annotated[NDArray[np.float32], _array(types.float32, 3)]
 Floats4 = Annotated[NDArray[np.float32], _array(types.float32, 4)]
 Job = Annotated[NDArray[np.int64], _array(types.int64, 1)]
+Bytes2 = Annotated[NDArray[np.int8], _array(types.int8, 2)]
 Ints1 = Annotated[NDArray[np.int32], _array(types.int32, 1)]
 Ints2 = Annotated[NDArray[np.int32], _array(types.int32, 2)]
 

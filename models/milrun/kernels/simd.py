@@ -99,7 +99,7 @@ def cases(builder: Any, chosen: Any, numbers: range) -> Iterator[int]:
 
 
 def read(builder: Any, at: Any, kind: Any = VECTOR) -> Any:
-    return builder.load(builder.bitcast(at, kind.as_pointer()), align=4)
+    return builder.load(builder.bitcast(at, kind.as_pointer()), align=1)
 
 
 def write(builder: Any, at: Any, value: Any) -> None:
@@ -141,6 +141,12 @@ splat = instruction(vec, vec)(lambda builder, number: number)
 load = instruction(vec, pointer)(read)
 store = instruction(types.void, pointer, vec)(write)
 prefetch = instruction(types.void, pointer)(fetch)
+
+
+@instruction(vec, pointer)
+def load_bytes(builder: Any, at: Any) -> Any:
+    """Signed bytes, as floats."""
+    return builder.sitofp(read(builder, at, ir.VectorType(ir.IntType(8), LANES)), VECTOR)
 
 
 @instruction(vec, vec, vec, vec, vec)

@@ -163,7 +163,7 @@ def fuse_norm(editor: Editor, op: Op) -> list[Op] | None:
 
 
 def in_fixed_point(dtypes: tuple[str, ...], editor: Editor, op: Op) -> list[Op] | None:
-    """A large product whose weights are of one of `dtypes` is, to float16's accuracy, one of 16-bit integers."""
+    """A large product of one of `dtypes` is, to float16's accuracy, a product of 16-bit integers."""
     if op.kind != "dense" or "fixed_point" in op.inputs or not fixed_point.IS_FASTER:
         return None
     weight, shape = group(op, "weights")[0], op.outputs[0].shape

@@ -1,5 +1,8 @@
 """The `sonant` command. Commands import what is heavy inside themselves, so that help comes at once."""
 
+import atexit
+import gc
+import os
 import sys
 from typing import Annotated
 
@@ -42,8 +45,16 @@ def _options(
     pass
 
 
+def _start_quickly() -> None:
+    """Loading makes many objects and little garbage, and OpenBLAS's idle threads spin on our cores."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+
+
 def main() -> None:
     """Run a command. An error that a user can cure is one line; a bug keeps its traceback."""
+    _start_quickly()
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="sonant", standalone_mode=False))
     except typer.TyperException as error:
