@@ -134,7 +134,7 @@ def encoder(rounds):
     with ExitStack() as stack:
         field = {
             "encoder": ours("package", "clap_audio"),
-            "encoder, the listing": ours("package", path),
+            "encoder, the listing": ours("package", "clap_audio", path),
             "torch": peer("torch_encoder"),
             "ONNX Runtime": peer("onnx_runtime", material.encoder_onnx()),
             "OpenVINO": peer("openvino", material.encoder_onnx()),
@@ -148,7 +148,7 @@ def encoder(rounds):
 
 def vocoder(rounds):
     path, feed, _ = material.listing("kokoro_vocoder")
-    with ours("package", path) as listing, ours("package", "kokoro_vocoder") as built:
+    with ours("package", "kokoro_vocoder", path) as listing, ours("package", "kokoro_vocoder") as built:
         times = take_turns({"listing": partial(listing, feed), "our package": partial(built, feed)}, rounds)
     yield Result("vocoder, the listing", times.pop("listing"), times)
 

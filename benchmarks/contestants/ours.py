@@ -10,12 +10,12 @@ def speech():
     return lambda phonemes: synthesizer.synthesize(phonemes=phonemes, voice="af_heart").samples
 
 
-def package(name_or_path):
-    """One model's last output: a package of the store by name, or any by path."""
-    import milrun
+def package(name, path=None):
+    """The last output of a package of the store, or of the one at `path` in its place."""
     from sonant_models import ModelStore
 
-    model = ModelStore().load(name_or_path) if isinstance(name_or_path, str) else milrun.load(name_or_path)
+    store = ModelStore()
+    model = store.package(name).on_milrun(path) if path else store.load(name)
     return lambda feed: [*model.predict(feed).values()][-1].ravel("K")
 
 

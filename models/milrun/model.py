@@ -26,7 +26,7 @@ class Model:
         *,
         optimize: bool = True,
         float16: bool = False,
-        fixed_point: bool | None = None,
+        fixed_point: bool = False,
     ) -> None:
         block = program.block
         ops.check(block)
@@ -77,14 +77,14 @@ def load(
     path: str | os.PathLike[str],
     optimize: bool = True,
     float16: bool = False,
-    fixed_point: bool | None = None,
+    fixed_point: bool = False,
 ) -> Model:
     """Open an .mlpackage or an .mlmodelc.
 
     `optimize=False` runs each op as written. So does `float16=True`, which also rounds every result that
     the program declares as fp16, and lists those that overflow in `Model.overflows`.
 
-    Where it is faster, large linear layers that the program declares as fp16 multiply 16-bit integers, which
-    are as accurate. `fixed_point=True` allows that for fp32 layers too, and `False` for none.
+    `fixed_point=True` lets large linear layers multiply 16-bit integers where that is faster. It suits a
+    model whose features are of like size, so compare its answers first.
     """
     return Model(formats.read(Path(path)), optimize=optimize, float16=float16, fixed_point=fixed_point)

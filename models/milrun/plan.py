@@ -1,7 +1,5 @@
 """Turn a program as written into the one that runs. The plan is made once, and serves every input shape."""
 
-from functools import partial
-
 from milrun.graph import Block
 from milrun.rewrites import attention, constants, lowering, products, shuffles, signals
 from milrun.rewrites.editor import Editor, Rule
@@ -35,12 +33,13 @@ PASSES: tuple[tuple[Rule, ...], ...] = (
     (signals.fuse_moments,),
 )
 LOWERING = (lowering.dense, lowering.dense_conv, lowering.tiled_conv, lowering.layer_norm, lowering.lstm)
-FIXED_POINT_TYPES = {None: ("fp16",), True: ("fp16", "fp32"), False: ()}
 
 
-def optimize(block: Block, fixed_point: bool | None = None) -> None:
+def optimize(block: Block, fixed_point: bool = False) -> None:
     """Rewrite `block` in place."""
     editor = Editor(block)
     for rules in PASSES:
         editor.apply(*rules)
-    editor.apply(partial(products.in_fixed_point, FIXED_POINT_TYPES[fixed_point]), *LOWERING)
+    if fixed_point:
+        editor.apply(products.in_fixed_point)
+    editor.apply(*LOWERING)

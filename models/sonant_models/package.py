@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from numpy.typing import NDArray
+
+import milrun
 
 Arrays = dict[str, NDArray[Any]]
 Precision = Literal["float32", "float16", "palette8"]
@@ -85,6 +88,8 @@ class Package:
     float16_interface: bool = False  # in float16, its inputs and outputs are too
     recurrent: bool = False
     assets: tuple[HubFile, ...] = ()
-    extras: str | None = (
-        None  # a pattern of files to bring into the Hugging Face cache along with the weights
-    )
+    extras: str | None = None  # a pattern of files to download along with the weights
+
+    def on_milrun(self, path: Path, optimize: bool = True) -> milrun.Model:
+        """A build of this package, or a stand-in for it, loaded with the options that suit it."""
+        return milrun.load(path, optimize, fixed_point=self.fixed_point)

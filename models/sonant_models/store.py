@@ -12,7 +12,6 @@ from typing import Any, cast, get_args
 
 import platformdirs
 
-import milrun
 from sonant_models.catalog import PACKAGES
 from sonant_models.child import ChildLost, call_once
 from sonant_models.coreml.devices import MILRUN, OLDEST_MACOS, Placement, macos_major
@@ -157,7 +156,7 @@ class ModelStore:
     def _open(self, package: Package, entry: Entry) -> Model:
         if self.backend == "coreml":
             return CoreMLModel(package, self._precision(package), entry, self._worker)
-        return milrun.load(entry.model, fixed_point=package.fixed_point or None)
+        return package.on_milrun(entry.model)
 
     def _in_child(self, subject: str, job: str, *arguments: Any) -> None:
         try:

@@ -57,7 +57,7 @@ class Tracer:
 
         return trace
 
-    def plan(self, *outputs, fixed_point=None):
+    def plan(self, *outputs, fixed_point=False):
         block = Block(tuple(self.inputs), self.ops, outputs)
         optimize(block, fixed_point)
         self.kinds = [op.kind for op in block.ops]

@@ -48,13 +48,12 @@ def test_zeros_stay_exact_and_what_is_not_finite_shows(tracer):
     assert not np.isfinite(result[1:]).any()
 
 
-@pytest.mark.parametrize(
-    ("declared", "option", "rounded"),
-    [("fp32", None, False), ("fp16", None, True), ("fp16", False, False), ("fp32", True, True)],
-)
-def test_float32_layers_stay_exact_unless_asked(tracer, declared, option, rounded):
+@pytest.mark.parametrize("declared", ["fp32", "fp16"])
+def test_nothing_is_rounded_unless_asked(tracer, declared):
+    """Beside one huge feature, fixed point would lose the others."""
     t = tracer()
-    x = t.normal(8, 96)
-    y = t.linear(t.input(value=x), weight=t.weight(96, 96))
+    x, weight = t.normal(8, 96), t.weight(96, 96)
+    x[:, 0], weight[:, 0] = 30_000, 0
+    y = t.linear(t.input(value=x), weight=weight)
     t.ops[-1].inputs["weight"].dtype = declared
-    assert (snr_db(t.plan(y, fixed_point=option)(x)[0], t.values[y]).min() < 100) == rounded
+    t.check(y)

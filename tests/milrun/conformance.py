@@ -27,6 +27,8 @@ from milrun.dtypes import COMPUTED
 
 SUITES = ("iOS1[4-7]/test_*.py", "iOS18/test_compression.py", "iOS18/test_transformers.py")
 IMPORT_TORCH = ("test_quantization.py", "test_transformers.py")
+# Each group leaves out the cases whose names hold one of these, and must reach the share by itself.
+GROUPS = {"all": (), "non-recurrent": ("test_recurrent",), "iOS 14 to 17": ("iOS18/",)}
 REQUIRED_SHARE = 0.95
 FLOAT16_ERROR = 0.01  # Apple allows 0.5 where it knows that a case is in float16
 
@@ -147,7 +149,7 @@ class Conformance:
     def report(self):
         """Print the totals, and say whether the bar is met."""
         met = True
-        for title, left_out in (("all", ()), ("non-recurrent", ("test_recurrent",))):
+        for title, left_out in GROUPS.items():
             counts = Counter(
                 kind for case, kind in self.outcomes.items() if not any(part in case for part in left_out)
             )

@@ -102,8 +102,10 @@ def _attend(
 
 def attention(q: Floats, k: Floats, v: Floats, scale: float, biases: tuple[Floats, ...] = ()) -> Floats:
     """From [batch, heads, tokens, depth] to [batch, tokens, heads, depth], as the next layer reads it."""
-    batch, heads = np.broadcast_shapes(q.shape[:2], k.shape[:2], v.shape[:2])
     (queries, depth), (length, width) = q.shape[2:], v.shape[2:]
+    if k.shape[2:] != (length, depth):
+        raise ValueError(f"{length} values and queries of depth {depth} do not fit the keys")
+    batch, heads = np.broadcast_shapes(*(each.shape[-4:-2] for each in (q, k, v, *biases)))
 
     def spread(x: Floats, *last: int) -> Floats:
         shape = (batch, heads, *last)

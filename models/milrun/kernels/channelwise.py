@@ -17,10 +17,11 @@ def table(
     shift: Floats | float = 0.0,
     slope: Floats | float = 0.0,
     gain: Floats | float = 0.0,
+    centre: Floats | float = 0.0,
 ) -> Floats:
     """The parameters, each a number or [1, channels, 1], as the rows that kernels read."""
-    rows = np.zeros((4, 1, padded(channels), 1), np.float32)
-    for index, values in enumerate((scale, shift, slope, gain)):
+    rows = np.zeros((5, 1, padded(channels), 1), np.float32)
+    for index, values in enumerate((scale, shift, slope, gain, centre)):
         rows[index, :, :channels] = values
     return rows[:, 0, :, 0]
 
@@ -29,7 +30,8 @@ def table(
 def shape_row(source: Pointer, target: Pointer, channels: int, parameters: Floats2, activation: int) -> None:
     scale, shift, slope, gain = row(parameters, 0), row(parameters, 1), row(parameters, 2), row(parameters, 3)
     for c in range(0, channels, LANES):
-        value = load_first(source + c, channels - c, 0.0) * load(scale + c) + load(shift + c)
+        value = load_first(source + c, channels - c, 0.0) - load(row(parameters, 4) + c)
+        value = value * load(scale + c) + load(shift + c)
         store_first(target + c, channels - c, activate(value, activation, load(slope + c), load(gain + c)))
 
 
@@ -45,7 +47,7 @@ def _channelwise(
 
 
 def channelwise(x: Floats, activation: int = IDENTITY, **parameters: Floats) -> Floats:
-    """activation(x * scale + shift), channels last in memory."""
+    """activation((x - centre) * scale + shift), channels last in memory."""
     matrix = as_rows(x[0].T)
     length, channels = matrix.shape
     out, rows = buffers.empty(length, channels), block_rows(channels)

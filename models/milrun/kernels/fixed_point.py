@@ -1,6 +1,6 @@
 """Rows as 16-bit whole numbers, which x86 multiplies twice as fast as floats.
 
-Each row gets its own unit, so its rounding is about that of float16: 70 dB or more below the product.
+Each row gets its own unit, which follows its length: one huge feature costs the others their accuracy.
 A pair of them takes the place of one float, so they are packed and tiled just as floats are.
 """
 

@@ -28,6 +28,7 @@ from milrun.kernels.simd import (
     fill,
     instruction,
     load,
+    padded,
     pointer,
     read,
     row,
@@ -81,7 +82,7 @@ def pack(*weights: Floats) -> Floats:
 def lanes(values: Floats) -> Floats:
     """`values`, with zeros up to whole vectors along the last axis."""
     count = values.shape[-1]
-    result = np.zeros((*values.shape[:-1], steps(count, LANES) * LANES), np.float32)
+    result = np.zeros((*values.shape[:-1], padded(count)), np.float32)
     result[..., :count] = values
     return result
 

@@ -36,11 +36,10 @@ Ints2 = Annotated[NDArray[np.int32], _array(types.int32, 2)]
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 _compiling = threading.Lock()
 
-
-def _cache_folder() -> Path:
-    """Named after all the kernels' source: numba notices a change only in a function's own file."""
-    source = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    return Path(numba.config.CACHE_DIR or user_cache_path("milrun")) / hashlib.sha256(source).hexdigest()[:16]
+# The cache is named after all the kernels' source, since numba notices a change only in a function's own
+# file. It is read now: after an upgrade, a running process must not store its old code under the new name.
+_VERSION = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+_CACHE = Path(numba.config.CACHE_DIR or user_cache_path("milrun")) / _VERSION.hexdigest()[:16]
 
 
 def device(function: Function) -> Function:
@@ -73,7 +72,7 @@ class Kernel:
             if self._compiled is None:
                 hints = get_type_hints(self._function, include_extras=True)
                 signature = tuple(hint.__metadata__[0] for name, hint in hints.items() if name != "return")
-                others, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_cache_folder())
+                others, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
                 try:
                     dispatcher = numba.njit(nogil=True, cache=True, **_OPTIONS)(self._function)
                 finally:

@@ -129,7 +129,7 @@ def moments(x: Floats) -> Floats:
     matrix = as_rows(x[0].T)
     length, channels = matrix.shape
     if not length:
-        raise ValueError("there is nothing to normalise")
+        return np.zeros((2, channels), np.float32)
     rows = block_rows(channels)
     tallies = new_tallies(length, rows, channels)
     team.run(_tally_blocks, len(tallies), 0, matrix, tallies, rows)

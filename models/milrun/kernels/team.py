@@ -90,8 +90,12 @@ class _Helpers:
             self.calls.put(invitation)
 
     def _serve(self) -> None:
-        while True:
-            _work(*self.calls.get())
+        try:
+            while True:
+                _work(*self.calls.get())
+        finally:  # the caller meets the same error; the next job hires a replacement
+            with self.hiring:
+                self.count -= 1
 
 
 def _work(kernel: Kernel, job: Job, scratch_floats: int, arguments: tuple[Any, ...]) -> None:

@@ -132,7 +132,7 @@ def _convolve(
 
 @dataclass
 class TiledConv:
-    """conv(activation(x * scale + shift)) + addends on [1, channels, time], and its moments if asked."""
+    """conv(channelwise(x)) + addends on [1, channels, time], and its moments if asked."""
 
     direct: Conv  # holds the weights, and serves the lengths that are too short for a scheme
     activation: int = IDENTITY

@@ -33,7 +33,7 @@ def sparse_matmul(editor: Editor, op: Op) -> list[Op] | None:
     matrix, y = value(op, "x"), arg(op, "y")
     if not is_float(y) or matrix.ndim != 2 or y.shape is None or y.shape[:-1] != matrix.shape[1:]:
         return None
-    most = np.count_nonzero(matrix, axis=1).max()
+    most = np.count_nonzero(matrix, axis=1).max(initial=0)
     if most > SPARSE_SHARE * matrix.shape[1]:
         return None
     rows = np.argsort(matrix == 0, axis=1, kind="stable")[:, :most].copy()

@@ -89,7 +89,7 @@ def tiled_conv(editor: Editor, op: Op) -> list[Op] | None:
     weight = value(op, "weight")
     direct = _conv(op, Dense(pack(weight), lanes(_bias(op, "bias", weight)), len(weight)))
     conv = TiledConv(direct, value(op, "activation", IDENTITY), with_moments=len(op.outputs) > 1)
-    return _bind(op, conv, "x", "addends", "scale", "shift", "slope", "gain")
+    return _bind(op, conv, "x", "addends", "centre", "scale", "shift", "slope", "gain")
 
 
 def layer_norm(editor: Editor, op: Op) -> list[Op] | None:

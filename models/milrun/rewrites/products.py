@@ -54,6 +54,8 @@ def matmul_as_linear(editor: Editor, op: Op) -> list[Op] | None:
     """x @ W for a constant matrix W is a linear layer."""
     if op.kind != "matmul" or not fixed(op, "x") or value(op, "transpose_x") or value(op, "y").ndim != 2:
         return None
+    if not value(op, "y").size:
+        return None
     weight = arg(op, "y") if value(op, "transpose_y") else value(op, "y").T
     return [make("linear", op.outputs, x=arg(op, "x"), weight=weight)]
 
@@ -162,13 +164,13 @@ def fuse_norm(editor: Editor, op: Op) -> list[Op] | None:
     return extend(op, op, **{"epsilon": 1e-5, **norm.inputs, "axes": None})
 
 
-def in_fixed_point(dtypes: tuple[str, ...], editor: Editor, op: Op) -> list[Op] | None:
-    """A large product of one of `dtypes` is, to float16's accuracy, a product of 16-bit integers."""
+def in_fixed_point(editor: Editor, op: Op) -> list[Op] | None:
+    """A large product is, but for rounding, a product of 16-bit integers."""
     if op.kind != "dense" or "fixed_point" in op.inputs or not fixed_point.IS_FASTER:
         return None
     weight, shape = group(op, "weights")[0], op.outputs[0].shape
     columns, depth = weight.value.shape
     large = min(columns, depth) >= FEWEST_FIXED and not (is_static(shape) and math.prod(shape[:-1]) == 1)
-    if weight.dtype not in dtypes or not large or depth % 2 or depth > fixed_point.MOST_DEPTH:
+    if not large or depth % 2 or depth > fixed_point.MOST_DEPTH:
         return None
     return extend(op, op, fixed_point=True)

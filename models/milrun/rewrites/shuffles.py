@@ -61,7 +61,8 @@ def fuse_source(editor: Editor, op: Op) -> list[Op] | None:
     if not (traced := _trace(editor, arg(op, "x"))):
         return None
     origin, rows = traced
-    source = _unless_in_order(rows.reshape(math.prod(shape[:-1]), -1), origin)
+    width = (origin.shape or ())[-1]
+    source = _unless_in_order(rows.reshape(-1, group(op, "weights")[0].value.shape[1] // width), origin)
     return extend(op, op, x=origin, source=source, shape=np.array(shape))
 
 

@@ -39,26 +39,26 @@ def _column(signal: Var) -> Var:
 
 
 def instance_norm_by_moments(editor: Editor, op: Op) -> list[Op] | None:
-    """instance_norm(x) is x * scale + shift, both from x's moments."""
+    """instance_norm(x) is (x - centre) * scale + shift, all from x's moments."""
     if op.kind != "instance_norm" or not _is_signal(x := arg(op, "x")):
         return None
     ops = []
     if x not in editor.memo:
         editor.memo[x] = Var(op.outputs[0].name)
         ops.append(make("moments", editor.memo[x], norms.moments, x=x))
-    scale, shift = _column(x), _column(x)
+    centre, scale, shift = _column(x), _column(x), _column(x)
     return [
         *ops,
-        make("standardizer", (scale, shift), _standardizer, **{**op.inputs, "x": editor.memo[x]}),
-        make("channelwise", op.outputs, channelwise, x=x, scale=scale, shift=shift),
+        make("standardizer", (centre, scale, shift), _standardizer, **{**op.inputs, "x": editor.memo[x]}),
+        make("channelwise", op.outputs, channelwise, x=x, centre=centre, scale=scale, shift=shift),
     ]
 
 
 def _standardizer(
     x: Array, gamma: Array | float = 1.0, beta: Array | float = 0.0, epsilon: Array | float = 1e-5
-) -> tuple[Array, Array]:
+) -> tuple[Array, ...]:
     scale = gamma / np.sqrt(x[1] + epsilon)
-    return scale[None, :, None], (beta - x[0] * scale)[None, :, None]
+    return x[0, None, :, None], scale[None, :, None], np.full_like(scale, beta)[None, :, None]
 
 
 def _affine(editor: Editor, var: Var) -> Op | None:
@@ -99,6 +99,8 @@ def fuse_snake(editor: Editor, op: Op) -> list[Op] | None:
         if not (found := editor.match(op, pattern)):
             continue
         x, rate, gain = found["x"], found["rate"], found["gain"]
+        if op.outputs[0].shape != x.shape:
+            return None
         if _is_signal(x) and rate.value is not None and _is_per_channel(rate, x) and _is_per_channel(gain, x):
             slope = (rate.value.astype(np.float64) / (unit * math.pi)).astype(np.float32)
             inputs = {"activation": functions.SNAKE, "slope": slope, "gain": gain}

@@ -115,6 +115,7 @@ def _copy_assets(package: Package, draft: Entry) -> None:
 class _Probed:
     """A model that keeps its inputs for later checks."""
 
+    package: Package
     entry: Entry
     keep: bool
     optimize: bool
@@ -122,9 +123,9 @@ class _Probed:
     def predict(self, inputs: Mapping[str, NDArray[Any]], /) -> Arrays:
         if self.keep:
             np.savez(self.entry.probe, allow_pickle=False, **inputs)
-        return milrun.load(self.entry.model, optimize=self.optimize).predict(inputs)
+        return self.package.on_milrun(self.entry.model, self.optimize).predict(inputs)
 
 
 def _probe(package: Package, entries: dict[str, Entry], drafts: dict[str, Entry], warm: bool) -> None:
     probe: Callable[..., object] = resolve_name(package.probe)
-    probe(lambda name: _Probed(entries[name], keep=name in drafts, optimize=warm))
+    probe(lambda name: _Probed(package, entries[name], keep=name in drafts, optimize=warm))

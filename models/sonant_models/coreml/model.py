@@ -64,7 +64,7 @@ class CoreMLModel:
 
     @cached_property
     def _on_milrun(self) -> milrun.Model:
-        return milrun.load(self._entry.model)
+        return self._package.on_milrun(self._entry.model)
 
     def _note_failure(self, placement: Placement, problem: str) -> None:
         """Steps down until the process ends: the cause may be this input, or a machine under strain."""
