@@ -97,6 +97,26 @@ def test_what_phones_browsers_and_pipes_write(ffmpeg, name, arguments):
     assert snr(got, EXPECTED) > 20
 
 
+@pytest.mark.parametrize("name", ["a.ac3", "a.avi", "a.flv", "a.mkv", "a.ts", "a.tta", "a.wv", "a.wma"])
+def test_rarer_formats(ffmpeg, name):
+    got = samples(ffmpeg(name, "-b:a 192k"))
+    assert abs(len(got) - len(EXPECTED)) < 4096
+    # Some of them do not record their codec's delay.
+    middle = EXPECTED[24_000:48_000]
+    start = np.correlate(got[20_000:52_000], middle).argmax() + 20_000
+    assert snr(got[start:], middle) > 20
+
+
+@pytest.mark.parametrize(("header", "frame_bytes"), [(b"#!AMR\n", 12), (b"#!AMR-WB\n", 17)])
+def test_amr(ffmpeg, header, frame_bytes):
+    """FFmpeg has no AMR encoder. In RFC 4867, any bits after a frame's type are 20 ms of sound."""
+    random = np.random.default_rng(0)
+    amr = header + b"".join(b"\x04" + random.bytes(frame_bytes) for _ in range(100))
+    got = samples(amr)
+    assert len(got) == 2 * 48_000
+    assert snr(got, samples(ffmpeg("a.wav", "-c:a pcm_f32le", audio=amr))) > 20
+
+
 def test_a_pipe_with_the_index_at_the_end(ffmpeg):
     movie = ffmpeg("a.m4a", "-c:a alac")
     assert movie.index(b"moov") > movie.index(b"mdat")

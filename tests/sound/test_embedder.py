@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import astuple
 
 import numpy as np
 import pytest
@@ -67,6 +68,27 @@ def test_windows_say_when_each_sound_is(embedder, made):
         (10, 20, "an alarm beeping"),
         (13, 23, "an alarm beeping"),
     ]
+
+
+def test_the_whole_scores_each_sound_by_its_share_of_the_time(embedder, made):
+    recording = np.concatenate([made.hiss(10), made.beeps(13)]), 48_000
+    result = embedder.classify(recording, made.LABELS)
+    windows = [dict(map(astuple, window.scores)) for window in result.windows]
+    seconds = [10, 6.5, 6.5]  # nearest to the centres at 5, 15 and 18 s
+    expected = {
+        label: np.average([each[label] for each in windows], weights=seconds) for label in made.LABELS
+    }
+    assert dict(map(astuple, result.scores)) == pytest.approx(expected)
+    assert list(map(astuple, result.scores[:2])) == [
+        ("an alarm beeping", pytest.approx(13 / 23, abs=0.05)),
+        ("white noise", pytest.approx(10 / 23, abs=0.05)),
+    ]
+
+
+def test_a_clip_of_one_window_scores_as_that_window(embedder, made):
+    result = embedder.classify(made.CLIPS["hiss"], made.LABELS)
+    (window,) = result.windows
+    assert dict(map(astuple, result.scores)) == pytest.approx(dict(map(astuple, window.scores)), rel=1e-4)
 
 
 def test_a_short_last_window_does_not_skew_the_whole(embedder, made):

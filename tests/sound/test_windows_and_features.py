@@ -48,10 +48,9 @@ def test_features_are_librosas(made, seconds):
 def test_each_window_weighs_as_much_as_the_time_nearest_to_it(starts, weights):
     average = TimeAverage()
     for start, axis in zip(starts, np.eye(512, dtype=np.float32), strict=False):
-        average.add(Window(start, start + 10, axis))
-    whole = average.result()
-    assert whole.duration == starts[-1] + 10
-    np.testing.assert_allclose(whole.embedding[: len(starts)], weights / np.linalg.norm(weights), atol=1e-6)
+        average.add(Window(start, start + 10, axis), axis)
+    assert average.duration == starts[-1] + 10
+    np.testing.assert_allclose(average.mean()[: len(starts)], weights / np.sum(weights), atol=1e-6)
 
 
 def test_work_runs_only_a_little_ahead_and_stops_with_its_reader():

@@ -171,10 +171,10 @@ class Embedder:
         with closing(jobs), closing(in_order(jobs, self._ahead)) as events:
             for event in events:
                 if isinstance(event, Window):
-                    average.add(event)
+                    average.add(event, event.embedding)
                     yield event
                 else:
-                    yield event or average.result()
+                    yield event or Embedding(average.duration, unit(average.mean()))
                     average = TimeAverage()
 
     def _jobs(

@@ -4,10 +4,11 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sonant import limits
 from sonant.errors import InvalidInput, LimitExceeded
-from sonant.sound.results import Classification, Embedding, Score, Vector, WindowScores
+from sonant.sound.results import Classification, Embedding, Score, TimeAverage, Vector, WindowScores
 
 TEMPLATE = "This is a sound of {}."
 
@@ -43,11 +44,21 @@ class Labels:
         self._logit_scale = logit_scale
 
     def classify(self, clip: Embedding) -> Classification:
-        windows = (WindowScores(each.start, each.end, self._rank(each.embedding)) for each in clip.windows)
-        return Classification(clip.duration, self._rank(clip.embedding), tuple(windows))
+        """The whole is the mean of the windows' scores: the mean vector would give one label nearly all."""
+        average, windows = TimeAverage(), []
+        for window in clip.windows:
+            probabilities = self._probabilities(window.embedding)
+            average.add(window, probabilities)
+            windows.append(WindowScores(window.start, window.end, self._rank(probabilities)))
+        whole = average.mean() if len(windows) > 1 else self._probabilities(clip.embedding)
+        return Classification(clip.duration, self._rank(whole), tuple(windows))
 
-    def _rank(self, embedding: Vector) -> tuple[Score, ...]:
+    def _probabilities(self, embedding: Vector) -> NDArray[np.float64]:
         logits = np.vecdot(self._vectors, embedding).astype(np.float64) * self._logit_scale
         odds = np.exp(logits - logits.max())
-        scores = map(Score, self._names, (odds / odds.sum()).tolist())
+        probabilities: NDArray[np.float64] = odds / odds.sum()
+        return probabilities
+
+    def _rank(self, probabilities: NDArray[np.float64]) -> tuple[Score, ...]:
+        scores = map(Score, self._names, probabilities.tolist())
         return tuple(sorted(scores, key=lambda each: -each.score))

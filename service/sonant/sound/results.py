@@ -68,24 +68,25 @@ def unit(vector: NDArray[Any]) -> Vector:
 
 
 class TimeAverage:
-    """The mean of windows, each weighted by the time that lies nearer to its centre than to any other's.
+    """A mean over windows, each weighted by the time that lies nearer to its centre than to any other's.
 
     So a last window that mostly repeats the one before shares that one's weight, and adds little.
     """
 
     def __init__(self) -> None:
-        self._sum = np.zeros(DIMENSIONS)
-        self._last: Window | None = None
+        self._sum = np.zeros(())
+        self._last: NDArray[Any] | None = None
+        self._start = self.duration = 0.0
 
-    def add(self, window: Window) -> None:
+    def add(self, window: Window, values: NDArray[Any]) -> None:
+        # Each weight is doubled: a window's share of a gap, or of an end of the clip, is half of it.
         if self._last is None:
-            self._sum += window.embedding * (window.end - window.start)
+            self._sum = self._sum + values * (window.end - window.start)
         else:
-            gap = window.start - self._last.start
-            self._sum += (self._last.embedding + window.embedding) * gap
-        self._last = window
+            self._sum += (self._last + values) * (window.start - self._start)
+        self._last, self._start, self.duration = values, window.start, window.end
 
-    def result(self) -> Embedding:
-        last = self._last
-        assert last is not None
-        return Embedding(last.end, unit(self._sum + last.embedding * (last.end - last.start)))
+    def mean(self) -> NDArray[np.float64]:
+        assert self._last is not None
+        total: NDArray[np.float64] = self._sum + self._last * (self.duration - self._start)
+        return total / (2 * self.duration)

@@ -8,10 +8,10 @@ const MOST_TICKS = 8;
 const TICK_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21_600];
 const [timeline, playhead, audio] = ["timeline", "playhead", "sound"].map(byId);
 
-export function showTimeline({ duration, windows }) {
+export function showTimeline({ duration, scores, windows }) {
   // The last window may overlap the one before: they meet in the middle of what they share.
   const edges = [0, ...windows.slice(1).map(({ start }, index) => (start + windows[index].end) / 2), duration];
-  const heard = tracks(windows, edges);
+  const heard = tracks(scores, windows);
   const prominent = heard.filter(({ mean }, rank) => rank === 0 || mean >= PROMINENT);
   byId("verdict").textContent = prominent.map(({ label }) => label).join(", ");
 
@@ -41,12 +41,11 @@ function ticks(duration, place) {
 }
 
 /** The labels worth a lane, most heard first, each with its score in every window and its mean over time. */
-function tracks(windows, edges) {
+function tracks(whole, windows) {
   const byLabel = Map.groupBy(windows.flatMap((window) => window.scores), (entry) => entry.label);
-  const all = [...byLabel].map(([label, entries]) => {
-    const scores = entries.map((entry) => entry.score);
-    const seconds = scores.reduce((sum, score, index) => sum + score * (edges[index + 1] - edges[index]), 0);
-    return { label, scores, mean: seconds / edges.at(-1), peak: Math.max(...scores) };
+  const all = whole.map(({ label, score: mean }) => {
+    const scores = byLabel.get(label).map((entry) => entry.score);
+    return { label, scores, mean, peak: Math.max(...scores) };
   });
   // Chosen by peak, since a sound that is heard once in an hour deserves its lane.
   return all
