@@ -312,3 +312,12 @@ print(espeak.transcribe("cat", "en-us"), espeak.transcribe("sol", "es"))
     )
     assert (done.stdout.split(), done.stderr) == (["kˈæt", "sˈol"], "")
     assert list(temp.iterdir()) == []
+
+
+def test_a_lexicon_with_quoted_cells_is_read_and_one_with_swapped_columns_is_refused(tmp_path):
+    path = tmp_path / "words.tsv"
+    path.write_text('"Kokoro"\t"/kˈOkəɹO/"\t""\n"SQL"\t"sequel"\n', encoding="utf-8")
+    assert read_lexicon(path) == {"Kokoro": "/kˈOkəɹO/", "SQL": "sequel"}
+    path.write_text("/kˈOkəɹO/\tKokoro\n", encoding="utf-8")
+    with pytest.raises(InvalidInput, match=r"line 1.*word first"):
+        read_lexicon(path)

@@ -24,8 +24,8 @@ def read_lexicon(path: str | Path) -> dict[str, str]:
     for number, line in enumerate(text.splitlines(), 1):
         if not line.strip() or re.match(r"#(?!\w+\t)", line):
             continue
-        # Editors turn tabs into spaces, and spreadsheets add empty columns.
-        cells = [cell.strip() for cell in line.split("\t") if cell.strip()]
+        # Editors turn tabs into spaces, and spreadsheets add quotes and empty columns.
+        cells = [bare for cell in line.split("\t") if (bare := cell.strip().strip('"'))]
         if len(cells) == 1:
             cells = re.split(r" {2,}| (?=/)", cells[0], maxsplit=1)
         if len(cells) == 1 and len(cells[0].split()) == 2:
@@ -107,6 +107,8 @@ def _entry(written: str, pronunciation: str) -> tuple[_Key, Token]:
     key, respelling = _words(written), " ".join(_words(pronunciation))
     if not key:
         raise InvalidInput(f"The lexicon's entry {written[:60]!r} has no word in it.")
+    if re.search("[ˈˌ]", written):
+        raise InvalidInput(f"{written[:60]!r} is a pronunciation. Put the word first, then how it is said.")
     if pronunciation.startswith("/") or looks_like_phonemes(pronunciation) or not respelling:
         return key, Token("", phonemes=checked_phonemes(pronunciation.strip("/"), written))
     return key, Token("", spoken=respelling)

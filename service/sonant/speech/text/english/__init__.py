@@ -39,6 +39,7 @@ _WITH_DIGITS = (
     units.length_in_marks,
     dates.day_and_month,
     dates.month_and_year,
+    dates.month_to_day,
     dates.joined_date,
     dates.day_of_month,
     dates.decade,
@@ -116,11 +117,13 @@ def _as_letters(token: Token, voice: str) -> str | None:
 
 
 def _read_dash(at: Place) -> None:
-    """A dash that stands alone between two numbers is a word."""
+    """A dash that stands alone between two numbers or dates is a word."""
     is_number = _DIGIT.search(at[0].text) or (
         at[0].lower in ("am", "pm", "a.m", "p.m") and _DIGIT.search(at.before)
     )
-    if at[0].trail in ("-", "–") and is_number and re.match(r"[$€£]?\d", at[1].text):
+    if at[0].trail not in ("-", "–"):
+        return
+    if (is_number and re.match(r"[$€£]?\d", at[1].text)) or dates.is_between_dates(at):
         is_sum = any(at[step].text in ("=", "+", "equals") for step in range(-3, 5))
         at[0].spoken += " minus" if is_sum else " to"
         at[0].trail = ""

@@ -56,6 +56,11 @@ def is_name(at: Place) -> bool:
     return at[0].text[:1].isupper() and at[0].lower not in FUNCTION_WORDS
 
 
+def is_about_scores(at: Place) -> bool:
+    near = " ".join(at[step].lower for step in range(-4, 3))
+    return bool(re.search(r"\b(?:scor|rat(?:e|ing)|stars?\b|gave|give it)", near))
+
+
 def has_stop(at: Place) -> bool:
     return at[0].trail.startswith(".") and not at[0].trail.startswith("...")
 

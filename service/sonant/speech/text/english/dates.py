@@ -1,8 +1,16 @@
 """Dates, years and decades."""
 
+import math
 import re
 
-from sonant.speech.text.english.context import has_stop, is_content_word, is_plural_noun, take_stop, word_set
+from sonant.speech.text.english.context import (
+    has_stop,
+    is_about_scores,
+    is_content_word,
+    is_plural_noun,
+    take_stop,
+    word_set,
+)
 from sonant.speech.text.english.numerals import cardinal, ordinal, pair, plural, year
 from sonant.speech.text.english.rules import Match, rule
 from sonant.speech.text.english.times import clock_words
@@ -29,10 +37,16 @@ _DAY_OF = {name[:3]: name for name in _DAYS} | {"Tues": "Tuesday", "Thur": "Thur
 _MONTH = f"(?i:{'|'.join(_MONTH_OF)})"
 _SHORT = "|".join(form for form, name in (_MONTH_OF | _DAY_OF).items() if form != name)
 _DAY = r"(?:0?[1-9]|[12]\d|3[01])"
+_TH = "(?:st|nd|rd|th)?"
 _YEAR = r"(?:1\d\d\d|2[01]\d\d)"
 _BEFORE_YEARS = word_set(
     "in since year until till circa c ca during early late mid © copyright summer winter spring fall autumn"
 )
+_BEFORE_DATES = word_set("on due until till dated date deadline expires born")
+_HINTS = word_set("by from since before after through starting starts ends ending effective closed opens")
+_DATE_NOUNS = word_set("due date deadline birthday anniversary appointment scheduled rescheduled postponed")
+_ARITHMETIC = r"[%=+×]|\b(?:multipl|divid|scale|fraction|equal|probabilit|chance|odds|correct|got\b|only\b)"
+_BETWEEN_DAYS = word_set("to and through or &")
 _ERAS = word_set("AD BC CE BCE")
 
 
@@ -78,20 +92,48 @@ def year_last(found: Match, at: Place) -> str | None:
     return _date(day, month, found[4], at, day_first=day_first)
 
 
-@rule(r"(\d\d?)/(\d\d?)")
+@rule(r"(\d\d?/\d\d?)(?:[-–](\d\d?/\d\d?))?")
 def day_and_month(found: Match, at: Place) -> str | None:
-    before = at[-1].text.title()
-    is_cued = at.before.lower() in ("on", "due", "until", "dated") or before in _DAYS or before in _DAY_OF
-    if (
-        not is_cued
-        or found[0] in ("9/11", "24/7")
-        or at.after == "of"
-        or unit(at.after or "?", singular=True)
-    ):
+    """3/4 needs a word that only a date follows. 12/31, an unlikely fraction, needs less."""
+    pairs = [written for written in found.groups() if written]
+    if found[0] in ("9/11", "24/7") or at.after == "of" or unit(at.after or "?", singular=True):
         return None
-    day_first = int(found[2]) <= 12 and (at.british or int(found[1]) > 12)
-    day, month = map(int, found.groups() if day_first else found.groups()[::-1])
+    dates = [_slashed_date(written, at) for written in pairs]
+    if not all(dates):
+        return None
+    before = at[-1].lower if at[-1].trail == ":" else at.before.lower()
+    is_cued = before in _BEFORE_DATES or at[-1].text.title() in (*_DAYS, *_DAY_OF)
+    return " to ".join(filter(None, dates)) if is_cued or _are_likely_dates(pairs, at) else None
+
+
+def _are_likely_dates(pairs: list[str], at: Place) -> bool:
+    near = " ".join(at[step].lower for step in range(-4, 3))
+    if is_about_scores(at) or is_plural_noun(at.after) or re.search(_ARITHMETIC, near):
+        return False
+    others = [at[2 * side].text for side in (-1, 1) if at[side].text in _BETWEEN_DAYS]
+    ends = pairs + [written for written in others if re.fullmatch(r"\d\d?/\d\d?", written)]
+    is_hinted = (
+        len(ends) > 1
+        or at.before.lower() in _HINTS
+        or any(at[-step].lower in _DATE_NOUNS for step in (1, 2, 3))
+        or int(pairs[0].split("/")[0 if at.british else 1]) > 20
+    )
+    return (
+        is_hinted and all(_slashed_date(end, at) for end in ends) and not all(map(_is_usual_fraction, ends))
+    )
+
+
+def _slashed_date(written: str, at: Place) -> str | None:
+    first, second = map(int, written.split("/"))
+    day_first = second <= 12 and (at.british or first > 12)
+    day, month = (first, second) if day_first else (second, first)
     return _date(day, month, "", at, day_first=day_first)
+
+
+def _is_usual_fraction(written: str) -> bool:
+    top, bottom = map(int, written.split("/"))
+    is_usual = bottom in (2, 3, 4, 5, 8, 10) or (bottom in (6, 12, 16) and math.gcd(top, bottom) == 1)
+    return top <= bottom and is_usual and not written.startswith("0")
 
 
 @rule(r"(0[1-9]|1[0-2]|[1-9])/(19\d\d|20\d\d)")
@@ -99,7 +141,21 @@ def month_and_year(found: Match, _: Place) -> str:
     return f"{_MONTHS[int(found[1]) - 1]} {year(int(found[2]))}"
 
 
-@rule(rf"({_DAY})[-–/]?({_MONTH})(?:[-/]?(\d{{4}}|\d\d))?")
+@rule(rf"({_MONTH})\.?[-–]({_DAY}){_TH}")
+def month_to_day(found: Match, at: Place) -> str | None:
+    """The middle of 15 March–2 April."""
+    if not _month(at.after):
+        return None
+    return f"{_MONTH_OF[found[1].title()]} to the {ordinal(int(found[2]))} of"
+
+
+def is_between_dates(at: Place) -> bool:
+    """Whether a day and its month end here, and another pair follows."""
+    pairs = (f"{at[first].text} {at[first + 1].text}" for first in (-1, 1))
+    return all(re.fullmatch(rf"{_DAY}{_TH} {_MONTH}|{_MONTH} {_DAY}{_TH}", pair) for pair in pairs)
+
+
+@rule(rf"({_DAY}){_TH}[-–/]?({_MONTH})(?:[-/]?(\d{{4}}|\d\d))?")
 def joined_date(found: Match, at: Place) -> str | None:
     if _month(at.before) and not found[3]:  # Jan 1-Feb 3
         at[0].trail = at[0].trail.removeprefix(".")
@@ -109,17 +165,19 @@ def joined_date(found: Match, at: Place) -> str | None:
     return _date(int(found[1]), month, found[3] or "", at, day_first=True)
 
 
-@rule(rf"({_DAY})(?:st|nd|rd|th)?(?:[-–]({_DAY})(?:st|nd|rd|th)?)?")
+@rule(rf"({_DAY}){_TH}(?:[-–]({_DAY}){_TH})?")
 def day_of_month(found: Match, at: Place) -> str | None:
     days = [ordinal(int(day)) for day in found.groups() if day]
-    continues = (
-        at.before in ("to", "and", "through", "or", "&") and at[-2].text.isdigit() and _month(at[-3].text)
-    )
+    continues = at.before in _BETWEEN_DAYS and at[-2].text.isdigit() and _month(at[-3].text)
     counts = is_plural_noun(at.after) and at[-2].lower == "in"
-    if (_month(at.before) or (continues and not is_content_word(at.after))) and not counts:
+    follows_month = _month(at.before) and not is_between_dates(at.moved(-1))
+    if (follows_month or (continues and not is_content_word(at.after))) and not counts:
         return " to ".join(days)
-    if _month(at.after) and not (at.after == "May" and at[2].text in ("I", "we")):
+    month = re.sub(rf"\.?[-–]{_DAY}{_TH}$", "", at.after) if _month(at[2].text) else at.after
+    if _month(month) and not (at.after == "May" and at[2].text in ("I", "we")):
         return f"{_the(at)} {' to the '.join(days)} of"
+    if at.after in _BETWEEN_DAYS and re.fullmatch(_DAY + _TH, at[2].text) and _month(at.moved(2).after):
+        return f"{_the(at)} {' to the '.join(days)}"
     return None
 
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from sonant.speech.text.characters import FRACTIONS, SUPERSCRIPTS
-from sonant.speech.text.english.context import table
+from sonant.speech.text.english.context import is_about_scores, table
 from sonant.speech.text.english.numerals import (
     DECIMAL,
     NUMBER,
@@ -40,8 +40,10 @@ def ordinal_number(found: Match, _: Place) -> str:
 @rule(r"(?:(\d{1,3})-)?(\d{1,4})/(\d{1,4})(?:ths?|rds?)?")
 def slashed(found: Match, at: Place) -> str:
     top, bottom = int(found[2]), int(found[3])
-    near = " ".join(at[step].lower for step in range(-4, 3))
-    if top <= bottom and (re.search(r"\b(?:scor|rat(?:e|ing)|stars?\b|gave|give it)", near) or top == bottom):
+    if top <= bottom and at.before.lower() in ("page", "step", "part", "slide", "question", "epoch"):
+        return f"{cardinal(top)} of {cardinal(bottom)}"
+    is_mark = at.before == "got" and bottom % 10 == 0 and at.after != "of"
+    if top <= bottom and (is_about_scores(at) or is_mark or top == bottom):
         return f"{cardinal(top)} out of {cardinal(bottom)}"
     words = number(f"{top}/{bottom}")
     if found[1]:

@@ -47,6 +47,20 @@ _ANY_CASE = {unit.lower(): name for unit, name in reversed(_UNITS.items()) if le
 _ONLY_AS_LISTED = word_set(
     "in ha mo pa ah ma mi mp nm ms mw min cal gal sec mol atm"
 )  # MS, Cal, Ma and the like
+_FOODS = (
+    r"(?:cream|milk|buttermilk|water|stock|broth|beer|ale|lager|cider|juice|oil|vinegar|yogh?urt|flour|sugar"
+    r"|butter|salt|rice|\w*berries|tomatoes|blood)\b"
+)
+# Symbols that mean something else among certain words: the symbol, the words, and the meaning.
+_SENSES = (
+    ("pts?", rf"pts? (?:(?!on |as |after |for |in |and )\w+ ){{0,3}}{_FOODS}", "pint*"),
+    ("pts?", r"\b(?:pour|whisk|drank|tsp|tbsp)\b", "pint*"),
+    ("pt", r"\b(?:font|type|text|bold|italic|Arial|Times|Helvetica)\b", "point"),
+    ("c", rf"\bc (?:of )?{_FOODS}", "cup*"),
+    ("T", rf"\bT (?:of )?{_FOODS}", "tablespoon*"),
+    ("bps?", r"%|\b(?:yield|interest|spread|margin|Fed|bank|hike)", "basis point*"),
+    ("st", r"\bweigh|lbs?\b", "stone"),
+)
 _POWERS = {"²": "square", "2": "square", "³": "cubic", "3": "cubic"}
 _PREFIXES = {"sq": "square", "cu": "cubic", "fl": "fluid"}
 _COUNTS = {"k": "thousand", "K": "thousand", "M": "million", "B": "billion", "bn": "billion", "mn": "million"}
@@ -64,7 +78,18 @@ def unit(symbol: str, *, singular: bool) -> str | None:
             return f"{name} squared"
         return f"{_POWERS[symbol[-1]]} {name}" if re.search("meter|f[oe]+t|inch|mile|yard", name) else None
     forms = _UNITS.get(symbol) or (symbol.lower() not in _ONLY_AS_LISTED and _ANY_CASE.get(symbol.lower()))
-    return forms.split(",")[0 if singular else -1].replace("*", "" if singular else "s") if forms else None
+    return _form(forms, singular) if forms else None
+
+
+def _form(forms: str, singular: bool) -> str:
+    return forms.split(",")[0 if singular else -1].replace("*", "" if singular else "s")
+
+
+def _unit_in_context(symbol: str, at: Place, *, singular: bool) -> str | None:
+    for symbols, words, forms in _SENSES:
+        if re.fullmatch(symbols, symbol) and re.search(words, _nearby(at), re.IGNORECASE):
+            return _form(forms, singular)
+    return unit(symbol, singular=singular)
 
 
 def per(divisors: str) -> str:
@@ -92,7 +117,7 @@ def measure(found: Match, at: Place) -> str | None:
         return None
     else:
         singular = bool(hyphen) or (is_singular(amount) and not low) or describes_noun(at, at)
-        name = unit(symbol, singular=singular)
+        name = _unit_in_context(symbol, at, singular=singular)
     if not name:
         return None if not (divisors and len(symbol) > 2) else f"{number(amount)} {symbol} {per(divisors)}"
     take_stop(at, ends_before_names=True)
@@ -110,6 +135,8 @@ def unit_after_number(found: Match, at: Place) -> str | None:
     if not _ENDS_IN_NUMBER.search(start[0].text) or start[0].trail or at[0].lead:
         is_rate = divisors and all(unit(part, singular=True) for part in found[0].split("/"))
         return f"{unit(symbol, singular=False)} {per(divisors)}" if is_rate and found[0].islower() else None
+    if found[0] in ("bn", "mn"):
+        return _COUNTS[symbol]
     if symbol in _PREFIXES:
         take_stop(at, never_ends=True)
         return _PREFIXES[symbol]
@@ -120,7 +147,7 @@ def unit_after_number(found: Match, at: Place) -> str | None:
     if symbol == "A" and not _is_about_power(at):
         return None
     is_one = is_singular(start[0].text) and not start.before.isdigit() and start.before not in ("to", "or")
-    name = unit(symbol, singular=is_one or describes_noun(start, at))
+    name = _unit_in_context(symbol, at, singular=is_one or describes_noun(start, at))
     if not name:
         return f"{symbol} {per(divisors)}" if divisors and len(symbol) > 2 and symbol != "and" else None
     take_stop(at, ends_before_names=True)
