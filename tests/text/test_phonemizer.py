@@ -321,3 +321,10 @@ def test_a_lexicon_with_quoted_cells_is_read_and_one_with_swapped_columns_is_ref
     path.write_text("/kˈOkəɹO/\tKokoro\n", encoding="utf-8")
     with pytest.raises(InvalidInput, match=r"line 1.*word first"):
         read_lexicon(path)
+
+
+def test_a_lexicon_cell_that_spans_lines_is_refused(tmp_path):
+    path = tmp_path / "words.tsv"
+    path.write_text('SQL\t"structured\nquery language"\n')
+    with pytest.raises(InvalidInput, match="line 1: a quoted cell"):
+        read_lexicon(path)

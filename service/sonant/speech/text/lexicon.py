@@ -24,6 +24,10 @@ def read_lexicon(path: str | Path) -> dict[str, str]:
     for number, line in enumerate(text.splitlines(), 1):
         if not line.strip() or re.match(r"#(?!\w+\t)", line):
             continue
+        if any(cell.startswith('"') and cell.count('"') % 2 for cell in line.split("\t")):
+            raise InvalidInput(
+                f"{path}, line {number}: a quoted cell has no end. Keep each entry on one line."
+            )
         # Editors turn tabs into spaces, and spreadsheets add quotes and empty columns.
         cells = [bare for cell in line.split("\t") if (bare := cell.strip().strip('"'))]
         if len(cells) == 1:
