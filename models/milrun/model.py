@@ -67,8 +67,8 @@ class Model:
 
 
 def _owner(value: Any) -> Any:
-    """The object whose memory a view looks at."""
-    while getattr(value, "base", None) is not None:
+    """The array whose memory a view looks at."""
+    while isinstance(getattr(value, "base", None), np.ndarray):
         value = value.base
     return value
 

@@ -105,3 +105,11 @@ def test_the_kernels_hold_on_128_bit_vectors():
         [sys.executable, "-m", "pytest", "-q", *files], env=os.environ | baseline, capture_output=True
     )
     assert run.returncode == 0, run.stdout.decode()
+
+
+def test_results_that_callers_keep_do_not_crowd_the_buffers(block):
+    t, predict = block
+    x = t.normal(1, 96, 200)
+    results = [predict(x) for _ in range(3 * buffers.MOST_BLOCKS)]
+    assert len({result.ctypes.data for result in results}) == len(results)
+    assert len(buffers._blocks) <= buffers.MOST_BLOCKS
