@@ -16,6 +16,8 @@ from milrun.kernels.norms import normalize_row
 from milrun.kernels.simd import (
     LANES,
     Pointer,
+    clear,
+    copy,
     load,
     load_first,
     padded,
@@ -52,8 +54,14 @@ def _gather(x: Floats2, source: Ints2, index: int, target: Pointer) -> Pointer:
         most = min(taps - tap, len(x) - first) if inside and x.strides[0] == 4 * width else 1
         while run < most and listed[np.uint64(tap + run)] == first + run:
             run += 1
-        for i in range(0, run * width, LANES):
-            store(target + (tap * width + i), load_first(row(x, first) + i, (run * width - i) * inside, 0.0))
+        given, wanted, count = row(x, first), target + tap * width, run * width
+        if not inside:
+            clear(wanted, count)
+        elif first + run + LANES <= len(x) and x.strides[0] > 0:  # what follows in `x` can be read too
+            for i in range(0, count, LANES):
+                store(wanted + i, load(given + i))
+        else:
+            copy(given, wanted, count)
         tap += run
     return target
 
