@@ -21,7 +21,6 @@ from sonant.speech.text import (
     Pause,
     Phonemizer,
     Sentence,
-    check,
     decode_text,
     find_language,
     read_lexicon,
@@ -154,7 +153,7 @@ def test_no_word_or_number_is_dropped(parts, language):
 )
 def test_any_text_is_said_or_refused_beforehand(text):
     try:
-        check(text, "en-us")
+        Phonemizer().check(text, "en-us")
     except InvalidInput:
         return
     found = words(text)
@@ -211,7 +210,7 @@ def test_inline_marks():
 )
 def test_refusals_name_the_cause(text, language, cause):
     with pytest.raises(InvalidInput, match=cause):
-        check(text, language)
+        Phonemizer().check(text, language)
 
 
 def test_language_names():
@@ -284,13 +283,13 @@ def test_japanese():
     assert said(text, "ja") == "kʲoː βa, sanʣeŋɡoçakɯ eɴ desɨ. “teŋkʲi”"
     assert_well_formed(text, found)
     with pytest.raises(InvalidInput, match="no reading"):
-        check("これは彁です", "ja")
+        Phonemizer().check("これは彁です", "ja")
 
 
 def test_a_missing_extra_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "rjieba", None)
     with pytest.raises(InvalidInput, match=r"sonant\[zh\]"):
-        check("你好", "zh")
+        Phonemizer().check("你好", "zh")
 
 
 @pytest.mark.parametrize("has_proc", [True, False], ids=["linux", "macos"])

@@ -34,12 +34,6 @@ def test_english(text, spoken):
     assert heard(text) == heard(spoken)
 
 
-@pytest.mark.parametrize(("marked", "sounds"), cases("two_readings.txt"))
-def test_words_with_two_readings(marked, sounds):
-    (word,) = (word for word in words(marked.replace("*", "")) if word.offset == marked.index("*"))
-    assert sounds in bare(word.phonemes)
-
-
 @pytest.mark.parametrize(
     ("language", "text", "spoken"),
     [

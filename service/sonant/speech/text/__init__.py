@@ -3,7 +3,7 @@
 from sonant.speech.text.decoding import decode_text
 from sonant.speech.text.languages import LANGUAGES, find_language
 from sonant.speech.text.lexicon import read_lexicon
-from sonant.speech.text.phonemizer import Phonemizer, check
+from sonant.speech.text.phonemizer import Phonemizer
 from sonant.speech.text.sentence import Pause, Sentence, Word
 
 __all__ = [
@@ -12,7 +12,6 @@ __all__ = [
     "Phonemizer",
     "Sentence",
     "Word",
-    "check",
     "decode_text",
     "find_language",
     "read_lexicon",

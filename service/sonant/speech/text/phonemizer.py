@@ -11,8 +11,8 @@ from sonant.speech.text.languages import LANGUAGES, Language, find_language
 from sonant.speech.text.lexicon import Lexicon
 from sonant.speech.text.markup import check_marks
 from sonant.speech.text.passages import Passage, passages
+from sonant.speech.text.pronunciation import pronounce
 from sonant.speech.text.sentence import Pause, Sentence, Word
-from sonant.speech.text.sounds import sounds
 from sonant.speech.text.tokens import Token
 
 _LONG_SENTENCE_CHARACTERS = 600  # past this a sentence ends at any punctuation, and past twice this anywhere
@@ -61,11 +61,6 @@ class Phonemizer:
             yield passage
 
 
-def check(text: str, language: str = "en-us") -> None:
-    """Raise InvalidInput if the text cannot be said in the language."""
-    Phonemizer().check(text, language)
-
-
 def _foreign_letters(text: str, language: Language) -> list[str]:
     if text.isascii():
         return []
@@ -105,7 +100,7 @@ def _sentence_tokens(tokens: list[Token]) -> Iterator[list[Token]]:
 
 def _words(text: str, tokens: list[Token], voice: str) -> Iterator[Word]:
     said = []
-    for token, phonemes in zip(tokens, sounds(tokens, voice), strict=True):
+    for token, phonemes in zip(tokens, pronounce(tokens, voice), strict=True):
         if has_sound(phonemes):
             said.append((token, phonemes))
         elif said:  # a symbol with no name, or a Japanese particle that only holds the breath

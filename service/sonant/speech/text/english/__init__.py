@@ -8,7 +8,7 @@ from sonant.speech.text.english import (
     capitals,
     compounds,
     dates,
-    heteronyms,
+    homographs,
     money,
     phones,
     quantities,
@@ -18,7 +18,7 @@ from sonant.speech.text.english import (
 )
 from sonant.speech.text.english.context import table
 from sonant.speech.text.english.numerals import spell, with_british_and
-from sonant.speech.text.sounds import alone
+from sonant.speech.text.pronunciation import alone
 from sonant.speech.text.tokens import Place, Token
 
 # The first rule that answers is taken, so the narrow come before the broad.
@@ -92,12 +92,13 @@ def read(tokens: list[Token], voice: str) -> None:
             )  # stands in for it, so that its neighbours are said as usual
         elif not token.spoken:
             token.spoken = _words(at)
-            token.phonemes = _NOISES.get(token.lower) or heteronyms.reading(at, voice)
+            token.phonemes = _NOISES.get(token.lower)
             _read_dash(at)
         if at.british and _DIGIT.search(token.text):
             token.spoken = with_british_and(token.spoken)
     for token in tokens:  # only now, since a rule may change the token before its own
         token.phonemes = token.phonemes or _as_letters(token, voice)
+    homographs.choose(tokens, voice)
 
 
 def _words(at: Place) -> str:

@@ -17,7 +17,7 @@ _SPOKEN_WORD = re.compile(r"([^\s,]{1,36}(?:(?<=\d),\d{1,12})?)(,?)")
 _PAUSES = frozenset(";:,.!?—…)")
 
 
-def sounds(tokens: Sequence[Token], voice: str) -> list[str]:
+def pronounce(tokens: Sequence[Token], voice: str) -> list[str]:
     """Each token's phonemes, without its punctuation."""
     said: list[list[str]] = [[] for _ in tokens]
     for clause in _clauses(tokens):

@@ -11,8 +11,8 @@ from sonant.speech.text.english.context import (
     table,
     word_set,
 )
-from sonant.speech.text.sounds import alone
-from sonant.speech.text.tokens import Place
+from sonant.speech.text.pronunciation import alone
+from sonant.speech.text.tokens import Place, Token
 
 _MODALS = word_set(
     """to will would shall should can could may might must do does did don't doesn't didn't won't
@@ -86,7 +86,13 @@ _BEFORE_NOUN = (DETERMINERS | PREPOSITIONS | word_set("very too so quite")) - wo
 _BRITISH = table("O=Q; æ=a; ɔɹ=ɔː; ɜɹ=ɜː; ɪɹ=ɪə; ɛɹ=ɛː; ˈu=ˈuː; ˈi=ˈiː")
 
 
-def reading(at: Place, voice: str) -> str | None:
+def choose(tokens: list[Token], voice: str) -> None:
+    """Give phonemes to each word of two readings that has none yet."""
+    for index, token in enumerate(tokens):
+        token.phonemes = token.phonemes or _reading(Place(tokens, index, british=voice != "en-us"), voice)
+
+
+def _reading(at: Place, voice: str) -> str | None:
     """The word's phonemes, where its neighbours settle which are meant."""
     word = at[0].lower
     if word == "polish":
