@@ -15,7 +15,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sonant.errors import InvalidInput, NotFound
+from sonant.errors import InvalidInput, LimitExceeded, NotFound
 from sonant.speech.text import (
     LANGUAGES,
     Pause,
@@ -156,9 +156,8 @@ def test_any_text_is_said_or_refused_beforehand(text):
         Phonemizer().check(text, "en-us")
     except InvalidInput:
         return
-    found = words(text)
-    assert found
-    assert_well_formed(text, found)
+    assert list(Phonemizer().sentences(text))
+    assert_well_formed(text, words(text))
 
 
 @pytest.mark.parametrize("unit", ["a", "9", "a-", "1,", "[a](", "<b ", "la la ", "é", "x\n"])
@@ -197,7 +196,6 @@ def test_inline_marks():
     ("text", "language", "cause"),
     [
         (" \n", "en-us", "nothing to say"),
-        ("... 🎉 [pause:1s]", "en-us", "nothing to say"),
         ("Fine. " * 200 + "Привет", "en-us", "character 1200.*Cyrillic"),
         ("Fine. 今日は", "es", r"Chinese or Japanese script.*\(ja\)"),
         ("नमस्ते", "en-gb", r"Devanagari.*\(hi\)"),
@@ -259,10 +257,45 @@ def test_bad_lexicons(tmp_path):
 
 
 def test_saved_files():
-    for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"):
-        assert decode_text("A café’s".encode(encoding), "book.txt") == "A café’s"
-    with pytest.raises(InvalidInput, match="Save it as UTF-8"):
-        decode_text("A café’s".encode("cp1252"), "book.txt")
+    for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-32"):
+        for text in (
+            "A café’s",
+            "72°F ½",
+            "It costs €5 or £4.",
+            "👍",
+            "|$$\\frac{1}{2}$$|✓|\x1b[0m",
+            "今日は",
+        ):
+            assert decode_text(text.encode(encoding), "book.txt") == text
+    assert decode_text("\ufeffA café’s".encode("utf-16-be"), "book.txt") == "A café’s"
+    for encoding, cause in [("cp1252", "Windows-1252"), ("utf-16-le", "UTF-16")]:
+        with pytest.raises(InvalidInput, match=f"{cause}.*Save it as UTF-8"):
+            decode_text(("Plain. " * 999 + "It’s").encode(encoding), "book.txt")
+
+
+def test_the_plain_words_are_shown():
+    (sentence,) = sentences("Dr. Lee of the CIA paid “$4.50” for an eye-test, [Kokoro](/kˈOkəɹO/).")
+    assert sentence.spoken == (
+        "Doctor Lee of the C I A paid “four dollars and fifty cents” for an eye-test, Kokoro."
+    )
+
+
+@pytest.mark.parametrize("text", ["👍", "...", "---", "<br>"])
+def test_text_with_nothing_to_say_is_a_brief_pause(text):
+    Phonemizer().check(text)
+    assert list(Phonemizer().sentences(text)) == [Pause(0.25)]
+
+
+def test_a_request_has_its_own_lexicon():
+    shared = Phonemizer({"Nginx": "engine ex", "SQL": "sequel", "San Jose": "san hozay"})
+    own = shared.with_lexicon({"nginx": "en jinx"})
+    assert next(own.sentences("Nginx SQL San Jose")).spoken == "en jinx sequel san hozay"
+    assert next(shared.sentences("Nginx")).spoken == "engine ex"
+    with pytest.raises(InvalidInput, match="alphabet"):
+        shared.with_lexicon({"cat": "/kæ7/"})
+    for large in ({"cat": "a" * 201}, {f"w{n}": "a" for n in range(10_001)}):
+        with pytest.raises(LimitExceeded):
+            shared.with_lexicon(large)
 
 
 def test_mandarin():

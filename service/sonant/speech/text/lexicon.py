@@ -5,11 +5,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from sonant.errors import InvalidInput, NotFound
+from sonant.errors import InvalidInput, LimitExceeded, NotFound
 from sonant.speech.text.alphabet import checked_phonemes, looks_like_phonemes, possessive_ending
 from sonant.speech.text.decoding import decode_text
 from sonant.speech.text.markup import Run, runs
 from sonant.speech.text.tokens import Token, split
+
+MAX_LEXICON_ENTRIES = 10_000  # in one request
+MAX_LEXICON_ENTRY_CHARACTERS = 200
 
 _Key = tuple[str, ...]
 
@@ -47,11 +50,31 @@ def read_lexicon(path: str | Path) -> dict[str, str]:
 class Lexicon:
     """An entry is a word or a phrase. It matches in any case, unless it is all in capitals."""
 
-    def __init__(self, entries: Mapping[str, str]) -> None:
+    def __init__(self, entries: Mapping[str, str], under: "Lexicon | None" = None) -> None:
+        """`under` has the entries that count where these have none."""
         exact = dict(_entry(written, pronunciation) for written, pronunciation in entries.items())
         loose = {_lowered(key): said for key, said in exact.items() if not "".join(key).isupper()}
-        self._entries = loose | exact
-        self._longest = max(map(len, exact), default=0)
+        self._entries, self._under = loose | exact, under
+        self._longest: dict[str, int] = {}  # by a phrase's first word
+        for key in exact:
+            self._longest[key[0].lower()] = max(len(key), self._longest.get(key[0].lower(), 1))
+
+    def extended(self, entries: Mapping[str, str]) -> "Lexicon":
+        """With a request's own entries, which come first."""
+        if len(entries) > MAX_LEXICON_ENTRIES:
+            raise LimitExceeded(
+                f"The lexicon has {len(entries):,} entries, and the limit is {MAX_LEXICON_ENTRIES:,}. "
+                "Send only the words of this text, or give the file as SONANT_LEXICON."
+            )
+        for written, pronunciation in entries.items():
+            if not (isinstance(written, str) and isinstance(pronunciation, str)):
+                raise InvalidInput("A lexicon maps words to other spellings or to /phonemes/, all as text.")
+            if max(len(written), len(pronunciation)) > MAX_LEXICON_ENTRY_CHARACTERS:
+                raise LimitExceeded(
+                    f"The lexicon's entry {written[:60]!r} is too long. A word and its pronunciation "
+                    f"have at most {MAX_LEXICON_ENTRY_CHARACTERS} characters each."
+                )
+        return Lexicon(entries, self) if entries else self
 
     def apply(self, tokens: list[Token]) -> list[Token]:
         """The tokens, with each entry's made one and given its `spoken` or `phonemes`."""
@@ -60,15 +83,19 @@ class Lexicon:
         tokens = [part for token in tokens for part in self._parts(token)]
         result, index = [], 0
         while index < len(tokens):
-            for count in range(min(self._longest, len(tokens) - index), 0, -1):
+            for count in range(min(self._reach(tokens[index].lower), len(tokens) - index), 0, -1):
                 if token := self._match(tokens[index : index + count]):
                     break
             result.append(token or tokens[index])
             index += count
         return result
 
+    def _reach(self, first: str) -> int:
+        return max(self._longest.get(first, 1), self._under._reach(first) if self._under else 1)
+
     def _find(self, key: _Key) -> Token | None:
-        return self._entries.get(key) or self._entries.get(_lowered(key))
+        own = self._entries.get(key) or self._entries.get(_lowered(key))
+        return own or (self._under._find(key) if self._under else None)
 
     def _match(self, phrase: list[Token]) -> Token | None:
         *inner, last = phrase

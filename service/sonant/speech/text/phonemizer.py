@@ -1,5 +1,7 @@
 """Text to sentences of phonemes."""
 
+import copy
+import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 
@@ -17,6 +19,8 @@ from sonant.speech.text.tokens import Token
 
 _LONG_SENTENCE_CHARACTERS = 600  # past this a sentence ends at any punctuation, and past twice this anywhere
 _MAX_GREEK_LETTERS = 2  # π and Δx are symbols, and any language names them; more make a Greek word
+_NOTHING_SAID = Pause(0.25)
+_LETTER_NAME = re.compile(r"\b(?:eigh|eye)\b")
 
 
 class Phonemizer:
@@ -25,9 +29,19 @@ class Phonemizer:
     def __init__(self, lexicon: Mapping[str, str] | None = None) -> None:
         self._lexicon = Lexicon(lexicon or {})
 
+    def with_lexicon(self, extra: Mapping[str, str]) -> "Phonemizer":
+        """Another, in which `extra` comes before this one's lexicon. It costs only what `extra` holds."""
+        other = copy.copy(self)
+        other._lexicon = self._lexicon.extended(extra)
+        return other
+
     def sentences(self, text: str, language: str = "en-us") -> Iterator[Sentence | Pause]:
-        """The text's sentences and pauses, made as they are asked for."""
-        tongue = find_language(language)
+        """The text's sentences and pauses, made as they are asked for. With no words, it is a brief pause."""
+        items = self._sentences(text, find_language(language))
+        yield next(items, _NOTHING_SAID)
+        yield from items
+
+    def _sentences(self, text: str, tongue: Language) -> Iterator[Sentence | Pause]:
         for passage in self._passages(text, tongue):
             if isinstance(passage, Pause):
                 yield passage
@@ -42,15 +56,15 @@ class Phonemizer:
                     yield Sentence(words, passage.ends_paragraph and tokens is groups[-1])
 
     def check(self, text: str, language: str = "en-us") -> None:
-        """Raise now whatever `sentences` would raise part way through, and if there is nothing to say."""
+        """Raise now whatever `sentences` would raise part way through, and if the text is blank."""
         tongue = find_language(language)
+        if not text or text.isspace():
+            raise InvalidInput("The text has nothing to say. Give at least one word or number.")
         check_marks(text)
         letters = "".join(map(plain, set(text)))
         if tongue.words or "&#" in text or _foreign_letters(letters, tongue):
             for _ in self._passages(text, tongue):
                 pass
-        if not any(isinstance(item, Sentence) for item in self.sentences(text, language)):
-            raise InvalidInput("The text has nothing to say. Give at least one word or number.")
 
     def _passages(self, text: str, language: Language) -> Iterator[Passage | Pause]:
         for passage in passages(text, language):
@@ -108,4 +122,20 @@ def _words(text: str, tokens: list[Token], voice: str) -> Iterator[Word]:
             said[-1][0].trail += token.trail
     for token, phonemes in said:
         phonemes = restressed(phonemes.rstrip(","), token.stress)
-        yield Word(text[token.start : token.end], token.start, token.opening + phonemes + token.closing)
+        written = text[token.start : token.end]
+        yield Word(
+            written,
+            token.start,
+            token.opening + phonemes + token.closing,
+            token.opening + _plain_words(token, written) + token.closing,
+        )
+
+
+def _plain_words(token: Token, written: str) -> str:
+    """Letters are shown as letters, and a word whose sounds were given as it was written."""
+    if token.phonemes and token.spoken in ("", "this"):
+        return " ".join(written.split())
+    return _LETTER_NAME.sub(
+        lambda name: name[0] if name[0] in token.lower else "A" if name[0] == "eigh" else "I",
+        " ".join(token.spoken.split()).rstrip(","),
+    )

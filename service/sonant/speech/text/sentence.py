@@ -9,11 +9,13 @@ class Word:
 
     `phonemes` carries the word's punctuation, and has spaces where one written word is
     several spoken ones ("$4.50"). It always has a sound in it, and may be of any length.
+    `spoken` is the same in plain words ("four dollars and fifty cents").
     """
 
     text: str
     offset: int
     phonemes: str
+    spoken: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +27,11 @@ class Sentence:
     def phonemes(self) -> str:
         """The model's input."""
         return " ".join(word.phonemes for word in self.words)
+
+    @property
+    def spoken(self) -> str:
+        """The plain words that will be said."""
+        return " ".join(word.spoken for word in self.words)
 
 
 @dataclass(frozen=True, slots=True)
