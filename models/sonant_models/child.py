@@ -10,19 +10,31 @@ import os
 import signal
 import subprocess
 import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
 from contextlib import closing
 from multiprocessing.connection import Connection, Pipe
 from pkgutil import resolve_name
 from typing import Any
 
-from sonant_models.errors import StoreError
+from sonant_models.errors import ModelsError, StoreError
 
 # coremltools imports these wherever they are installed, which takes seconds.
 _UNWANTED = ("sklearn", "tensorflow", "torch", "torchaudio", "torchvision", "transformers", "xgboost")
 
+Listener = Callable[[Any], None]
 
-class ChildLost(StoreError):
-    """The child ended, or did not answer in time."""
+log = logging.getLogger("sonant_models")
+
+
+class ChildFailed(StoreError):
+    """The child ended, did not answer in time, or met a bug. The message has no subject: "was ended by…"."""
+
+    def __init__(self, what_happened: str, out_of_memory: bool = False) -> None:
+        super().__init__(what_happened)
+        self.out_of_memory = out_of_memory
 
 
 class Child:
@@ -45,47 +57,94 @@ class Child:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def call(self, function: str, *arguments: Any, timeout_seconds: float | None = None) -> Any:
-        """`function` is `module:name`. Its StoreError is raised here; any other error ends the child."""
+    def call(
+        self,
+        function: str,
+        *arguments: Any,
+        timeout_seconds: float | None = None,
+        listener: Listener | None = None,
+    ) -> Any:
+        """`function` is `module:name`. `listener` is given whatever the function passes to `report`."""
+        start = time.monotonic()
         try:
             self._connection.send((function, arguments))
-            if not self._connection.poll(timeout_seconds):
-                raise ChildLost(f"gave no answer in {timeout_seconds:g} s")
-            answer = self._connection.recv()
-        except (EOFError, OSError):
-            code = self._process.wait()
-            self.close()
-            raise ChildLost(f"was ended by {signal.Signals(-code).name}" if code < 0 else "failed") from None
+            while True:
+                left = None if timeout_seconds is None else start + timeout_seconds - time.monotonic()
+                if not self._connection.poll(left):
+                    raise ChildFailed(f"gave no answer in {timeout_seconds:g} s")
+                kind, value = self._connection.recv()
+                if kind != "news":
+                    break
+                if listener:
+                    listener(value)
+        except (EOFError, ConnectionError):
+            raise self._ended() from None
         except BaseException:
             self.close()
             raise
-        if isinstance(answer, StoreError):
-            raise answer
-        return answer
+        if kind == "bug":
+            value, stack = value
+            log.error("%s failed in its own process:\n%s", function, stack)
+        if kind != "answer":
+            raise value
+        return value
 
     def close(self) -> None:
         self._process.kill()
         self._process.wait()
         self._connection.close()
 
+    def _ended(self) -> ChildFailed:
+        code = self._process.wait()
+        self.close()
+        if code >= 0:
+            return ChildFailed(f"exited with status {code}")
+        # SIGKILL is how Linux and macOS end a process when memory runs out.
+        return ChildFailed(f"was ended by {signal.Signals(-code).name}", -code == signal.SIGKILL)
 
-def call_once(function: str, *arguments: Any, timeout_seconds: float | None = None) -> Any:
+
+def call_once(
+    function: str, *arguments: Any, timeout_seconds: float | None = None, listener: Listener | None = None
+) -> Any:
     with closing(Child()) as child:
-        return child.call(function, *arguments, timeout_seconds=timeout_seconds)
+        return child.call(function, *arguments, timeout_seconds=timeout_seconds, listener=listener)
+
+
+_parent: Connection | None = None
+_sending = threading.Lock()
+
+
+def report(news: Any) -> None:
+    """In a child, tells the caller's listener. Elsewhere nobody listens."""
+    _send("news", news)
+
+
+def _send(kind: str, value: Any) -> None:
+    if _parent:
+        with _sending:
+            try:
+                _parent.send((kind, value))
+            except ConnectionError:
+                os._exit(0)
 
 
 def serve(descriptor: int) -> None:
+    global _parent
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     logging.getLogger("coremltools").setLevel(logging.ERROR)  # it reports each module that a platform lacks
     sys.modules.update(dict.fromkeys(_UNWANTED))  # type: ignore[arg-type]
-    connection = Connection(descriptor)
-    try:
-        while True:
-            function, arguments = connection.recv()
-            try:
-                answer = resolve_name(function)(*arguments)
-            except StoreError as error:
-                answer = error
-            connection.send(answer)
-    except (EOFError, ConnectionError):
-        os._exit(0)  # Core ML can crash while the interpreter frees its objects
+    _parent = Connection(descriptor)
+    while True:
+        try:
+            function, arguments = _parent.recv()
+        except (EOFError, ConnectionError):
+            os._exit(0)  # Core ML can crash while the interpreter frees its objects
+        try:
+            _send("answer", resolve_name(function)(*arguments))
+        except ModelsError as error:
+            _send("error", error)
+        except MemoryError:
+            _send("error", ChildFailed("ran out of memory", out_of_memory=True))
+        except Exception as error:  # noqa: BLE001  (the parent raises it)
+            cause = f"failed with {type(error).__name__}: {' '.join(str(error).split())[:300]}"
+            _send("bug", (ChildFailed(cause), traceback.format_exc()))

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from sonant_models import catalog
 from sonant_models.child import call_once
-from sonant_models.errors import StoreError
+from sonant_models.errors import InvalidModelInput, StoreError
 from sonant_models.package import Loader, Model
 from sonant_models.store import ModelStore
 
@@ -65,9 +65,11 @@ class Kokoro:
     def encode(self, phonemes: str, voice: NDArray[np.float32], speed: float = 1.0) -> Utterance:
         """The cheap part. `voice` has a style for each number of phonemes."""
         if not 0 < len(phonemes) <= MAX_PHONEMES:
-            raise ValueError(f"Kokoro takes 1 to {MAX_PHONEMES} phonemes at once, not {len(phonemes)}.")
+            raise InvalidModelInput(
+                f"Kokoro takes 1 to {MAX_PHONEMES} phonemes at once, not {len(phonemes)}."
+            )
         if unknown := set(phonemes) - self.vocabulary.keys():
-            raise ValueError(f"{min(unknown)!r} is not in Kokoro's alphabet.")
+            raise InvalidModelInput(f"{min(unknown)!r} is not in Kokoro's alphabet.")
         self._start_loading()
         ids = [_BOUNDARY_ID, *(self.vocabulary[symbol] for symbol in phonemes), _BOUNDARY_ID]
         return encode(self._store.load, ids, voice[len(phonemes) - 1], speed)
@@ -95,7 +97,7 @@ def encode(load: Loader, ids: Sequence[int], style: NDArray[np.float32], speed: 
 def speak(load: Loader, utterance: Utterance) -> NDArray[np.float32]:
     frames = utterance.durations
     if frames.sum() > MAX_FRAMES:
-        raise ValueError(f"Kokoro speaks at most {MAX_FRAMES} frames at once, not {frames.sum()}.")
+        raise InvalidModelInput(f"Kokoro speaks at most {MAX_FRAMES} frames at once, not {frames.sum()}.")
     timbre = {"style_timbre": utterance.style[:, :128]}
     encoding = load("kokoro_text").predict({"input_ids": utterance.ids})["encoding"]
     curves = load("kokoro_prosody").predict(

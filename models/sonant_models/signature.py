@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from milrun import InputError
+from sonant_models.errors import InvalidModelInput
 from sonant_models.package import Arrays, Length, Package, Tensor
 
 
@@ -20,7 +20,7 @@ def check_shapes(tensors: Mapping[str, Tensor], shapes: Mapping[str, tuple[int, 
     if shapes.keys() != tensors.keys():
         name = min(shapes.keys() ^ tensors.keys())
         problem = "missing" if name in tensors else "unknown"
-        raise InputError(f"The array {name[:80]!r} is {problem}. Expected {describe(tensors)}.")
+        raise InvalidModelInput(f"The array {name[:80]!r} is {problem}. Expected {describe(tensors)}.")
     lengths: dict[str, int] = {}
     for name, tensor in tensors.items():
         shape = shapes[name]
@@ -28,11 +28,13 @@ def check_shapes(tensors: Mapping[str, Tensor], shapes: Mapping[str, tuple[int, 
             if isinstance(size, Length):
                 n = lengths.setdefault(size.unit, max(1, (given - size.offset) // size.scale))
                 if n > size.most:
-                    raise InputError(f"The array {name!r} has {n} {size.unit}; the most is {size.most}.")
+                    raise InvalidModelInput(
+                        f"The array {name!r} has {n} {size.unit}; the most is {size.most}."
+                    )
         expected = tuple(s.at(lengths.get(s.unit, 1)) if isinstance(s, Length) else s for s in tensor.shape)
         if shape != expected:
             known = "".join(f", with {unit} = {n}" for unit, n in lengths.items())
-            raise InputError(f"The array {name!r} has shape {list(shape)}; expected {tensor}{known}.")
+            raise InvalidModelInput(f"The array {name!r} has shape {list(shape)}; expected {tensor}{known}.")
 
 
 def accept(package: Package, inputs: Mapping[str, NDArray[Any]]) -> Arrays:
@@ -42,11 +44,13 @@ def accept(package: Package, inputs: Mapping[str, NDArray[Any]]) -> Arrays:
     for name, tensor in package.inputs.items():
         array = inputs[name]
         if array.dtype.kind not in ("iu" if tensor.ids else "iuf"):
-            raise InputError(f"The array {name!r} holds {array.dtype}; expected {tensor}.")
+            raise InvalidModelInput(f"The array {name!r} holds {array.dtype}; expected {tensor}.")
         if tensor.ids and not 0 <= array.min() <= array.max() < tensor.ids:
-            raise InputError(f"The array {name!r} must hold ids from 0 to {tensor.ids - 1}.")
+            raise InvalidModelInput(f"The array {name!r} must hold ids from 0 to {tensor.ids - 1}.")
         with np.errstate(over="ignore"):
             accepted[name] = array.astype(tensor.dtype, copy=False)
         if not np.isfinite(accepted[name]).all():
-            raise InputError(f"The array {name!r} holds numbers that are not finite in {tensor.dtype}.")
+            raise InvalidModelInput(
+                f"The array {name!r} holds numbers that are not finite in {tensor.dtype}."
+            )
     return accepted

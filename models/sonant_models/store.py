@@ -13,13 +13,14 @@ from typing import Any, cast, get_args
 import platformdirs
 
 from sonant_models.catalog import PACKAGES
-from sonant_models.child import ChildLost, call_once
+from sonant_models.child import ChildFailed, Listener, call_once
 from sonant_models.coreml.devices import MILRUN, OLDEST_MACOS, Placement, macos_major
 from sonant_models.coreml.model import CoreMLModel
 from sonant_models.coreml.worker import Worker
 from sonant_models.entry import Entry, State
-from sonant_models.errors import StoreError
+from sonant_models.errors import InvalidModelInput, StoreError, UnknownModel
 from sonant_models.package import HubFile, Model, Package, Precision
+from sonant_models.progress import Preparation, Preparations
 from sonant_models.workspace import workspace
 
 log = logging.getLogger("sonant_models")
@@ -58,6 +59,8 @@ class ModelStore:
         self.packages = {package.name: package for package in packages}
         self._root = self.home / "models"
         self._worker = Worker()
+        self._preparations = Preparations()
+        self._ready: set[str] = set()
         self._models: dict[str, Model] = {}
         self._loading = {package.name: threading.Lock() for package in packages}
         self._building = {package.group: threading.Lock() for package in packages}
@@ -68,12 +71,13 @@ class ModelStore:
             with self._loading[name]:
                 if name not in self._models:
                     self._models[name] = self._open(package, self.prepare(name))
-                    log.info("%s runs on %s: %s", name, *self.devices()[name].values())
+                    if self.backend == "coreml":
+                        log.info("%s runs on %s: %s", name, *self.devices()[name].values())
         return self._models[name]
 
     def package(self, name: str) -> Package:
         if name not in self.packages:
-            raise StoreError(f"There is no model {name!r}. The models are {', '.join(self.packages)}.")
+            raise UnknownModel(f"There is no model {name[:80]!r}. The models are {', '.join(self.packages)}.")
         return self.packages[name]
 
     def entry(self, name: str) -> Entry:
@@ -86,7 +90,24 @@ class ModelStore:
             else Entry.built(self._root, package, self._precision(package))
         )
 
-    def prepare(self, name: str, thorough: bool = False) -> Entry:
+    def is_ready(self, model: str) -> bool:
+        """Whether the model can be used without a download or a build."""
+        if model not in self._ready and all(self.entry(n).state() == "ready" for n in self._members(model)):
+            self._ready.add(model)
+        return model in self._ready
+
+    def preparing(self) -> list[Preparation]:
+        """The downloads and builds under way. It never waits."""
+        return self._preparations.current()
+
+    def prepare(self, model: str, thorough: bool = False) -> Entry:
+        """Download and build what the model lacks."""
+        return [self.stored(name, thorough) for name in self._members(model)][0]  # noqa: RUF015
+
+    def _members(self, model: str) -> list[str]:
+        return [p.name for p in self.packages.values() if p.group == model] or [self.package(model).name]
+
+    def stored(self, name: str, thorough: bool = False) -> Entry:
         """The package on disk, built first if it is missing or damaged."""
         entry, group = self.entry(name), self.packages[name].group
         if entry.state(thorough) != "ready":
@@ -97,7 +118,8 @@ class ModelStore:
             with self._building[group]:
                 if entry.state(thorough) != "ready":
                     members = [(p, self._precision(p)) for p in self.packages.values() if p.group == group]
-                    self._in_child(group, "build", members)
+                    with self._preparations.following(group) as listener:
+                        self._in_child(group, "build", members, listener=listener)
         return entry
 
     def asset(self, name: str, file: HubFile) -> Path:
@@ -117,6 +139,7 @@ class ModelStore:
             for folder in list(self._root.glob(f"{name}.*")):
                 Entry(folder).remove(scratch)
         self._models.pop(name, None)
+        self._ready.clear()
 
     def forget_checks(self, name: str) -> None:
         """Have the next load check Core ML's devices again."""
@@ -158,13 +181,18 @@ class ModelStore:
             return CoreMLModel(package, self._precision(package), entry, self._worker)
         return package.on_milrun(entry.model)
 
-    def _in_child(self, subject: str, job: str, *arguments: Any) -> None:
+    def _in_child(self, subject: str, job: str, *arguments: Any, listener: Listener | None = None) -> None:
         try:
-            call_once(f"sonant_models.builder.jobs:{job}", self._root, *arguments, self.backend == "numpy")
-        except ChildLost as error:
-            raise StoreError(
-                f"The process that prepares {subject} {error}. Free 3 GB of memory, and try again."
-            ) from error
+            call_once(
+                f"sonant_models.builder.jobs:{job}",
+                self._root,
+                *arguments,
+                self.backend == "numpy",
+                listener=listener,
+            )
+        except ChildFailed as error:
+            cure = "Free 3 GB of memory, and try again" if error.out_of_memory else "Please report this"
+            raise StoreError(f"The process that prepares {subject} {error}. {cure}.") from error
 
 
 def _choose_backend(wanted: str) -> tuple[str, str]:
@@ -173,7 +201,7 @@ def _choose_backend(wanted: str) -> tuple[str, str]:
     if wanted in ("numpy", "milrun"):
         return "numpy", "the numpy back end was asked for"
     if wanted not in ("auto", "coreml"):
-        raise StoreError(f"The back end must be auto, coreml or numpy, not {wanted!r}.")
+        raise InvalidModelInput(f"The back end must be auto, coreml or numpy, not {wanted!r}.")
     if macos_major() >= OLDEST_MACOS:
         return "coreml", ""
     if wanted == "coreml":
@@ -183,5 +211,7 @@ def _choose_backend(wanted: str) -> tuple[str, str]:
 
 def _choose_precision(wanted: str | None, backend: str) -> Precision:
     if wanted and wanted not in get_args(Precision):
-        raise StoreError(f"The precision must be one of {', '.join(get_args(Precision))}, not {wanted!r}.")
+        raise InvalidModelInput(
+            f"The precision must be one of {', '.join(get_args(Precision))}, not {wanted!r}."
+        )
     return cast(Precision, wanted or ("float16" if backend == "coreml" else "float32"))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import errno
 import shutil
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,17 +14,13 @@ from sonant_models.errors import StoreError
 @contextmanager
 def workspace(root: Path, group: str) -> Iterator[Path]:
     """Takes the lock, and yields an empty folder on the store's disk. A killed holder's is cleared."""
-    from filelock import FileLock, Timeout
+    from filelock import FileLock
 
     scratch = root / f".{group}.work"
     try:
         root.mkdir(parents=True, exist_ok=True)
         lock = FileLock(root / f".{group}.lock")
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            print(f"Waiting for another process that is preparing {group}.", file=sys.stderr, flush=True)
-            lock.acquire()
+        lock.acquire()
         try:
             shutil.rmtree(scratch, ignore_errors=True)
             scratch.mkdir()

@@ -79,7 +79,7 @@ def test_the_source_is_at_plus_pi_where_a_real_bin_is_negative(store):
     ("phonemes", "problem"), [("", "1 to 510"), ("a" * 511, "1 to 510"), ("a$", "alphabet")]
 )
 def test_phonemes_that_do_not_fit_are_refused(store, phonemes, problem):
-    with pytest.raises(ValueError, match=problem):
+    with pytest.raises(sonant_models.InvalidModelInput, match=problem):
         kokoro.Kokoro(store).encode(phonemes, np.zeros((510, 256), np.float32))
 
 

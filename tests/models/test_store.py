@@ -71,7 +71,7 @@ def test_a_killed_download_then_two_first_runs_at_once(tmp_path, hub):
     runs = [start_first_run(tmp_path), start_first_run(tmp_path)]
     said = b"".join(run.communicate()[1] for run in runs).decode()
     assert [run.returncode for run in runs] == [0, 0], said
-    assert said.count("Preparing tiny") == 1
+    assert set(said.splitlines()) == {"Preparing tiny. This happens once."}
     assert "Failed to load" not in said
     assert folders(tmp_path) == ["tiny.float32.1"]
 

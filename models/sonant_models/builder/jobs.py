@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shutil
-import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -13,12 +12,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from rich.console import Console
-from rich.progress import track
 
 import milrun
+from sonant_models.child import report
 from sonant_models.entry import Entry
-from sonant_models.errors import StoreError
+from sonant_models.errors import InvalidModelInput
 from sonant_models.hub import download, fetching_extras
 from sonant_models.package import Arrays, Package, Precision
 from sonant_models.signature import check_shapes, describe
@@ -33,7 +31,7 @@ def build(root: Path, group: list[tuple[Package, Precision]], warm: bool) -> Non
         wanted = [item for item in group if entries[item[0].name].state(thorough=True) != "ready"]
         if not wanted:
             return
-        print(f"Preparing {name}. This happens once.", file=sys.stderr, flush=True)
+        report(("downloading", None))
         drafts = {package.name: Entry(scratch / package.name) for package, _ in wanted}
         with fetching_extras(group[0][0]):
             _write(wanted, drafts)
@@ -47,7 +45,7 @@ def build(root: Path, group: list[tuple[Package, Precision]], warm: bool) -> Non
 def take_in(root: Path, package: Package, source: Path, others: dict[str, Entry], warm: bool) -> None:
     """Keep a copy of a user's package, if it has the signature and runs with the `others` of its group."""
     if source.suffix not in (".mlpackage", ".mlmodelc"):
-        raise StoreError(f"{source.name} is neither an .mlpackage nor an .mlmodelc.")
+        raise InvalidModelInput(f"{source.name} is neither an .mlpackage nor an .mlmodelc.")
     with workspace(root, package.group) as scratch:
         draft = Entry(scratch / package.name)
         try:
@@ -57,8 +55,8 @@ def take_in(root: Path, package: Package, source: Path, others: dict[str, Entry]
             _copy_assets(package, draft)
             _probe(package, others | {package.name: draft}, {package.name: draft}, warm)
             _check_answer(package, model, draft.probe_inputs())
-        except milrun.MilrunError as error:
-            raise StoreError(f"{source.name} cannot stand in for {package.name}. {error}") from error
+        except (milrun.MilrunError, InvalidModelInput) as error:
+            raise InvalidModelInput(f"{source.name} cannot stand in for {package.name}. {error}") from error
         Entry.imported(root, package).publish(draft)
 
 
@@ -96,10 +94,8 @@ def _write(wanted: list[tuple[Package, Precision]], drafts: dict[str, Entry]) ->
     from sonant_models.builder.writer import write_package
 
     weights = cache(read_weights)
-    console = Console(stderr=True)
-    for package, precision in track(
-        wanted, "Building", console=console, transient=True, disable=not console.is_terminal
-    ):
+    for done, (package, precision) in enumerate(wanted):
+        report(("building", done / (len(wanted) + 1)))
         draft = drafts[package.name]
         program = make_program(package, weights(paths[package.weights]), precision)
         write_package(program, draft.model, f"{package.name}, from {package.weights.repository}")
