@@ -1,16 +1,19 @@
 """Run Core ML programs anywhere: `milrun.load("any.mlpackage").predict({"x": x})`."""
 
-from milrun.errors import InputError, MilrunError, ModelError
-from milrun.model import Model, load
+from milrun.errors import EngineError, InputError, MilrunError, ModelError
+from milrun.model import Model, Products, available_products, load
 from milrun.signature import Feature
 from milrun.threads import set_thread_count, thread_count
 
 __all__ = [
+    "EngineError",
     "Feature",
     "InputError",
     "MilrunError",
     "Model",
     "ModelError",
+    "Products",
+    "available_products",
     "load",
     "set_thread_count",
     "thread_count",

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from milrun.errors import OP_FAILURES, InputError, MilrunError, ModelError
+from milrun.errors import OP_FAILURES, EngineError, InputError, MilrunError, ModelError
 from milrun.graph import Block, Op, Var
 from milrun.ops import OPS
 
@@ -20,6 +20,7 @@ class Step(NamedTuple):
     writes: tuple[int, ...]
     frees: list[int]
     label: str
+    is_kernel: bool
 
 
 class Executor:
@@ -47,7 +48,7 @@ class Executor:
         if len(inputs) != self._arity:
             raise ModelError(f"A block that takes {self._arity} values was given {len(inputs)}.")
         values = [*inputs, *self._initial]
-        for function, singles, groups, writes, frees, label in self._steps:
+        for function, singles, groups, writes, frees, label, is_kernel in self._steps:
             arguments = {name: values[slot] for name, slot in singles}
             for name, group in groups:
                 arguments[name] = tuple([values[slot] for slot in group])
@@ -57,8 +58,10 @@ class Executor:
                     values[writes[0]] = result
                 else:
                     _store(values, writes, result)
-            except OP_FAILURES as error:
-                raise _explain(error, label, arguments) from error
+            except MemoryError:
+                raise
+            except Exception as error:
+                raise _explain(error, label, is_kernel, arguments) from error
             result = None
             for slot in frees:
                 values[slot] = None
@@ -96,7 +99,9 @@ class Executor:
             function = partial(_with_blocks, function, nested)
         writes = tuple(self._define(var) for var in op.outputs)
         label = f"{op.kind} '{op.outputs[0].name}'" if op.outputs else op.kind
-        return Step(partial(function, **bound), tuple(singles), tuple(groups), writes, [], label)
+        return Step(
+            partial(function, **bound), tuple(singles), tuple(groups), writes, [], label, op.is_kernel
+        )
 
 
 def _with_blocks(
@@ -114,14 +119,20 @@ def _store(values: list[Any], writes: tuple[int, ...], result: Any) -> None:
         values[slot] = np.asarray(value) if isinstance(value, np.generic) else value
 
 
-def _explain(error: Exception, label: str, arguments: dict[str, Any]) -> MilrunError:
-    """Sizes that disagree and indices out of range come from the inputs; the rest is the model's fault."""
+def _explain(error: Exception, label: str, is_kernel: bool, arguments: dict[str, Any]) -> MilrunError:
+    """Whose fault it is.
+
+    A kernel checks what it is given, so whatever else it raises is ours. A plain op leaves the checks to
+    NumPy: sizes that disagree and indices out of range come from the inputs, and the rest from the model.
+    """
     shapes = ", ".join(
         f"{name} {list(array.shape)}"
         for name, given in arguments.items()
         for array in (given if isinstance(given, tuple) else (given,))
         if isinstance(array, np.ndarray)
     )
+    if not isinstance(error, (InputError, ModelError) if is_kernel else OP_FAILURES):
+        return EngineError(f"A fault in milrun stopped {label}, which got {shapes or 'no arrays'}: {error!r}")
     if shapes and isinstance(error, ValueError | IndexError):
         return InputError(f"The inputs do not fit {label}, which got {shapes}: {error}")
     return ModelError(f"Cannot run {label}: {error}")

@@ -21,13 +21,14 @@ class Var:
 
 @dataclass(eq=False)
 class Op:
-    """One step. `function` is set on the planner's fused ops; the others are looked up by `kind`."""
+    """One step. `function` is set on the planner's own ops; the others are looked up by `kind`."""
 
     kind: str
     inputs: dict[str, Var | tuple[Var, ...]]
     outputs: tuple[Var, ...]
     blocks: tuple[Block, ...] = ()
     function: Callable[..., Any] | None = None
+    is_kernel: bool = False  # it checks its own inputs
 
     def reads(self) -> Iterator[Var]:
         """Every variable that this op, or an op nested in it, reads."""

@@ -3,18 +3,34 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from milrun import formats, ops, threads
 from milrun.dtypes import Array
-from milrun.errors import OP_FAILURES, ModelError
+from milrun.errors import OP_FAILURES, InputError, ModelError
 from milrun.executor import Executor
 from milrun.float16 import round_results
 from milrun.promotion import promote_mixed_products
 from milrun.signature import Feature, accept_inputs
+
+Products = Literal["int8", "int16", "float32"]
+
+
+def available_products() -> tuple[Products, ...]:
+    """The kinds of product that this processor gains from, fastest first."""
+    from milrun.kernels import fixed_point
+
+    return ("int16", "float32") if fixed_point.IS_FASTER else ("float32",)
+
+
+def _usable(products: Products) -> Products:
+    kinds: tuple[Products, ...] = get_args(Products)
+    if products not in kinds:
+        raise InputError(f"products must be one of {', '.join(kinds)}, not {products!r}.")
+    return next(kind for kind in kinds[kinds.index(products) :] if kind in available_products())
 
 
 class Model:
@@ -26,7 +42,7 @@ class Model:
         *,
         optimize: bool = True,
         float16: bool = False,
-        fixed_point: bool = False,
+        products: Products = "float32",
     ) -> None:
         block = program.block
         ops.check(block)
@@ -36,13 +52,15 @@ class Model:
         self.metadata: dict[str, str] = program.metadata
         self.overflows: dict[str, float] = {}  # in float16 mode: the peak of each result that overflowed
         self._names = [var.name for var in block.outputs]
+        self.products: Products = _usable(products) if optimize and not float16 else "float32"
         if float16:
             round_results(block, self.overflows)
         elif optimize:
             from milrun import plan  # brings in numba
+            from milrun.kernels.weights import WeightFormat
 
             try:
-                plan.optimize(block, fixed_point)
+                plan.optimize(block, WeightFormat[self.products.upper()])
             except OP_FAILURES as error:
                 raise ModelError(f"The program's ops and constants do not fit together: {error}") from error
         self._run = Executor(block)
@@ -78,13 +96,17 @@ def load(
     optimize: bool = True,
     float16: bool = False,
     fixed_point: bool = False,
+    *,
+    products: Products = "float32",
+    cache: str | os.PathLike[str] | None = None,
 ) -> Model:
     """Open an .mlpackage or an .mlmodelc.
 
     `optimize=False` runs each op as written. So does `float16=True`, which also rounds every result that
     the program declares as fp16, and lists those that overflow in `Model.overflows`.
 
-    `fixed_point=True` lets large linear layers multiply 16-bit integers where that is faster. It suits a
-    model whose features are of like size, so compare its answers first.
+    `products` lets large layers multiply integers, where that is faster: compare the answers first.
+    `fixed_point=True` means "int16".
     """
-    return Model(formats.read(Path(path)), optimize=optimize, float16=float16, fixed_point=fixed_point)
+    products = "int16" if fixed_point and products == "float32" else products
+    return Model(formats.read(Path(path)), optimize=optimize, float16=float16, products=products)

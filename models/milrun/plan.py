@@ -1,6 +1,7 @@
 """Turn a program as written into the one that runs. The plan is made once, and serves every input shape."""
 
 from milrun.graph import Block
+from milrun.kernels.weights import WeightFormat
 from milrun.rewrites import attention, constants, lowering, products, shuffles, signals
 from milrun.rewrites.editor import Editor, Rule
 
@@ -32,14 +33,11 @@ PASSES: tuple[tuple[Rule, ...], ...] = (
     ),
     (signals.fuse_moments,),
 )
-LOWERING = (lowering.dense, lowering.dense_conv, lowering.tiled_conv, lowering.layer_norm, lowering.lstm)
 
 
-def optimize(block: Block, fixed_point: bool = False) -> None:
-    """Rewrite `block` in place."""
+def optimize(block: Block, narrowest: WeightFormat = WeightFormat.FLOAT32) -> None:
+    """Rewrite `block` in place. Large products may use any format down to `narrowest`."""
     editor = Editor(block)
     for rules in PASSES:
         editor.apply(*rules)
-    if fixed_point:
-        editor.apply(products.in_fixed_point)
-    editor.apply(*LOWERING)
+    editor.apply(*lowering.rules(narrowest))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from milrun.kernels import buffers
+from milrun import buffers
 
 CGROUP = Path("/sys/fs/cgroup")
 # Each names the files that hold "quota period": version 2 of cgroups, then version 1.

@@ -3,6 +3,7 @@ import pytest
 
 from milrun.executor import Executor
 from milrun.graph import Block, Op, Var
+from milrun.kernels.weights import WeightFormat
 from milrun.ops import OPS
 from milrun.plan import optimize
 
@@ -57,9 +58,9 @@ class Tracer:
 
         return trace
 
-    def plan(self, *outputs, fixed_point=False):
+    def plan(self, *outputs, products="float32"):
         block = Block(tuple(self.inputs), self.ops, outputs)
-        optimize(block, fixed_point)
+        optimize(block, WeightFormat[products.upper()])
         self.kinds = [op.kind for op in block.ops]
         return Executor(block)
 

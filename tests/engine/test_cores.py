@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from milrun import threads
-from milrun.kernels import buffers
+from milrun import buffers, threads
 
 
 @pytest.fixture
@@ -90,7 +89,7 @@ def test_kept_buffers_do_not_grow_with_the_lengths_seen(block):
     t, predict = block
     for length in range(1000, 300_000, 37_000):
         predict(t.normal(1, 96, length))
-        assert sum(map(len, buffers._blocks)) <= buffers.KEPT_FLOATS
+        assert sum(block.size for block in buffers._blocks) <= buffers.KEPT_FLOATS
 
 
 @pytest.mark.skipif(

@@ -6,13 +6,6 @@ from hypothesis import strategies as st
 from milrun.kernels import fixed_point
 
 
-@pytest.fixture(autouse=True, scope="module")
-def _on_any_processor():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(fixed_point, "IS_FASTER", True)
-        yield
-
-
 def snr_db(result, expected):
     """For each row."""
     result, expected = result.astype(float), expected.astype(float)
@@ -25,7 +18,7 @@ def test_each_row_keeps_its_accuracy_at_any_scale(tracer, rows, half_depth, colu
     x = t.normal(rows, 2 * half_depth) * np.logspace(-6, 6, rows, dtype=np.float32)[:, None]
     y = t.layer_norm(t.input(value=x), axes=[-1]) if norm else t.input(value=x)
     y = t.linear(y, weight=t.weight(columns, 2 * half_depth))
-    snr = snr_db(t.plan(y, fixed_point=True)(x)[0], t.values[y])
+    snr = snr_db(t.plan(y, products="int16")(x)[0], t.values[y])
     assert 60 < snr.min() < 100
 
 
@@ -35,13 +28,13 @@ def test_the_largest_sums_do_not_overflow(tracer):
     depth = fixed_point.MOST_DEPTH
     x = np.concatenate([np.ones((1, depth)), -np.eye(1, depth), t.normal(62, depth)], dtype=np.float32)
     y = t.linear(t.input(value=x), weight=x)
-    np.testing.assert_allclose(np.diag(t.plan(y, fixed_point=True)(x)[0]), np.diag(t.values[y]), rtol=2e-3)
+    np.testing.assert_allclose(np.diag(t.plan(y, products="int16")(x)[0]), np.diag(t.values[y]), rtol=2e-3)
 
 
 def test_zeros_stay_exact_and_what_is_not_finite_shows(tracer):
     t = tracer()
     x, bias = np.zeros((3, 64), np.float32), t.normal(64)
-    run = t.plan(t.linear(t.input(value=x), weight=t.weight(64, 64), bias=bias), fixed_point=True)
+    run = t.plan(t.linear(t.input(value=x), weight=t.weight(64, 64), bias=bias), products="int16")
     x[1, 5], x[2, 60] = np.nan, np.inf
     (result,) = run(x)
     np.testing.assert_array_equal(result[0], bias)

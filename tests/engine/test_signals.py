@@ -6,10 +6,11 @@ from hypothesis import strategies as st
 from milrun import InputError
 from milrun.kernels.channelwise import table
 from milrun.kernels.dense import Dense
-from milrun.kernels.gemm import lanes, pack
-from milrun.kernels.layers import Conv
-from milrun.kernels.schemes import SCHEMES
-from milrun.kernels.tiled_conv import TiledConv
+from milrun.kernels.gemm import lanes
+from milrun.kernels.layers import Conv, Geometry
+from milrun.kernels.tiled_conv import SignalConv
+from milrun.kernels.tilings import TILINGS
+from milrun.kernels.weights import pack
 from milrun.ops import OPS
 
 SQUARES = {
@@ -30,21 +31,21 @@ def adain(t, x):
     return t.add(t.mul(t.input(1, channels, 1), y), t.input(1, channels, 1))
 
 
-@pytest.mark.parametrize("scheme", SCHEMES, ids=lambda scheme: str(scheme.points))
+@pytest.mark.parametrize("tiling", TILINGS, ids=lambda tiling: str(tiling.points))
 @given(data=st.data(), length=st.integers(1, 2500), dilation=st.integers(1, 9))
-def test_each_scheme_is_a_convolution(tracer, scheme, data, length, dilation):
+def test_each_tiling_is_a_convolution(tracer, tiling, data, length, dilation):
     t = tracer()
-    taps = data.draw(st.sampled_from(scheme.taps))
+    taps = data.draw(st.sampled_from(tiling.taps))
     channels, outputs = data.draw(st.tuples(st.integers(1, 70), st.integers(1, 70)))
     before = data.draw(st.integers(0, (taps - 1) * dilation))
     pad = before, (taps - 1) * dilation - before + 2
     x, weight, bias = t.normal(1, channels, length), t.weight(outputs, channels, taps), t.normal(outputs)
-    conv = TiledConv(
-        Conv(Dense(pack(weight), lanes(bias), outputs), (taps,), (1,), (dilation,), "custom", pad)
+    conv = SignalConv(
+        Conv(Dense(pack(weight), lanes(bias)), Geometry((taps,), (1,), (dilation,), "custom", pad))
     )
     expected = OPS["conv"](x, weight, bias, pad_type="custom", pad=pad, dilations=[dilation])
     np.testing.assert_allclose(
-        conv.by_tiles(scheme, x, (), table(channels), before, length + 2), expected, atol=1e-4
+        conv.by_tiles(tiling, x, (), table(channels), before, length + 2), expected, atol=1e-4
     )
 
 

@@ -2,11 +2,14 @@
 
 import numpy as np
 
-from milrun.kernels import buffers, team
-from milrun.kernels.buffers import LINE_FLOATS, Floats
+from milrun import buffers
+from milrun.buffers import LINE_FLOATS, Floats
+from milrun.errors import InputError
+from milrun.kernels import parallel
 from milrun.kernels.functions import at_least, exp
 from milrun.kernels.gemm import TILE_ROWS, multiply, pack_panel
 from milrun.kernels.jit import Float, Floats1, Floats4, Job, Kernel, inline
+from milrun.kernels.shapes import broadcast, require_fit
 from milrun.kernels.simd import (
     LANES,
     Pointer,
@@ -16,12 +19,12 @@ from milrun.kernels.simd import (
     padded,
     splat,
     start,
-    steps,
     store,
     store_first,
     total,
 )
 from milrun.kernels.transpose import as_rows
+from milrun.sizes import steps
 
 BLOCK_QUERIES = steps(64, TILE_ROWS) * TILE_ROWS
 NO_BIAS = np.empty((0, 0, 0, 0), np.float32)
@@ -52,7 +55,7 @@ def _attend(
     scores = values + padded(width) * length
     sums = scores + BLOCK_QUERIES * pitch
     reciprocals = sums + BLOCK_QUERIES * padded(width)
-    packed, task = -1, team.first_task(job)
+    packed, task = -1, parallel.first_task(job)
     while task >= 0:
         pair, top = task // blocks, task % blocks * BLOCK_QUERIES
         batch, head, rows = pair // heads, pair % heads, min(BLOCK_QUERIES, queries - top)
@@ -97,22 +100,23 @@ def _attend(
             for c in range(0, width, LANES):
                 value = load(sums + (r * panels * LANES + c)) * reciprocals[r]
                 store_first(_row(out, batch, head, top + r) + c, width - c, value)
-        task = team.next_task(job)
+        task = parallel.next_task(job)
 
 
 def attention(q: Floats, k: Floats, v: Floats, scale: float, biases: tuple[Floats, ...] = ()) -> Floats:
     """From [batch, heads, tokens, depth] to [batch, tokens, heads, depth], as the next layer reads it."""
     (queries, depth), (length, width) = q.shape[2:], v.shape[2:]
     if k.shape[2:] != (length, depth):
-        raise ValueError(f"{length} values and queries of depth {depth} do not fit the keys")
-    batch, heads = np.broadcast_shapes(*(each.shape[-4:-2] for each in (q, k, v, *biases)))
+        raise InputError(f"{length} values and queries of depth {depth} do not fit the keys")
+    batch, heads = broadcast(*(each.shape[-4:-2] for each in (q, k, v, *biases)))
 
     def spread(x: Floats, *last: int) -> Floats:
         shape = (batch, heads, *last)
+        require_fit(x.shape[-4:], shape)
         return as_rows(x if x.shape == shape else np.broadcast_to(x.reshape(x.shape[-4:]), shape))
 
     out = buffers.empty(batch, queries, heads, width)
-    team.run(
+    parallel.run(
         _attend,
         batch * heads * steps(queries, BLOCK_QUERIES),
         (padded(length) + BLOCK_QUERIES) * (depth + padded(width) + BLOCK_QUERIES + LINE_FLOATS),

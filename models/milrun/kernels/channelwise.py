@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from milrun.kernels import buffers, team
-from milrun.kernels.buffers import Floats
-from milrun.kernels.functions import IDENTITY, activate
+from milrun import buffers
+from milrun.buffers import Floats
+from milrun.errors import InputError
+from milrun.kernels import parallel
+from milrun.kernels.functions import Activation, activate
 from milrun.kernels.jit import Floats1, Floats2, Int, Job, Kernel, inline
 from milrun.kernels.norms import block_rows
-from milrun.kernels.simd import LANES, Pointer, load, load_first, padded, row, steps, store_first
+from milrun.kernels.simd import LANES, Pointer, load, load_first, padded, row, store_first
 from milrun.kernels.transpose import as_rows
+from milrun.sizes import steps
 
 
 def table(
@@ -22,7 +25,10 @@ def table(
     """The parameters, each a number or [1, channels, 1], as the rows that kernels read."""
     rows = np.zeros((5, 1, padded(channels), 1), np.float32)
     for index, values in enumerate((scale, shift, slope, gain, centre)):
-        rows[index, :, :channels] = values
+        try:
+            rows[index, :, :channels] = values
+        except ValueError:
+            raise InputError(f"{list(np.shape(values))} does not fit {channels} channels") from None
     return rows[:, 0, :, 0]
 
 
@@ -39,19 +45,19 @@ def shape_row(source: Pointer, target: Pointer, channels: int, parameters: Float
 def _channelwise(
     job: Job, scratch: Floats1, x: Floats2, parameters: Floats2, activation: Int, out: Floats2, rows: Int
 ) -> None:
-    task = team.first_task(job)
+    task = parallel.first_task(job)
     while task >= 0:
         for r in range(task * rows, min(task * rows + rows, len(x))):
             shape_row(row(x, r), row(out, r), x.shape[1], parameters, activation)
-        task = team.next_task(job)
+        task = parallel.next_task(job)
 
 
-def channelwise(x: Floats, activation: int = IDENTITY, **parameters: Floats) -> Floats:
+def channelwise(x: Floats, activation: Activation = Activation.IDENTITY, **parameters: Floats) -> Floats:
     """activation((x - centre) * scale + shift), channels last in memory."""
     matrix = as_rows(x[0].T)
     length, channels = matrix.shape
     out, rows = buffers.empty(length, channels), block_rows(channels)
-    team.run(
+    parallel.run(
         _channelwise, steps(length, rows), 0, matrix, table(channels, **parameters), activation, out, rows
     )
     return out.T[None]

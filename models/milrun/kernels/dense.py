@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from milrun import threads
-from milrun.kernels import buffers, team
-from milrun.kernels.buffers import LINE_FLOATS, Floats
+from milrun import buffers, threads
+from milrun.buffers import LINE_FLOATS, Floats
+from milrun.errors import InputError, ModelError
+from milrun.kernels import parallel
 from milrun.kernels.fixed_point import round_row
-from milrun.kernels.functions import IDENTITY, activate
+from milrun.kernels.functions import Activation, activate
 from milrun.kernels.gemm import TILE_ROWS, multiply, multiply_pairs
 from milrun.kernels.jit import Float, Floats1, Floats2, Floats3, Int, Ints1, Ints2, Job, Kernel, inline
 from milrun.kernels.norms import normalize_row
@@ -24,11 +25,12 @@ from milrun.kernels.simd import (
     row,
     splat,
     start,
-    steps,
     store,
     store_first,
 )
 from milrun.kernels.transpose import as_rows
+from milrun.kernels.weights import PackedWeights, WeightFormat
+from milrun.sizes import steps
 
 BLOCK_ROWS = 128
 DEPTH_STEP = 512
@@ -38,7 +40,6 @@ TASK_PRODUCTS = 1 << 21  # a smaller task is not worth another core
 TASKS_PER_THREAD = 4
 
 NOTHING = np.empty((0, 0), np.float32)
-NO_UNITS = np.empty(0, np.float32)
 NO_SOURCE = np.empty((0, 0), np.int32)
 NO_TARGET = np.empty(0, np.int32)
 
@@ -92,7 +93,7 @@ def _dense(
     sums = whole + (padded(depth) if in_pairs else 0)
     row_units = sums + block_rows * sums_pitch
     a, a_pitch, loaded = row_units + padded(block_rows), padded(words) + LINE_FLOATS, -1
-    task = team.first_task(job)
+    task = parallel.first_task(job)
     while task >= 0:
         top, panel = task // slabs * block_rows, task % slabs * slab_panels
         rows, count = min(block_rows, len(out) - top), min(slab_panels, panels - panel)
@@ -132,29 +133,23 @@ def _dense(
                     value += load_first(row(addend, index) + (left + c), columns - c, 0.0)
                 value = activate(value, activation, splat(slope), splat(0.0))
                 store_first(row(out, index) + (left + c), columns - c, value)
-        task = team.next_task(job)
+        task = parallel.next_task(job)
 
 
 @dataclass
 class Dense:
     """out[target] = activation(norm(x[source]) @ weights + bias + addend[target]), each part optional."""
 
-    weights: Floats  # packed
+    weights: PackedWeights
     bias: Floats  # in whole vectors
-    columns: int
     norm: Floats = field(default_factory=lambda: NOTHING)  # gamma and beta of a layer norm, in whole vectors
     epsilon: float = 0.0
-    activation: int = IDENTITY
+    activation: Activation = Activation.IDENTITY
     slope: float = 0.0
-    units: Floats = field(default_factory=lambda: NO_UNITS)  # of each column, if the weights are in pairs
-
-    @property
-    def depth(self) -> int:
-        return int(self.weights.shape[1]) * (1 if self.units is NO_UNITS else 2)
 
     def __post_init__(self) -> None:
-        if self.bias.shape != (len(self.weights) * LANES,):
-            raise ValueError("a bias does not fit its weights")
+        if self.bias.shape != (padded(self.weights.columns),):
+            raise ModelError("a bias does not fit its weights")
 
     def __call__(
         self,
@@ -164,23 +159,24 @@ class Dense:
         target: NDArray[np.int32] = NO_TARGET,
     ) -> Floats:
         """On matrices. A row of `source` lists the rows of `x` that make one input; -1 is zeros."""
-        (panels, words, _), depth = self.weights.shape, self.depth
+        weights = self.weights
+        (panels, words, _), depth = weights.panels.shape, weights.depth
         rows = len(x) if source is NO_SOURCE else len(source)
         if (given := x.shape[1] * max(1, source.shape[1])) != depth:
-            raise ValueError(f"the weights take {depth} numbers a row, not {given}")
-        if addend is not NOTHING and addend.shape != (rows, self.columns):
-            raise ValueError(f"{addend.shape} cannot be added to the product's {rows, self.columns}")
-        out = buffers.empty(rows, self.columns)
+            raise InputError(f"the weights take {depth} numbers a row, not {given}")
+        if addend is not NOTHING and addend.shape != (rows, weights.columns):
+            raise InputError(f"{addend.shape} cannot be added to the product's {rows, weights.columns}")
+        out = buffers.empty(rows, weights.columns)
         if not out.size:
             return out
-        in_place = source is NO_SOURCE and self.norm is NOTHING and self.units is NO_UNITS
+        in_place = source is NO_SOURCE and not len(self.norm) and weights.format is WeightFormat.FLOAT32
         staged = 0 if in_place else padded(words) + LINE_FLOATS
         rows_each, panels_each = _blocking(rows, words, panels, staged)
         scratch = (rows_each + LANES) * (panels_each * LANES + LINE_FLOATS + staged + 1)
-        inputs = as_rows(x), source, self.norm, self.epsilon, self.weights, self.units, self.bias
+        inputs = as_rows(x), source, self.norm, self.epsilon, weights.panels, weights.units, self.bias
         outputs = as_rows(addend), self.activation, self.slope, target, out
         tasks = steps(rows, rows_each) * steps(panels, panels_each)
-        team.run(_dense, tasks, scratch, *inputs, *outputs, rows_each, panels_each)
+        parallel.run(_dense, tasks, scratch, *inputs, *outputs, rows_each, panels_each)
         return out
 
 

@@ -10,10 +10,11 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from milrun.kernels import buffers, team
-from milrun.kernels.buffers import Floats
+from milrun import buffers
+from milrun.buffers import Floats
+from milrun.kernels import parallel
 from milrun.kernels.functions import at_least
-from milrun.kernels.jit import Floats1, Floats2, Int, Job, Kernel, device
+from milrun.kernels.jit import Floats1, Floats2, Int, Job, Kernel, subroutine
 from milrun.kernels.norms import block_rows
 from milrun.kernels.simd import (
     FEATURES,
@@ -30,12 +31,12 @@ from milrun.kernels.simd import (
     row,
     splat,
     start,
-    steps,
     total,
     vec,
     write,
 )
 from milrun.kernels.transpose import as_rows
+from milrun.sizes import steps
 
 IS_FASTER = "+avx2" in FEATURES  # elsewhere floats are as fast, and are used instead
 MOST_DEPTH = 1 << 13  # the noise grows with the depth
@@ -61,7 +62,7 @@ def _store_rounded(builder: Any, at: Any, x: Any) -> None:
     write(builder, at, builder.trunc(bits, ir.VectorType(_SHORT, LANES)))
 
 
-@device
+@subroutine
 def round_row(source: Pointer, target: Pointer, count: int) -> np.float32:
     """Write whole vectors of pairs to `target`, which may be `source`, and give their unit."""
     squares, peak = splat(0.0), splat(0.0)
@@ -80,16 +81,16 @@ def round_row(source: Pointer, target: Pointer, count: int) -> np.float32:
 
 @Kernel
 def _round_rows(job: Job, scratch: Floats1, x: Floats2, out: Floats2, units: Floats1, rows: Int) -> None:
-    task = team.first_task(job)
+    task = parallel.first_task(job)
     while task >= 0:
         for r in range(task * rows, min(task * rows + rows, len(x))):
             start(units)[r] = round_row(row(x, r), row(out, r), x.shape[1])
-        task = team.next_task(job)
+        task = parallel.next_task(job)
 
 
 def round_rows(x: Floats) -> tuple[Floats, Floats]:
     """[rows, depth] as [rows, depth / 2] pairs, and each row's unit."""
     (count, depth), rows = x.shape, block_rows(x.shape[1])
     out, units = buffers.empty(count, padded(depth) // 2), np.empty(count, np.float32)
-    team.run(_round_rows, steps(count, rows), 0, as_rows(x), out, units, rows)
+    parallel.run(_round_rows, steps(count, rows), 0, as_rows(x), out, units, rows)
     return out[:, : depth // 2], units

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from enum import IntEnum
 from typing import Any
 
 import numpy as np
@@ -21,9 +22,12 @@ from milrun.kernels.simd import (
     vec,
 )
 
-IDENTITY, RELU, LEAKY_RELU, GELU, GELU_TANH, SNAKE = range(6)
 LOG2_E = math.log2(math.e)
 GELU_REACH = 6.0  # beyond it, GELU is ReLU in float32
+
+
+class Activation(IntEnum):
+    IDENTITY, RELU, LEAKY_RELU, GELU, GELU_TANH, SNAKE = range(6)
 
 
 def _polynomial(function: Callable[[float], float], low: float, high: float, degree: int) -> Any:
@@ -81,17 +85,17 @@ def tanh(x: Vec) -> Vec:
 @inline
 def activate(x: Vec, kind: int, slope: Vec, gain: Vec) -> Vec:
     """`slope` is leaky ReLU's, or Snake's half turns per unit: x + gain * sin(pi * slope * x) ** 2."""
-    if kind == IDENTITY:
+    if kind == Activation.IDENTITY:
         return x
-    if kind == SNAKE:
+    if kind == Activation.SNAKE:
         turns = x * slope
         turns = turns - nearest_whole(turns)
         square = turns * turns
         return x + gain * square * _sine_squared_over(square)
-    if kind == LEAKY_RELU:
+    if kind == Activation.LEAKY_RELU:
         return if_less(x, 0.0, x * slope, x)
-    if kind == RELU:
+    if kind == Activation.RELU:
         return at_least(x, 0.0)
     distance = at_most(absolute(x), GELU_REACH)
     unit = distance * (2 / GELU_REACH) - 1.0
-    return at_least(x, 0.0) - distance * (_normal_tail(unit) if kind == GELU else _tanh_tail(unit))
+    return at_least(x, 0.0) - distance * (_normal_tail(unit) if kind == Activation.GELU else _tanh_tail(unit))

@@ -12,10 +12,11 @@ import numpy as np
 from numba import types
 from numba.core import cgutils
 
-from milrun.kernels import buffers, team
-from milrun.kernels.buffers import Floats
+from milrun import buffers
+from milrun.buffers import Floats
+from milrun.kernels import parallel
 from milrun.kernels.fixed_point import SUMS, emit_pair_products
-from milrun.kernels.jit import Floats1, Floats2, Floats3, Int, Job, Kernel, device
+from milrun.kernels.jit import Floats1, Floats2, Floats3, Int, Job, Kernel, subroutine
 from milrun.kernels.simd import (
     FUSED,
     LANES,
@@ -33,17 +34,17 @@ from milrun.kernels.simd import (
     read,
     row,
     start,
-    steps,
     store,
     write,
 )
 from milrun.kernels.transpose import flip
+from milrun.sizes import steps
 
 TILE_ROWS = 8 if REGISTER_FLOATS == 16 else 6  # as many as the registers hold
 _INT = types.int64
 
 
-@device
+@subroutine
 def pack_panel(rows: Pointer, pitch: int, count: int, depth: int, panel: Pointer) -> None:
     """The first LANES of `count` rows become the columns of a panel; missing ones are zeros."""
     if count < LANES:
@@ -53,17 +54,17 @@ def pack_panel(rows: Pointer, pitch: int, count: int, depth: int, panel: Pointer
 
 @Kernel
 def _pack(job: Job, scratch: Floats1, weight: Floats2, taps: Int, panels: Floats3) -> None:
-    depth, p = weight.shape[1], team.first_task(job)
+    depth, p = weight.shape[1], parallel.first_task(job)
     while p >= 0:
         panel = row(panels, p)
         flipped = panel if taps == 1 else start(scratch)
         pack_panel(row(weight, p * LANES), weight.strides[0] // 4, len(weight) - p * LANES, depth, flipped)
         for k in range(0 if taps == 1 else depth):
             store(panel + (k % taps * (depth // taps) + k // taps) * LANES, load(flipped + k * LANES))
-        p = team.next_task(job)
+        p = parallel.next_task(job)
 
 
-def pack(*weights: Floats) -> Floats:
+def pack_panels(*weights: Floats) -> Floats:
     """[outputs, channels, *kernel], joined, as panels: [outputs / LANES, taps * channels, LANES]."""
     if any(len(part) % LANES for part in weights[:-1]):
         weights = (np.concatenate(weights),)
@@ -74,7 +75,7 @@ def pack(*weights: Floats) -> Floats:
             steps(len(part), LANES),
             np.ascontiguousarray(part, np.float32).reshape(len(part), depth),
         )
-        team.run(_pack, count, 0 if taps == 1 else depth * LANES, rows, taps, panels[done:])
+        parallel.run(_pack, count, 0 if taps == 1 else depth * LANES, rows, taps, panels[done:])
         done += count
     return panels
 
@@ -127,7 +128,7 @@ def _product(in_pairs: bool) -> Callable[..., None]:
         for count in cases(builder, rows, range(1, TILE_ROWS + 1)):
             _emit_tile(builder, count, in_pairs, *arguments)
 
-    @device
+    @subroutine
     def multiply(
         a: Pointer,
         a_pitch: int,

@@ -13,6 +13,8 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
+from milrun.errors import EngineError
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -42,7 +44,7 @@ _VERSION = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).pa
 _CACHE = Path(numba.config.CACHE_DIR or user_cache_path("milrun")) / _VERSION.hexdigest()[:16]
 
 
-def device(function: Function) -> Function:
+def subroutine(function: Function) -> Function:
     """A function that only kernels call."""
     return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
@@ -65,7 +67,10 @@ class Kernel:
         self._compiled: Callable[..., None] | None = None
 
     def __call__(self, *arguments: Any) -> None:
-        (self._compiled or self.load())(*arguments)
+        try:
+            (self._compiled or self.load())(*arguments)
+        except Exception as error:
+            raise EngineError(f"The kernel {self._function.__name__} failed: {error!r}") from error
 
     def load(self) -> Callable[..., None]:
         with _compiling:

@@ -8,8 +8,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from milrun.kernels.buffers import Floats
+from milrun.buffers import Floats
+from milrun.errors import InputError
 from milrun.kernels.dense import NO_SOURCE, NO_TARGET, NOTHING, Dense
+from milrun.kernels.shapes import broadcast
 from milrun.ops.windows import Padding, resolve_padding, spans, window_counts
 
 Rows = NDArray[np.int32]
@@ -20,7 +22,7 @@ def _with_addend(x: NDArray[Any], addend: Floats | None) -> tuple[NDArray[Any], 
     if addend is None:
         return x, NOTHING
     if addend.shape[:-1] != x.shape[:-1]:
-        lead = np.broadcast_shapes(x.shape[:-1], addend.shape[:-1])
+        lead = broadcast(x.shape[:-1], addend.shape[:-1])
         x, addend = (
             np.broadcast_to(x, (*lead, x.shape[-1])),
             np.broadcast_to(addend, (*lead, addend.shape[-1])),
@@ -30,51 +32,42 @@ def _with_addend(x: NDArray[Any], addend: Floats | None) -> tuple[NDArray[Any], 
 
 def linear(dense: Dense, x: Floats, addend: Floats | None = None) -> Floats:
     x, addend = _with_addend(x, addend)
-    return dense(x.reshape(-1, x.shape[-1]), addend).reshape(*x.shape[:-1], dense.columns)
+    return dense(x.reshape(-1, x.shape[-1]), addend).reshape(*x.shape[:-1], dense.weights.columns)
 
 
 def shuffled_linear(
     dense: Dense,
     x: Floats,
-    shape: NDArray[np.int64],
+    shape: tuple[int, ...],
     addend: Floats | None = None,
     source: Rows = NO_SOURCE,
     target: Rows = NO_TARGET,
 ) -> Floats:
     """A linear layer of fixed shape that reads its rows from `source`, and writes them to `target`."""
-    rows = x.reshape(-1, dense.depth // max(1, source.shape[1]))
-    addend = NOTHING if addend is None else addend.reshape(-1, dense.columns)
-    if target is not NO_TARGET and len(target) != len(rows if source is NO_SOURCE else source):
-        raise ValueError("the program declares another shape")
+    width = dense.weights.depth // max(1, source.shape[1])
+    if x.size % width or (addend is not None and addend.size != math.prod(shape)):
+        raise InputError("the program declares another shape")
+    rows = x.reshape(-1, width)
+    addend = NOTHING if addend is None else addend.reshape(-1, dense.weights.columns)
+    if len(rows if source is NO_SOURCE else source) * dense.weights.columns != math.prod(shape):
+        raise InputError("the program declares another shape")
     return dense(rows, addend, source, target).reshape(shape)
 
 
-@dataclass
-class Conv:
-    """A convolution of any rank, channels last in memory. A row of its weights goes tap by tap."""
+@dataclass(frozen=True)
+class Geometry:
+    """Where a convolution's kernel lies on its input."""
 
-    dense: Dense
     kernel: tuple[int, ...]
     strides: tuple[int, ...]
     dilations: tuple[int, ...]
     pad_type: str
     pad: tuple[int, ...] | None
-    _last: tuple[tuple[int, ...], Rows] = field(default=((), NO_SOURCE), init=False)
-
-    def __call__(self, x: Floats, addend: Floats | None = None) -> Floats:
-        last = (0, *range(2, x.ndim), 1)
-        x = x.transpose(last)
-        shape, windows = self._last
-        if shape != x.shape:
-            self._last = _, windows = x.shape, self._windows(x.shape[:-1])
-        windows, addend = _with_addend(windows, None if addend is None else addend.transpose(last))
-        out = self.dense(x.reshape(-1, x.shape[-1]), addend, windows.reshape(-1, windows.shape[-1]))
-        return out.reshape(*windows.shape[:-1], -1).transpose(0, -1, *range(1, x.ndim - 1))
 
     def padding(self, sizes: tuple[int, ...]) -> Padding:
         return resolve_padding(sizes, self.kernel, self.strides, self.dilations, self.pad_type, self.pad)
 
-    def _windows(self, shape: tuple[int, ...]) -> Rows:
+    def windows(self, shape: tuple[int, ...]) -> Rows:
         """For each output position, the input positions under the kernel; -1 in the padding."""
         padding = self.padding(shape[1:])
         sizes = [size + sum(pair) for size, pair in zip(shape[1:], padding, strict=True)]
@@ -85,13 +78,32 @@ class Conv:
         counts = window_counts(sizes, reach, self.strides)
         windows = sliding_window_view(positions, reach, tuple(range(1, len(shape))))
         picked = windows[tuple(slice(None, None, step) for step in (1, *self.strides, *self.dilations))]
-        return np.ascontiguousarray(picked).reshape(shape[0], *counts, -1)
+        return np.ascontiguousarray(picked).reshape(shape[0], *counts, math.prod(self.kernel))
+
+
+@dataclass
+class Conv:
+    """A convolution of any rank, channels last in memory. A row of its weights goes tap by tap."""
+
+    dense: Dense
+    geometry: Geometry
+    _last: tuple[tuple[int, ...], Rows] = field(default=((), NO_SOURCE), init=False)
+
+    def __call__(self, x: Floats, addend: Floats | None = None) -> Floats:
+        last = (0, *range(2, x.ndim), 1)
+        x = x.transpose(last)
+        shape, windows = self._last
+        if shape != x.shape:
+            self._last = _, windows = x.shape, self.geometry.windows(x.shape[:-1])
+        windows, addend = _with_addend(windows, None if addend is None else addend.transpose(last))
+        out = self.dense(x.reshape(-1, x.shape[-1]), addend, windows.reshape(-1, windows.shape[-1]))
+        return out.reshape(*windows.shape[:-1], out.shape[1]).transpose(0, -1, *range(1, x.ndim - 1))
 
 
 def interleave_phases(x: Floats, stride: int, begin: int, end: int) -> Floats:
     """[batch, stride * channels, time] as [batch, channels, time * stride], cropped at both ends."""
     batch, channels, length = x.shape
     if length * stride <= begin + end:
-        raise ValueError("the padding leaves no samples")
+        raise InputError("the padding leaves no samples")
     samples = x.transpose(0, 2, 1).reshape(batch, length * stride, channels // stride)
     return samples[:, begin : length * stride - end].transpose(0, 2, 1)

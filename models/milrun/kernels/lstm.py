@@ -4,13 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from milrun.kernels import buffers, team
-from milrun.kernels.buffers import Floats
+from milrun import buffers
+from milrun.buffers import Floats
+from milrun.errors import InputError, ModelError
+from milrun.kernels import parallel
 from milrun.kernels.dense import Dense
 from milrun.kernels.functions import sigmoid, tanh
 from milrun.kernels.gemm import multiply
 from milrun.kernels.jit import Floats1, Floats3, Floats4, Job, Kernel
-from milrun.kernels.simd import LANES, load, load_first, row, start, steps, store, store_first
+from milrun.kernels.simd import LANES, load, load_first, row, start, store, store_first
+from milrun.sizes import steps
 
 
 @Kernel
@@ -19,7 +22,7 @@ def _recur(
 ) -> None:
     directions, panels, size, _ = weights.shape
     gates, length = start(scratch), len(inputs)
-    task = team.first_task(job)
+    task = parallel.first_task(job)
     while task >= 0:
         batch, direction = task // directions, task % directions
         hidden, cell, b = (
@@ -41,7 +44,7 @@ def _recur(
                 store_first(cell + i, size - i, state)
                 store_first(hidden + i, size - i, value)
                 store_first(row(out, time) + (task * size + i), size - i, value)
-        task = team.next_task(job)
+        task = parallel.next_task(job)
 
 
 @dataclass
@@ -53,14 +56,20 @@ class Lstm:
 
     def __post_init__(self) -> None:
         if self.weights.shape[1] != steps(4 * self.weights.shape[2], LANES):
-            raise ValueError("an LSTM's recurrent weights do not make four gates")
+            raise ModelError("an LSTM's recurrent weights do not make four gates")
 
     def __call__(self, x: Floats, initial_h: Floats, initial_c: Floats) -> tuple[Floats, Floats, Floats]:
         (length, batch, features), (directions, _, size, _) = x.shape, self.weights.shape
-        inputs = self.project(x.reshape(-1, features)).reshape(length, batch, 4 * directions * size)
+        if not initial_h.size == initial_c.size == batch * directions * size:
+            raise InputError(
+                f"the states must hold {directions * size} numbers for each of {batch} sequences"
+            )
+        inputs = self.project(x.reshape(length * batch, features)).reshape(
+            length, batch, 4 * directions * size
+        )
         h, c = (
             state.reshape(batch, directions, size).astype(np.float32, "C") for state in (initial_h, initial_c)
         )
         out = buffers.empty(length, batch, directions * size)
-        team.run(_recur, batch * directions, 4 * size + 2 * LANES, inputs, self.weights, h, c, out)
-        return out, h.reshape(batch, -1), c.reshape(batch, -1)
+        parallel.run(_recur, batch * directions, 4 * size + 2 * LANES, inputs, self.weights, h, c, out)
+        return out, h.reshape(batch, directions * size), c.reshape(batch, directions * size)

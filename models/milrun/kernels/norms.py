@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from milrun.kernels import buffers, team
-from milrun.kernels.buffers import Floats
-from milrun.kernels.jit import Float, Floats1, Floats2, Floats3, Int, Job, Kernel, device
+from milrun import buffers
+from milrun.buffers import Floats
+from milrun.errors import InputError
+from milrun.kernels import parallel
+from milrun.kernels.jit import Float, Floats1, Floats2, Floats3, Int, Job, Kernel, subroutine
 from milrun.kernels.simd import (
     LANES,
     Pointer,
@@ -15,12 +17,12 @@ from milrun.kernels.simd import (
     padded,
     row,
     splat,
-    steps,
     store,
     store_first,
     total,
 )
 from milrun.kernels.transpose import as_rows
+from milrun.sizes import steps
 
 BLOCK_FLOATS = 1 << 16
 
@@ -30,7 +32,7 @@ def block_rows(width: int) -> int:
     return steps(BLOCK_FLOATS, width)
 
 
-@device
+@subroutine
 def normalize_row(source: Pointer, target: Pointer, count: int, norm: Floats2, epsilon: float) -> None:
     sums = splat(0.0)
     for i in range(0, count, LANES):
@@ -50,24 +52,24 @@ def normalize_row(source: Pointer, target: Pointer, count: int, norm: Floats2, e
 def _layer_norm(
     job: Job, scratch: Floats1, x: Floats2, norm: Floats2, epsilon: Float, out: Floats2, rows: Int
 ) -> None:
-    task = team.first_task(job)
+    task = parallel.first_task(job)
     while task >= 0:
         for r in range(task * rows, min(task * rows + rows, len(x))):
             normalize_row(row(x, r), row(out, r), x.shape[1], norm, epsilon)
-        task = team.next_task(job)
+        task = parallel.next_task(job)
 
 
 def layer_norm(x: Floats, norm: Floats, epsilon: float) -> Floats:
     """Over the last axis. `norm` holds gamma and beta, in whole vectors."""
     if padded(x.shape[-1]) != norm.shape[1]:
-        raise ValueError("the program declares another width")
+        raise InputError("the program declares another width")
     matrix = as_rows(x.reshape(-1, x.shape[-1]))
     out, rows = buffers.empty(*matrix.shape), block_rows(x.shape[-1])
-    team.run(_layer_norm, steps(len(matrix), rows), 0, matrix, norm, epsilon, out, rows)
+    parallel.run(_layer_norm, steps(len(matrix), rows), 0, matrix, norm, epsilon, out, rows)
     return out.reshape(x.shape)
 
 
-@device
+@subroutine
 def tally(
     x: Pointer, pitch: int, rows: int, columns: int, tallies: Pointer, tallies_pitch: int, first: bool
 ) -> None:
@@ -92,13 +94,13 @@ def tally(
 
 @Kernel
 def _tally_blocks(job: Job, scratch: Floats1, x: Floats2, tallies: Floats3, rows: Int) -> None:
-    task = team.first_task(job)
+    task = parallel.first_task(job)
     while task >= 0:
         top, bottom = task * rows, min(task * rows + rows, len(x))
         for r in range(top, bottom, 16):
             count, pitch = min(16, bottom - r), x.strides[0] // 4
             tally(row(x, r), pitch, count, x.shape[1], row(tallies, task), tallies.shape[2], r == top)
-        task = team.next_task(job)
+        task = parallel.next_task(job)
 
 
 @Kernel
@@ -132,5 +134,5 @@ def moments(x: Floats) -> Floats:
         return np.zeros((2, channels), np.float32)
     rows = block_rows(channels)
     tallies = new_tallies(length, rows, channels)
-    team.run(_tally_blocks, len(tallies), 0, matrix, tallies, rows)
+    parallel.run(_tally_blocks, len(tallies), 0, matrix, tallies, rows)
     return merge(tallies, rows, length, channels)

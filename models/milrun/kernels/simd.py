@@ -12,8 +12,9 @@ from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from milrun.kernels.buffers import LINE_FLOATS
+from milrun.buffers import LINE_FLOATS
 from milrun.kernels.jit import anywhere, inline
+from milrun.sizes import steps as steps
 
 FEATURES = get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
 REGISTER_FLOATS = 16 if "+avx512f" in FEATURES else 8 if "+avx" in FEATURES else 4
@@ -237,10 +238,7 @@ def prefetch_all(at: Pointer, count: int) -> None:
         prefetch(at + i)
 
 
-@anywhere
-def steps(count: int, step: int) -> int:
-    """How many steps cover `count`."""
-    return (count + step - 1) // step
+anywhere(steps)
 
 
 @anywhere

@@ -1,4 +1,4 @@
-"""1-D convolution by a fast scheme, with the norm and activation before it and the sums after it.
+"""1-D convolution by a fast tiling, with the norm and activation before it and the sums after it.
 
 Dilation is interleaved phases: a tile takes every `dilation`th sample. A block of tiles is transformed,
 multiplied plane by plane, and transformed back without leaving the cache.
@@ -8,16 +8,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from milrun import threads
-from milrun.kernels import buffers, norms, team
-from milrun.kernels.buffers import LINE_FLOATS, Floats
+from milrun import buffers, threads
+from milrun.buffers import LINE_FLOATS, Floats
+from milrun.kernels import norms, parallel
 from milrun.kernels.channelwise import channelwise, shape_row, table
 from milrun.kernels.dense import NOTHING
-from milrun.kernels.functions import IDENTITY
+from milrun.kernels.functions import Activation
 from milrun.kernels.gemm import multiply
 from milrun.kernels.jit import Floats1, Floats2, Floats3, Floats4, Int, Job, Kernel
 from milrun.kernels.layers import Conv
-from milrun.kernels.schemes import SCHEMES, Scheme, best_scheme
+from milrun.kernels.shapes import broadcast
 from milrun.kernels.simd import (
     LANES,
     clear,
@@ -28,11 +28,12 @@ from milrun.kernels.simd import (
     prefetch_all,
     row,
     start,
-    steps,
     store_first,
 )
+from milrun.kernels.tilings import TILINGS, Tiling, best_tiling
 from milrun.kernels.transforms import map_weights, transform
 from milrun.kernels.transpose import as_rows
+from milrun.sizes import steps
 
 BLOCK_TILES = 32
 NO_TALLIES = np.empty((0, 0, 0), np.float32)
@@ -51,7 +52,7 @@ def _convolve(
     second_addend: Floats2,
     out: Floats2,
     tallies: Floats3,
-    scheme: Int,
+    tiling: Int,
     points: Int,
     outputs: Int,
     dilation: Int,
@@ -65,7 +66,7 @@ def _convolve(
     # A tile has a spare first slot, so that each plane's product can take the place of the plane before.
     samples, tiles, tile_pitch = start(scratch), start(scratch) + points * pitch, (planes + 1) * pitch
     tile_pitch += LINE_FLOATS
-    task = team.first_task(job)
+    task = parallel.first_task(job)
     while task >= 0:
         block, panel = task // slabs, task % slabs * slab_panels
         top, bottom = block * block_rows, min(block * block_rows + block_rows, len(out))
@@ -84,7 +85,7 @@ def _convolve(
                         shape_row(row(x, time), samples + i * pitch, channels, parameters, activation)
                     else:
                         clear(samples + i * pitch, channels)
-                transform(2 * scheme, samples, tiles + (used * tile_pitch + pitch), pitch, channels)
+                transform(2 * tiling, samples, tiles + (used * tile_pitch + pitch), pitch, channels)
                 used += 1
 
         for plane in range(planes):
@@ -107,7 +108,7 @@ def _convolve(
         used = 0
         for phase in range(top, top + dilation):
             for first in range(phase, bottom, stride):
-                transform(2 * scheme + 1, tiles + used * tile_pitch, samples, pitch, columns)
+                transform(2 * tiling + 1, tiles + used * tile_pitch, samples, pitch, columns)
                 rows = min(outputs, steps(bottom - first, dilation))
                 for i in range(rows):
                     time = first + i * dilation
@@ -127,52 +128,65 @@ def _convolve(
                         written, dilation * out.shape[1], rows, columns, sums, tallies.shape[2], used == 0
                     )
                 used += 1
-        task = team.next_task(job)
+        task = parallel.next_task(job)
 
 
 @dataclass
-class TiledConv:
+class SignalConv:
     """conv(channelwise(x)) + addends on [1, channels, time], and its moments if asked."""
 
-    direct: Conv  # holds the weights, and serves the lengths that are too short for a scheme
-    activation: int = IDENTITY
+    direct: Conv  # holds the weights, and serves the lengths that are too short for a tiling
+    activation: Activation = Activation.IDENTITY
     with_moments: bool = False
 
     def __call__(
         self, x: Floats, addends: tuple[Floats, ...] = (), **parameters: Floats
     ) -> Floats | tuple[Floats, Floats]:
-        dense, (taps,), (dilation,) = self.direct.dense, self.direct.kernel, self.direct.dilations
-        ((before, after),) = self.direct.padding(x.shape[2:])
-        channels, length = dense.depth // taps, x.shape[2] + before + after - (taps - 1) * dilation
+        dense, (taps,), (dilation,) = (
+            self.direct.dense,
+            self.direct.geometry.kernel,
+            self.direct.geometry.dilations,
+        )
+        ((before, after),) = self.direct.geometry.padding(x.shape[2:])
+        channels, length = dense.weights.depth // taps, x.shape[2] + before + after - (taps - 1) * dilation
         # Whatever is irregular goes the direct way too, which broadcasts or says what does not fit.
-        regular = x.shape[1] == channels and all(each.shape == (1, dense.columns, length) for each in addends)
-        if regular and (scheme := best_scheme(taps, dilation, length, channels, dense.columns)):
-            return self.by_tiles(scheme, x, addends, table(channels, **parameters), before, length)
-        if parameters or self.activation != IDENTITY:
+        regular = x.shape[1] == channels and all(
+            each.shape == (1, dense.weights.columns, length) for each in addends
+        )
+        if regular and (tiling := best_tiling(taps, dilation, length, channels, dense.weights.columns)):
+            return self.by_tiles(tiling, x, addends, table(channels, **parameters), before, length)
+        if parameters or self.activation != Activation.IDENTITY:
             x = channelwise(x, self.activation, **parameters)
-        result = sum(addends[1:], self.direct(x, *addends[:1]))
+        result = self.direct(x, *addends[:1])
+        for addend in addends[1:]:
+            broadcast(result.shape, addend.shape)
+            result = result + addend
         return (result, norms.moments(result)) if self.with_moments else result
 
     def by_tiles(
         self,
-        scheme: Scheme,
+        tiling: Tiling,
         x: Floats,
         addends: tuple[Floats, ...],
         parameters: Floats,
         pad: int,
         length: int,
     ) -> Floats | tuple[Floats, Floats]:
-        dense, (taps,), (dilation,) = self.direct.dense, self.direct.kernel, self.direct.dilations
-        weights, outputs = map_weights(dense.weights, taps, scheme), scheme.outputs(taps)
+        dense, (taps,), (dilation,) = (
+            self.direct.dense,
+            self.direct.geometry.kernel,
+            self.direct.geometry.dilations,
+        )
+        weights, outputs = map_weights(dense.weights.panels, taps, tiling), tiling.outputs(taps)
         planes, panels, channels, _ = weights.shape
         groups = _block_groups(steps(length, outputs * dilation), dilation)
         rows = groups * outputs * dilation
         blocks = steps(length, rows)
         slab_panels = steps(panels, steps(threads.share(), blocks))
         pitch = max(padded(channels), slab_panels * LANES)
-        scratch = scheme.points * pitch + groups * dilation * ((planes + 1) * pitch + LINE_FLOATS)
-        out = buffers.empty(length, dense.columns)
-        tallies = norms.new_tallies(length, rows, dense.columns) if self.with_moments else NO_TALLIES
+        scratch = tiling.points * pitch + groups * dilation * ((planes + 1) * pitch + LINE_FLOATS)
+        out = buffers.empty(length, dense.weights.columns)
+        tallies = norms.new_tallies(length, rows, dense.weights.columns) if self.with_moments else NO_TALLIES
         first, second = [*(as_rows(addend[0].T) for addend in addends), NOTHING, NOTHING][:2]
         arrays = (
             as_rows(x[0].T),
@@ -185,10 +199,10 @@ class TiledConv:
             out,
             tallies,
         )
-        geometry = SCHEMES.index(scheme), scheme.points, outputs, dilation, pad, rows, slab_panels, pitch
-        team.run(_convolve, blocks * steps(panels, slab_panels), scratch, *arrays, *geometry)
+        geometry = TILINGS.index(tiling), tiling.points, outputs, dilation, pad, rows, slab_panels, pitch
+        parallel.run(_convolve, blocks * steps(panels, slab_panels), scratch, *arrays, *geometry)
         if self.with_moments:
-            return out.T[None], norms.merge(tallies, rows, length, dense.columns)
+            return out.T[None], norms.merge(tallies, rows, length, dense.weights.columns)
         return out.T[None]
 
 

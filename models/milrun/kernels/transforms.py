@@ -1,4 +1,4 @@
-"""A scheme's maps of samples, products and weights, compiled."""
+"""A tiling's maps of samples, products and weights, compiled."""
 
 from typing import Any
 
@@ -7,10 +7,10 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from milrun.kernels import buffers, team
-from milrun.kernels.buffers import Floats
-from milrun.kernels.jit import Floats1, Floats2, Floats3, Floats4, Job, Kernel, device
-from milrun.kernels.schemes import SCHEMES, Matrix, Scheme, weight_map
+from milrun import buffers
+from milrun.buffers import Floats
+from milrun.kernels import parallel
+from milrun.kernels.jit import Floats1, Floats2, Floats3, Floats4, Job, Kernel, subroutine
 from milrun.kernels.simd import (
     FLOAT,
     FUSED,
@@ -26,6 +26,7 @@ from milrun.kernels.simd import (
     store,
     write,
 )
+from milrun.kernels.tilings import TILINGS, Matrix, Tiling, weight_map
 
 REGISTER = ir.VectorType(FLOAT, REGISTER_FLOATS)
 CHUNK_FLOATS = 512  # of each tap, so that all taps stay in the first-level cache
@@ -45,7 +46,7 @@ def _emit_product(builder: Any, matrix: Matrix, values: list[Any]) -> list[Any]:
 
 @instruction(types.void, types.int64, pointer, pointer, types.int64, types.int64)
 def _emit_transforms(builder: Any, which: Any, source: Any, target: Any, pitch: Any, columns: Any) -> None:
-    number, chains = pitch.type, [chain for scheme in SCHEMES for chain in scheme.chains()]
+    number, chains = pitch.type, [chain for tiling in TILINGS for chain in tiling.chains()]
     for index in cases(builder, which, range(len(chains))):
         chain = chains[index]
         with cgutils.for_range_slice(builder, number(0), columns, number(REGISTER_FLOATS)) as (column, _):
@@ -61,9 +62,9 @@ def _emit_transforms(builder: Any, which: Any, source: Any, target: Any, pitch: 
                 write(builder, builder.gep(target, [at]), value)
 
 
-@device
+@subroutine
 def transform(which: int, source: Pointer, target: Pointer, pitch: int, columns: int) -> None:
-    """Apply chain `which`, twice a scheme's index for forward and one more for backward, down each column."""
+    """Apply chain `which`, twice a tiling's index for forward and one more for backward, down each column."""
     _emit_transforms(which, source, target, pitch, columns)
 
 
@@ -71,7 +72,7 @@ def transform(which: int, source: Pointer, target: Pointer, pitch: int, columns:
 def _map_weights(job: Job, scratch: Floats1, matrix: Floats2, weights: Floats3, out: Floats4) -> None:
     planes, taps = matrix.shape
     size = out.shape[2] * LANES
-    panel = team.first_task(job)
+    panel = parallel.first_task(job)
     while panel >= 0:
         source = row(weights, panel)
         for first in range(0, size, CHUNK_FLOATS):
@@ -82,15 +83,15 @@ def _map_weights(job: Job, scratch: Floats1, matrix: Floats2, weights: Floats3, 
                     for tap in range(1, taps):
                         total += load(source + (tap * size + i)) * factors[tap]
                     store(target + i, total)
-        panel = team.next_task(job)
+        panel = parallel.next_task(job)
 
 
-def map_weights(weights: Floats, taps: int, scheme: Scheme) -> Floats:
+def map_weights(weights: Floats, taps: int, tiling: Tiling) -> Floats:
     """Panels that go tap by tap, as panels for each plane.
 
-    Done on every call: keeping the planes would double a vocoder's memory, and tie it to one scheme.
+    Done on every call: keeping the planes would double a vocoder's memory, and tie it to one tiling.
     """
     panels, depth, _ = weights.shape
-    out = buffers.empty(scheme.planes, panels, depth // taps, LANES)
-    team.run(_map_weights, panels, 0, weight_map(scheme, taps), weights, out)
+    out = buffers.empty(tiling.planes, panels, depth // taps, LANES)
+    parallel.run(_map_weights, panels, 0, weight_map(tiling, taps), weights, out)
     return out

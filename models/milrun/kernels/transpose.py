@@ -6,10 +6,13 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from milrun.kernels import buffers, team
-from milrun.kernels.buffers import Floats
-from milrun.kernels.jit import Floats1, Floats2, Int, Job, Kernel, device
-from milrun.kernels.simd import FLOAT, I32, Pointer, instruction, pointer, read, row, steps, write
+from milrun import buffers
+from milrun.buffers import Floats
+from milrun.errors import ModelError
+from milrun.kernels import parallel
+from milrun.kernels.jit import Floats1, Floats2, Int, Job, Kernel, subroutine
+from milrun.kernels.simd import FLOAT, I32, Pointer, instruction, pointer, read, row, write
+from milrun.sizes import steps
 
 SIDE = 8
 TASK_FLOATS = 1 << 16
@@ -31,7 +34,7 @@ def _flip_square(builder: Any, source: Any, source_pitch: Any, target: Any, targ
         write(builder, line(target, target_pitch, i), value)
 
 
-@device
+@subroutine
 def flip(
     source: Pointer, source_pitch: int, rows: int, columns: int, target: Pointer, target_pitch: int
 ) -> None:
@@ -55,17 +58,17 @@ def flip(
 
 @Kernel
 def _transpose(job: Job, scratch: Floats1, x: Floats2, out: Floats2, rows: Int) -> None:
-    task = team.first_task(job)
+    task = parallel.first_task(job)
     while task >= 0:
         top = task * rows
         flip(row(x, 0) + top, x.strides[0] // 4, len(x), min(rows, len(out) - top), row(out, top), len(x))
-        task = team.next_task(job)
+        task = parallel.next_task(job)
 
 
 def as_rows(x: Floats) -> Floats:
     """`x` with its last axis contiguous, as kernels read it: a copy only if it is not."""
     if x.dtype != np.float32:
-        raise TypeError(f"it computes in floats, and the program gives it {x.dtype}")
+        raise ModelError(f"it computes in floats, and the program gives it {x.dtype}")
     if not x.flags.aligned:
         return x.copy()
     if x.strides[-1] == x.itemsize or x.shape[-1] <= 1:
@@ -73,5 +76,5 @@ def as_rows(x: Floats) -> Floats:
     if x.ndim != 2 or x.strides[0] != x.itemsize:
         return np.ascontiguousarray(x)
     out, rows = buffers.empty(*x.shape), steps(TASK_FLOATS, x.shape[1] * 4 * SIDE) * 4 * SIDE
-    team.run(_transpose, steps(len(x), rows), 0, x.T, out, rows)
+    parallel.run(_transpose, steps(len(x), rows), 0, x.T, out, rows)
     return out

@@ -5,6 +5,8 @@ import numpy as np
 from milrun.dtypes import Array
 from milrun.ops.registry import Int, Ints, Real, ints, op, per_channel
 
+DEFAULT_EPSILON = 1e-5
+
 
 def _mean(x: Array, axes: tuple[int, ...]) -> Array:
     # Summed in float64: along a strided axis NumPy adds one by one, and float32 would drift.
@@ -35,7 +37,7 @@ def batch_norm(
     variance: Array,
     gamma: Array | None = None,
     beta: Array | None = None,
-    epsilon: Real = 1e-5,
+    epsilon: Real = DEFAULT_EPSILON,
 ) -> Array:
     y = (x - per_channel(mean, x.ndim)) / per_channel(np.sqrt(variance + epsilon), x.ndim)
     return _scale_and_shift(y, (1,), gamma, beta)
@@ -43,7 +45,7 @@ def batch_norm(
 
 @op
 def instance_norm(
-    x: Array, gamma: Array | None = None, beta: Array | None = None, epsilon: Real = 1e-5
+    x: Array, gamma: Array | None = None, beta: Array | None = None, epsilon: Real = DEFAULT_EPSILON
 ) -> Array:
     return _scale_and_shift(_standardize(x, tuple(range(2, x.ndim)), epsilon), (1,), gamma, beta)
 
@@ -54,7 +56,7 @@ def layer_norm(
     axes: Ints | None = None,
     gamma: Array | None = None,
     beta: Array | None = None,
-    epsilon: Real = 1e-5,
+    epsilon: Real = DEFAULT_EPSILON,
 ) -> Array:
     over = tuple(range(x.ndim)) if axes is None else ints(axes)
     return _scale_and_shift(_standardize(x, over, epsilon), over, gamma, beta)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from milrun.dtypes import Array
-from milrun.errors import ModelError
+from milrun.errors import InputError, ModelError
 from milrun.ops.registry import Ints, Real, ints
 
 Padding = tuple[tuple[int, int], ...]
@@ -49,7 +49,7 @@ def padded(x: Array, widths: Sequence[Sequence[int]], value: Real = 0) -> Array:
     if not np.any(widths):
         return x
     if np.min(widths) < 0:
-        raise ValueError(f"the padding {widths} is negative")
+        raise ModelError(f"the padding {widths} is negative")
     axes = list(zip(x.shape, [(0, 0)] * (x.ndim - len(widths)) + list(widths), strict=True))
     y = np.full_like(x, value, shape=[before + size + after for size, (before, after) in axes])
     y[tuple(slice(before, before + size) for size, (before, _) in axes)] = x
@@ -59,7 +59,7 @@ def padded(x: Array, widths: Sequence[Sequence[int]], value: Real = 0) -> Array:
 def window_counts(sizes: Sequence[int], reach: Sequence[int], strides: Sequence[int]) -> list[int]:
     counts = [(size - span) // stride + 1 for size, span, stride in zip(sizes, reach, strides, strict=True)]
     if min(counts) < 1:
-        raise ValueError(f"a window of {list(reach)} is larger than the padded input, {list(sizes)}")
+        raise InputError(f"a window of {list(reach)} is larger than the padded input, {list(sizes)}")
     return counts
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from milrun.graph import Op, Var
 from milrun.kernels.attention import attention
-from milrun.rewrites.editor import Editor, arg, group, is_float, make, operands, scalar, value
+from milrun.rewrites.editor import Editor, arg, group, is_float, make, make_kernel, operands, scalar, value
 
 SWAP_LAST = np.array([0, 1, 3, 2])
 SWAP_MIDDLE = np.array([0, 2, 1, 3])
@@ -50,7 +50,7 @@ def _attend(op: Op, **inputs: Any) -> list[Op]:
     shape = op.outputs[0].shape
     by_token = Var(op.outputs[0].name, shape=shape and tuple(shape[axis] for axis in SWAP_MIDDLE))
     return [
-        make("attention", by_token, attention, **inputs),
+        make_kernel("attention", by_token, attention, **inputs),
         make("transpose", op.outputs, x=by_token, perm=SWAP_MIDDLE),
     ]
 

@@ -9,13 +9,21 @@ from milrun.dtypes import Array
 from milrun.executor import Executor
 from milrun.graph import Block, Op
 from milrun.rewrites.editor import Editor, arg, fixed, is_float, make, value
+from milrun.rewrites.fused import Fused
 
 SPARSE_SHARE = 1 / 16
 
 
 def fold(editor: Editor, op: Op) -> list[Op] | None:
     """An op on constants is a constant."""
-    if op.blocks or op.function or op.kind.startswith("random") or not op.outputs or not fixed(op):
+    if (
+        op.blocks
+        or op.function
+        or isinstance(op, Fused)
+        or op.kind.startswith("random")
+        or not op.outputs
+        or not fixed(op)
+    ):
         return None
     with np.errstate(all="ignore"):
         results = Executor(Block((), [op], op.outputs))()

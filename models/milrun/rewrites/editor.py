@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import Any, TypeGuard
+from typing import Any, TypeGuard, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from milrun.graph import Block, Op, Var
 Rule = Callable[["Editor", Op], list[Op] | None]
 # A name binds a variable, a number matches a constant, and (kind, x) or (kind, x, y) matches an op.
 Pattern = str | float | tuple[Any, ...]
+AnyOp = TypeVar("AnyOp", bound=Op)
 COMMUTATIVE = ("add", "mul")
 
 
@@ -52,6 +53,11 @@ class Editor:
         """The op that makes `var`, if it is one of `kinds` and can be fused into `var`'s only reader."""
         op = self._makers.get(var)
         return op if op and op.kind in kinds and self._readers[var] == len(op.outputs) == 1 else None
+
+    def only_fused(self, var: Var, kind: type[AnyOp]) -> AnyOp | None:
+        """The same, for a fused op."""
+        op = self._makers.get(var)
+        return op if isinstance(op, kind) and self._readers[var] == len(op.outputs) == 1 else None
 
     def add_output(self, op: Op, var: Var) -> None:
         op.outputs += (var,)
@@ -165,6 +171,9 @@ def make(
     return Op(kind, given, outputs if isinstance(outputs, tuple) else (outputs,), function=function)
 
 
-def extend(fused: Op, last: Op, **inputs: Any) -> list[Op]:
-    """`fused` with more inputs, in the place of `last`."""
-    return [make(fused.kind, last.outputs, fused.function, **{**fused.inputs, **inputs})]
+def make_kernel(
+    kind: str, outputs: Var | tuple[Var, ...], kernel: Callable[..., Any], /, **inputs: Any
+) -> Op:
+    op = make(kind, outputs, kernel, **inputs)
+    op.is_kernel = True
+    return op

@@ -1,102 +1,101 @@
 """The last pass: pack the weights, and bind each fused op to its kernel."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from milrun.graph import Op
-from milrun.kernels import layers, norms
-from milrun.kernels.buffers import Floats
-from milrun.kernels.dense import NO_UNITS, Dense
-from milrun.kernels.fixed_point import round_rows
-from milrun.kernels.functions import IDENTITY
-from milrun.kernels.gemm import lanes, pack
+from milrun.buffers import Floats
+from milrun.graph import Op, Var
+from milrun.kernels import fixed_point, layers, norms
+from milrun.kernels.channelwise import channelwise
+from milrun.kernels.dense import Dense
+from milrun.kernels.gemm import lanes, pack_panels
 from milrun.kernels.lstm import Lstm
-from milrun.kernels.tiled_conv import TiledConv
-from milrun.ops.registry import ints
-from milrun.ops.windows import per_axis
-from milrun.rewrites.editor import Editor, arg, fixed, group, is_float, make, value
-from milrun.rewrites.products import is_row_norm
+from milrun.kernels.tiled_conv import SignalConv
+from milrun.kernels.weights import WeightFormat, pack
+from milrun.rewrites.editor import Editor, Rule, arg, fixed, is_float, is_static, make_kernel, value
+from milrun.rewrites.fused import Channelwise, DirectConv, Linear, Moments, RowNorm, TiledConv
+from milrun.rewrites.products import row_norm_of
 
 LSTM_ACTIVATIONS = {"recurrent_activation": "sigmoid", "cell_activation": "tanh", "activation": "tanh"}
 LSTM_DIRECTIONS = {"forward": ("",), "bidirectional": ("", "_back")}
+FEWEST_ROUNDED = 64  # a product with fewer rows or columns of weights gains nothing from integers
 
 
-def _bind(op: Op, function: Callable[..., Any], *names: str) -> list[Op]:
+def rules(narrowest: WeightFormat) -> tuple[Rule, ...]:
+    products = (partial(rule, narrowest) for rule in (linear, direct_conv, tiled_conv))
+    return *products, signal, layer_norm, lstm
+
+
+def _bind(kind: str, op: Op, kernel: Callable[..., Any], *names: str) -> list[Op]:
     inputs = {name: op.inputs[name] for name in names if name in op.inputs}
-    return [make(f"{op.kind}_kernel", op.outputs, function, **inputs)]
+    return [make_kernel(kind, op.outputs, kernel, **inputs)]
 
 
-def _norm(op: Op, width: int) -> Floats:
-    return lanes(np.stack([np.broadcast_to(value(op, *each), width) for each in (("gamma", 1), ("beta", 0))]))
+def _table(norm: RowNorm) -> Floats:
+    return lanes(np.stack([norm.gamma, norm.beta]))
 
 
-def _dense(op: Op, bias: Floats, weights: Floats, units: Floats = NO_UNITS) -> Dense:
-    activation, slope = value(op, "activation", IDENTITY), float(value(op, "slope", 0))
-    product = Dense(weights, lanes(bias), len(bias), activation=activation, slope=slope, units=units)
-    if "epsilon" in op.inputs:
-        product.norm, product.epsilon = _norm(op, product.depth), float(value(op, "epsilon"))
-    return product
+def _bias(bias: Var | None, weight: Var) -> Floats:
+    return lanes(np.zeros(len(weight.value), np.float32) if bias is None else bias.value)
 
 
-def _pack_pairs(*weights: Floats) -> tuple[Floats, Floats]:
-    pairs, units = zip(*map(round_rows, weights), strict=True)
-    return pack(*pairs), lanes(np.concatenate(units))
+def _linear_format(narrowest: WeightFormat, op: Linear) -> WeightFormat:
+    shape = op.outputs[0].shape
+    one_row = is_static(shape) and math.prod(shape[:-1]) == 1
+    large = min(op.weights[0].value.shape) >= FEWEST_ROUNDED and not one_row
+    fits = op.depth % 2 == 0 and op.depth <= fixed_point.MOST_DEPTH
+    return narrowest if large and fits else WeightFormat.FLOAT32
 
 
-def _bias(op: Op, name: str, weight: Floats) -> Floats:
-    bias: Floats = value(op, name, np.zeros(len(weight), np.float32))
-    return bias
-
-
-def dense(editor: Editor, op: Op) -> list[Op] | None:
-    if op.kind != "dense":
+def linear(narrowest: WeightFormat, editor: Editor, op: Op) -> list[Op] | None:
+    if not isinstance(op, Linear):
         return None
-    key = weights, in_pairs = group(op, "weights"), "fixed_point" in op.inputs
+    key = op.weights, _linear_format(narrowest, op)
     if key not in editor.memo:  # layers that share weights share their panels
-        values = [var.value for var in weights]
-        editor.memo[key] = _pack_pairs(*values) if in_pairs else (pack(*values),)
-    product = _dense(op, np.concatenate([var.value for var in group(op, "biases")]), *editor.memo[key])
-    layer = layers.shuffled_linear if "shape" in op.inputs else layers.linear
-    return _bind(op, partial(layer, product), "x", "addend", "shape", "source", "target")
+        editor.memo[key] = pack(*(var.value for var in op.weights), format=key[1])
+    bias = lanes(np.concatenate([var.value for var in op.biases]))
+    dense = Dense(editor.memo[key], bias, activation=op.activation, slope=op.slope)
+    if op.norm:
+        dense.norm, dense.epsilon = _table(op.norm), op.norm.epsilon
+    if op.shape is None:
+        return _bind("dense_kernel", op, partial(layers.linear, dense), "x", "addend")
+    moves = {name: rows for name, rows in (("source", op.source), ("target", op.target)) if rows is not None}
+    kernel = partial(layers.shuffled_linear, dense, shape=op.shape, **moves)
+    return _bind("dense_kernel", op, kernel, "x", "addend")
 
 
-def _conv(op: Op, product: Dense) -> layers.Conv:
-    kernel, pad = value(op, "weight").shape[2:], value(op, "pad")
-    strides, dilations = (per_axis(value(op, name), len(kernel)) for name in ("strides", "dilations"))
-    return layers.Conv(
-        product,
-        kernel,
-        strides,
-        dilations,
-        value(op, "pad_type", "valid"),
-        None if pad is None else ints(pad),
-    )
-
-
-def dense_conv(editor: Editor, op: Op) -> list[Op] | None:
-    if op.kind != "dense_conv":
+def direct_conv(narrowest: WeightFormat, editor: Editor, op: Op) -> list[Op] | None:
+    if not isinstance(op, DirectConv):
         return None
-    weight = value(op, "weight")
-    return _bind(op, _conv(op, _dense(op, _bias(op, "bias", weight), pack(weight))), "x", "addend")
+    dense = Dense(pack(op.weight.value), _bias(op.bias, op.weight), activation=op.activation, slope=op.slope)
+    return _bind("dense_conv_kernel", op, layers.Conv(dense, op.geometry), "x", "addend")
 
 
-def tiled_conv(editor: Editor, op: Op) -> list[Op] | None:
-    if op.kind != "tiled_conv":
+def tiled_conv(narrowest: WeightFormat, editor: Editor, op: Op) -> list[Op] | None:
+    if not isinstance(op, TiledConv):
         return None
-    weight = value(op, "weight")
-    direct = _conv(op, Dense(pack(weight), lanes(_bias(op, "bias", weight)), len(weight)))
-    conv = TiledConv(direct, value(op, "activation", IDENTITY), with_moments=len(op.outputs) > 1)
-    return _bind(op, conv, "x", "addends", "centre", "scale", "shift", "slope", "gain")
+    direct = layers.Conv(Dense(pack(op.weight.value), _bias(op.bias, op.weight)), op.geometry)
+    conv = SignalConv(direct, op.activation, with_moments=len(op.outputs) > 1)
+    return _bind("tiled_conv_kernel", op, conv, "x", "addends", "centre", "scale", "shift", "slope", "gain")
+
+
+def signal(editor: Editor, op: Op) -> list[Op] | None:
+    if isinstance(op, Moments):
+        return _bind("moments", op, norms.moments, "x")
+    if isinstance(op, Channelwise):
+        return _bind("channelwise", op, partial(channelwise, activation=op.activation), *op.inputs)
+    return None
 
 
 def layer_norm(editor: Editor, op: Op) -> list[Op] | None:
-    if not is_row_norm(op) or not is_float(x := arg(op, "x")):
+    if not (norm := row_norm_of(op)) or not is_float(arg(op, "x")):
         return None
-    norm, epsilon = _norm(op, (x.shape or ())[-1] or 0), float(value(op, "epsilon", 1e-5))
-    return _bind(op, partial(norms.layer_norm, norm=norm, epsilon=epsilon), "x")
+    kernel = partial(norms.layer_norm, norm=_table(norm), epsilon=norm.epsilon)
+    return _bind("layer_norm_kernel", op, kernel, "x")
 
 
 def lstm(editor: Editor, op: Op) -> list[Op] | None:
@@ -107,9 +106,7 @@ def lstm(editor: Editor, op: Op) -> list[Op] | None:
     if not ways or not usual or {"peephole", "peephole_back", "clip"} & op.inputs.keys():
         return None
     weights = [value(op, f"weight_ih{way}") for way in ways]
-    bias = np.concatenate([_bias(op, f"bias{way}", weights[0]) for way in ways])
-    recurrent = pack(*(lanes(value(op, f"weight_hh{way}").T).T for way in ways))
-    kernel = Lstm(
-        Dense(pack(*weights), lanes(bias), len(bias)), recurrent.reshape(len(ways), -1, *recurrent.shape[1:])
-    )
-    return _bind(op, kernel, "x", "initial_h", "initial_c")
+    bias = np.concatenate([value(op, f"bias{way}", np.zeros(len(weights[0]), np.float32)) for way in ways])
+    recurrent = pack_panels(*(lanes(value(op, f"weight_hh{way}").T).T for way in ways))
+    kernel = Lstm(Dense(pack(*weights), lanes(bias)), recurrent.reshape(len(ways), -1, *recurrent.shape[1:]))
+    return _bind("lstm_kernel", op, kernel, "x", "initial_h", "initial_c")

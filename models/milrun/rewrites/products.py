@@ -1,15 +1,16 @@
 """Linear layers and convolutions, and the steps that can join them."""
 
-import math
 from collections import defaultdict
+from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
 from milrun.graph import Op, Var
-from milrun.kernels import fixed_point, functions
-from milrun.kernels.layers import interleave_phases
+from milrun.kernels.functions import Activation
+from milrun.kernels.layers import Geometry, interleave_phases
+from milrun.ops.normalization import DEFAULT_EPSILON
 from milrun.ops.registry import ints
 from milrun.ops.windows import per_axis, resolve_padding
 from milrun.rewrites.constants import views
@@ -17,37 +18,47 @@ from milrun.rewrites.editor import (
     Editor,
     arg,
     constant,
-    extend,
     fixed,
     group,
     is_float,
-    is_static,
     make,
     operands,
     value,
 )
+from milrun.rewrites.fused import DirectConv, Linear, Product, RowNorm
 
-FEWEST_FIXED = 64
-GELUS = {"exact": functions.GELU, "tanh_approximation": functions.GELU_TANH}
+GELUS = {"exact": Activation.GELU, "tanh_approximation": Activation.GELU_TANH}
 
 
-def activation_of(op: Op) -> dict[str, Any] | None:
-    """A kernel's inputs for `op`, if it is an activation that kernels know."""
+def activation_of(op: Op) -> tuple[Activation, float] | None:
+    """With its slope, if `op` is an activation that kernels know."""
     if op.kind == "relu":
-        return {"activation": functions.RELU}
+        return Activation.RELU, 0.0
     if op.kind == "leaky_relu" and fixed(op, "x"):
-        return {"activation": functions.LEAKY_RELU, "slope": value(op, "alpha", 0.01)}
+        return Activation.LEAKY_RELU, float(value(op, "alpha", 0.01))
     if op.kind == "gelu" and fixed(op, "x") and (mode := value(op, "mode", "exact").lower()) in GELUS:
-        return {"activation": GELUS[mode]}
+        return GELUS[mode], 0.0
     return None
 
 
-def is_row_norm(op: Op) -> bool:
-    """Whether `op` is a layer norm over the last axis alone."""
+def row_norm_of(op: Op) -> RowNorm | None:
+    """If `op` is a layer norm over the last axis alone."""
     if op.kind != "layer_norm" or not fixed(op, "x") or "axes" not in op.inputs:
-        return False
+        return None
     shape = arg(op, "x").shape
-    return bool(shape and shape[-1] and ints(value(op, "axes")) in ((-1,), (len(shape) - 1,)))
+    if not shape or not (width := shape[-1]) or ints(value(op, "axes")) not in ((-1,), (len(shape) - 1,)):
+        return None
+    gamma, beta = np.broadcast_to(value(op, "gamma", 1), width), np.broadcast_to(value(op, "beta", 0), width)
+    return RowNorm(gamma, beta, float(value(op, "epsilon", DEFAULT_EPSILON)))
+
+
+def convolution_of(op: Op) -> dict[str, Any]:
+    """The fields that both kinds of fused convolution take from a `conv`."""
+    kernel, pad = value(op, "weight").shape[2:], value(op, "pad")
+    strides, dilations = (per_axis(value(op, name), len(kernel)) for name in ("strides", "dilations"))
+    pad_type = value(op, "pad_type", "valid")
+    geometry = Geometry(kernel, strides, dilations, pad_type, None if pad is None else ints(pad))
+    return {"weight": arg(op, "weight"), "bias": op.inputs.get("bias"), "geometry": geometry}
 
 
 def matmul_as_linear(editor: Editor, op: Op) -> list[Op] | None:
@@ -70,7 +81,7 @@ def linear_as_dense(editor: Editor, op: Op) -> list[Op] | None:
     ):
         return None
     bias = group(op, "bias") or (constant(np.zeros(len(value(op, "weight")), np.float32)),)
-    return [make("dense", op.outputs, x=arg(op, "x"), weights=group(op, "weight"), biases=bias)]
+    return [Linear(op.outputs, x=arg(op, "x"), weights=group(op, "weight"), biases=bias)]
 
 
 def merge_siblings(editor: Editor, op: Op) -> list[Op] | None:
@@ -78,17 +89,17 @@ def merge_siblings(editor: Editor, op: Op) -> list[Op] | None:
     if not editor.memo:
         families = editor.memo["families"] = defaultdict(list)
         for each in editor.block.ops:
-            if each.kind == "reshape" and (dense := editor.only_for(arg(each, "x"), "dense")):
-                families[arg(dense, "x")].append(dense)
-    if op.kind != "dense" or op not in (family := editor.memo["families"][arg(op, "x")]) or len(family) < 2:
+            if each.kind == "reshape" and (dense := editor.only_fused(arg(each, "x"), Linear)):
+                families[dense.x].append(dense)
+    if not isinstance(op, Linear) or op not in (family := editor.memo["families"][op.x]) or len(family) < 2:
         return None
-    x, ops = arg(op, "x"), []
+    x, ops = op.x, list[Op]()
     if x not in editor.memo:
-        weights, biases = (tuple(group(each, name)[0] for each in family) for name in ("weights", "biases"))
+        weights, biases = tuple(each.weights[0] for each in family), tuple(each.biases[0] for each in family)
         bounds = list(accumulate((len(weight.value) for weight in weights), initial=0))
         merged = Var(op.outputs[0].name, shape=(*(x.shape or ())[:-1], bounds[-1]))
         editor.memo[x] = merged, dict(zip(family, pairwise(bounds), strict=True))
-        ops.append(make("dense", merged, x=x, weights=weights, biases=biases))
+        ops.append(Linear((merged,), x=x, weights=weights, biases=biases))
     merged, columns = editor.memo[x]
     return [*ops, make("views", op.outputs, views, x=merged, parts=[(..., slice(*columns[op]))])]
 
@@ -97,7 +108,7 @@ def conv_as_dense(editor: Editor, op: Op) -> list[Op] | None:
     """An ungrouped convolution is a dense product over its windows."""
     if op.kind != "conv" or not fixed(op, "x") or value(op, "groups", 1) != 1 or not is_float(arg(op, "x")):
         return None
-    return [make("dense_conv", op.outputs, **op.inputs)]
+    return [DirectConv(op.outputs, x=arg(op, "x"), **convolution_of(op))]
 
 
 def conv_transpose_by_phases(editor: Editor, op: Op) -> list[Op] | None:
@@ -132,45 +143,27 @@ def conv_transpose_by_phases(editor: Editor, op: Op) -> list[Op] | None:
 def fuse_addend(editor: Editor, op: Op) -> list[Op] | None:
     """product + y is the product with y added as it is stored."""
     for x, y in operands(op) if op.kind == "add" else ():
-        product = editor.only_for(x, "dense", "dense_conv")
-        if product and x.shape == y.shape and not {"addend", "activation"} & product.inputs.keys():
-            channels = (x.shape or (None,))[-1 if product.kind == "dense" else 1]
-            return extend(product, op, addend=y) if channels else None
+        product = editor.only_fused(x, Product)
+        if product and x.shape == y.shape and product.is_bare:
+            channels = (x.shape or (None,))[-1 if isinstance(product, Linear) else 1]
+            return [replace(product, outputs=op.outputs, addend=y)] if channels else None
     return None
 
 
 def fuse_activation(editor: Editor, op: Op) -> list[Op] | None:
     """activation(product) is the product, activated as it is stored."""
-    if (inputs := activation_of(op)) and (product := editor.only_for(arg(op, "x"), "dense", "dense_conv")):
-        return None if "activation" in product.inputs else extend(product, op, **inputs)
-    return None
+    if not (found := activation_of(op)) or not (product := editor.only_fused(arg(op, "x"), Product)):
+        return None
+    if product.activation is not Activation.IDENTITY:
+        return None
+    return [replace(product, outputs=op.outputs, activation=found[0], slope=found[1])]
 
 
 def fuse_norm(editor: Editor, op: Op) -> list[Op] | None:
     """dense(layer_norm(x)) is a product that normalises each row as it reads it."""
-    if (
-        op.kind != "dense"
-        or "epsilon" in op.inputs
-        or not (norm := editor.only_for(arg(op, "x"), "layer_norm"))
-    ):
+    if not isinstance(op, Linear) or op.norm or not (before := editor.only_for(op.x, "layer_norm")):
         return None
-    depth, source = group(op, "weights")[0].value.shape[1], value(op, "source")
-    if (
-        not is_row_norm(norm)
-        or (arg(norm, "x").shape or ())[-1] != depth
-        or (source is not None and source.shape[1] > 1)
-    ):
+    joins_rows = op.source is not None and op.source.shape[1] > 1
+    if joins_rows or not (norm := row_norm_of(before)) or len(norm.gamma) != op.depth:
         return None
-    return extend(op, op, **{"epsilon": 1e-5, **norm.inputs, "axes": None})
-
-
-def in_fixed_point(editor: Editor, op: Op) -> list[Op] | None:
-    """A large product is, but for rounding, a product of 16-bit integers."""
-    if op.kind != "dense" or "fixed_point" in op.inputs or not fixed_point.IS_FASTER:
-        return None
-    weight, shape = group(op, "weights")[0], op.outputs[0].shape
-    columns, depth = weight.value.shape
-    large = min(columns, depth) >= FEWEST_FIXED and not (is_static(shape) and math.prod(shape[:-1]) == 1)
-    if not large or depth % 2 or depth > fixed_point.MOST_DEPTH:
-        return None
-    return extend(op, op, fixed_point=True)
+    return [replace(op, x=arg(before, "x"), norm=norm)]

@@ -1,13 +1,15 @@
 """Chains of reshapes, transposes and gathers that only move whole rows become an index on a product."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from milrun.dtypes import Array
 from milrun.executor import Executor
 from milrun.graph import Block, Op, Var
-from milrun.rewrites.editor import Editor, arg, extend, fixed, group, is_static, operands
+from milrun.rewrites.editor import Editor, fixed, group, is_static, operands
+from milrun.rewrites.fused import Linear
 
 MOVES = {"reshape", "transpose", "gather", "slice_by_index", "concat", "expand_dims", "squeeze"}
 NARROWEST_ROW = 16
@@ -56,14 +58,14 @@ def _unless_in_order(rows: Array, origin: Var) -> Array | None:
 
 def fuse_source(editor: Editor, op: Op) -> list[Op] | None:
     """dense(x[rows]) is a product that gathers its rows as it reads them."""
-    if op.kind != "dense" or "source" in op.inputs or not is_static(shape := op.outputs[0].shape):
+    if not isinstance(op, Linear) or op.source is not None or not is_static(shape := op.outputs[0].shape):
         return None
-    if not (traced := _trace(editor, arg(op, "x"))):
+    if not (traced := _trace(editor, op.x)):
         return None
     origin, rows = traced
-    width = (origin.shape or ())[-1]
-    source = _unless_in_order(rows.reshape(-1, group(op, "weights")[0].value.shape[1] // width), origin)
-    return extend(op, op, x=origin, source=source, shape=np.array(shape))
+    width = (origin.shape or ())[-1] or 1
+    source = _unless_in_order(rows.reshape(-1, op.depth // width), origin)
+    return [replace(op, x=origin, source=source, shape=shape)]
 
 
 def fuse_target(editor: Editor, op: Op) -> list[Op] | None:
@@ -72,10 +74,10 @@ def fuse_target(editor: Editor, op: Op) -> list[Op] | None:
         if not is_static(y.shape) or moved.shape != y.shape or not (traced := _trace(editor, moved, True)):
             continue
         origin, rows = traced
-        dense = editor.only_for(origin, "dense")
-        if not dense or {"addend", "activation"} & dense.inputs.keys():
+        dense = editor.only_fused(origin, Linear)
+        if not dense or not dense.is_bare:
             continue
         if _unless_in_order(np.sort(rows), origin) is None:
             target = _unless_in_order(np.argsort(rows).astype(np.int32), origin)
-            return extend(dense, op, addend=y, target=target, shape=np.array(y.shape))
+            return [replace(dense, outputs=op.outputs, addend=y, target=target, shape=y.shape)]
     return None

@@ -1,17 +1,20 @@
 """Norms, activations and convolutions over [1, channels, time], as in vocoders."""
 
 import math
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from milrun.dtypes import Array
 from milrun.graph import Op, Var
-from milrun.kernels import functions, norms
-from milrun.kernels.channelwise import channelwise
-from milrun.kernels.schemes import SCHEMES
+from milrun.kernels.functions import Activation
+from milrun.kernels.tilings import TILINGS
+from milrun.ops.normalization import DEFAULT_EPSILON
 from milrun.ops.windows import per_axis
-from milrun.rewrites.editor import Editor, arg, extend, fixed, group, is_float, make, operands, value
-from milrun.rewrites.products import activation_of
+from milrun.rewrites.editor import Editor, arg, constant, fixed, is_float, make, operands, value
+from milrun.rewrites.fused import Channelwise, Moments, TiledConv
+from milrun.rewrites.products import activation_of, convolution_of
 
 FEWEST_CHANNELS = 16
 _ANGLE = ("mul", "x", "rate")
@@ -42,55 +45,57 @@ def instance_norm_by_moments(editor: Editor, op: Op) -> list[Op] | None:
     """instance_norm(x) is (x - centre) * scale + shift, all from x's moments."""
     if op.kind != "instance_norm" or not _is_signal(x := arg(op, "x")):
         return None
-    ops = []
+    ops: list[Op] = []
     if x not in editor.memo:
         editor.memo[x] = Var(op.outputs[0].name)
-        ops.append(make("moments", editor.memo[x], norms.moments, x=x))
+        ops.append(Moments((editor.memo[x],), x=x))
     centre, scale, shift = _column(x), _column(x), _column(x)
     return [
         *ops,
         make("standardizer", (centre, scale, shift), _standardizer, **{**op.inputs, "x": editor.memo[x]}),
-        make("channelwise", op.outputs, channelwise, x=x, centre=centre, scale=scale, shift=shift),
+        Channelwise(op.outputs, x=x, centre=centre, scale=scale, shift=shift),
     ]
 
 
 def _standardizer(
-    x: Array, gamma: Array | float = 1.0, beta: Array | float = 0.0, epsilon: Array | float = 1e-5
+    x: Array, gamma: Array | float = 1.0, beta: Array | float = 0.0, epsilon: Array | float = DEFAULT_EPSILON
 ) -> tuple[Array, ...]:
     scale = gamma / np.sqrt(x[1] + epsilon)
     return x[0, None, :, None], scale[None, :, None], np.full_like(scale, beta)[None, :, None]
 
 
-def _affine(editor: Editor, var: Var) -> Op | None:
-    op = editor.only_for(var, "channelwise")
-    return op if op and "activation" not in op.inputs else None
+def _affine(editor: Editor, var: Var) -> Channelwise | None:
+    op = editor.only_fused(var, Channelwise)
+    return op if op and op.activation is Activation.IDENTITY else None
 
 
 def fold_into_affine(editor: Editor, op: Op) -> list[Op] | None:
     """(x * scale + shift) times or plus a number for each channel has another scale and shift."""
     for x, y in operands(op) if op.kind in ("add", "mul") else ():
         if (affine := _affine(editor, x)) and _is_per_channel(y, x):
-            changed = {name: _column(x) for name in (("scale", "shift") if op.kind == "mul" else ("shift",))}
-            updates = [make(op.kind, var, x=arg(affine, name), y=y) for name, var in changed.items()]
-            return updates + extend(affine, op, **changed)
+            scale, shift = _column(x), _column(x)
+            shifted = make(op.kind, shift, x=affine.shift, y=y)
+            if op.kind == "add":
+                return [shifted, replace(affine, outputs=op.outputs, shift=shift)]
+            scaled = make("mul", scale, x=affine.scale, y=y)
+            return [scaled, shifted, replace(affine, outputs=op.outputs, scale=scale, shift=shift)]
     return None
 
 
 def activate_channelwise(editor: Editor, op: Op) -> list[Op] | None:
     """An activation of a signal, with the scaling before it, is one pass."""
-    if (inputs := activation_of(op)) is None or not _is_signal(x := arg(op, "x")):
+    if not (found := activation_of(op)) or not _is_signal(x := arg(op, "x")):
         return None
+    activation, slope = found[0], constant(found[1])
     if affine := _affine(editor, x):
-        return extend(affine, op, **inputs)
+        return [replace(affine, outputs=op.outputs, activation=activation, slope=slope)]
     _, channels, length = x.shape or ()
-    if length is not None and length < (
-        channels or 0
-    ):  # likely tokens, whose last axis is the contiguous one
+    if length is not None and length < (channels or 0):  # likely tokens, whose last axis is contiguous
         return None
     for signal, scale in operands(scaled) if (scaled := editor.only_for(x, "mul")) else ():
         if signal.shape == x.shape and _is_per_channel(scale, x):
-            return [make("channelwise", op.outputs, channelwise, x=signal, scale=scale, **inputs)]
-    return [make("channelwise", op.outputs, channelwise, x=x, **inputs)]
+            return [Channelwise(op.outputs, x=signal, scale=scale, activation=activation, slope=slope)]
+    return [Channelwise(op.outputs, x=x, activation=activation, slope=slope)]
 
 
 def fuse_snake(editor: Editor, op: Op) -> list[Op] | None:
@@ -103,41 +108,45 @@ def fuse_snake(editor: Editor, op: Op) -> list[Op] | None:
             return None
         if _is_signal(x) and rate.value is not None and _is_per_channel(rate, x) and _is_per_channel(gain, x):
             slope = (rate.value.astype(np.float64) / (unit * math.pi)).astype(np.float32)
-            inputs = {"activation": functions.SNAKE, "slope": slope, "gain": gain}
-            return [make("channelwise", op.outputs, channelwise, x=x, **inputs)]
+            return [
+                Channelwise(op.outputs, x=x, activation=Activation.SNAKE, slope=constant(slope), gain=gain)
+            ]
     return None
 
 
 def merge_channelwise(editor: Editor, op: Op) -> list[Op] | None:
     """An activation after a scale and shift is one pass."""
-    if op.kind == "channelwise" and "scale" not in op.inputs and (affine := _affine(editor, arg(op, "x"))):
-        return extend(op, op, **affine.inputs)
+    if isinstance(op, Channelwise) and op.scale is None and (affine := _affine(editor, op.x)):
+        return [replace(op, x=affine.x, centre=affine.centre, scale=affine.scale, shift=affine.shift)]
     return None
 
 
 def conv_by_tiles(editor: Editor, op: Op) -> list[Op] | None:
-    """A 1-D convolution of stride one is a scheme of fewer products, which takes in the pass before it."""
+    """A 1-D convolution of stride one is a tiling of fewer products, which takes in the pass before it."""
     if op.kind != "conv" or not fixed(op, "x") or not _is_signal(x := arg(op, "x")):
         return None
     plain = value(op, "groups", 1) == 1 and per_axis(value(op, "strides"), 1) == (1,)
-    if not plain or not any(value(op, "weight").shape[2] in scheme.taps for scheme in SCHEMES):
+    if not plain or not any(value(op, "weight").shape[2] in tiling.taps for tiling in TILINGS):
         return None
-    before = editor.only_for(x, "channelwise")
-    return [make("tiled_conv", op.outputs, **{**op.inputs, **(before.inputs if before else {})})]
+    conv = TiledConv(op.outputs, x=x, **convolution_of(op))
+    if before := editor.only_fused(x, Channelwise):
+        shaping: dict[str, Any] = before.inputs
+        return [replace(conv, activation=before.activation, **shaping)]
+    return [conv]
 
 
 def fuse_tiled_addend(editor: Editor, op: Op) -> list[Op] | None:
     """conv + y is the convolution with y added as it is stored."""
     for x, y in operands(op) if op.kind == "add" else ():
-        conv = editor.only_for(x, "tiled_conv")
-        if conv and x.shape == y.shape and len(addends := group(conv, "addends")) < 2:
-            return extend(conv, op, addends=(*addends, y))
+        conv = editor.only_fused(x, TiledConv)
+        if conv and x.shape == y.shape and len(conv.addends) < 2:
+            return [replace(conv, outputs=op.outputs, addends=(*conv.addends, y))]
     return None
 
 
 def fuse_moments(editor: Editor, op: Op) -> list[Op] | None:
     """The moments of a convolution are gathered as it is stored."""
-    if op.kind == "moments" and (conv := editor.maker(arg(op, "x"))) and conv.kind == "tiled_conv":
+    if isinstance(op, Moments) and isinstance(conv := editor.maker(op.x), TiledConv):
         editor.add_output(conv, op.outputs[0])
         return []
     return None

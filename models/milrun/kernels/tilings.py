@@ -1,6 +1,6 @@
 """Ways to convolve a tile with fewer multiplications.
 
-A scheme maps a tile's samples to planes, multiplies each plane by its own transformed weights, and maps
+A tiling maps a tile's samples to planes, multiplies each plane by its own transformed weights, and maps
 the products back. Each map is a chain of sparse matrices, which `tiled_conv` compiles to straight code.
 """
 
@@ -9,6 +9,8 @@ from functools import cache, reduce
 
 import numpy as np
 from numpy.typing import NDArray
+
+from milrun.sizes import steps
 
 Matrix = NDArray[np.floating]
 Chain = list[Matrix]  # the first is applied first
@@ -20,7 +22,7 @@ MOST_MAPPED_FLOATS = 1 << 23
 
 
 @dataclass(frozen=True)
-class Scheme:
+class Tiling:
     points: int  # samples in a tile
     taps: range  # the filter lengths that it serves
 
@@ -40,29 +42,29 @@ class Scheme:
         return (_winograd if self._is_winograd else _fourier)(self.points, self.outputs(self.taps[0]))
 
 
-SCHEMES = (
-    *(Scheme(points, range(3, 4)) for points in (4, 6, 8)),
-    *(Scheme(points, range(4, points * 3 // 4)) for points in (16, 24, 32)),
+TILINGS = (
+    *(Tiling(points, range(3, 4)) for points in (4, 6, 8)),
+    *(Tiling(points, range(4, points * 3 // 4)) for points in (16, 24, 32)),
 )
 
 
-def best_scheme(taps: int, dilation: int, length: int, channels: int, columns: int) -> Scheme | None:
+def best_tiling(taps: int, dilation: int, length: int, channels: int, columns: int) -> Tiling | None:
     """The quickest for `length` outputs, or None for direct convolution. Larger tiles map more weights."""
     best, least = None, float(taps * length)  # in rows of the product
-    for scheme in SCHEMES:
-        if taps in scheme.taps and scheme.planes * channels * columns <= MOST_MAPPED_FLOATS:
-            tiles = -(-length // (scheme.outputs(taps) * dilation)) * dilation
-            cost = scheme.planes * (tiles * (1 + TRANSFORM_CHANNELS / channels) + MAPPING_ROWS + taps)
+    for tiling in TILINGS:
+        if taps in tiling.taps and tiling.planes * channels * columns <= MOST_MAPPED_FLOATS:
+            tiles = steps(length, tiling.outputs(taps) * dilation) * dilation
+            cost = tiling.planes * (tiles * (1 + TRANSFORM_CHANNELS / channels) + MAPPING_ROWS + taps)
             if cost < least:
-                best, least = scheme, cost
+                best, least = tiling, cost
     return best
 
 
 @cache
-def weight_map(scheme: Scheme, taps: int) -> Matrix:
-    """[planes, taps]: the weights for each plane with which the scheme is a convolution."""
-    forward, backward = (reduce(lambda done, step: step @ done, chain) for chain in scheme.chains())
-    backward = backward[: scheme.outputs(taps)]
+def weight_map(tiling: Tiling, taps: int) -> Matrix:
+    """[planes, taps]: the weights for each plane with which the tiling is a convolution."""
+    forward, backward = (reduce(lambda done, step: step @ done, chain) for chain in tiling.chains())
+    backward = backward[: tiling.outputs(taps)]
     # The normal equations of: backward @ diag(column) @ forward = a shift by that column's tap.
     shifted = [(backward.T * forward[:, tap : tap + len(backward)]).sum(axis=1) for tap in range(taps)]
     solution = np.linalg.solve((backward.T @ backward) * (forward @ forward.T), np.transpose(shifted))

@@ -1,0 +1,115 @@
+"""Run a kernel on several cores: the caller starts at once, and helpers claim tasks as they arrive."""
+
+import os
+import threading
+from queue import SimpleQueue
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+
+from milrun import buffers, threads
+from milrun.kernels.jit import Job, Kernel, inline, subroutine
+from milrun.kernels.simd import I32, call, instruction
+
+# A job's fields. The last four let helpers stay awake for the next job.
+TASKS, CLAIMED, DONE, CALLER, BELL, RINGS, PATIENCE = range(7)
+PATIENCE_SPINS = 1000  # a few tenths of a millisecond: the Python between two kernels
+SHORT_JOB_TASKS = 32  # a waiting helper holds its job's buffers, which is not worth it for large ones
+
+_INT = types.int64
+_bell = np.zeros(1, np.int64)  # counts the shared jobs that have begun
+_BELL_ADDRESS = _bell.ctypes.data
+
+
+@instruction(_INT, _INT, _INT)
+def _add(builder: Any, address: Any, amount: Any) -> Any:
+    return builder.atomic_rmw("add", builder.inttoptr(address, amount.type.as_pointer()), amount, "acq_rel")
+
+
+@instruction(_INT, _INT)
+def _peek(builder: Any, address: Any) -> Any:
+    return builder.load_atomic(builder.inttoptr(address, address.type.as_pointer()), "acquire", 8)
+
+
+_give_way = instruction(types.void)(lambda builder: call(builder, "sched_yield", I32))
+_thread = instruction(_INT)(lambda builder: call(builder, "pthread_self", ir.IntType(64)))
+
+
+@inline
+def _field(job: Job, index: int) -> int:
+    return job.ctypes.data + 8 * index
+
+
+@subroutine
+def _claim(job: Job) -> int:
+    task: int = _add(_field(job, CLAIMED), 1)
+    if task < job[TASKS]:
+        return task
+    if _thread() == job[CALLER]:
+        while _peek(_field(job, DONE)) < job[TASKS]:
+            _give_way()
+    else:
+        # Back in Python now, a helper would contend for the GIL and then sleep, and waking is slow.
+        # The bell rings when the caller is in its next kernel, and has let go of the GIL.
+        for _ in range(job[PATIENCE]):
+            if _peek(job[BELL]) > job[RINGS]:
+                break
+            _give_way()
+    return -1
+
+
+@inline
+def first_task(job: Job) -> int:
+    """Claim a task, or give -1 if none is left. The caller gets that only once all are done."""
+    if job[BELL] and _thread() == job[CALLER]:
+        _add(job[BELL], 1)
+    return _claim(job)
+
+
+@inline
+def next_task(job: Job) -> int:
+    _add(_field(job, DONE), 1)
+    return _claim(job)
+
+
+class _Helpers:
+    def __init__(self) -> None:
+        self.calls: SimpleQueue[tuple[Any, ...]] = SimpleQueue()
+        self.count = 0
+        self.hiring = threading.Lock()
+
+    def invite(self, count: int, *invitation: Any) -> None:
+        with self.hiring:
+            while self.count < threads.thread_count() - 1:
+                threading.Thread(target=self._serve, name="milrun", daemon=True).start()
+                self.count += 1
+        for _ in range(count):
+            self.calls.put(invitation)
+
+    def _serve(self) -> None:
+        try:
+            while True:
+                _work(*self.calls.get())
+        finally:  # the caller meets the same error; the next job hires a replacement
+            with self.hiring:
+                self.count -= 1
+
+
+def _work(kernel: Kernel, job: Job, scratch_floats: int, arguments: tuple[Any, ...]) -> None:
+    kernel(job, buffers.scratch(scratch_floats), *arguments)
+
+
+_helpers = _Helpers()
+os.register_at_fork(after_in_child=lambda: _Helpers.__init__(_helpers))
+
+
+def run(kernel: Kernel, tasks: int, scratch_floats: int, *arguments: Any) -> None:
+    """Call `kernel(job, scratch, *arguments)` on this prediction's cores, until its tasks are done."""
+    helpers = min(tasks, threads.share()) - 1
+    bell, patience = _BELL_ADDRESS if helpers > 0 else 0, PATIENCE_SPINS if tasks <= SHORT_JOB_TASKS else 0
+    job = np.array((tasks, 0, 0, threading.get_ident(), bell, _bell.item() + 1, patience), np.int64)
+    if helpers > 0:
+        _helpers.invite(helpers, kernel, job, scratch_floats, arguments)
+    _work(kernel, job, scratch_floats, arguments)
