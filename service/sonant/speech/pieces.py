@@ -118,11 +118,14 @@ def phoneme_units(phonemes: str, *, split_long: bool = True) -> Iterator[Unit]:
         yield from _parts(unit, MAX_UNIT_PHONEMES) if split_long else [unit]
 
 
-def cut(units: Iterable[Unit | Pause], speed: float = 1.0) -> Iterator[Piece | Pause]:
-    """Pieces that hold every unit once, in order. Slow speech gets fewer phonemes to a piece."""
+def cut(units: Iterable[Unit | Pause], speed: float = 1.0, said: int = 0) -> Iterator[Piece | Pause]:
+    """Pieces that hold every unit once, in order. Slow speech gets fewer phonemes to a piece.
+
+    `said` is the number of phonemes spoken before these, which lets the first piece be longer.
+    """
     scale = min(speed, 1.0)
     waiting: list[Unit] = []
-    length = said = 0
+    length = 0
     for item in chain(units, [None]):
         if isinstance(item, Unit):
             waiting.append(item)
