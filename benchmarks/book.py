@@ -49,7 +49,8 @@ def make_text(words: int) -> str:
 
 def measure(words: int) -> dict[str, float]:
     from sonant import Synthesizer
-    from sonant.speech.formats import FORMATS, encode_stream
+    from sonant.speech.formats import Encoding
+    from sonant.speech.results import encode_stream
 
     text, synthesizer = make_text(words), Synthesizer()
     synthesizer.warm_up()
@@ -57,7 +58,7 @@ def measure(words: int) -> dict[str, float]:
     synthesizer.phonemize(text)
     read = time.perf_counter()
     timed = [
-        word for _, batch in encode_stream(synthesizer.stream(text), FORMATS["mp3"], 24_000) for word in batch
+        word for _, batch in encode_stream(synthesizer.stream(text), Encoding.named("mp3")) for word in batch
     ]
     seconds = time.perf_counter() - read
     written = [word.start() for word in re.finditer(r"\S+", text)]

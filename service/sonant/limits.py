@@ -5,6 +5,7 @@ MIB = 1024 * 1024
 # Request bodies. Uploads are spooled to disk; JSON is held in memory.
 MAX_UPLOAD_BYTES = 4096 * MIB
 MAX_JSON_BYTES = 32 * MIB
+MIN_FREE_DISK_BYTES = 256 * MIB  # requests' temporary files always leave this much
 
 # Audio in
 MAX_AUDIO_SECONDS = 24 * 3600

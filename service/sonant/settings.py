@@ -66,6 +66,8 @@ class Settings:
     """How many pieces of work run at once."""
     queue_size: int = _setting("QUEUE_SIZE", int, 64)
     """How many more requests may wait for a turn."""
+    temp_mib: int = _setting("TEMP_MIB", int, 8192)
+    """The disk that all requests' temporary files may take together."""
     stall_seconds: int = _setting("STALL_SECONDS", int, 600)
     """How long a client may neither send nor read before it is dropped."""
     shutdown_seconds: int = _setting("SHUTDOWN_SECONDS", int, 30)
@@ -75,7 +77,8 @@ class Settings:
             raise InvalidInput(f"Preload takes {' and '.join(JOBS)}, not {min(unknown)!r}.")
         if not 0 <= self.port <= 65535:
             raise InvalidInput(f"The port must be from 0 to 65535, not {self.port}.")
-        least = {"threads": 1, "workers": 1, "queue_size": 0, "stall_seconds": 1, "shutdown_seconds": 0}
+        least = dict.fromkeys(("threads", "workers", "temp_mib", "stall_seconds"), 1)
+        least |= dict.fromkeys(("queue_size", "shutdown_seconds"), 0)
         for name, floor in least.items():
             if (value := getattr(self, name)) is not None and value < floor:
                 raise InvalidInput(f"The setting {name} must be {floor} or more, not {value}.")
@@ -88,10 +91,6 @@ class Settings:
     @cached_property
     def store(self) -> "ModelStore":
         """The model store, shared by all that use these settings. Opening it sets the thread count."""
-        from sonant_models import ModelStore
+        from sonant.store import open_store
 
-        if self.threads is not None:
-            import milrun
-
-            milrun.set_thread_count(self.threads)
-        return ModelStore(self.home, self.backend, self.precision)
+        return open_store(self)

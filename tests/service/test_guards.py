@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from sonant import Settings
-from sonant.http.key import api_key
+from sonant.serving.key import api_key
 
 PUBLIC = ["/health", "/", "/docs", "/openapi.json", "/v1/models", "/v1/audio/models", "/v1/audio/voices"]
 
@@ -38,6 +38,32 @@ def test_another_origin_is_refused(server, method, origin):
     assert reply.status_code == 403
     assert "SONANT_ALLOWED_ORIGINS" in reply.json()["error"]["message"]
     assert "access-control-allow-origin" not in reply.headers
+
+
+@pytest.mark.parametrize("site", ["cross-site", "same-site"])
+@pytest.mark.parametrize("use", ["audio", "image", "script", "iframe", "document"])
+def test_another_sites_page_gets_nothing_but_a_link_to_the_playground(server, site, use):
+    headers = {"Sec-Fetch-Site": site, "Sec-Fetch-Dest": use}
+    reply = server.http.get("/search/audio?path=/home/a.wav", headers=headers)
+    assert reply.status_code == 403
+    assert "SONANT_ALLOWED_ORIGINS" in reply.json()["error"]["message"]
+    assert server.http.get("/", headers=headers).status_code == (200 if use == "document" else 403)
+
+
+@pytest.mark.parametrize(
+    ("page", "status"), [("https://app.test/a", 200), ("https://app.test.page.test/", 403)]
+)
+def test_an_allowed_origins_audio_tag_is_known_by_its_referrer(configured, page, status):
+    headers = {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "audio", "Referer": page}
+    assert configured.http.get("/voices", headers=headers).status_code == status
+
+
+@pytest.mark.parametrize("header", ["Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP", "Via"])
+def test_a_forwarded_request_needs_a_server_with_a_key(server, configured, header):
+    reply = server.http.get("/voices", headers={header: "192.0.2.1"})
+    assert reply.status_code == 403
+    assert "SONANT_API_KEY" in reply.json()["error"]["message"]
+    assert configured.http.get("/voices", headers={header: "192.0.2.1"}).status_code == 200
 
 
 def test_its_own_page_is_served_and_a_needless_key_is_ignored(server):

@@ -21,8 +21,11 @@ MIB = 1 << 20
         ("/nowhere", {}, 404, "/nowhere"),
         ("/health", {}, 405, "POST /health"),
         ("/phonemize", {"content": b"{"}, 400, "not valid JSON"),
-        ("/phonemize", {"json": {}}, 400, "text"),
-        ("/synthesize", {"json": {"text": "Hi.", "speed": "fast"}}, 400, "speed"),
+        ("/phonemize", {"json": {}}, 400, "The field 'text' is missing."),
+        ("/phonemize", {"json": []}, 400, "The body must be a JSON object, not a list."),
+        ("/phonemize", {"json": {"text": "Hi.", "vioce": "a"}}, 400, "The field 'vioce' is not known."),
+        ("/synthesize", {"json": {"speed": "fast"}}, 400, "The field 'speed' must be a number, not 'fast'."),
+        ("/embed/text", {"json": {"texts": ["a", 1]}}, 400, "Item 1 of the field 'texts' must be a string"),
         ("/embed", {"files": {"audio": b"x"}}, 400, "'file'"),
         ("/embed", {"headers": {"Content-Type": "multipart/form-data"}}, 400, "boundary"),
     ],
@@ -61,6 +64,21 @@ def test_too_many_fields_are_past_a_limit(server):
 def test_an_undeclared_size_is_counted(server, extra, status):
     body = b'{"text": "Hi."}'.ljust(32 * MIB + extra)
     assert server.http.post("/phonemize", content=iter([body])).status_code == status
+
+
+def test_temporary_files_share_one_limit_however_bodies_arrive(start_server):
+    server = start_server(temp_mib=4)
+    assert server.http.post("/embed", content=bytes(5 * MIB)).status_code == 413
+    assert server.http.post("/embed", content=iter([bytes(MIB)] * 5)).status_code == 413
+
+    def status_of_another():
+        return server.http.post("/embed", content=bytes(2 * MIB)).status_code
+
+    slow = http.client.HTTPConnection(server.url.removeprefix("http://"), timeout=60)
+    slow.request("POST", "/embed", bytes(3 * MIB), {"Content-Length": str(4 * MIB)})
+    assert 503 in (status_of_another() for _ in range(200))
+    slow.close()
+    assert 400 in (status_of_another() for _ in range(200))
 
 
 def test_damaged_files_are_embedded_or_refused(server):

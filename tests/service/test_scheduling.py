@@ -13,12 +13,15 @@ from types import SimpleNamespace
 import httpx
 import pytest
 import uvicorn
+from fastapi import Request
 
 from milrun import ModelError
 from sonant import InvalidInput, Settings
 from sonant.http.app import create_app
 from sonant.http.dependencies import RequestTurns
-from sonant.http.scheduler import Account, Scheduler
+from sonant.http.streams import ndjson_response, stream_response, wants_ndjson
+from sonant.serving.scheduler import Account, Scheduler
+from sonant.serving.service import Service
 
 PATIENCE_SECONDS = 60
 
@@ -53,17 +56,17 @@ def add_paced_routes(app, rig):
         return await turns.collect(gated(name, pieces))
 
     @app.get("/endless")
-    async def _(turns: RequestTurns, whole: bool = False):
+    async def _(request: Request, turns: RequestTurns, whole: bool = False):
         if whole:
             async for _ in turns.each(endless()):
                 pass
-        return await turns.stream(endless(), "audio/pcm")
+        return await stream_response(request, turns, endless(), "audio/pcm")
 
     @app.get("/failing")
-    async def _(turns: RequestTurns, after: int):
-        if turns.wants_ndjson:
-            return await turns.ndjson(failing(after, {"fine": True}))
-        return await turns.stream(failing(after, b"audio"), "audio/pcm")
+    async def _(request: Request, turns: RequestTurns, after: int):
+        if wants_ndjson(request):
+            return await ndjson_response(request, turns, failing(after, {"fine": True}))
+        return await stream_response(request, turns, failing(after, b"audio"), "audio/pcm")
 
     @app.get("/bug")
     async def _(turns: RequestTurns, text: str):
@@ -81,7 +84,7 @@ def start():
 
         def serve(**settings):
             rig = SimpleNamespace(gate=threading.Event(), closed=threading.Event(), order=[])
-            app = create_app(Settings(workers=1, **settings))
+            app = create_app(Service(Settings(workers=1, **settings)))
             add_paced_routes(app, rig)
             listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
             server = uvicorn.Server(uvicorn.Config(app, lifespan="off", log_config=None, access_log=False))

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from sonant import InvalidInput
 from sonant.speech import Chunk, Speech
-from sonant.speech.formats import FORMATS, encode_stream
+from sonant.speech.formats import Encoding
+from sonant.speech.results import encode_stream
 from sonant.speech.stretch import stretch
 
 CODECS = {"wav": "pcm_s16le", "flac": "flac", "mp3": "mp3", "opus": "opus", "aac": "aac"}
@@ -22,7 +23,7 @@ def tone(seconds, rate=24000, hertz=440):
 
 def streamed(samples, name, rate=24000, cuts=3):
     chunks = [Chunk(part, rate, ()) for part in np.array_split(samples, cuts)]
-    return [audio for audio, _ in encode_stream(chunks, FORMATS[name], rate)]
+    return [audio for audio, _ in encode_stream(chunks, Encoding.named(name, rate))]
 
 
 def loud_seconds(samples, rate=24000):
@@ -72,6 +73,36 @@ def test_pcm_and_wav_hold_the_samples_however_they_are_cut_and_never_wrap(values
 def test_a_rate_that_the_codec_lacks_is_refused_with_those_it_has():
     with pytest.raises(InvalidInput, match="48000"):
         streamed(tone(0.1), "opus", 44100)
+
+
+@pytest.mark.parametrize(("bitrate", "rate"), [(32, 24000), (160, 24000), (192, 44100)])
+def test_an_mp3_has_the_bit_rate_asked_for_at_a_sample_rate_that_allows_it(bitrate, rate, probe, tmp_path):
+    encoding = Encoding.named("mp3", bitrate=bitrate)
+    (tmp_path / "a.mp3").write_bytes(encoding.encode(tone(2, encoding.sample_rate)))
+    stream = probe(tmp_path / "a.mp3")
+    assert (int(stream["sample_rate"]), int(stream["bit_rate"])) == (rate, 1000 * bitrate)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("mp3", 24000, 192), "144, 160"),
+        (("opus", None, 128_000), "6 to 256"),
+        (("wav", None, 64), "no bit rate to choose"),
+        (("mulaw", 24000), "8000"),
+    ],
+)
+def test_an_encoding_that_cannot_be_is_refused_with_those_that_can(arguments, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        Encoding.named(*arguments)
+
+
+@pytest.mark.parametrize(("name", "subtype"), [("mulaw", "ULAW"), ("alaw", "ALAW")])
+def test_telephone_formats_are_bare_g711_at_8_khz(name, subtype):
+    assert Encoding.named(name).sample_rate == 8000
+    data = io.BytesIO(b"".join(streamed(tone(1, 8000), name, 8000)))
+    heard, _ = soundfile.read(data, format="RAW", subtype=subtype, samplerate=8000, channels=1)
+    np.testing.assert_allclose(heard, tone(1, 8000), atol=0.02)
 
 
 def test_chromium_plays_and_decodes_every_format(program, hello, tmp_path):

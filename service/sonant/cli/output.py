@@ -37,10 +37,9 @@ def describe(error: Exception) -> str | None:
         return str(error)
     if isinstance(error, OSError):
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
-    from milrun import InputError, ModelError
-    from sonant_models import StoreError
+    from sonant.failures import OUR_FAULT, status_of
 
-    return str(error) if isinstance(error, StoreError | InputError | ModelError) else None
+    return None if status_of(error) == OUR_FAULT else str(error)
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from sonant.files import atomic_write
 
 if TYPE_CHECKING:
     from sonant.speech import Chunk, WordTime
-    from sonant.speech.formats import Format
+    from sonant.speech.formats import Encoding
 
 STANDARD_STREAM = Path("-")
 
@@ -35,9 +35,12 @@ def say(
     language: Annotated[str | None, Option(help="A tag such as en-gb. By default, the voice's own.")] = None,
     audio_format: Annotated[
         str | None,
-        Option("--format", help="wav, pcm, flac, mp3, opus or aac. By default, the output's suffix."),
+        Option(
+            "--format", help="wav, pcm, flac, mp3, opus, aac, mulaw or alaw. By default, the output's suffix."
+        ),
     ] = None,
-    sample_rate: Annotated[int, Option(help="In Hz.")] = 24_000,
+    sample_rate: Annotated[int | None, Option(help="In Hz (24000).")] = None,
+    bitrate: Annotated[int | None, Option(help="In kbit/s, for mp3, opus and aac.")] = None,
     subtitles: Annotated[Path | None, Option(help="Also write an .srt or .vtt file.")] = None,
     lexicon: Annotated[Path | None, Option(help="A file of words and their phonemes.")] = None,
     phonemes: Annotated[bool, Option("--phonemes", help="The input is phonemes, not text.")] = False,
@@ -52,11 +55,11 @@ def say(
     """
     from sonant.settings import Settings
     from sonant.speech import Synthesizer
-    from sonant.speech.formats import find_format, format_of
+    from sonant.speech.formats import Encoding, format_of
     from sonant.speech.subtitles import cues, subtitle_format_of
 
     _check_distinct([file, lexicon], [output, subtitles])
-    chosen_format = find_format(audio_format) if audio_format else format_of(output or STANDARD_STREAM)
+    encoding = Encoding.named(audio_format or format_of(output or STANDARD_STREAM), sample_rate, bitrate)
     subtitle_format = subtitle_format_of(subtitles) if subtitles else ""
     source = _read(text, file)
     chunks = Synthesizer(Settings.from_flags(lexicon=lexicon)).stream(
@@ -65,10 +68,10 @@ def say(
         voice=voice,
         speed=speed,
         language=language,
-        sample_rate=sample_rate,
+        sample_rate=encoding.sample_rate,
     )
     with (
-        closing(_deliver(chunks, output, chosen_format, sample_rate)) as spoken,
+        closing(_deliver(chunks, output, encoding)) as spoken,
         closing(_with_progress(spoken, len(source))) as words,
     ):
         if subtitles:
@@ -103,24 +106,24 @@ def _read(text: list[str] | None, file: Path | None) -> str:
 
 
 def _deliver(
-    chunks: Iterator["Chunk"], output: Path | None, audio_format: "Format", sample_rate: int
+    chunks: Iterator["Chunk"], output: Path | None, encoding: "Encoding"
 ) -> Generator[tuple["WordTime", ...], None, None]:
     """Plays or writes each chunk, then yields its words."""
-    from sonant.speech.formats import encode_stream, open_encoder
+    from sonant.speech.results import encode_stream
 
     if output is None:
         from sonant.speech.playback import play
 
-        yield from (chunk.words for chunk in play(chunks, sample_rate))
+        yield from (chunk.words for chunk in play(chunks, encoding.sample_rate))
     elif output == STANDARD_STREAM:
         if sys.stdout.isatty():
             raise InvalidInput("Standard output is a terminal. Pipe the audio somewhere, or name a file.")
-        for audio, words in encode_stream(chunks, audio_format, sample_rate):
+        for audio, words in encode_stream(chunks, encoding):
             sys.stdout.buffer.write(audio)
             sys.stdout.buffer.flush()
             yield words
     else:
-        with atomic_write(output) as file, open_encoder(file, audio_format, sample_rate) as write:
+        with atomic_write(output) as file, encoding.open(file) as write:
             for chunk in chunks:
                 write(chunk.samples)
                 yield chunk.words

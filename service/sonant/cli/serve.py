@@ -33,6 +33,7 @@ def serve(
     queue_size: Annotated[int | None, Option(help="Requests that may wait for a turn (64).")] = None,
     allowed_hosts: Annotated[list[str] | None, Option(help="More names to answer to.")] = None,
     allowed_origins: Annotated[list[str] | None, Option(help="Web origins that may call.")] = None,
+    temp_mib: Annotated[int | None, Option(help="Disk for all requests' temporary files (8192).")] = None,
     stall_seconds: Annotated[int | None, Option(help="Drop a client idle this long (600).")] = None,
     shutdown_seconds: Annotated[int | None, Option(help="Time to finish after SIGTERM (30).")] = None,
 ) -> None:
@@ -61,10 +62,11 @@ def serve(
         queue_size=queue_size,
         allowed_hosts=_items(allowed_hosts),
         allowed_origins=_items(allowed_origins),
+        temp_mib=temp_mib,
         stall_seconds=stall_seconds,
         shutdown_seconds=shutdown_seconds,
     )
-    from sonant.http.server import run
+    from sonant.server import run
 
     run(settings)
 
@@ -76,6 +78,6 @@ def key() -> None:
     Example:
       export SONANT_API_KEY=$(sonant key)
     """
-    from sonant.http.key import api_key
+    from sonant.serving.key import api_key
 
     print(api_key(Settings()))

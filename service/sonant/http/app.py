@@ -12,14 +12,10 @@ from sonant import __version__
 from sonant.http import playground
 from sonant.http.errors import ErrorBody, answer_error
 from sonant.http.guard import Guard, allowed_origins
-from sonant.http.intake import Intake
-from sonant.http.journal import Journal
+from sonant.http.request_log import RequestLog
 from sonant.http.routes import models, openai_embeddings, openai_speech, search, sound, speech, status
-from sonant.http.scheduler import Scheduler
-from sonant.index import Index
-from sonant.settings import Settings
-from sonant.sound import Embedder
-from sonant.speech import Synthesizer
+from sonant.http.transfer_limits import TransferLimits
+from sonant.serving.service import Service
 
 ROUTES = (sound, search, speech, openai_speech, openai_embeddings, models, status, playground)
 # Open WebUI asks for the lists without its key.
@@ -41,8 +37,9 @@ class _App(FastAPI):
         return document
 
 
-def _layers(settings: Settings) -> list[Middleware]:
+def _layers(service: Service) -> list[Middleware]:
     """Outermost first."""
+    settings = service.settings
     cors = Middleware(
         CORSMiddleware,
         allow_origins=allowed_origins(settings),
@@ -53,20 +50,20 @@ def _layers(settings: Settings) -> list[Middleware]:
     )
     return [
         *([cors] if settings.allowed_origins else []),
-        Middleware(Journal),
+        Middleware(RequestLog),
         Middleware(Guard, settings, _is_public),
-        Middleware(Intake, settings.stall_seconds),
+        Middleware(TransferLimits, settings.stall_seconds, service.temp_space),
     ]
 
 
-def create_app(settings: Settings) -> FastAPI:
+def create_app(service: Service) -> FastAPI:
     app = _App(
         title="Sonant",
         summary="Hears with CLAP and speaks with Kokoro, on this machine.",
         version=__version__,
         docs_url=None,  # the playground serves a copy that needs no CDN
         redoc_url=None,
-        middleware=_layers(settings),
+        middleware=_layers(service),
         exception_handlers={HTTPException: answer_error, RequestValidationError: answer_error},
         responses={
             "4XX": {"model": ErrorBody, "description": "The request cannot be served as it is."},
@@ -74,11 +71,7 @@ def create_app(settings: Settings) -> FastAPI:
         },
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.state.settings = settings
-    app.state.scheduler = Scheduler(settings.workers, settings.queue_size)
-    app.state.embedder = Embedder(settings)
-    app.state.index = Index(settings.index, app.state.embedder) if settings.index else None
-    app.state.synthesizer = Synthesizer(settings)
+    app.state.service = service
     for module in ROUTES:
         app.include_router(module.router)
     return app

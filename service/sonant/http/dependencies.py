@@ -1,40 +1,45 @@
 """What a route can ask for, by annotating a parameter. All are async, which spares a hop to a thread."""
 
 from collections.abc import AsyncIterator
-from contextlib import closing
 from typing import Annotated
 
 from fastapi import Depends, Request
+from starlette.requests import HTTPConnection
 
 from sonant.http.bodies import Upload, open_upload
-from sonant.http.turns import Turns
-from sonant.settings import Settings
+from sonant.serving.service import Service
+from sonant.serving.turns import Turns
 from sonant.sound import Embedder
 from sonant.speech import Synthesizer
 
 
-async def _settings(request: Request) -> Settings:
-    settings: Settings = request.app.state.settings
-    return settings
+async def _service(connection: HTTPConnection) -> Service:
+    service: Service = connection.app.state.service
+    return service
 
 
-async def _embedder(request: Request) -> Embedder:
-    embedder: Embedder = request.app.state.embedder
-    return embedder
+AppService = Annotated[Service, Depends(_service)]
 
 
-async def _synthesizer(request: Request) -> Synthesizer:
-    synthesizer: Synthesizer = request.app.state.synthesizer
-    return synthesizer
+async def _embedder(service: AppService) -> Embedder:
+    return service.embedder
 
 
-async def _turns(request: Request) -> AsyncIterator[Turns]:
-    scheduler = request.app.state.scheduler
-    with scheduler.admit(), closing(Turns(scheduler, request)) as turns:
+async def _synthesizer(service: AppService) -> Synthesizer:
+    return service.synthesizer
+
+
+async def _turns(request: Request, service: AppService) -> AsyncIterator[Turns]:
+    """Use them only once the request's body has been read."""
+
+    async def hanging_up() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+
+    with service.admit(hanging_up) as turns:
         yield turns
 
 
-AppSettings = Annotated[Settings, Depends(_settings)]
 AppEmbedder = Annotated[Embedder, Depends(_embedder)]
 AppSynthesizer = Annotated[Synthesizer, Depends(_synthesizer)]
 RequestTurns = Annotated[Turns, Depends(_turns)]

@@ -10,6 +10,11 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from sonant.settings import Settings
 
+# Proxies and tunnels add one of these.
+_FORWARDING_HEADERS = frozenset(
+    ("forwarded", "via", "x-real-ip", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto")
+)
+
 
 def is_loopback(host: str) -> bool:
     try:
@@ -40,10 +45,14 @@ class Guard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = Headers(scope=scope)
+        is_public = self.is_public(scope["path"])
         self._check_host(headers)
         self._check_origin(headers)
-        if self.key and not self.is_public(scope["path"]):
+        self._check_site(headers, is_public)
+        if self.key and not is_public:
             _check_key(headers, self.key)
+        elif not is_public:
+            _check_not_forwarded(headers, scope)
         await self.app(scope, receive, send)
 
     def _check_host(self, headers: Headers) -> None:
@@ -55,11 +64,34 @@ class Guard:
     def _check_origin(self, headers: Headers) -> None:
         """CORS only hides the answer from a page; this keeps the page from causing the work."""
         origin = headers.get("origin", "").lower()
-        if not origin or origin in self.origins or "*" in self.origins:
+        if not origin or self._allows(origin):
             return
         if origin.partition("://")[2] != headers.get("host", "").lower():
             message = f"The origin {origin!r} is not allowed. Add it to SONANT_ALLOWED_ORIGINS."
             raise HTTPException(403, message)
+
+    def _check_site(self, headers: Headers, is_public: bool) -> None:
+        """A page's <audio> or <img> names no origin, but the browser says that another site is asking."""
+        if headers.get("sec-fetch-site", "none") in ("none", "same-origin") or "origin" in headers:
+            return
+        follows_link = is_public and headers.get("sec-fetch-dest") == "document"
+        page = "/".join(headers.get("referer", "").lower().split("/")[:3])
+        if not (follows_link or self._allows(page)):
+            message = "A page of another site made this request. Add its origin to SONANT_ALLOWED_ORIGINS."
+            raise HTTPException(403, message)
+
+    def _allows(self, origin: str) -> bool:
+        return origin in self.origins or "*" in self.origins
+
+
+def _check_not_forwarded(headers: Headers, scope: Scope) -> None:
+    """Behind a proxy everyone looks local. Unconfigured, nginx adds no header, but speaks HTTP/1.0."""
+    if not _FORWARDING_HEADERS.isdisjoint(headers) or scope.get("http_version") == "1.0":
+        raise HTTPException(
+            403,
+            "This request seems to have come through a proxy, and the server has no API key. "
+            "Start it with SONANT_API_KEY set, and send 'Authorization: Bearer KEY'.",
+        )
 
 
 def _check_key(headers: Headers, key: str) -> None:

@@ -1,23 +1,13 @@
 """What the synthesizer gives back."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
-
-from sonant import limits
-from sonant.errors import InvalidInput
-
-Samples = NDArray[np.float32]
-
-
-def check_sample_rate(sample_rate: int) -> None:
-    if not limits.MIN_SPEECH_RATE <= sample_rate <= limits.MAX_SPEECH_RATE:
-        raise InvalidInput(
-            f"The sample rate must be from {limits.MIN_SPEECH_RATE} to {limits.MAX_SPEECH_RATE} Hz, "
-            f"not {sample_rate}."
-        )
+from sonant.files import atomic_write
+from sonant.speech.formats import Encoding, StreamEncoder, format_of
+from sonant.speech.formats import Samples as Samples
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,11 +39,19 @@ class Chunk:
 class Speech(Chunk):
     """All of a text's chunks, joined."""
 
-    def save(self, path: str | Path) -> None:
-        """Write an audio file, in the format that the name's suffix stands for."""
-        from sonant.files import atomic_write
-        from sonant.speech.formats import format_of, open_encoder
-
-        audio_format = format_of(Path(path))
-        with atomic_write(Path(path)) as file, open_encoder(file, audio_format, self.sample_rate) as write:
+    def save(self, path: str | Path, *, bitrate: int | None = None) -> None:
+        """Write an audio file, in the format that the name's suffix stands for. `bitrate` is in kbit/s."""
+        encoding = Encoding.named(format_of(Path(path)), self.sample_rate, bitrate)
+        with atomic_write(Path(path)) as file, encoding.open(file) as write:
             write(self.samples)
+
+
+def encode_stream(
+    chunks: Iterable[Chunk], encoding: Encoding
+) -> Iterator[tuple[bytes, tuple[WordTime, ...]]]:
+    """Each chunk's bytes and words, then whatever the encoder still holds."""
+    with closing(StreamEncoder(encoding)) as encoder:
+        for chunk in chunks:
+            yield encoder.encode(chunk.samples), chunk.words
+        if rest := encoder.close():
+            yield rest, ()

@@ -13,8 +13,9 @@ from sonant import limits
 from sonant.errors import InvalidInput, LimitExceeded
 from sonant.settings import Settings
 from sonant.speech import joins
+from sonant.speech.formats import check_sample_rate
 from sonant.speech.pieces import PUNCTUATION, Piece, cut, phoneme_units, text_units
-from sonant.speech.results import Chunk, Speech, check_sample_rate
+from sonant.speech.results import Chunk, Speech
 from sonant.speech.text import Pause, Phonemizer, Sentence, read_lexicon
 from sonant.speech.timeline import EARLY_SECONDS, Take, Timeline
 from sonant.speech.voices import DEFAULT_VOICE, Voices

@@ -11,7 +11,7 @@ from starlette.responses import Response
 from sonant import limits
 from sonant.errors import NotFound
 from sonant.http.bodies import open_upload, upload_schema
-from sonant.http.dependencies import AppSettings, RequestTurns
+from sonant.http.dependencies import AppService, RequestTurns
 from sonant.http.npz import read_npz, write_npz
 from sonant_models import ModelStore
 from sonant_models.signature import accept
@@ -28,9 +28,9 @@ class ModelList(BaseModel):
 
 
 @router.get("/models")
-async def list_models(settings: AppSettings) -> ModelList:
+async def list_models(service: AppService) -> ModelList:
     """Each package's state and signature and, once it is loaded, what it runs on. It builds nothing."""
-    return ModelList(backend=settings.store.backend, models=await run_in_threadpool(settings.store.status))
+    return ModelList(backend=service.store.backend, models=await run_in_threadpool(service.store.status))
 
 
 @router.post(
@@ -42,11 +42,11 @@ async def list_models(settings: AppSettings) -> ModelList:
 async def predict(
     name: Annotated[str, Path(examples=["clap_audio"])],
     request: Request,
-    settings: AppSettings,
+    service: AppService,
     turns: RequestTurns,
 ) -> Response:
     """Run one package on its inputs, sent as an .npz file."""
-    store = settings.store
+    store = service.store
     if name not in store.packages:
         raise NotFound(f"There is no model {name[:80]!r}. The models are {', '.join(store.packages)}.")
     async with open_upload(request, limits.MAX_TENSOR_BYTES + limits.MIB) as upload:

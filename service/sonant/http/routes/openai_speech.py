@@ -11,10 +11,12 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from sonant.errors import NotFound
 from sonant.http.dependencies import AppSynthesizer, RequestTurns
-from sonant.http.spoken import AUDIO_CONTENT, MAX_NAME_CHARACTERS, audio_response, counted
+from sonant.http.speech_replies import AUDIO_CONTENT, MAX_NAME_CHARACTERS, audio_response, start_speech
+from sonant.http.streams import stream_response
 from sonant.speech import Chunk
-from sonant.speech.formats import FORMATS, Format, encode_stream, find_format
-from sonant.speech.synthesizer import FRAME_SECONDS, SAMPLE_RATE
+from sonant.speech.formats import FORMATS, Encoding, Format
+from sonant.speech.results import encode_stream
+from sonant.speech.synthesizer import FRAME_SECONDS
 from sonant.speech.voices import DEFAULT_VOICE
 
 SPEECH_MODELS = ("kokoro", "tts-1", "tts-1-hd", "gpt-4o-mini-tts", "gpt-4o-mini-tts-2025-12-15")
@@ -44,7 +46,8 @@ class SpeechRequest(BaseModel):
     stream_format: Literal["audio", "sse"] | None = None
     stream: bool | None = Field(None, description="False waits for the whole file, with true sizes.")
     lang_code: str | None = Field(None, description="A tag such as `en-gb`, or a voice's first letter.")
-    sample_rate: int = SAMPLE_RATE
+    sample_rate: int | None = None
+    bitrate: int | None = Field(None, description="In kbit/s.")
     volume_multiplier: float = Field(1.0, ge=0, le=10)
 
     @model_validator(mode="before")
@@ -85,22 +88,25 @@ async def create_speech(
     body: SpeechRequest, request: Request, synthesizer: AppSynthesizer, turns: RequestTurns
 ) -> Response:
     """Speak `input`, as audio or as server-sent events."""
-    audio_format = find_format(body.response_format)
+    encoding = Encoding.named(body.response_format, body.sample_rate, body.bitrate)
     voice = body.voice if isinstance(body.voice, str) else body.voice.id
 
     def start() -> Iterator[Chunk]:
         for chunk in synthesizer.stream(
-            body.input, voice=voice, speed=body.speed, language=body.lang_code, sample_rate=body.sample_rate
+            body.input,
+            voice=voice,
+            speed=body.speed,
+            language=body.lang_code,
+            sample_rate=encoding.sample_rate,
         ):
             yield replace(chunk, samples=chunk.samples * body.volume_multiplier)
 
-    chunks = counted(start, turns)
+    chunks = await start_speech(request, turns, start)
     if body.stream_format == "sse":
-        events = _events(chunks, audio_format, body)
-        error_frame = b"data: %b\n\n"
-        return await turns.stream(events, EVENT_STREAM, {"Cache-Control": "no-cache"}, error_frame)
-    stream = _wants_stream(body, request, audio_format)
-    return await audio_response(chunks, audio_format, body.sample_rate, turns, stream=stream)
+        events, headers = _events(chunks, encoding, body), {"Cache-Control": "no-cache"}
+        return await stream_response(request, turns, events, EVENT_STREAM, headers, b"data: %b\n\n")
+    stream = _wants_stream(body, request, encoding.format)
+    return await audio_response(request, turns, chunks, encoding, stream=stream)
 
 
 @router.get("/audio/voices")
@@ -140,7 +146,7 @@ def _wants_stream(body: SpeechRequest, request: Request, audio_format: Format) -
     return audio_format.name not in (("wav", "flac") if reads_all_first else ("wav",))
 
 
-def _events(chunks: Iterable[Chunk], audio_format: Format, body: SpeechRequest) -> Iterator[bytes]:
+def _events(chunks: Iterable[Chunk], encoding: Encoding, body: SpeechRequest) -> Iterator[bytes]:
     """Usage counts characters in, and the model's frames out."""
     seconds = 0.0
 
@@ -150,7 +156,7 @@ def _events(chunks: Iterable[Chunk], audio_format: Format, body: SpeechRequest) 
             seconds += chunk.duration
             yield chunk
 
-    for audio, _ in encode_stream(measured(), audio_format, body.sample_rate):
+    for audio, _ in encode_stream(measured(), encoding):
         parts = (
             audio[start : start + EVENT_AUDIO_BYTES] for start in range(0, len(audio), EVENT_AUDIO_BYTES)
         )

@@ -36,7 +36,7 @@ class SearchResponse(BaseModel):
 
 
 async def _index(request: Request) -> Index:
-    index: Index | None = request.app.state.index
+    index: Index | None = request.app.state.service.index
     if index is None:
         raise NotFound("This server has no index. Start it with `sonant serve --index INDEX`.")
     return index
@@ -55,7 +55,7 @@ async def search(request: Request, index: AppIndex, turns: RequestTurns) -> Sear
         limit = upload.parse(SearchFields).limit
         try:
             await turns.run(index.check)
-            clip = collect(await turns.collect(counted(index.embedder.stream(upload.file), turns)))
+            clip = collect(await turns.collect(counted(index.embedder.stream(upload.file))))
             return SearchResponse(hits=await turns.run(index.nearest, clip.embedding, limit))
         finally:
             turns.close()  # a decoder must close before its file

@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterator
 from contextlib import closing
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
 from starlette.responses import Response
@@ -11,7 +11,8 @@ from starlette.responses import Response
 from sonant import limits
 from sonant.http.bodies import upload_schema
 from sonant.http.dependencies import AppEmbedder, RequestTurns, RequestUpload
-from sonant.http.turns import NDJSON, Turns
+from sonant.http.streams import NDJSON, ndjson_response, wants_ndjson
+from sonant.serving.metrics import count_heard
 from sonant.sound import Classification, Embedding, Window
 from sonant.sound.labels import TEMPLATE, Labels
 from sonant.sound.results import collect
@@ -68,11 +69,11 @@ def json_response(body: object) -> Response:
     return Response(to_json(body, fallback=lambda array: array.tolist()), media_type="application/json")
 
 
-def counted(stream: Generator[Window | Embedding, None, None], turns: Turns) -> Iterator[Window | Embedding]:
+def counted(stream: Generator[Window | Embedding, None, None]) -> Iterator[Window | Embedding]:
     with closing(stream):
         for item in stream:
             if isinstance(item, Embedding):
-                turns.heard(item.duration)
+                count_heard(item.duration)
             yield item
 
 
@@ -82,7 +83,9 @@ def counted(stream: Generator[Window | Embedding, None, None], turns: Turns) -> 
     responses={200: {"content": {NDJSON: {}}}},
     openapi_extra=upload_schema(EmbedFields),
 )
-async def embed(upload: RequestUpload, embedder: AppEmbedder, turns: RequestTurns) -> Response:
+async def embed(
+    request: Request, upload: RequestUpload, embedder: AppEmbedder, turns: RequestTurns
+) -> Response:
     """The unit vector of a recording, and one for each 10-second window.
 
     With `Accept: application/x-ndjson`: a line per window as it is computed, then the whole clip's line.
@@ -95,12 +98,12 @@ async def embed(upload: RequestUpload, embedder: AppEmbedder, turns: RequestTurn
         return ClipEmbedding(model=embedder.model, duration=item.duration, embedding=item.embedding.tolist())
 
     def lines() -> Iterator[BaseModel]:
-        yield from map(line, counted(embedder.stream(upload.file, hop), turns))
+        yield from map(line, counted(embedder.stream(upload.file, hop)))
 
-    if turns.wants_ndjson:
-        return await turns.ndjson(lines())
+    if wants_ndjson(request):
+        return await ndjson_response(request, turns, lines())
     stream = embedder.stream(upload.file, hop, max_windows=limits.MAX_WINDOWS)
-    clip = collect(await turns.collect(counted(stream, turns)))
+    clip = collect(await turns.collect(counted(stream)))
     return await turns.run(lambda: json_response({"model": embedder.model, **vars(clip)}))
 
 
@@ -120,5 +123,5 @@ async def classify(upload: RequestUpload, embedder: AppEmbedder, turns: RequestT
     vectors = await turns.collect(embedder.stream_labels(fields.labels, fields.template))
     max_windows = min(limits.MAX_WINDOWS, limits.MAX_SCORES // len(vectors))
     stream = embedder.stream(upload.file, fields.hop, max_windows=max_windows)
-    clip = collect(await turns.collect(counted(stream, turns)))
+    clip = collect(await turns.collect(counted(stream)))
     return await turns.run(lambda: json_response(Labels(vectors, embedder.logit_scale).classify(clip)))

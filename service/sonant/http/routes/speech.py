@@ -6,16 +6,16 @@ from functools import partial
 from itertools import islice
 from typing import Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from sonant import limits
 from sonant.http.dependencies import AppSynthesizer, RequestTurns
-from sonant.http.spoken import AUDIO_CONTENT, MAX_NAME_CHARACTERS, audio_response, counted
-from sonant.http.turns import NDJSON
+from sonant.http.speech_replies import AUDIO_CONTENT, MAX_NAME_CHARACTERS, audio_response, start_speech
+from sonant.http.streams import NDJSON, ndjson_response, wants_ndjson
 from sonant.speech import Chunk
-from sonant.speech.formats import FORMATS, Format, encode_stream, find_format
-from sonant.speech.synthesizer import SAMPLE_RATE
+from sonant.speech.formats import FORMATS, Encoding
+from sonant.speech.results import encode_stream
 from sonant.speech.text import Sentence
 from sonant.speech.voices import DEFAULT_VOICE
 
@@ -40,7 +40,8 @@ class SynthesizeRequest(_Reading):
     phonemes: str | None = Field(None, description="In Kokoro's alphabet, instead of `text`.")
     speed: float = Field(1.0, description=f"From {limits.MIN_SPEED} to {limits.MAX_SPEED:g}.")
     format: str = Field("wav", json_schema_extra={"enum": list(FORMATS)})
-    sample_rate: int = SAMPLE_RATE
+    sample_rate: int | None = Field(None, description="By default 24,000, where the format allows it.")
+    bitrate: int | None = Field(None, description="In kbit/s, for mp3, opus and aac.")
     stream: bool | None = Field(None, description="By default, every format but WAV is sent as it is made.")
 
 
@@ -87,14 +88,17 @@ class VoiceList(BaseModel):
         }
     },
 )
-async def synthesize(body: SynthesizeRequest, synthesizer: AppSynthesizer, turns: RequestTurns) -> Response:
+async def synthesize(
+    body: SynthesizeRequest, request: Request, synthesizer: AppSynthesizer, turns: RequestTurns
+) -> Response:
     """Speak text or phonemes."""
-    audio_format = find_format(body.format)
-    chunks = counted(partial(synthesizer.stream, **body.model_dump(exclude={"format", "stream"})), turns)
-    if turns.wants_ndjson:
-        return await turns.ndjson(_lines(chunks, audio_format, body.sample_rate))
-    stream = audio_format.name != "wav" if body.stream is None else body.stream
-    return await audio_response(chunks, audio_format, body.sample_rate, turns, stream=stream)
+    encoding = Encoding.named(body.format, body.sample_rate, body.bitrate)
+    options = body.model_dump(exclude={"format", "stream", "bitrate"}) | {"sample_rate": encoding.sample_rate}
+    chunks = await start_speech(request, turns, partial(synthesizer.stream, **options))
+    if wants_ndjson(request):
+        return await ndjson_response(request, turns, _lines(chunks, encoding))
+    stream = encoding.format.name != "wav" if body.stream is None else body.stream
+    return await audio_response(request, turns, chunks, encoding, stream=stream)
 
 
 @router.post("/phonemize")
@@ -120,7 +124,7 @@ def _batches(sentences: Iterator[str]) -> Iterator[str]:
         yield " ".join(batch)
 
 
-def _lines(chunks: Iterable[Chunk], audio_format: Format, sample_rate: int) -> Iterator[SpeechLine]:
-    for audio, words in encode_stream(chunks, audio_format, sample_rate):
+def _lines(chunks: Iterable[Chunk], encoding: Encoding) -> Iterator[SpeechLine]:
+    for audio, words in encode_stream(chunks, encoding):
         timed = [TimedWord.model_validate(word, from_attributes=True) for word in words]
         yield SpeechLine(audio=base64.b64encode(audio).decode(), words=timed)

@@ -8,7 +8,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel, Field
 
 from sonant import __version__
-from sonant.http.dependencies import AppSettings
+from sonant.http.dependencies import AppService
 
 router = APIRouter(tags=["status"])
 
@@ -27,9 +27,9 @@ class Health(BaseModel):
 
 
 @router.get("/health")
-async def health(settings: AppSettings) -> Health:
+async def health(service: AppService) -> Health:
     """Answers as soon as the server takes requests."""
-    store, index = settings.store, settings.index is not None
+    store, index = service.store, service.index is not None
     stages = {name: Stage(**stage) for name, stage in store.devices().items()}
     return Health(status="ok", version=__version__, backend=store.backend, stages=stages, index=index)
 

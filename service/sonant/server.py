@@ -9,10 +9,11 @@ from fastapi import FastAPI
 
 from sonant import __version__
 from sonant.errors import Unavailable
+from sonant.failures import log
 from sonant.http.app import create_app
-from sonant.http.errors import log
 from sonant.http.guard import is_loopback
-from sonant.http.key import api_key
+from sonant.serving.key import api_key
+from sonant.serving.service import Service
 from sonant.settings import Settings
 
 # Longer than a proxy's or a client's own, so that it is never we who close a connection about to be used.
@@ -29,13 +30,12 @@ def run(settings: Settings) -> None:
     with _bind(settings.host, settings.port) as listener:
         address, port = listener.getsockname()[:2]
         key = settings.api_key if is_loopback(address) else api_key(settings)
-        app = create_app(replace(settings, host=address, port=port, api_key=key))
-        _preload(app, settings.preload)
+        service = Service(replace(settings, host=address, port=port, api_key=key))
+        app = create_app(service)
+        service.preload()
         listener.listen()
         host = f"[{address}]" if ":" in address else address
-        log.info(
-            "Sonant %s on %s is at http://%s:%d", __version__, app.state.settings.store.backend, host, port
-        )
+        log.info("Sonant %s on %s is at http://%s:%d", __version__, service.store.backend, host, port)
         if key:
             log.info("Requests need the API key, which `sonant key` shows.")
         _serve(app, listener, settings.shutdown_seconds)
@@ -68,12 +68,3 @@ def _bind(host: str, port: int) -> socket.socket:
         cure = "Choose another with --host or --port."
         raise Unavailable(f"Cannot listen on {host}:{port}: {error.strerror}. {cure}") from None
     return listener
-
-
-def _preload(app: FastAPI, jobs: tuple[str, ...]) -> None:
-    if app.state.index is not None:
-        app.state.index.check()
-    if "speech" in jobs:
-        app.state.synthesizer.warm_up()
-    if "sound" in jobs:
-        app.state.embedder.warm_up()

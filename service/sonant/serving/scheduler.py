@@ -13,15 +13,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
-from starlette.requests import ClientDisconnect
-
 from sonant.errors import Unavailable
-from sonant.http import metrics
+from sonant.serving import metrics
 
 # Slow clients hold no turn, but each holds a little memory.
 MAX_SLOW_CLIENTS = 256
 
 T = TypeVar("T")
+
+
+class ClientLeft(Exception):
+    """Nobody wants the answer any more."""
 
 
 @dataclass
@@ -59,7 +61,7 @@ class Scheduler:
         finally:
             self._open -= 1
 
-    async def take_turn(self, piece: Callable[[], T], account: Account, hung_up: asyncio.Future[None]) -> T:
+    async def take_turn(self, piece: Callable[[], T], account: Account, left: asyncio.Future[object]) -> T:
         loop = asyncio.get_running_loop()
         granted: asyncio.Future[None] = loop.create_future()
         account.due = max(account.due, self._clock)
@@ -67,9 +69,9 @@ class Scheduler:
         self._grant()
         try:
             if not granted.done():
-                await asyncio.wait([granted, hung_up], return_when=asyncio.FIRST_COMPLETED)
-            if hung_up.done():
-                raise ClientDisconnect
+                await asyncio.wait([granted, left], return_when=asyncio.FIRST_COMPLETED)
+            if left.done():
+                raise ClientLeft
             started = time.perf_counter()
             result = await loop.run_in_executor(self._pool, piece)
             seconds = time.perf_counter() - started

@@ -1,0 +1,48 @@
+"""Whose fault an error is. Every interface asks here, so that all give one answer."""
+
+import logging
+import traceback
+from dataclasses import dataclass
+
+from milrun import InputError, MilrunError, ModelError
+from sonant.errors import SonantError
+from sonant_models import StoreError
+
+log = logging.getLogger("sonant")
+
+# The first kind that fits decides. Any other error is a fault of ours.
+_STATUSES = ((InputError, 400), (StoreError, 503), (ModelError, 503))
+OUR_FAULT = 500
+
+
+@dataclass(frozen=True)
+class Failure:
+    status: int
+    message: str
+
+
+def status_of(error: Exception) -> int:
+    """The HTTP status that stands for `error`: 4xx is the caller's fault, and 503 is nobody's."""
+    if isinstance(error, SonantError):
+        return error.status
+    return next((status for kind, status in _STATUSES if isinstance(error, kind)), OUR_FAULT)
+
+
+def report(error: Exception, request_id: str) -> Failure:
+    """What a server's client is told of `error`. What it may not be told goes to the log."""
+    status = status_of(error)
+    if status == OUR_FAULT:
+        log.error("%s failed with %s", request_id, _trace(error))
+        return Failure(status, f"The server failed. Its log has the details, under request id {request_id}.")
+    if status > OUR_FAULT and not isinstance(error, SonantError):
+        log.error("%s %s", request_id, error)
+    if isinstance(error, ModelError):  # its message names the package's path
+        return Failure(status, "A model cannot be run. `sonant doctor` on the server says why.")
+    return Failure(status, str(error))
+
+
+def _trace(error: BaseException) -> str:
+    """A message may quote what the user sent, so only the engine's is kept: it never sees their text."""
+    message = f": {error}" if isinstance(error, MilrunError) else ""
+    cause = f"caused by {_trace(error.__cause__)}" if error.__cause__ else ""
+    return f"{type(error).__name__}{message}\n{''.join(traceback.format_tb(error.__traceback__))}{cause}"

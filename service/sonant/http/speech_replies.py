@@ -1,0 +1,68 @@
+"""What the routes that answer with speech share."""
+
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack, closing
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
+
+from fastapi import Request, Response
+
+from sonant import limits
+from sonant.http.streams import stream_response
+from sonant.serving.metrics import SpeechCounter
+from sonant.serving.temp_space import IN_MEMORY_BYTES, Grow
+from sonant.serving.turns import Turns
+from sonant.speech import Chunk
+from sonant.speech.formats import FORMATS, Encoding
+from sonant.speech.results import encode_stream
+
+FILE_BLOCK_BYTES = 4 * limits.MIB
+MAX_NAME_CHARACTERS = 4096
+AUDIO_CONTENT: dict[str, Any] = {
+    each.media_type: {"schema": {"type": "string", "format": "binary"}} for each in FORMATS.values()
+}
+
+
+async def start_speech(
+    request: Request, turns: Turns, start: Callable[[], Iterable[Chunk]]
+) -> Iterator[Chunk]:
+    """The chunks of `start()`, which takes a turn, since checking a book takes a while."""
+    await turns.wait_for("kokoro")
+    return SpeechCounter(request.state.started).counted(turns.closing(await turns.run(start)))
+
+
+async def audio_response(
+    request: Request, turns: Turns, chunks: Iterable[Chunk], encoding: Encoding, *, stream: bool
+) -> Response:
+    """Audio that is sent as it is made, or else a finished file with true sizes in its header."""
+    media_type = encoding.format.media_type
+    if stream:
+        pieces = (audio for audio, _ in encode_stream(chunks, encoding))
+        return await stream_response(request, turns, pieces, media_type)
+    with ExitStack() as stack:
+        file = stack.enter_context(SpooledTemporaryFile(IN_MEMORY_BYTES))
+        grow = stack.enter_context(request.app.state.service.temp_space.claim())
+        with closing(_write(chunks, file, encoding, grow)) as steps:
+            await turns.collect(steps)
+        size = file.seek(0, 2)
+        file.seek(0)
+        if size <= FILE_BLOCK_BYTES:
+            return Response(file.read(), media_type=media_type)
+        blocks = _blocks(file, stack.pop_all())
+        return await stream_response(request, turns, blocks, media_type, {"Content-Length": str(size)})
+
+
+def _write(
+    chunks: Iterable[Chunk], file: IO[bytes], encoding: Encoding, grow: Grow
+) -> Generator[None, None, None]:
+    with encoding.open(file) as write:
+        for chunk in chunks:
+            write(chunk.samples)
+            grow(file.tell())
+            yield
+
+
+def _blocks(file: IO[bytes], held: ExitStack) -> Iterator[bytes]:
+    with held:
+        while block := file.read(FILE_BLOCK_BYTES):
+            yield block

@@ -1,0 +1,40 @@
+"""One server's models and workers, whichever protocol a request comes by."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from sonant.index import Index
+from sonant.serving.preparation import Preparation
+from sonant.serving.scheduler import Scheduler
+from sonant.serving.temp_space import TempSpace
+from sonant.serving.turns import Leaving, Turns
+from sonant.settings import Settings
+from sonant.sound import Embedder
+from sonant.speech import Synthesizer
+from sonant.store import open_store
+
+
+class Service:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.store = open_store(settings)
+        self.embedder = Embedder(settings)
+        self.index = Index(settings.index, self.embedder) if settings.index else None
+        self.synthesizer = Synthesizer(settings)
+        self.temp_space = TempSpace(settings.temp_mib)
+        self._scheduler = Scheduler(settings.workers, settings.queue_size)
+        self._preparation = Preparation(self.store)
+
+    def preload(self) -> None:
+        if self.index is not None:
+            self.index.check()
+        if "speech" in self.settings.preload:
+            self.synthesizer.warm_up()
+        if "sound" in self.settings.preload:
+            self.embedder.warm_up()
+
+    @contextmanager
+    def admit(self, leaving: Leaving) -> Iterator[Turns]:
+        """A request's turns. Raises `Unavailable` if the queue is full."""
+        with self._scheduler.admit(), closing(Turns(self._scheduler, self._preparation, leaving)) as turns:
+            yield turns
