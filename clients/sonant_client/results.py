@@ -69,6 +69,9 @@ class Classification(Result):
     duration: float
     scores: list[Score]
     windows: list[WindowScores]
+    fits: bool = True
+    """False if no label fits the sound."""
+    lost_seconds: float = 0.0
 
 
 class Hit(Result):
@@ -92,12 +95,21 @@ class Stage(Result):
     reason: str | None
 
 
+class Preparation(Result):
+    """A model that is `waiting`, `downloading` or `building`."""
+
+    model: str
+    step: str
+    fraction: float | None
+
+
 class Health(Result):
     status: str
     version: str
     backend: str
     index: bool
     stages: dict[str, Stage]
+    preparing: list[Preparation] = []
 
 
 class Word(Result):

@@ -4,14 +4,14 @@ import logging
 import traceback
 from dataclasses import dataclass
 
-from milrun import InputError, MilrunError, ModelError
+from milrun import MilrunError, ModelError
 from sonant.errors import SonantError
-from sonant_models import StoreError
+from sonant_models import InvalidModelInput, StoreError, UnknownModel
 
 log = logging.getLogger("sonant")
 
-# The first kind that fits decides. Any other error is a fault of ours.
-_STATUSES = ((InputError, 400), (StoreError, 503), (ModelError, 503))
+# Any other error is a fault of ours. So is milrun's InputError: a caller's arrays are checked before it runs.
+_STATUSES = ((InvalidModelInput, 400), (UnknownModel, 404), (StoreError, 503), (ModelError, 503))
 OUR_FAULT = 500
 
 

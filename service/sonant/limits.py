@@ -22,6 +22,12 @@ MAX_HITS = 1000
 MAX_CAPTION_CHARACTERS = 16_000  # far more than the text encoder's tokens hold; refused before tokenizing
 MAX_SCORES = 1_000_000  # windows times labels, in one reply
 MAX_EXCERPT_SECONDS = 60
+MAX_SEARCH_EXAMPLES = 64
+
+# Events
+MAX_EXAMPLES = 100  # clips in one request
+MAX_EXAMPLE_SECONDS = 60
+MAX_EVENTS = 200_000  # in one reply that is not streamed
 
 # Speech
 MAX_TEXT_CHARACTERS = 5_000_000
@@ -31,6 +37,11 @@ MAX_PAUSE_SECONDS = 60
 MIN_SPEECH_RATE = 8_000
 MAX_SPEECH_RATE = 96_000
 MAX_BLEND_VOICES = 64
+MIN_LOUDNESS_LUFS = -50
+MAX_LOUDNESS_LUFS = -12
+MAX_LEXICON_ENTRIES = 10_000  # in one request
+MAX_LEXICON_ENTRY_CHARACTERS = 200
+MAX_SSML_DEPTH = 100
 
 # All the arrays of one .npz, unpacked
 MAX_TENSOR_BYTES = 256 * MIB

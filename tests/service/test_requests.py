@@ -3,7 +3,9 @@
 import http.client
 import json
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import numpy as np
 import psutil
@@ -74,10 +76,13 @@ def test_temporary_files_share_one_limit_however_bodies_arrive(start_server):
     def status_of_another():
         return server.http.post("/embed", content=bytes(2 * MIB)).status_code
 
-    slow = http.client.HTTPConnection(server.url.removeprefix("http://"), timeout=60)
-    slow.request("POST", "/embed", bytes(3 * MIB), {"Content-Length": str(4 * MIB)})
-    assert 503 in (status_of_another() for _ in range(200))
-    slow.close()
+    def status_beside_a_slow_one(head_start_seconds):
+        with closing(http.client.HTTPConnection(server.url.removeprefix("http://"), timeout=60)) as slow:
+            slow.request("POST", "/embed", bytes(3 * MIB), {"Content-Length": str(4 * MIB)})
+            time.sleep(head_start_seconds)
+            return status_of_another()
+
+    assert 503 in map(status_beside_a_slow_one, [0.2, 1, 5, 20])
     assert 400 in (status_of_another() for _ in range(200))
 
 

@@ -35,9 +35,7 @@ def say(
     language: Annotated[str | None, Option(help="A tag such as en-gb. By default, the voice's own.")] = None,
     audio_format: Annotated[
         str | None,
-        Option(
-            "--format", help="wav, pcm, flac, mp3, opus, aac, mulaw or alaw. By default, the output's suffix."
-        ),
+        Option("--format", help="wav, pcm, flac, mp3, opus, aac, mulaw or alaw (the output's suffix)."),
     ] = None,
     sample_rate: Annotated[int | None, Option(help="In Hz (24000).")] = None,
     bitrate: Annotated[int | None, Option(help="In kbit/s, for mp3, opus and aac.")] = None,

@@ -14,8 +14,9 @@ from starlette.requests import Request
 
 from sonant import limits
 from sonant.errors import InvalidInput, LimitExceeded
+from sonant.serving.temp_space import IN_MEMORY_BYTES
 
-SPOOL_BYTES = limits.MIB
+MAX_FILES = 1 + limits.MAX_EXAMPLES
 MAX_FIELD_BYTES = 16 * 1024
 MAX_FIELDS = 2 * limits.MAX_LABELS
 
@@ -24,10 +25,26 @@ Model = TypeVar("Model", bound=BaseModel)
 
 @dataclass(frozen=True)
 class Upload:
-    """A seekable file with no name on disk, and the text fields that came with it."""
+    """Seekable files with no name on disk, and the text fields that came with them."""
 
-    file: BinaryIO
+    parts: dict[str, list[BinaryIO]]
     fields: dict[str, list[str]]
+
+    @property
+    def file(self) -> BinaryIO:
+        """The one file named `file`."""
+        files = self.files("file")
+        if not files:
+            raise InvalidInput("The form has no file named 'file'. With curl, send -F file=@PATH.")
+        if len(files) > 1:
+            raise LimitExceeded("The form has several files named 'file'. Send each in a request of its own.")
+        return files[0]
+
+    def files(self, name: str) -> list[BinaryIO]:
+        """All those of that name, in order."""
+        if name in self.fields:
+            raise InvalidInput(f"The field {name!r} is text, not a file. With curl, send -F {name}=@PATH.")
+        return self.parts.get(name, [])
 
     def parse(self, model: type[Model], lists: tuple[str, ...] = ()) -> Model:
         """The fields as `model`. Those named in `lists` may be repeated."""
@@ -44,34 +61,35 @@ def is_multipart(request: Request) -> bool:
 
 @asynccontextmanager
 async def open_upload(request: Request, max_bytes: int = limits.MAX_UPLOAD_BYTES) -> AsyncIterator[Upload]:
-    """The multipart field `file`, or else the raw body. Fields come from the form and the query."""
+    """A form's files, or else the raw body as `file`. Fields come from the form and the query."""
     request.state.max_body_bytes = max_bytes
     if is_multipart(request):
         form = await _read_form(request)
         try:
-            part = form.get("file")
-            if not isinstance(part, UploadFile):
-                raise InvalidInput("The form has no file named 'file'. With curl, send -F file=@PATH.")
-            yield Upload(part.file, _fields(request, form))
+            parts: dict[str, list[BinaryIO]] = {}
+            for name, part in form.multi_items():
+                if isinstance(part, UploadFile):
+                    parts.setdefault(name, []).append(part.file)
+            yield Upload(parts, _fields(request, form))
         finally:
             await form.close()
     else:
-        with SpooledTemporaryFile(SPOOL_BYTES) as file:
+        with SpooledTemporaryFile(IN_MEMORY_BYTES) as file:
             spool = UploadFile(cast(BinaryIO, file))  # writes to disk off the event loop
             async for block in request.stream():
                 await spool.write(block)
             file.seek(0)
-            yield Upload(spool.file, _fields(request, FormData()))
+            yield Upload({"file": [spool.file]}, _fields(request, FormData()))
 
 
 async def _read_form(request: Request) -> FormData:
     try:
-        return await request.form(max_files=1, max_fields=MAX_FIELDS, max_part_size=MAX_FIELD_BYTES)
+        return await request.form(max_files=MAX_FILES, max_fields=MAX_FIELDS, max_part_size=MAX_FIELD_BYTES)
     except HTTPException as error:
         # Starlette answers 400 for its limits too, and only its message tells them apart.
         if "maximum" in error.detail.lower():
             raise LimitExceeded(
-                f"{error.detail} Send one file (with curl, -F file=@PATH), "
+                f"{error.detail} Send at most {MAX_FILES} files (with curl, -F file=@PATH), "
                 f"and at most {limits.MAX_LABELS:,} short labels."
             ) from None
         raise

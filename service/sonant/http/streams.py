@@ -51,8 +51,8 @@ async def stream_response(
 
 
 async def ndjson_response(request: Request, turns: Turns, records: Iterable[object]) -> Response:
-    """A line of JSON for each dict, dataclass or pydantic model."""
-    lines = (to_json(record) + b"\n" for record in turns.closing(records))
+    """A line of JSON for each dict, dataclass or pydantic model. None only ends a turn."""
+    lines = (b"" if record is None else to_json(record) + b"\n" for record in turns.closing(records))
     return await stream_response(request, turns, lines, NDJSON, error_frame=b"%b\n")
 
 

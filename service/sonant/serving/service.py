@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from sonant.index import Index
-from sonant.serving.preparation import Preparation
+from sonant.serving.preparer import Preparer
 from sonant.serving.scheduler import Scheduler
 from sonant.serving.temp_space import TempSpace
 from sonant.serving.turns import Leaving, Turns
@@ -23,7 +23,7 @@ class Service:
         self.synthesizer = Synthesizer(settings)
         self.temp_space = TempSpace(settings.temp_mib)
         self._scheduler = Scheduler(settings.workers, settings.queue_size)
-        self._preparation = Preparation(self.store)
+        self._preparer = Preparer(self.store)
 
     def preload(self) -> None:
         if self.index is not None:
@@ -36,5 +36,5 @@ class Service:
     @contextmanager
     def admit(self, leaving: Leaving) -> Iterator[Turns]:
         """A request's turns. Raises `Unavailable` if the queue is full."""
-        with self._scheduler.admit(), closing(Turns(self._scheduler, self._preparation, leaving)) as turns:
+        with self._scheduler.admit(), closing(Turns(self._scheduler, self._preparer, leaving)) as turns:
             yield turns

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import ParamSpec, TypeVar
 
-from sonant.serving.preparation import Preparation
+from sonant.serving.preparer import Preparer
 from sonant.serving.scheduler import Account, ClientLeft, Scheduler
 
 P = ParamSpec("P")
@@ -19,9 +19,9 @@ Leaving = Callable[[], Awaitable[object]]
 class Turns:
     """One request's way to the workers. `leaving` is first called when there is something to wait for."""
 
-    def __init__(self, scheduler: Scheduler, preparation: Preparation, leaving: Leaving) -> None:
+    def __init__(self, scheduler: Scheduler, preparer: Preparer, leaving: Leaving) -> None:
         self._scheduler = scheduler
-        self._preparation = preparation
+        self._preparer = preparer
         self._leaving = leaving
         self._left: asyncio.Future[object] | None = None
         self._account = Account()
@@ -29,7 +29,7 @@ class Turns:
 
     async def wait_for(self, *models: str) -> None:
         """Have the models downloaded and built, if they are not. This holds no worker."""
-        for preparing in filter(None, [self._preparation.start(model) for model in models]):
+        for preparing in filter(None, [self._preparer.start(model) for model in models]):
             await asyncio.wait([preparing, self._watch()], return_when=asyncio.FIRST_COMPLETED)
             if not preparing.done():
                 raise ClientLeft

@@ -50,18 +50,28 @@ FORMATS = {
         Format("pcm", "audio/pcm"),
         Format("flac", "audio/flac", "flac", "flac", options={"metadata_header_padding": "0"}),
         # At a constant bit rate, players work out the right length even without a header.
-        Format("mp3", "audio/mpeg", "libmp3lame", "mp3", _MPEG_RATES, 4, _mp3_bitrates, {"id3v2_version": "0"}),
+        Format(
+            "mp3", "audio/mpeg", "libmp3lame", "mp3", _MPEG_RATES, 4, _mp3_bitrates, {"id3v2_version": "0"}
+        ),
         # Ogg holds audio back until a page is full: by default, a whole second of it.
         Format(
-            "opus", "audio/opus", "libopus", "ogg", _OPUS_RATES, 2,
-            lambda rate: range(6, 257), {"page_duration": "100000"},
+            "opus",
+            "audio/opus",
+            "libopus",
+            "ogg",
+            _OPUS_RATES,
+            2,
+            lambda rate: range(6, 257),
+            {"page_duration": "100000"},
         ),
         # A frame of AAC holds at most 6 bits for each sample.
-        Format("aac", "audio/aac", "aac", "adts", _MPEG_RATES, 3, lambda rate: range(8, 6 * rate // 1000 + 1)),
+        Format(
+            "aac", "audio/aac", "aac", "adts", _MPEG_RATES, 3, lambda rate: range(8, 6 * rate // 1000 + 1)
+        ),
         Format("mulaw", "audio/PCMU", "pcm_mulaw", "mulaw", (8000,)),
         Format("alaw", "audio/PCMA", "pcm_alaw", "alaw", (8000,)),
     )
-}  # fmt: skip
+}
 _OTHER_NAMES = {"ogg": "opus", "raw": "pcm", "ulaw": "mulaw"}
 
 

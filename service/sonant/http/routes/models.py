@@ -50,6 +50,7 @@ async def predict(
     if name not in store.packages:
         raise NotFound(f"There is no model {name[:80]!r}. The models are {', '.join(store.packages)}.")
     async with open_upload(request, limits.MAX_TENSOR_BYTES + limits.MIB) as upload:
+        await turns.wait_for(name)
         return Response(await turns.run(_predict, store, name, upload.file), media_type=NPZ)
 
 

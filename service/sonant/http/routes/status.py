@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from sonant import __version__
 from sonant.http.dependencies import AppService
+from sonant_models import Preparation
 
 router = APIRouter(tags=["status"])
 
@@ -23,6 +24,7 @@ class Health(BaseModel):
     version: str
     backend: str
     stages: dict[str, Stage] = Field(description="What each loaded package runs on, and why.")
+    preparing: list[Preparation] = Field(description="The models that are being downloaded or built.")
     index: bool = Field(description="Whether `/search` has an index.")
 
 
@@ -31,7 +33,14 @@ async def health(service: AppService) -> Health:
     """Answers as soon as the server takes requests."""
     store, index = service.store, service.index is not None
     stages = {name: Stage(**stage) for name, stage in store.devices().items()}
-    return Health(status="ok", version=__version__, backend=store.backend, stages=stages, index=index)
+    return Health(
+        status="ok",
+        version=__version__,
+        backend=store.backend,
+        stages=stages,
+        preparing=store.preparing(),
+        index=index,
+    )
 
 
 @router.get("/metrics", response_class=PlainTextResponse)

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from sonant_models import ModelStore
 
 
-class Preparation:
+class Preparer:
     """Only the event loop's thread calls it."""
 
     def __init__(self, store: ModelStore) -> None:
