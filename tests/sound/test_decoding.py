@@ -15,6 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sonant import InvalidInput, LimitExceeded, NotFound, SonantError, limits
+from sonant.sound import NoAudioTrack
 from sonant.sound.decode import decode
 
 RATE = 44_100
@@ -221,7 +222,7 @@ def test_playlists_are_not_followed(tmp_path):
         (written(np.zeros(99), 2), LimitExceeded, "sample rate"),
         (written(np.zeros(99), 10_000_000), LimitExceeded, "sample rate"),
         (written(np.zeros((99, 65))), LimitExceeded, "channels"),
-        ((np.zeros((2, 48_000)), 48_000), LimitExceeded, "channels"),
+        ((np.zeros((65, 48_000)), 48_000), LimitExceeded, "channels"),
         ((np.zeros((2, 2, 2)), 48_000), InvalidInput, "shaped"),
         (np.zeros(99), InvalidInput, "rate"),
         ("no such file.wav", NotFound, "no such file"),
@@ -235,7 +236,7 @@ def test_bad_audio_gets_its_cause(source, error, cause):
 
 
 def test_a_silent_film(ffmpeg):
-    with pytest.raises(InvalidInput, match="no audio track"):
+    with pytest.raises(NoAudioTrack, match="no audio track"):
         samples(ffmpeg("a.mp4", "-f lavfi -i testsrc=d=1:s=64x64 -an -c:v mpeg4"))
 
 
@@ -277,3 +278,79 @@ def test_damage_gives_finite_samples_or_our_own_error(which, changes, kept):
         assert error.status in (400, 413)
     else:
         assert len(got) and np.isfinite(got).all()
+
+
+NOISE = np.random.default_rng(0).normal(0, 0.1, 8 * 48_000)
+
+
+@pytest.mark.parametrize("junk", [bytes(4400), np.random.default_rng(0).bytes(4400)], ids=["zeros", "noise"])
+@pytest.mark.parametrize("name", ["a.mp3", "a.aac", "a.ac3", "a.m4a", "a.ogg", "a.opus", "a.flac", "a.ts"])
+def test_sound_after_damage_keeps_its_time(ffmpeg, name, junk):
+    file = bytearray(ffmpeg(name, audio=written(NOISE, 48_000)))
+    losses = []
+    whole = samples(bytes(file), on_loss=losses.append)
+    assert not losses
+    file[len(file) // 2 : len(file) // 2 + len(junk)] = junk
+    got = samples(bytes(file), on_loss=losses.append)
+    late = np.correlate(got[-24_000:], whole[-14_000:-10_000]).argmax() - 10_000 + len(got) - len(whole)
+    assert abs(late) / 48_000 < 0.03
+    silent_seconds = np.count_nonzero(got == 0) / 48_000
+    assert 0 < sum(losses) == pytest.approx(silent_seconds, abs=0.05)
+
+
+@pytest.mark.parametrize("name", ["a.mp3", "a.aac", "a.ogg"])
+def test_tags_between_joined_files_are_no_damage(ffmpeg, name):
+    losses = []
+    samples(ffmpeg(name, f"-metadata title={'a' * 5000}") * 2, on_loss=losses.append)
+    assert not losses
+
+
+SHORTS = (STEREO * 32768).astype(np.int16)
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        STEREO.T,
+        STEREO.tolist(),
+        STEREO.astype(">f4"),
+        (STEREO * 128 + 128).astype(np.uint8),
+        SHORTS.tolist(),
+        SHORTS.astype(np.int64),
+        SHORTS.astype(np.int32) << 16,
+        SHORTS.astype(np.int64) << 48,
+    ],
+    ids=lambda given: str(getattr(given, "dtype", "list")),
+)
+def test_samples_whose_scale_is_clear(given):
+    np.testing.assert_allclose(samples((given, float(RATE))), EXPECTED, atol=1e-6)
+
+
+def test_int32_that_holds_16_bits_is_told_from_a_faint_24_bit_recording():
+    values = np.array([0, 1001, -1280], np.int32)
+    np.testing.assert_array_equal(samples((values, 48_000)), values / 2**15)
+    np.testing.assert_array_equal(samples((values & ~255, 48_000)), (values & ~255) / 2**31)
+
+
+@pytest.mark.parametrize("given", [[0, 1, -1], [128, 255, 0], [0, 65_535], [-(2**23), 2**22]], ids=str)
+def test_samples_whose_scale_is_unclear_are_refused(given):
+    with pytest.raises(InvalidInput, match="full scale"):
+        samples((given, RATE))
+
+
+def test_no_channel_is_lost():
+    noise = NOISE[:200_000]
+    np.testing.assert_allclose(samples((np.stack([noise, -noise], 1), 48_000)), noise, atol=1e-6)
+    array = np.random.default_rng(1).normal(0, 1e-4, (len(noise), 8))
+    array[:, 5] = noise
+    assert snr(samples((array, 48_000)), noise) > 40
+    np.testing.assert_allclose(samples((array, 48_000), channel=6), noise, atol=1e-6)
+    for channel, cause in [(9, "the audio has 8"), (0, "counted from 1")]:
+        with pytest.raises(InvalidInput, match=cause):
+            samples((array, 48_000), channel=channel)
+
+
+@given(st.lists(st.sampled_from([1, -1, 0, 0.5, -0.3, 0.02, -0.001]), min_size=2, max_size=9))
+def test_one_sound_at_any_gains_loses_at_most_6_db(gains):
+    mixed = samples((np.outer(NOISE[:9000], gains), 48_000))
+    assert mixed.std() >= 0.49 * NOISE[:9000].std() * np.abs(gains).max()

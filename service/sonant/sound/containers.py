@@ -5,11 +5,11 @@ import itertools
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
-from typing import IO, Any, TypeAlias, cast
+from typing import IO, Any, cast
 
 import av
 import numpy as np
@@ -17,18 +17,20 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from sonant.errors import InvalidInput, NotFound
+from sonant.sound.arrays import BLOCK_FRAMES, Recording
 from sonant.sound.checks import check_duration, check_layout
-
-Recording: TypeAlias = tuple[NDArray[Any], int]
-"""Samples shaped [frames] or [frames, channels], and their rate: what `soundfile.read` returns."""
+from sonant.sound.damage import frames_and_gaps
 
 # Only containers that hold their own sound. Playlists (hls, concat, dash) would open what they name.
 _FORMATS = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,eac3,flac,flv,matroska,mov,mp3,mpeg,mpegts,ogg,tta,w64,wav,wv"
 # Opening a file would otherwise decode its cover art or first video frames, however large.
 _OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "none", "max_pixels": "1"}
-BLOCK_FRAMES = 1 << 16
 _HEADER_SLACK_SECONDS = 60
 _SEEK_LEAD_SECONDS = 1.0  # lossy decoders need a run-up
+
+
+class NoAudioTrack(InvalidInput):
+    """The file is whole, but holds no sound: a silent film."""
 
 
 @contextmanager
@@ -50,7 +52,7 @@ def opened(source: str | os.PathLike[str] | bytes | IO[bytes]) -> Iterator[IO[by
             raise InvalidInput(f"The file cannot be read: {error.strerror}.") from error
 
 
-def _container(file: IO[bytes]) -> InputContainer:
+def _container(file: IO[bytes], **options: str) -> InputContainer:
     def seek(offset: int, whence: int) -> int:
         try:
             return file.seek(offset, whence)
@@ -60,7 +62,9 @@ def _container(file: IO[bytes]) -> InputContainer:
     file.seek(0)
     nameless = SimpleNamespace(read=file.read, seek=seek, tell=file.tell)  # only the content picks the format
     try:
-        container = av.open(cast(IO[bytes], nameless), "r", options=_OPTIONS, metadata_errors="replace")
+        container = av.open(
+            cast(IO[bytes], nameless), "r", options=_OPTIONS | options, metadata_errors="replace"
+        )
     except av.FFmpegError as error:
         raise InvalidInput(
             "The file is not audio, or its header is damaged. "
@@ -73,23 +77,30 @@ def _sound_track(container: InputContainer) -> av.AudioStream:
     # iPhones add a spatial track that FFmpeg has no decoder for.
     tracks = [track for track in container.streams.audio if track.codec_context is not None]
     if not tracks:
-        raise InvalidInput("The file has no audio track that can be decoded. Export its sound as WAV or AAC.")
+        raise NoAudioTrack("The file has no audio track that can be decoded. Export its sound as WAV or AAC.")
     return max(tracks, key=lambda track: bool(track.disposition & av.stream.Disposition.default))
 
 
-def file_blocks(file: IO[bytes], start: float, max_seconds: float) -> Iterator[Recording]:
+def file_blocks(
+    file: IO[bytes], start: float, max_seconds: float, on_loss: Callable[[float], None]
+) -> Iterator[Recording]:
+    """Blocks shaped [frames, channels]. Silence stands in for damage, and `on_loss` is told its seconds."""
     seconds = 0.0
-    with _container(file) as container:
+    container = _container(file)
+    if container.format.name == "aac" and start == 0:
+        container.close()
+        container = _container(file, fflags="noparse")  # the parser hides the bytes that were skipped
+    with container:
         track = _sound_track(container)
         declared = (container.duration or 0) / av.time_base
         check_duration(declared - _HEADER_SLACK_SECONDS, max_seconds)
         measured = False
         try:
-            frames = _frames(container, track)
+            frames = frames_and_gaps(container, track)
             skip = 0.0
             if start > 0:
                 frames, skip = _seek(container, track, frames, start)
-            for block, rate in _batched(frames):
+            for block, rate in _batched(frames, on_loss):
                 seconds += len(block) / rate
                 if seconds > declared + _HEADER_SLACK_SECONDS and not measured:
                     _measure(file, max_seconds)
@@ -103,55 +114,54 @@ def file_blocks(file: IO[bytes], start: float, max_seconds: float) -> Iterator[R
             ) from error
 
 
-def _frames(container: InputContainer, track: av.AudioStream) -> Iterator[av.AudioFrame]:
-    """Decode a track. A few packets may fail harmlessly: tags amid an MP3, or half of a last PCM sample."""
-    codec = track.codec_context
-    if (container.format.name, codec.name) == ("caf", "alac"):
-        codec.options = {"flags2": "+skip_manual"}  # or FFmpeg trims the last packet's padding twice
-    failures = 0
-    for count, packet in enumerate(container.demux(track)):
-        try:
-            yield from track.decode(packet)
-        except av.InvalidDataError:
-            failures += 1
-            if not codec.name.startswith(("mp3", "pcm")) or failures > 3 + count // 100:
-                raise
-
-
 def _seek(
-    container: InputContainer, track: av.AudioStream, frames: Iterator[av.AudioFrame], start: float
-) -> tuple[Iterator[av.AudioFrame], float]:
+    container: InputContainer, track: av.AudioStream, frames: Iterator[av.AudioFrame | float], start: float
+) -> tuple[Iterator[av.AudioFrame | float], float]:
     """Frames from a little before `start`, and the seconds by which they are early."""
     if start <= _SEEK_LEAD_SECONDS or track.time_base is None:
         return frames, start
     origin = float((track.start_time or 0) * track.time_base)
     container.seek(int((origin + start - _SEEK_LEAD_SECONDS) / track.time_base), stream=track)
-    first = next(frames, None)
+    first = next((frame for frame in frames if isinstance(frame, av.AudioFrame)), None)
     if first is None:
         return frames, 0.0
     return itertools.chain([first], frames), origin + start - (first.time or 0.0)
 
 
-def _batched(frames: Iterable[av.AudioFrame]) -> Iterator[Recording]:
+def _batched(
+    frames: Iterable[av.AudioFrame | float], on_loss: Callable[[float], None]
+) -> Iterator[Recording]:
     """Join small codec frames inside FFmpeg: an array for each would cost as much as decoding it."""
 
-    def layout(frame: av.AudioFrame) -> tuple[int, int, str]:
+    def layout(frame: av.AudioFrame | float) -> tuple[int, int, str] | None:
+        if isinstance(frame, float):
+            return None
         return frame.sample_rate, frame.layout.nb_channels, frame.format.name
 
-    for (rate, channels, _), run in itertools.groupby(frames, key=layout):
+    missing = 0.0
+    for key, run in itertools.groupby(frames, key=layout):
+        if key is None:
+            missing = sum(cast(Iterator[float], run))
+            on_loss(missing)
+            continue
+        rate, channels, _ = key
         check_layout(rate, channels)
+        for left in range(round(missing * rate), 0, -BLOCK_FRAMES):
+            yield np.zeros((min(left, BLOCK_FRAMES), channels), np.float32), rate
+        missing = 0.0
         queue = av.AudioFifo()
-        for frame in run:
+        for frame in cast(Iterator[av.AudioFrame], run):
             frame.pts = None  # or the queue refuses gaps in the timestamps
             queue.write(frame)
-            if queue.samples >= BLOCK_FRAMES:
-                yield _drain(queue, channels), rate
+            while queue.samples >= BLOCK_FRAMES:
+                yield _take(queue, channels), rate
         if queue.samples:
-            yield _drain(queue, channels), rate
+            yield _take(queue, channels), rate
 
 
-def _drain(queue: av.AudioFifo, channels: int) -> NDArray[Any]:
-    frame = queue.read()
+def _take(queue: av.AudioFifo, channels: int) -> NDArray[Any]:
+    """Blocks have one size in every format, so that all are mixed down alike."""
+    frame = queue.read(min(queue.samples, BLOCK_FRAMES))
     assert frame is not None
     if frame.format.name == "s64":  # the one format that PyAV makes no array of
         return np.frombuffer(cast(bytes, frame.planes[0]), np.int64, frame.samples * channels).reshape(

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from sonant import limits
 from sonant.errors import InvalidInput, LimitExceeded, SonantError
+from sonant.in_order import in_order
 from sonant.settings import Settings
-from sonant.sound.ahead import in_order
+from sonant.sound.channels import check_channel
 from sonant.sound.decode import SAMPLE_RATE, Samples, Source, decode
 from sonant.sound.features import log_mel
 from sonant.sound.labels import TEMPLATE, Labels, captions
@@ -32,8 +33,8 @@ from sonant.sound.windows import WINDOW_SECONDS, check_hop, cut
 if TYPE_CHECKING:
     from sonant_models.clap import Clap
 
-# After a source's windows comes its end: None, or the error that stopped it.
-_Event: TypeAlias = Window | SonantError | None
+# After a source's windows comes its end: the seconds that were lost to damage, or the error that stopped it.
+_Step: TypeAlias = Window | SonantError | float
 
 
 class Embedder:
@@ -41,6 +42,7 @@ class Embedder:
 
     A source is a path, bytes, a binary file, or `(samples, rate)` as `soundfile.read` gives them.
     `hop` is the time in seconds from the start of one 10-second window to the start of the next.
+    `channel`, counted from 1, is the only one heard; without it, all are mixed.
     """
 
     def __init__(self, settings: Settings | None = None) -> None:
@@ -57,15 +59,20 @@ class Embedder:
         """What cosines are multiplied by before the softmax over labels."""
         return self._clap.logit_scale
 
-    def embed(self, source: Source, hop: float = WINDOW_SECONDS) -> Embedding:
+    def embed(self, source: Source, hop: float = WINDOW_SECONDS, *, channel: int | None = None) -> Embedding:
         """The vector of a whole recording, and those of its windows."""
-        return collect(self.stream(source, hop))
+        return collect(self.stream(source, hop, channel=channel))
 
     def stream(
-        self, source: Source, hop: float = WINDOW_SECONDS, *, max_windows: float = math.inf
+        self,
+        source: Source,
+        hop: float = WINDOW_SECONDS,
+        *,
+        channel: int | None = None,
+        max_windows: float = math.inf,
     ) -> Generator[Window | Embedding, None, None]:
         """Each window as it is computed, then the whole recording. Memory does not grow with its length."""
-        with closing(self._hear([source], hop, max_windows)) as items:
+        with closing(self._hear([source], hop, channel, max_windows)) as items:
             for item in items:
                 if isinstance(item, SonantError):
                     raise item
@@ -73,16 +80,31 @@ class Embedder:
 
     @overload
     def embed_many(
-        self, sources: Iterable[Source], hop: float = ..., *, return_errors: Literal[False] = ...
+        self,
+        sources: Iterable[Source],
+        hop: float = ...,
+        *,
+        channel: int | None = None,
+        return_errors: Literal[False] = ...,
     ) -> Iterator[Embedding]: ...
 
     @overload
     def embed_many(
-        self, sources: Iterable[Source], hop: float = ..., *, return_errors: Literal[True]
+        self,
+        sources: Iterable[Source],
+        hop: float = ...,
+        *,
+        channel: int | None = None,
+        return_errors: Literal[True],
     ) -> Iterator[Embedding | SonantError]: ...
 
     def embed_many(
-        self, sources: Iterable[Source], hop: float = WINDOW_SECONDS, *, return_errors: bool = False
+        self,
+        sources: Iterable[Source],
+        hop: float = WINDOW_SECONDS,
+        *,
+        channel: int | None = None,
+        return_errors: bool = False,
     ) -> Iterator[Embedding | SonantError]:
         """A result for each source, lazily and in order: the fastest way through many clips.
 
@@ -91,7 +113,7 @@ class Embedder:
         if isinstance(sources, str | bytes):
             raise InvalidInput("embed_many takes a list of sources. For a single one, use embed.")
         windows: list[Window] = []
-        with closing(self._hear(sources, hop, math.inf)) as items:
+        with closing(self._hear(sources, hop, channel, math.inf)) as items:
             for item in items:
                 if isinstance(item, Window):
                     windows.append(item)
@@ -120,10 +142,16 @@ class Embedder:
         return sum(len(self._tokens(text, name)) for text, name in zip(texts, names, strict=True))
 
     def classify(
-        self, source: Source, labels: Sequence[str], hop: float = WINDOW_SECONDS, template: str = TEMPLATE
+        self,
+        source: Source,
+        labels: Sequence[str],
+        hop: float = WINDOW_SECONDS,
+        template: str = TEMPLATE,
+        *,
+        channel: int | None = None,
     ) -> Classification:
         """How likely each label is, for the whole recording and for each window."""
-        return self.labels(labels, template).classify(self.embed(source, hop))
+        return self.labels(labels, template).classify(self.embed(source, hop, channel=channel))
 
     def labels(self, labels: Sequence[str], template: str = TEMPLATE) -> Labels:
         """Labels prepared once, to classify many embeddings."""
@@ -162,41 +190,47 @@ class Embedder:
         return self._threads + 1  # one more than can run, so that no core waits for the decoder
 
     def _hear(
-        self, sources: Iterable[Source], hop: float, max_windows: float
+        self, sources: Iterable[Source], hop: float, channel: int | None, max_windows: float
     ) -> Generator[Window | Embedding | SonantError, None, None]:
         """For each source, its windows and then either its whole or its error."""
         check_hop(hop)
+        check_channel(channel)
         average = TimeAverage()
-        jobs = self._jobs(sources, hop, WINDOW_SECONDS + hop * (max_windows - 1))
+        jobs = self._jobs(sources, hop, channel, WINDOW_SECONDS + hop * (max_windows - 1))
         with closing(jobs), closing(in_order(jobs, self._ahead)) as events:
             for event in events:
                 if isinstance(event, Window):
                     average.add(event, event.embedding)
                     yield event
+                    continue
+                if isinstance(event, SonantError):
+                    yield event
                 else:
-                    yield event or Embedding(average.duration, unit(average.mean()))
-                    average = TimeAverage()
+                    yield Embedding(average.duration, unit(average.mean()), lost_seconds=event)
+                average = TimeAverage()
 
     def _jobs(
-        self, sources: Iterable[Source], hop: float, max_seconds: float
-    ) -> Generator[Future[_Event] | _Event, None, None]:
+        self, sources: Iterable[Source], hop: float, channel: int | None, max_seconds: float
+    ) -> Generator[Future[_Step] | _Step, None, None]:
         """Decode on the caller's thread, and hand each window to the pool."""
         for source in sources:
+            losses: list[float] = []
+            blocks = decode(source, max_seconds=max_seconds, channel=channel, on_loss=losses.append)
             try:
-                with closing(decode(source, max_seconds=max_seconds)) as blocks:
+                with closing(blocks):
                     for start, samples in cut(blocks, hop):
                         self._load("clap_audio")
                         yield self._pool.submit(self._window, start, samples, self._clap.mel_bank)
             except SonantError as error:
                 yield error
             else:
-                yield None
+                yield math.fsum(losses)
 
     def _load(self, package: str) -> None:
         """On the caller's thread, where Ctrl-C can stop a first download."""
         self.settings.store.load(package)
 
-    def _window(self, start: int, samples: Samples, mel_bank: NDArray[np.float32]) -> _Event:
+    def _window(self, start: int, samples: Samples, mel_bank: NDArray[np.float32]) -> _Step:
         vector = unit(self._clap.embed_audio(log_mel(samples, mel_bank)))
         return Window(start / SAMPLE_RATE, (start + len(samples)) / SAMPLE_RATE, vector)
 

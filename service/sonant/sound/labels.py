@@ -51,7 +51,7 @@ class Labels:
             average.add(window, probabilities)
             windows.append(WindowScores(window.start, window.end, self._rank(probabilities)))
         whole = average.mean() if len(windows) > 1 else self._probabilities(clip.embedding)
-        return Classification(clip.duration, self._rank(whole), tuple(windows))
+        return Classification(clip.duration, self._rank(whole), tuple(windows), clip.lost_seconds)
 
     def _probabilities(self, embedding: Vector) -> NDArray[np.float64]:
         logits = np.vecdot(self._vectors, embedding).astype(np.float64) * self._logit_scale

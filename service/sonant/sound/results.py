@@ -1,7 +1,7 @@
 """What hearing returns. Times are in seconds, and vectors have unit length."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, is_dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -28,6 +28,8 @@ class Embedding:
     duration: float
     embedding: Vector
     windows: tuple[Window, ...] = ()
+    lost_seconds: float = 0.0
+    """How much of the recording was damaged, and heard as silence."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,16 @@ class Classification:
     duration: float
     scores: tuple[Score, ...]
     windows: tuple[WindowScores, ...]
+    lost_seconds: float = 0.0
+
+
+def as_record(result: object) -> Any:
+    """A result as the dicts and lists that its JSON holds."""
+    if is_dataclass(result):
+        return {name: as_record(value) for name, value in vars(result).items()}
+    if isinstance(result, tuple):
+        return list(map(as_record, result))
+    return result.tolist() if isinstance(result, np.ndarray) else result
 
 
 def collect(stream: Iterable[Window | Embedding]) -> Embedding:
