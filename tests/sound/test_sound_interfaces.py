@@ -1,5 +1,6 @@
 """The routes and the commands."""
 
+import io
 import json
 import subprocess
 import sys
@@ -31,10 +32,24 @@ def test_embed_takes_a_form_or_a_raw_body(server, files, references):
     audio = files["chirp"].read_bytes()
     reply = server.http.post("/embed", files={"file": ("wrong.mp3", audio)}).json()
     assert reply == server.http.post("/embed", content=audio).json()
-    assert list(reply) == ["model", "duration", "embedding", "windows"]
+    assert list(reply) == ["model", "duration", "embedding", "windows", "lost_seconds"]
     assert reply["duration"] == 10
     assert reply["embedding"] @ references["clips"][0] > 0.999
     assert [(window["start"], window["end"]) for window in reply["windows"]] == [(0, 10)]
+
+
+def npy(array):
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
+
+
+def test_samples_are_uploaded_as_npy(server, made, references):
+    hiss, rate = made.CLIPS["hiss"]
+    channels_first = np.stack([made.beeps(3.3, rate), hiss], axis=1).T
+    form = {"sample_rate": rate, "channel": 2}
+    reply = server.http.post("/embed", files={"file": npy(channels_first)}, data=form).json()
+    assert reply["embedding"] @ references["clips"][1] > 0.999
 
 
 def test_a_stream_holds_what_the_whole_reply_does(server, files):
@@ -82,11 +97,17 @@ def test_text_routes_agree_with_transformers(server, made, references):
     [
         ("/embed", {"content": b""}, 400, "empty"),
         ("/embed", {"content": b"hello" * 999, "headers": NDJSON}, 400, "not audio"),
+        ("/embed", {"content": npy(np.zeros(9))}, 400, "sample_rate"),
+        ("/embed?sample_rate=8000", {"content": b"RIFF"}, 400, "only for an .npy"),
+        ("/embed?sample_rate=8000", {"content": npy(np.zeros(9))[:-1]}, 400, "cut short"),
+        ("/embed?sample_rate=8000", {"content": npy(np.array([print]))}, 400, "numbers"),
+        ("/embed?sample_rate=8000", {"content": npy(np.zeros(0))}, 400, "no samples"),
+        ("/embed?sample_rate=nan", {"content": npy(np.zeros(9))}, 400, "rate"),
         ("/embed?hop=0", {"content": b"x"}, 400, "hop"),
         ("/embed?hop=nan", {"content": b"x"}, 400, "hop"),
         ("/classify", {"files": {"file": b"x"}}, 400, "labels"),
         ("/classify", {"files": {"file": b"x"}, "data": {"labels": "dog"}}, 400, "two different labels"),
-        ("/classify", {"files": {"file": b"x"}, "data": {"labels": list(range(2049))}}, 413, "2048"),
+        ("/classify", {"files": {"file": b"x"}, "data": {"labels": list(range(2049))}}, 413, "2,048"),
         ("/embed/text", {"json": {"texts": []}}, 400, "texts"),
         ("/embed/text", {"json": {"texts": ["dog " * 600]}}, 413, "512 tokens"),
         ("/v1/embeddings", {"json": {"input": [[1, 2]]}}, 400, "token ids"),

@@ -67,12 +67,22 @@ def _true_type(samples: NDArray[Any]) -> np.dtype[Any]:
     )
 
 
-def is_npy(file: IO[bytes]) -> bool:
+def file_or_samples(file: IO[bytes], sample_rate: float | None) -> IO[bytes] | tuple[NDArray[Any], float]:
+    """An upload as a source: an .npy file holds samples, and anything else is taken for an audio file."""
     file.seek(0)
-    return file.read(len(npy.MAGIC_PREFIX)) == npy.MAGIC_PREFIX
+    is_npy = file.read(len(npy.MAGIC_PREFIX)) == npy.MAGIC_PREFIX
+    if is_npy and sample_rate:
+        return _map_npy(file), sample_rate
+    if is_npy:
+        raise InvalidInput("An .npy file does not hold its rate. Send sample_rate with it.")
+    if sample_rate:
+        raise InvalidInput(
+            "sample_rate is only for an .npy file, since others hold their rate. Leave it out."
+        )
+    return file
 
 
-def map_npy(file: IO[bytes]) -> NDArray[Any]:
+def _map_npy(file: IO[bytes]) -> NDArray[Any]:
     """The array in an .npy file on disk: mapped, so its header cannot claim memory, and never unpickled."""
     file.seek(0)
     try:

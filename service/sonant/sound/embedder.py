@@ -31,6 +31,7 @@ from sonant.sound.results import (
 from sonant.sound.windows import WINDOW_SECONDS, check_hop, cut
 
 if TYPE_CHECKING:
+    from sonant_models import ModelStore
     from sonant_models.clap import Clap
 
 # After a source's windows comes its end: the seconds that were lost to damage, or the error that stopped it.
@@ -169,10 +170,16 @@ class Embedder:
         self.embed_text("silence")
 
     @cached_property
+    def _store(self) -> "ModelStore":
+        from sonant.store import open_store
+
+        return open_store(self.settings)
+
+    @cached_property
     def _clap(self) -> "Clap":
         from sonant_models.clap import Clap
 
-        return Clap(self.settings.store)
+        return Clap(self._store)
 
     @cached_property
     def _threads(self) -> int:
@@ -228,7 +235,7 @@ class Embedder:
 
     def _load(self, package: str) -> None:
         """On the caller's thread, where Ctrl-C can stop a first download."""
-        self.settings.store.load(package)
+        self._store.load(package)
 
     def _window(self, start: int, samples: Samples, mel_bank: NDArray[np.float32]) -> _Step:
         vector = unit(self._clap.embed_audio(log_mel(samples, mel_bank)))

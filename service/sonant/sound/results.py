@@ -58,7 +58,10 @@ class Classification:
 def as_record(result: object) -> Any:
     """A result as the dicts and lists that its JSON holds."""
     if is_dataclass(result):
-        return {name: as_record(value) for name, value in vars(result).items()}
+        record = {name: as_record(value) for name, value in vars(result).items()}
+        if isinstance(result, Embedding) and not result.windows:
+            del record["windows"]  # they have gone before
+        return record
     if isinstance(result, tuple):
         return list(map(as_record, result))
     return result.tolist() if isinstance(result, np.ndarray) else result

@@ -64,6 +64,7 @@ async def create_embeddings(
     if request.dimensions not in (None, DIMENSIONS):
         raise InvalidInput(f"CLAP's vectors have {DIMENSIONS} dimensions and cannot be shortened.")
     texts = request.texts()
+    await turns.wait_for("clap_text")
     vectors = await turns.collect(embedder.stream_text(texts))
 
     def encode(vector: Vector) -> list[float] | str:
