@@ -37,11 +37,13 @@ MAX_PAUSE_SECONDS = 60
 MIN_SPEECH_RATE = 8_000
 MAX_SPEECH_RATE = 96_000
 MAX_BLEND_VOICES = 64
+MAX_TEXT_VOICES = 256
 MIN_LOUDNESS_LUFS = -50
 MAX_LOUDNESS_LUFS = -12
 MAX_LEXICON_ENTRIES = 10_000  # in one request
 MAX_LEXICON_ENTRY_CHARACTERS = 200
 MAX_SSML_DEPTH = 100
+MAX_BOOK_BYTES = 128 * MIB  # a book's file, or what is unpacked of an EPUB: its text, styles and cover
 
 # All the arrays of one .npz, unpacked
 MAX_TENSOR_BYTES = 256 * MIB

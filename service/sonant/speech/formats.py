@@ -224,6 +224,7 @@ def _ffmpeg_encoder(file: IO[bytes], encoding: Encoding) -> Iterator[Write]:
     options = {"flush_packets": "1", "fflags": "bitexact", **audio_format.options}
     with av.open(file, "w", audio_format.container, container_options=options) as container:
         stream = cast(av.AudioStream, container.add_stream(audio_format.codec, sample_rate, layout="mono"))
+        stream.options = {"aac_coder": "fast"} if audio_format.codec == "aac" else {}  # three times as fast
         stream.bit_rate = encoding.bits_per_second
         written = 0
 
