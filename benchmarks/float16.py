@@ -36,10 +36,10 @@ class RoundingSettings(Settings):
 def stage_rows(store):
     """The self-check, as a healthy Mac would see it. In float32 stages, only the order of sums differs."""
     for name, package in store.packages.items():
-        entry = store.prepare(name)
+        entry = store.stored(name)
         plain = milrun.load(entry.model, optimize=False)
         cases = check_inputs(package, entry.probe_inputs())
-        found = min(agreement_db(plain.predict(x), store.load(name).predict(x)) for x in cases)
+        found = min(agreement_db(package, plain.predict(x), store.load(name).predict(x)) for x in cases)
         yield name, f"{found:.0f} dB", f"{package.tolerance_db:g} dB", found >= package.tolerance_db
 
 

@@ -36,7 +36,7 @@ jobs:
         uses: actions/cache@v4
         with:
           path: ~/.cache/huggingface/hub
-          key: weights-${{ hashFiles('models/sonant_models/catalog.py') }}
+          key: weights-${{ hashFiles('models/sonant_models/*/packages.py') }}
       - name: Install
         run: python -m pip install -c constraints.txt -e ".[dev]" -e "./clients[menubar]"
       - name: Build the models, and check them on Core ML

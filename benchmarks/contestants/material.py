@@ -9,7 +9,7 @@ from huggingface_hub import hf_hub_download
 from platformdirs import user_cache_path
 
 from harness import HERE, SHARED, environment, peers_python
-from sonant_models.catalog import KOKORO_WEIGHTS
+from sonant_models.kokoro.packages import WEIGHTS as KOKORO_WEIGHTS
 
 CACHE = user_cache_path("sonant-benchmarks", ensure_exists=True)
 VOICE = np.fromfile(SHARED / "voices" / "af_heart.bin", np.float32).reshape(-1, 1, 256)

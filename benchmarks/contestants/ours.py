@@ -12,10 +12,11 @@ def speech():
 
 def package(name, path=None):
     """The last output of a package of the store, or of the one at `path` in its place."""
+    import milrun
     from sonant_models import ModelStore
 
     store = ModelStore()
-    model = store.package(name).on_milrun(path) if path else store.load(name)
+    model = milrun.load(path, products=store.load(name).products) if path else store.load(name)
     return lambda feed: [*model.predict(feed).values()][-1].ravel("K")
 
 

@@ -23,25 +23,21 @@ def check_inputs(package: Package, probe: Arrays) -> list[Arrays]:
     return [probe] if all(long[name] is probe[name] for name in probe) else [probe, long]
 
 
-def agreement_db(expected: Arrays, given: Arrays) -> float:
-    """The worst output's signal-to-noise ratio; minus infinity if it is missing, misshapen or not finite."""
-    # The vocoder's anchor is a mean near zero that nothing reads.
-    return min(_snr_db(name, array, given.get(name)) for name, array in expected.items() if name != "anchor")
+def agreement_db(package: Package, expected: Arrays, given: Arrays) -> float:
+    """The worst output's signal-to-noise ratio; minus infinity if one is missing, misshapen or not finite."""
+    for name, array in expected.items():
+        if (
+            name not in given
+            or given[name].shape != array.shape
+            or not np.isfinite(given[name] - array).all()
+        ):
+            return -math.inf
+    expected, given = package.comparable(expected), package.comparable(given)
+    return min(snr_db(array, given[name]) for name, array in expected.items())
 
 
-def _snr_db(name: str, expected: NDArray[Any], given: NDArray[Any] | None) -> float:
-    if given is None or given.shape != expected.shape or not np.isfinite(given - expected).all():
-        return -math.inf
-    if name == "spectrum":
-        expected, given = _cartesian(expected), _cartesian(given)
+def snr_db(expected: NDArray[Any], given: NDArray[Any]) -> float:
     signal, noise = (float(np.square(x, dtype=np.float64).sum()) for x in (expected, given - expected))
     if not noise:
         return EXACT_DB
     return min(EXACT_DB, 10 * math.log10(signal / noise)) if signal else -math.inf
-
-
-def _cartesian(spectrum: NDArray[Any]) -> NDArray[Any]:
-    """Rounding may flip a phase between -pi and pi, except in the first bin, where the sign must hold."""
-    magnitude, phase = np.split(spectrum, 2, axis=1)
-    parts = [magnitude * np.cos(phase), magnitude * np.sin(phase), (magnitude * phase)[:, :1]]
-    return np.concatenate(parts, axis=1)

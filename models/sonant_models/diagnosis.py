@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import milrun
 from sonant_models.agreement import agreement_db
-from sonant_models.store import ModelStore
+from sonant_models.model_store import ModelStore
 
 _TIMED_RUNS = 3
 
@@ -26,7 +26,7 @@ class Diagnosis:
 
 
 def diagnose(store: ModelStore, name: str) -> Diagnosis:
-    model, entry = store.load(name), store.prepare(name)
+    model, entry = store.load(name), store.stored(name)
     inputs = entry.probe_inputs()
     given = model.predict(inputs)
     seconds = []
@@ -36,7 +36,9 @@ def diagnose(store: ModelStore, name: str) -> Diagnosis:
         seconds.append(time.perf_counter() - start)
     return Diagnosis(
         **store.devices()[name],
-        agreement_db=agreement_db(milrun.load(entry.model, optimize=False).predict(inputs), given),
+        agreement_db=agreement_db(
+            store.package(name), milrun.load(entry.model, optimize=False).predict(inputs), given
+        ),
         tolerance_db=store.package(name).tolerance_db,
         milliseconds=1000 * min(seconds),
     )

@@ -1,13 +1,11 @@
 """What can go wrong with a model. Each message names the cause and the cure."""
 
-from milrun import InputError
-
 
 class ModelsError(Exception):
     """The base of every error that this package raises on purpose."""
 
 
-class InvalidModelInput(ModelsError, InputError):
+class InvalidModelInput(ModelsError):
     """The caller's arrays, package or settings cannot be used as they are."""
 
 

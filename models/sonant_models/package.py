@@ -1,25 +1,23 @@
-"""How a package is described: where its weights come from, what it takes and what it gives."""
+"""How a model is described: where its weights come from, and what each package takes and gives."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 from typing import Any, Literal, Protocol
 
 from numpy.typing import NDArray
-
-import milrun
 
 Arrays = dict[str, NDArray[Any]]
 Precision = Literal["float32", "float16", "palette8"]
 
 
-class Model(Protocol):
+class Predictor(Protocol):
     def predict(self, inputs: Mapping[str, NDArray[Any]], /) -> Arrays: ...
 
 
-Loader = Callable[[str], Model]
+Loader = Callable[[str], Predictor]
 
 
 @dataclass(frozen=True)
@@ -28,6 +26,10 @@ class HubFile:
     revision: str
     path: str
     sha256: str | None = None
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.path).name
 
 
 @dataclass(frozen=True)
@@ -72,24 +74,33 @@ class Tensor:
 
 @dataclass(frozen=True)
 class Package:
-    """Functions are named as `module:function`, so that only the process that builds imports them."""
+    """One mlpackage. A function is named as `module:function` where only the builder should import it."""
 
     name: str
-    group: str  # packages of a group are built together
     network: str
     recipe: int  # goes up with every change to the network, so that stores rebuild it
-    probe: str  # runs the group on a small, realistic input
-    weights: HubFile
     inputs: Mapping[str, Tensor]
     outputs: Mapping[str, Tensor]
-    tolerance_db: float  # the least signal-to-noise ratio against milrun that a device may show
+    tolerance_db: float  # the least signal-to-noise ratio against float32 that a device may show
+    comparable: Callable[[Arrays], Arrays] = dict  # the outputs, in the form in which they are compared
     needs_float32: bool = False
     fixed_point: bool = False  # its answers hold when milrun multiplies in 16 bits
     float16_interface: bool = False  # in float16, its inputs and outputs are too
     recurrent: bool = False
-    assets: tuple[HubFile, ...] = ()
-    extras: str | None = None  # a pattern of files to download along with the weights
+    assets: tuple[HubFile, ...] = ()  # small files that are kept with it
+    tables: Mapping[str, str] = field(
+        default_factory=dict
+    )  # arrays to keep, and the functions that give them
 
-    def on_milrun(self, path: Path, optimize: bool = True) -> milrun.Model:
-        """A build of this package, or a stand-in for it, loaded with the options that suit it."""
-        return milrun.load(path, optimize, fixed_point=self.fixed_point)
+
+@dataclass(frozen=True)
+class Model:
+    """Packages that are downloaded and built together, from one checkpoint."""
+
+    name: str
+    packages: tuple[Package, ...]
+    weights: HubFile
+    probe: Callable[[Loader], None]  # runs every package on a small, realistic input
+    reader: str = "sonant_models.builder.weights:read_safetensors"
+    extras: tuple[HubFile, ...] = ()  # files that a user may want too, fetched along with the weights
+    family: str | None = None  # a name that stands for several models

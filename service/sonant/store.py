@@ -18,5 +18,7 @@ def open_store(settings: Settings) -> ModelStore:
     key = settings.home, settings.backend, settings.precision, settings.data_dir
     with _opening:
         if (store := _open.get(key)) is None:
-            store = _open[key] = ModelStore(settings.home, settings.backend, settings.precision)
+            store = _open[key] = ModelStore(
+                settings.home, settings.backend, settings.precision, data_dir=settings.data_dir
+            )
         return store

@@ -39,8 +39,9 @@ def _built_home(tmp_path_factory):
         patch.setenv("TEST_WITHOUT_NATIVE_MODULES", "1")
         with closing(Child()) as child:  # one for all three, to import coremltools once
             for precision in ("float32", "float16", "palette8"):
-                group = [(tiny.PACKAGE, precision)]
-                child.call("sonant_models.builder.jobs:build", folder / "home" / "models", group, False)
+                store = tiny.open_store(folder / "home", precision=precision)
+                job = store.layout, tiny.MODEL, {"tiny": store.entry("tiny")}, {"tiny": precision}
+                child.call("sonant_models.builder.jobs:build", *job)
     return folder / "home"
 
 

@@ -8,7 +8,7 @@ import re
 import shutil
 import sys
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import coreml_double
@@ -17,7 +17,6 @@ import pytest
 import tiny
 
 from sonant_models import ModelStore, StoreError
-from sonant_models.catalog import PACKAGES
 from sonant_models.coreml import worker
 from sonant_models.coreml.devices import candidates
 
@@ -53,7 +52,7 @@ def mac(tmp_path, monkeypatch):
 
 
 def open_store(home, **changes):
-    return ModelStore(home, packages=[replace(tiny.PACKAGE, **changes)])
+    return tiny.open_store(home, "auto", **changes)
 
 
 def assert_right(store, x=tiny.X):
@@ -133,7 +132,7 @@ def test_nan_is_never_served_and_a_device_that_repeats_it_is_left(home, mac):
 
 
 def test_each_stage_keeps_off_the_devices_that_fail_it(mac):
-    packages = {package.name: package for package in PACKAGES}
+    packages = ModelStore().packages
     assert candidates(packages["kokoro_vocoder"], "float16") == ["Neural Engine", "GPU", "CPU"]
     assert candidates(packages["kokoro_prosody"], "float16") == ["Neural Engine", "CPU"]
     assert candidates(packages["kokoro_tail"], "float32") == ["GPU", "CPU"]
@@ -150,7 +149,7 @@ def test_without_core_ml_auto_is_milrun_and_coreml_is_refused(mac, version):
 
 
 def test_the_server_says_what_a_stage_runs_on_and_why(mac, store, start_server, tmp_path, monkeypatch):
-    entry = store.prepare("kokoro_tail")
+    entry = store.stored("kokoro_tail")
     shutil.copytree(entry.folder, tmp_path / "home" / "models" / entry.folder.name)
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join(sys.path))
     mac.fails({GPU: "noise"})

@@ -15,7 +15,6 @@ from hypothesis import strategies as st
 import milrun
 from sonant.errors import InvalidInput, LimitExceeded
 from sonant.http.npz import read_npz
-from sonant_models.catalog import PACKAGES
 
 
 def npz(save=np.savez, **arrays):
@@ -44,12 +43,12 @@ def test_the_listings_signatures_are_kept(shared, store, name):
     declared = re.findall(
         r"tensor<\w+, \[(.*?)\]> (\w+)", re.search(r"func main<ios17>\((.*?)\)", listing)[1]
     )
-    model = milrun.load(store.prepare(name).model, optimize=False)
+    model = milrun.load(store.stored(name).model, optimize=False)
     assert [(", ".join(str(size or "?") for size in x.shape), n) for n, x in model.inputs.items()] == declared
     assert list(model.outputs) == re.search(r"\} -> \((.*?)\)", listing)[1].split(", ")
 
 
-def test_predict_runs_a_package_on_raw_inputs(server):
+def test_predict_runs_a_package_on_raw_inputs(server, store):
     """With no pitch the source is a constant, whose Hann spectrum has two bins, the second half the first."""
     body = npz(np.savez_compressed, F0_curve=np.zeros((1, 4), np.float16))
     for request in ({"content": body}, {"files": {"file": body}}):
@@ -59,7 +58,7 @@ def test_predict_runs_a_package_on_raw_inputs(server):
         np.testing.assert_allclose(spectrum[0, :11, 100] / spectrum[0, 0, 100], [1, 0.5] + [0] * 9, atol=1e-5)
 
     listed = {model["name"]: model for model in server.http.get("/models").json()["models"]}
-    assert list(listed) == [package.name for package in PACKAGES]
+    assert list(listed) == list(store.packages)
     assert listed["kokoro_source"]["inputs"] == {"F0_curve": "float32[1, 2 * frames]"}
     assert listed["kokoro_source"]["state"] == "ready"
     assert listed["kokoro_source"]["device"]
@@ -123,7 +122,7 @@ def test_a_damaged_npz_is_refused_or_still_right(save, changes):
 def sonant(cli, store, tmp_path):
     """The command, over a store that has Kokoro's two smallest packages."""
     for name in ("kokoro_source", "kokoro_tail"):
-        folder = store.prepare(name).folder
+        folder = store.stored(name).folder
         shutil.copytree(folder, tmp_path / "models" / folder.name)
 
     def run(*arguments):

@@ -9,9 +9,9 @@ from hypothesis.extra import numpy as arrays
 
 import milrun
 from sonant_models import ModelStore
-from sonant_models.agreement import agreement_db
-from sonant_models.catalog import PACKAGES
+from sonant_models.agreement import agreement_db, snr_db
 
+PACKAGES = ModelStore().packages.values()
 NATIVE = "needs coremltools' native modules"
 
 
@@ -45,7 +45,7 @@ def test_coremltools_reads_our_packages_back(home, precision):
 
     from sonant_models.builder.palette import k_means
 
-    entry = ModelStore(home, "numpy", precision, packages=[tiny.PACKAGE]).entry("tiny")
+    entry = tiny.open_store(home, precision=precision).entry("tiny")
     model = ct.models.MLModel(str(entry.model), skip_model_load=True)
     assert entry.state() == "ready"
     spec = model.get_spec()
@@ -61,11 +61,11 @@ def test_coremltools_reads_our_packages_back(home, precision):
 
 @pytest.mark.parametrize("package", [p for p in PACKAGES if not p.needs_float32], ids=lambda p: p.name)
 def test_a_stage_survives_float16_with_room_to_spare(store, package):
-    inputs = store.prepare(package.name).probe_inputs()
+    inputs = store.stored(package.name).probe_inputs()
     device = milrun.load(
-        ModelStore(backend="numpy", precision="float16").prepare(package.name).model, float16=True
+        ModelStore(backend="numpy", precision="float16").stored(package.name).model, float16=True
     )
-    found = agreement_db(store.load(package.name).predict(inputs), device.predict(inputs))
+    found = agreement_db(package, store.load(package.name).predict(inputs), device.predict(inputs))
     assert device.overflows == {}
     assert package.tolerance_db + 15 < found < 90  # above that, nothing was rounded
 
@@ -75,17 +75,34 @@ def test_a_wrong_answer_is_under_every_tolerance(wrong):
     right = {"y": tiny.Y}
     answers = {None: tiny.Y[:, 1:], "noise": tiny.Y[..., ::-1], "silence": 0 * tiny.Y}
     answer = answers[wrong] if wrong in answers else np.where(tiny.Y.max() == tiny.Y, wrong, tiny.Y)
-    assert agreement_db(right, {"y": answer}) < min(package.tolerance_db for package in PACKAGES)
+    assert agreement_db(tiny.PACKAGE, right, {"y": answer}) < min(
+        package.tolerance_db for package in PACKAGES
+    )
 
 
 def test_a_spectrum_may_wrap_its_phase_but_not_in_the_first_bin():
     def spectrum(first_phase, second_phase, magnitude=0.1):
         return {"spectrum": np.reshape([magnitude, magnitude, first_phase, second_phase], (1, 4, 1))}
 
+    source = ModelStore().package("kokoro_source")
     right = spectrum(np.pi, np.pi)
-    assert agreement_db(right, spectrum(np.pi, -np.pi)) > 100
-    assert agreement_db(right, spectrum(-np.pi, np.pi)) < 0
-    assert agreement_db(right, spectrum(np.pi, np.pi, magnitude=0.11)) == pytest.approx(20)
+    assert agreement_db(source, right, spectrum(np.pi, -np.pi)) > 100
+    assert agreement_db(source, right, spectrum(-np.pi, np.pi)) < 0
+    assert agreement_db(source, right, spectrum(np.pi, np.pi, magnitude=0.11)) == pytest.approx(20)
+
+
+def test_the_internals_of_coremltools_that_the_builder_uses_are_there():
+    """Its public writer and palettizer need native modules that Linux on Arm lacks. Hence the version cap."""
+    from coremltools.converters.mil.backend.mil import helper, load
+    from coremltools.converters.mil.mil.passes.pass_registry import PASS_REGISTRY
+    from coremltools.optimize.coreml._quantization_passes import palettize_weights
+
+    assert hasattr(load, "BlobWriter")
+    assert callable(load.MILProtoExporter.create_file_value)
+    assert callable(load.CoreMLProtoExporter.export)
+    assert callable(helper.create_file_value_tensor)
+    assert callable(palettize_weights.apply)
+    assert "common::add_fp16_cast" in PASS_REGISTRY
 
 
 def test_an_outlier_does_not_waste_the_palette():
@@ -95,4 +112,4 @@ def test_an_outlier_does_not_waste_the_palette():
     weight = np.random.default_rng(0).normal(0, 1, 100_000).astype(np.float16)
     weight[0] = 30
     palette, indices = k_means(weight)
-    assert agreement_db({"w": weight}, {"w": palette[indices]}) > 42
+    assert snr_db(weight, palette[indices]) > 42

@@ -1,28 +1,30 @@
 """The store through first runs, kills, full disks, damage and imports."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import tiny
+from tiny import open_store, packages
 
-from sonant_models import ModelStore, StoreError
-from sonant_models.kokoro import fetch_voice
+from sonant_models import ModelStore, Preparation, StoreError, UnknownModel
+from sonant_models.store import hashes
 
+# A third model is its folder, and one line in the catalog.
 FIRST_RUN = """
-import sys, numpy, tiny, sonant_models
-model = sonant_models.ModelStore(sys.argv[1], "numpy", packages=[tiny.PACKAGE]).load("tiny")
+import sys, numpy, tiny, sonant_models.catalog
+sonant_models.catalog.FOLDERS.append("tiny")
+model = sonant_models.ModelStore(sys.argv[1], "numpy").load("tiny")
 numpy.testing.assert_allclose(model.predict({"x": tiny.X})["y"], tiny.Y, atol=1e-5)
-assert not {"coremltools", "huggingface_hub", "onnx"} & sys.modules.keys()
+assert not {"coremltools", "huggingface_hub", "librosa", "onnx"} & sys.modules.keys()
 """
-
-
-def open_store(home, precision=None, **changes):
-    return ModelStore(home, "numpy", precision, packages=[replace(tiny.PACKAGE, **changes)])
 
 
 def assert_right(store, expected=tiny.Y, within=1e-5):
@@ -36,7 +38,7 @@ def start_first_run(home):
 
 
 def folders(home):
-    return sorted(path.name for path in (home / "models").iterdir() if path.is_dir())
+    return sorted(path.name for path in (home / "models").glob("*tiny*") if path.is_dir())
 
 
 def weights_of(store):
@@ -48,7 +50,7 @@ def weights_of(store):
     [("float32", 1e-5, 4), ("float16", 3e-3, 2), ("palette8", 5e-2, 1)],
 )
 def test_a_built_store_needs_no_network(home, hub, precision, within, bytes_per_weight):
-    store = open_store(home, precision)
+    store = open_store(home, precision=precision)
     assert_right(store, within=within)
     assert weights_of(store).stat().st_size // tiny.WEIGHT.size == bytes_per_weight
     assert hub.requests == []
@@ -77,8 +79,8 @@ def test_a_killed_download_then_two_first_runs_at_once(tmp_path, hub):
 
 
 def test_a_killed_build_is_cleared_and_a_damaged_download_replaced(tmp_path, hub):
-    with pytest.raises(StoreError, match="ended by SIGKILL"):
-        open_store(tmp_path, probe="tiny:killed").load("tiny")
+    with pytest.raises(StoreError, match=r"ended by SIGKILL.*memory"):
+        open_store(tmp_path, model=replace(tiny.MODEL, probe=packages.killed)).load("tiny")
     assert open_store(tmp_path).status()[0].state == "missing"
 
     next((tmp_path / "hub").rglob("model.safetensors")).write_bytes(bytes(len(tiny.CHECKPOINT)))
@@ -106,7 +108,9 @@ def test_no_room_is_named_and_leaves_nothing(tmp_path, hub, monkeypatch):
 def flip_a_bit(path):
     data = bytearray(path.read_bytes())
     data[len(data) // 2] ^= 1
+    before = path.stat()
     path.write_bytes(data)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
 @pytest.mark.parametrize(
@@ -115,6 +119,7 @@ def flip_a_bit(path):
 @pytest.mark.parametrize("harm", [flip_a_bit, os.unlink, lambda path: os.truncate(path, 10)])
 def test_damage_to_any_file_is_seen(home, name, harm):
     store = open_store(home)
+    assert store.status()[0].state == "ready"
     harm(next(store.entry("tiny").folder.rglob(name)))
     assert store.status(thorough=name == "receipt.json")[0].state == "damaged"
 
@@ -131,14 +136,16 @@ def test_a_damaged_package_is_rebuilt(home, hub):
 
 
 def test_a_new_recipe_replaces_the_old_and_can_be_imported_elsewhere(home, hub):
-    newer = open_store(home, recipe=2, network="tiny:negated")
+    newer = open_store(home, recipe=2, network="tiny.packages:negated")
     assert_right(newer, -tiny.Y)
     assert "tiny.float32.1" not in folders(home)
+    assert newer.edition("tiny") == "tiny.2"
 
-    store = open_store(home, "float16")
-    store.take_in("tiny", newer.entry("tiny").model)
+    store = open_store(home, precision="float16")
+    store.import_package("tiny", newer.entry("tiny").model)
     assert_right(store, -tiny.Y)
     assert store.status()[0].precision == "imported"
+    assert not list(home.glob("models/*.imported"))
 
     flip_a_bit(weights_of(store))
     with pytest.raises(StoreError, match="imported tiny is damaged"):
@@ -147,6 +154,67 @@ def test_a_new_recipe_replaces_the_old_and_can_be_imported_elsewhere(home, hub):
     assert folders(home) == []
 
 
-def test_a_voice_that_cannot_be_fetched_says_where_to_put_it(hub):
-    with pytest.raises(StoreError, match=r"af_sky\.bin in the folder that SONANT_VOICES_DIR names"):
-        fetch_voice("af_sky")
+def test_a_store_runs_the_edition_that_it_named_or_none(home, tmp_path):
+    stock, other_process = open_store(home), open_store(home)
+    assert stock.edition("tiny") == ""
+    other_process.import_package("tiny", open_store(home, precision="palette8").entry("tiny").model)
+    assert_right(stock)
+    assert stock.edition("tiny") == ""
+
+    imported = open_store(home)
+    assert imported.edition("tiny") != ""
+    other_process.remove("tiny")
+    with pytest.raises(StoreError, match="replaced or removed while in use"):
+        imported.load("tiny")
+
+
+def test_a_warm_start_reads_no_weights_until_their_hashes_are_old(home, monkeypatch):
+    time.sleep(hashes.CLOCK_TICK_SECONDS)
+    assert open_store(home).is_ready("tiny")
+    read, real = [], hashes.file_sha256
+    monkeypatch.setattr(hashes, "file_sha256", lambda path: read.append(path.name) or real(path))
+    assert_right(open_store(home))
+    assert read == []
+    monkeypatch.setattr(hashes, "REREAD_AFTER_SECONDS", 0)
+    assert open_store(home).is_ready("tiny")
+    assert "weight.bin" in read
+
+
+def test_a_first_run_is_reported_holds_up_no_other_model_and_keeps_its_extras(
+    home, hub, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("HF_TOKEN", "hf_stale")
+    new = replace(
+        tiny.MODEL, name="new", packages=(replace(tiny.PACKAGE, name="new"),), probe=packages.probe_new
+    )
+    store = ModelStore(home, "numpy", models=[tiny.MODEL, new])
+    hub.stalls = True
+    with ThreadPoolExecutor() as pool:
+        preparing = [pool.submit(store.prepare, "new") for _ in range(2)]
+        assert hub.stalled.wait(120)
+        assert_right(store)
+        ready, [under_way] = store.is_ready("new"), store.preparing()
+        hub.release.set()
+        assert [future.result() for future in preparing] == [None, None]
+    assert (ready, replace(under_way, fraction=None)) == (False, Preparation("new", "downloading", None))
+    assert (store.is_ready("new"), store.preparing()) == (True, [])
+
+    shutil.rmtree(tmp_path / "hub")
+    assert [path.name for path in store.extras_folder("new").iterdir()] == ["published.bin"]
+    with pytest.raises(StoreError, match=r"Cannot download voices/withdrawn\.bin"):
+        store.fetch_extra("new", new.extras[1])
+
+
+def test_a_build_that_meets_a_bug_names_it_and_not_memory(tmp_path, hub, caplog):
+    with pytest.raises(StoreError, match=r"failed with KeyError: 'no such layer'\. Please report"):
+        open_store(tmp_path, model=replace(tiny.MODEL, probe=packages.faulty)).prepare("tiny")
+    assert "in faulty" in caplog.text
+
+
+def test_a_name_is_a_package_a_model_or_a_family(tmp_path):
+    store = ModelStore(tmp_path)
+    assert store.select(["kokoro_tail", "clap"]) == ["clap_audio", "clap_text", "kokoro_tail"]
+    assert len(store.select(["kokoro"])) == 8
+    for ask in (store.prepare, store.is_ready, store.load, lambda name: store.select([name])):
+        with pytest.raises(UnknownModel, match="no model 'whisper'"):
+            ask("whisper")

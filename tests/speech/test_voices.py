@@ -87,25 +87,30 @@ def test_a_name_is_never_a_path(voices, tmp_path):
 
 
 def test_a_published_voice_that_cannot_be_fetched_says_how_to_get_it(cli, tmp_path):
-    offline = {"HF_HUB_OFFLINE": 1, "HF_HUB_CACHE": tmp_path, "SONANT_VOICES_DIR": ""}
+    offline = {
+        "HF_HUB_OFFLINE": 1,
+        "HF_HUB_CACHE": tmp_path,
+        "SONANT_HOME": tmp_path,
+        "SONANT_VOICES_DIR": "",
+    }
     result = cli("say", "Hi.", "--voice", "af_heart", "-o", tmp_path / "hi.wav", env=offline)
     assert result.returncode == 1
     assert b"af_heart.bin" in result.stderr
     assert b"SONANT_VOICES_DIR" in result.stderr
 
 
-def test_voices_in_the_hubs_cache_are_found(voices, tmp_path, monkeypatch):
-    from huggingface_hub import constants, try_to_load_from_cache
+def test_voices_in_the_hubs_cache_are_found_and_outlive_it(voices, tmp_path, monkeypatch):
+    from huggingface_hub import constants
 
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-    folder = published_voices.folder()
+    repository = tmp_path / "hub" / "models--onnx-community--Kokoro-82M-v1.0-ONNX"
+    folder = repository / "snapshots" / "1939ad2a8e416c0acfeecc08a694d14ef25f2231" / "voices"
     folder.mkdir(parents=True)
     shutil.copy(tmp_path / "bm_four.bin", folder / "ef_dora.bin")
-    assert try_to_load_from_cache(
-        "onnx-community/Kokoro-82M-v1.0-ONNX", "voices/ef_dora.bin", revision=folder.parent.name
-    )
-    assert voices.style("ef_dora")[0, 0] == 4
-    assert voices.language_of("ef_dora") == "es"
+    settings = Settings(home=tmp_path / "home", voices_dir=None)
+    assert Voices(settings).language_of("ef_dora") == "es"
+    shutil.rmtree(repository)
+    assert Voices(settings).style("ef_dora")[0, 0] == 4
 
 
 def test_a_saved_voice_outlives_its_parts_and_is_not_replaced_unasked(voices, tmp_path):

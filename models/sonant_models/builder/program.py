@@ -11,7 +11,7 @@ from coremltools.converters.mil import Builder as mb
 from coremltools.converters.mil import mil
 from coremltools.converters.mil.mil.passes.pass_registry import PASS_REGISTRY
 
-from sonant_models.networks.weights import Weights
+from sonant_models.builder.weights import Weights
 from sonant_models.package import Length, Package, Precision, Tensor
 
 TARGET = ct.target.iOS17  # and macOS 14

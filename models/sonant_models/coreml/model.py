@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,11 +21,11 @@ import milrun
 from sonant_models.agreement import agreement_db, check_inputs
 from sonant_models.coreml.devices import MILRUN, Placement, candidates, macos_version
 from sonant_models.coreml.worker import Worker
-from sonant_models.entry import Entry
 from sonant_models.errors import StoreError
 from sonant_models.package import Arrays, Package, Precision
 from sonant_models.signature import accept
-from sonant_models.workspace import workspace
+from sonant_models.store.entry import Entry
+from sonant_models.store.workspace import workspace
 
 FAILURES_TO_STEP_DOWN = 2  # in a row
 
@@ -32,10 +33,12 @@ log = logging.getLogger("sonant_models")
 
 
 class CoreMLModel:
-    def __init__(self, package: Package, precision: Precision, entry: Entry, worker: Worker) -> None:
+    def __init__(
+        self, package: Package, precision: Precision, entry: Entry, worker: Worker, root: Path, model: str
+    ) -> None:
         self._package, self._entry, self._worker = package, entry, worker
         self._devices = candidates(package, precision)
-        self._root = entry.folder.parent
+        self._root, self._model = root, model
         # The Neural Engine's cache goes by path, so the path changes only with the model or the system.
         system = f"{macos_version()}-{platform.release()}-{platform.machine()}"
         self._compiled = Entry(self._root / f"{package.name}.compiled.{precision}.{entry.digest}.{system}")
@@ -64,7 +67,7 @@ class CoreMLModel:
 
     @cached_property
     def _on_milrun(self) -> milrun.Model:
-        return self._package.on_milrun(self._entry.model)
+        return milrun.load(self._entry.model)
 
     def _note_failure(self, placement: Placement, problem: str) -> None:
         """Steps down until the process ends: the cause may be this input, or a machine under strain."""
@@ -83,7 +86,7 @@ class CoreMLModel:
         return None
 
     def _place(self) -> Placement:
-        with workspace(self._root, self._package.name) as scratch:
+        with workspace(self._root, self._model) as scratch:
             if self._compiled.state() != "ready":
                 draft = Entry(scratch / "compiled")
                 draft.folder.mkdir()
@@ -112,7 +115,8 @@ class CoreMLModel:
         for device in devices:
             try:
                 found = min(
-                    agreement_db(y, self._worker.predict(self._compiled.model, device, x)) for x, y in cases
+                    agreement_db(self._package, y, self._worker.predict(self._compiled.model, device, x))
+                    for x, y in cases
                 )
             except StoreError as error:
                 findings.append(f"{device} {error}")

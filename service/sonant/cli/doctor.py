@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from sonant import __version__
-from sonant.cli.models import BackendOption, Names, PrecisionOption, choose, open_store, print_table
+from sonant.cli.models import BackendOption, Names, PrecisionOption, open_store, print_table
 
 if TYPE_CHECKING:
     from sonant_models import ModelStore
@@ -29,7 +29,7 @@ def doctor(names: Names = None, backend: BackendOption = None, precision: Precis
     import milrun
 
     store = open_store(backend, precision)
-    chosen = choose(store, names)
+    chosen = store.select(names)
     print_table(
         [
             ("sonant", __version__),

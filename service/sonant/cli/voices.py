@@ -51,6 +51,7 @@ def fetch() -> None:
     from sonant.settings import Settings
     from sonant.speech import published_voices
     from sonant.speech.voices import Voices
+    from sonant.store import open_store
 
     absent = sorted(published_voices.NAMES - {voice.name for voice in Voices(Settings())})
-    published_voices.fetch(absent)
+    published_voices.fetch(open_store(Settings()), absent)

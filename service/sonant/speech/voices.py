@@ -17,6 +17,7 @@ from sonant.files import atomic_write
 from sonant.settings import Settings
 from sonant.speech import published_voices
 from sonant.speech.blends import parse_blend
+from sonant.store import open_store
 
 DEFAULT_VOICE = "default"
 STYLE_SHAPE = (510, 256)  # a row for each count of phonemes
@@ -50,6 +51,7 @@ class Voices:
     """The voices at hand. The folders are read at each call, so a running server sees a newly saved voice."""
 
     def __init__(self, settings: Settings) -> None:
+        self._store = open_store(settings)
         self._folder = settings.voices_dir
         self._saved = settings.data_dir / "voices"
         if self._folder and not self._folder.is_dir():
@@ -107,7 +109,7 @@ class Voices:
                     f"Unknown voice {name[:80]!r}. {hint}`sonant voices` and GET /voices list them."
                 )
         if missing:
-            published_voices.fetch(missing)
+            published_voices.fetch(self._store, missing)
             voices = self._by_name()
         return [(voices[name], share) for name, share in terms]
 
@@ -118,7 +120,7 @@ class Voices:
             *_house_voices(),
             *map(_saved_voice, _files(self._saved, ".npz")),
             *(_raw_voice(path, "folder") for path in _files(self._folder, ".bin")),
-            *(_raw_voice(path, "hub") for path in _files(published_voices.folder(), ".bin")),
+            *(_raw_voice(path, "hub") for path in _files(published_voices.folder(self._store), ".bin")),
         ):
             voices.setdefault(voice.name, voice)
         return voices

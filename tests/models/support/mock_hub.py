@@ -1,7 +1,8 @@
-"""A Hugging Face Hub on loopback that has one file, and can misbehave."""
+"""A Hugging Face Hub on loopback that has the tiny model, and can misbehave."""
 
 import hashlib
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import tiny
@@ -26,20 +27,23 @@ class Hub(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_HEAD(self):
         self.server.requests.append(f"{self.command} {self.path}")
-        found = self.path.endswith("/model.safetensors")
-        self.send_response(200 if found else 404)
-        self.send_header("X-Repo-Commit", tiny.PACKAGE.weights.revision)
-        self.send_header("ETag", hashlib.sha256(tiny.CHECKPOINT).hexdigest())
+        stale = "Authorization" in self.headers
+        found = self.path.endswith(("/model.safetensors", "/published.bin")) and not stale
+        self.send_response(200 if found else 401 if stale else 404)
+        self.send_header("X-Repo-Commit", tiny.MODEL.weights.revision)
+        self.send_header("ETag", hashlib.sha256(self.path.encode()).hexdigest())
         self.send_header("Content-Length", str(len(self.server.body) if found else 0))
         self.end_headers()
         return found
 
     def do_GET(self):
         if self.do_HEAD():
-            if self.server.stalls:
+            if self.server.stalls and self.path.endswith(".safetensors"):
                 self.wfile.write(self.server.body[:1000])
                 self.server.stalled.set()
                 self.server.release.wait()
+                with suppress(ConnectionError):
+                    self.wfile.write(self.server.body[1000:])
             else:
                 self.wfile.write(self.server.body)
 

@@ -9,13 +9,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from sonant import limits
-from sonant.errors import NotFound
 from sonant.http.bodies import open_upload, upload_schema
 from sonant.http.dependencies import AppService, RequestTurns
 from sonant.http.npz import read_npz, write_npz
-from sonant_models import ModelStore
-from sonant_models.signature import accept
-from sonant_models.store import Status
+from sonant_models import ModelStore, Status
 
 NPZ = "application/octet-stream"
 
@@ -47,13 +44,11 @@ async def predict(
 ) -> Response:
     """Run one package on its inputs, sent as an .npz file."""
     store = service.store
-    if name not in store.packages:
-        raise NotFound(f"There is no model {name[:80]!r}. The models are {', '.join(store.packages)}.")
+    store.package(name)  # an unknown name is refused before the upload
     async with open_upload(request, limits.MAX_TENSOR_BYTES + limits.MIB) as upload:
         await turns.wait_for(name)
         return Response(await turns.run(_predict, store, name, upload.file), media_type=NPZ)
 
 
 def _predict(store: ModelStore, name: str, file: BinaryIO) -> memoryview:
-    inputs = accept(store.package(name), read_npz(file))
-    return write_npz(store.load(name).predict(inputs))
+    return write_npz(store.predict(name, read_npz(file)))

@@ -1,0 +1,66 @@
+"""Checks a user's package, and keeps a copy of it."""
+
+from __future__ import annotations
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+
+import milrun
+from sonant_models.builder.jobs import copy_assets
+from sonant_models.builder.probing import keep_probes
+from sonant_models.errors import InvalidModelInput
+from sonant_models.package import Arrays, Model, Package
+from sonant_models.signature import check_shapes, describe
+from sonant_models.store.entry import IMPORTED, Entry
+from sonant_models.store.layout import Layout
+from sonant_models.store.workspace import workspace
+
+
+def import_package(
+    layout: Layout, model: Model, package: Package, source: Path, others: dict[str, Entry]
+) -> None:
+    """It must have the package's signature, and run with the `others` of its model."""
+    if source.suffix not in (".mlpackage", ".mlmodelc"):
+        raise InvalidModelInput(f"{source.name} is neither an .mlpackage nor an .mlmodelc.")
+    target = Entry(layout.data / f"{package.name}{IMPORTED}")
+    with workspace(layout.data, model.name, "SONANT_DATA_DIR") as scratch:
+        draft = Entry(scratch / package.name)
+        try:
+            plain = milrun.load(source, optimize=False)
+            _check_interface(package, plain)
+            shutil.copytree(source, draft.folder / f"model{source.suffix}")
+            copy_assets(package, draft)
+            keep_probes(model, others | {package.name: draft}, [package.name])
+            _check_answer(package, plain, draft.probe_inputs())
+        except (milrun.MilrunError, InvalidModelInput) as error:
+            raise InvalidModelInput(f"{source.name} cannot stand in for {package.name}. {error}") from error
+        target.publish(draft)
+    if (found := layout.imported(package)) and not found.folder.samefile(target.folder):
+        with workspace(layout.cache, model.name) as scratch:
+            found.remove(scratch)
+
+
+def _check_interface(package: Package, plain: milrun.Model) -> None:
+    fits = plain.inputs.keys() == package.inputs.keys() and all(
+        plain.inputs[name].fits(tensor.smallest) and plain.inputs[name].fits(tensor.largest)
+        for name, tensor in package.inputs.items()
+    )
+    if not fits or plain.outputs.keys() != package.outputs.keys():
+        takes = "; ".join(f"{name}: {feature}" for name, feature in plain.inputs.items())
+        needs = "; ".join(
+            f"{name}: {tensor}, up to {list(tensor.largest)}" for name, tensor in package.inputs.items()
+        )
+        raise InvalidModelInput(
+            f"It takes {takes}, and gives {', '.join(plain.outputs)}. "
+            f"It must take {needs}, and give {describe(package.outputs)}."
+        )
+
+
+def _check_answer(package: Package, plain: milrun.Model, inputs: Arrays) -> None:
+    outputs = plain.predict(inputs)
+    shapes = {name: array.shape for name, array in (inputs | outputs).items()}
+    check_shapes({**package.inputs, **package.outputs}, shapes)
+    if not all(np.isfinite(array).all() for array in outputs.values()):
+        raise InvalidModelInput("It gives numbers that are not finite.")

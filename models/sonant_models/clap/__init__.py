@@ -1,0 +1,5 @@
+"""CLAP: sounds and texts as vectors in one space."""
+
+from sonant_models.clap.model import Clap
+
+__all__ = ["Clap"]

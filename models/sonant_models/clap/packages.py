@@ -1,0 +1,39 @@
+"""CLAP's two encoders, as the store sees them. They are two models, since many users need only one."""
+
+from functools import partial
+
+from sonant_models.clap import probes
+from sonant_models.clap.constants import EMBEDDING_SIZE, MAX_TOKENS, MEL_BANDS, VOCABULARY_SIZE, WINDOW_FRAMES
+from sonant_models.package import HubFile, Length, Model, Package, Tensor
+
+_file = partial(HubFile, "laion/clap-htsat-fused", "365dea6ef167def6676140ed93bbc43f84dabb28")
+WEIGHTS = _file("model.safetensors", "3f648de6d030e17494be455d323b8d191233fbae0c7ce0ba745fd21a926a63a6")
+TOKENIZER = _file("tokenizer.json", "77ef92283d67f0d97e1454909a964afcbfa2019f0fb9f18f8e88d5c25c3ba729")
+
+_EMBEDDING = Tensor((1, EMBEDDING_SIZE))
+
+AUDIO = Package(
+    name="clap_audio",
+    network="sonant_models.clap.audio_network:audio_encoder",
+    recipe=1,
+    inputs={"input_features": Tensor((1, 1, WINDOW_FRAMES, MEL_BANDS))},
+    outputs={"audio_embeds": _EMBEDDING},
+    tolerance_db=30,
+    fixed_point=True,
+    tables={"mel_bank": "sonant_models.clap.mel_bank:mel_bank"},
+)
+TEXT = Package(
+    name="clap_text",
+    network="sonant_models.clap.text_network:text_encoder",
+    recipe=1,
+    inputs={"input_ids": Tensor((1, Length("tokens", MAX_TOKENS)), ids=VOCABULARY_SIZE)},
+    outputs={"text_embeds": _EMBEDDING},
+    tolerance_db=30,
+    fixed_point=True,
+    assets=(TOKENIZER,),
+)
+
+MODELS = (
+    Model(AUDIO.name, (AUDIO,), WEIGHTS, probes.hear, family="clap"),
+    Model(TEXT.name, (TEXT,), WEIGHTS, probes.read, family="clap"),
+)

@@ -1,0 +1,26 @@
+"""CLAP's text encoder: RoBERTa (Liu et al. 2019)."""
+
+from __future__ import annotations
+
+from coremltools.converters.mil import Builder as mb
+
+from sonant_models.builder.layers import BERT_EPSILON, attention, bert_embeddings, layer_norm, linear, mlp
+from sonant_models.builder.weights import Var, Weights
+from sonant_models.clap.projection import projection
+
+LAYERS = 12
+HEADS = 12
+
+
+def text_encoder(weights: Weights, input_ids: Var) -> dict[str, Var]:
+    w = weights / "text_model"
+    x = bert_embeddings(w / "embeddings", input_ids, first_position=2)
+    for index in range(LAYERS):
+        layer = w / f"encoder.layer.{index}"
+        attended = attention(layer / "attention.self", layer / "attention.output.dense", x, HEADS)
+        x = layer_norm(layer / "attention.output.LayerNorm", mb.add(x=x, y=attended), BERT_EPSILON)
+        x = mb.add(x=x, y=mlp(layer / "intermediate.dense", layer / "output.dense", x))
+        x = layer_norm(layer / "output.LayerNorm", x, BERT_EPSILON)
+    first = mb.reshape(x=mb.slice_by_size(x=x, begin=[0, 0, 0], size=[1, 1, x.shape[2]]), shape=[1, -1])
+    pooled = mb.tanh(x=linear(w / "pooler.dense", first))
+    return {"text_embeds": projection(weights / "text_projection", pooled)}

@@ -1,0 +1,49 @@
+"""Phonemes and a voice to samples."""
+
+from __future__ import annotations
+
+import json
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sonant_models.errors import InvalidModelInput
+from sonant_models.kokoro import chain, constants
+from sonant_models.kokoro.chain import Utterance
+from sonant_models.kokoro.constants import BOUNDARY_ID
+from sonant_models.kokoro.packages import KOKORO, TOKENIZER
+from sonant_models.model_store import ModelStore
+
+
+class Kokoro:
+    SAMPLE_RATE = constants.SAMPLE_RATE_HZ
+    SAMPLES_PER_FRAME = constants.SAMPLES_PER_FRAME
+    MAX_FRAMES = constants.MAX_FRAMES
+    MAX_PHONEMES = constants.MAX_PHONEMES
+    VOICE_SHAPE = constants.VOICE_SHAPE
+
+    def __init__(self, store: ModelStore) -> None:
+        self._store = store
+
+    @cached_property
+    def vocabulary(self) -> dict[str, int]:
+        """Each symbol's id."""
+        text = self._store.asset("kokoro_albert", TOKENIZER).read_text("utf-8")
+        return {symbol: n for symbol, n in json.loads(text)["model"]["vocab"].items() if n != BOUNDARY_ID}
+
+    def encode(self, phonemes: str, voice: NDArray[np.float32], speed: float = 1.0) -> Utterance:
+        """The cheap part. `voice` has a style for each number of phonemes."""
+        if not 0 < len(phonemes) <= self.MAX_PHONEMES:
+            raise InvalidModelInput(
+                f"Kokoro takes 1 to {self.MAX_PHONEMES} phonemes at once, not {len(phonemes)}."
+            )
+        if unknown := set(phonemes) - self.vocabulary.keys():
+            raise InvalidModelInput(f"{min(unknown)!r} is not in Kokoro's alphabet.")
+        ids = [BOUNDARY_ID, *(self.vocabulary[symbol] for symbol in phonemes), BOUNDARY_ID]
+        return self._store.run(KOKORO.name, chain.encode, ids, voice[len(phonemes) - 1], speed)
+
+    def speak(self, utterance: Utterance) -> NDArray[np.float32]:
+        if (frames := utterance.durations.sum()) > self.MAX_FRAMES:
+            raise InvalidModelInput(f"Kokoro speaks at most {self.MAX_FRAMES} frames at once, not {frames}.")
+        return self._store.run(KOKORO.name, chain.speak, utterance)

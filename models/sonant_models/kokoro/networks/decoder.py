@@ -1,0 +1,55 @@
+"""Kokoro's decoder: iSTFTNet (Kaneko et al. 2022) with AdaIN and Snake, fed by a harmonic source."""
+
+from __future__ import annotations
+
+from coremltools.converters.mil import Builder as mb
+
+from sonant_models.builder.weights import Var, Weights
+from sonant_models.kokoro.networks.styled import adain_block, conv, conv_transpose, snake_block
+
+
+def noise(weights: Weights, spectrum: Var, style_timbre: Var) -> dict[str, Var]:
+    """The source, as features at each of the vocoder's two rates."""
+    w = weights / "decoder.decoder.generator"
+    coarse = conv(w / "noise_convs.0", spectrum, stride=6, pad=3)
+    fine = conv(w / "noise_convs.1", spectrum)
+    return {
+        "x_source_0": snake_block(w / "noise_res.0", coarse, style_timbre),
+        "x_source_1": snake_block(w / "noise_res.1", fine, style_timbre),
+    }
+
+
+def vocoder(
+    weights: Weights,
+    F0_curve: Var,
+    N_pred: Var,
+    asr: Var,
+    style_timbre: Var,
+    x_source_0: Var,
+    x_source_1: Var,
+) -> dict[str, Var]:
+    w = weights / "decoder.decoder"
+    pitch = conv(w / "F0_conv", mb.expand_dims(x=F0_curve, axes=[1]), stride=2)
+    energy = conv(w / "N_conv", mb.expand_dims(x=N_pred, axes=[1]), stride=2)
+    x = adain_block(w / "encode", mb.concat(values=[asr, pitch, energy], axis=1), style_timbre)
+    text = conv(w / "asr_res.0", asr)
+    for i in range(4):
+        x = adain_block(w / f"decode.{i}", mb.concat(values=[x, text, pitch, energy], axis=1), style_timbre)
+
+    w = w / "generator"
+    x = conv_transpose(w / "ups.0", mb.leaky_relu(x=x, alpha=0.1), stride=10, pad=5)
+    x = mean_of_blocks(w, 0, mb.add(x=x, y=x_source_0), style_timbre)
+    x = conv_transpose(w / "ups.1", mb.leaky_relu(x=x, alpha=0.1), stride=6, pad=3)
+    reflection = mb.slice_by_index(x=x, begin=[0, 0, 1], end=[1, x.shape[1], 2], end_mask=[True, True, False])
+    x = mb.concat(values=[reflection, x], axis=2)
+    x = mb.leaky_relu(x=mean_of_blocks(w, 3, mb.add(x=x, y=x_source_1), style_timbre), alpha=0.01)
+    # Nothing reads the anchor, but without it Core ML takes this stage off the Neural Engine.
+    return {"anchor": mb.reduce_mean(x=x, axes=[1, 2], keep_dims=False), "x_pre": x}
+
+
+def mean_of_blocks(w: Weights, first: int, x: Var, style: Var) -> Var:
+    """Three blocks side by side, with 3, 7 and 11 taps."""
+    total = snake_block(w / f"resblocks.{first}", x, style)
+    for i in (first + 1, first + 2):
+        total = mb.add(x=total, y=snake_block(w / f"resblocks.{i}", x, style))
+    return mb.mul(x=total, y=1 / 3)

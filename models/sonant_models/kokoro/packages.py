@@ -1,0 +1,143 @@
+"""Kokoro's stages, as the store sees them."""
+
+from functools import partial
+
+import numpy as np
+
+from sonant_models.kokoro import chain
+from sonant_models.kokoro.constants import (
+    BINS,
+    HOPS_PER_FRAME,
+    MAX_FRAMES,
+    MAX_TOKENS,
+    PUBLISHED_VOICES,
+    SAMPLES_PER_FRAME,
+    STEPS_PER_FRAME,
+    STYLE_SIZE,
+    VOCABULARY_SIZE,
+)
+from sonant_models.package import Arrays, HubFile, Length, Model, Package, Tensor
+
+_file = partial(HubFile, "onnx-community/Kokoro-82M-v1.0-ONNX", "1939ad2a8e416c0acfeecc08a694d14ef25f2231")
+WEIGHTS = _file("onnx/model.onnx", "8fbea51ea711f2af382e88c833d9e288c6dc82ce5e98421ea61c058ce21a34cb")
+TOKENIZER = _file("tokenizer.json", "77a02c8e164413299b4b4c403b14f8e0e1c1b727db4d46a09d6327b861060a34")
+VOICES = {name: _file(f"voices/{name}.bin") for name in PUBLISHED_VOICES}
+
+_tokens = Length("tokens", MAX_TOKENS)
+_frames = partial(Length, "frames", MAX_FRAMES)
+
+_PHONEME_IDS = Tensor((1, _tokens), ids=VOCABULARY_SIZE)
+_CONTEXT = Tensor((1, _tokens, 512))
+_STYLE = Tensor((1, STYLE_SIZE))
+_CURVE = Tensor((1, _frames(STEPS_PER_FRAME)))
+_SPECTRUM = Tensor((1, 2 * BINS, _frames(HOPS_PER_FRAME, 1)))
+_FINE_FEATURES = Tensor((1, 128, _frames(HOPS_PER_FRAME, 1)))
+_SOURCES = {"x_source_0": Tensor((1, 256, _frames(20))), "x_source_1": _FINE_FEATURES}
+
+_NETWORKS = "sonant_models.kokoro.networks"
+
+
+def _spectrum_in_parts(outputs: Arrays) -> Arrays:
+    """Rounding may flip a phase between -pi and pi, except in the first bin, where the sign must hold."""
+    magnitude, phase = np.split(outputs["spectrum"], 2, axis=1)
+    parts = [magnitude * np.cos(phase), magnitude * np.sin(phase), (magnitude * phase)[:, :1]]
+    return {"spectrum": np.concatenate(parts, axis=1)}
+
+
+def _without_anchor(outputs: Arrays) -> Arrays:
+    """The anchor is a mean near zero that nothing reads."""
+    return {"x_pre": outputs["x_pre"]}
+
+
+_STAGES = (
+    Package(
+        name="kokoro_albert",
+        network=f"{_NETWORKS}.language:albert",
+        recipe=1,
+        inputs={"input_ids": _PHONEME_IDS},
+        outputs={"context": _CONTEXT},
+        tolerance_db=25,
+        assets=(TOKENIZER,),
+    ),
+    Package(
+        name="kokoro_duration",
+        network=f"{_NETWORKS}.language:duration",
+        recipe=1,
+        inputs={"context": _CONTEXT, "style_prosody": _STYLE},
+        outputs={"features": Tensor((1, _tokens, 640)), "durations": Tensor((1, _tokens))},
+        tolerance_db=30,
+        recurrent=True,
+    ),
+    Package(
+        name="kokoro_text",
+        network=f"{_NETWORKS}.language:text_encoder",
+        recipe=1,
+        inputs={"input_ids": _PHONEME_IDS},
+        outputs={"encoding": Tensor((1, 512, _tokens))},
+        tolerance_db=35,
+        recurrent=True,
+    ),
+    Package(
+        name="kokoro_prosody",
+        network=f"{_NETWORKS}.language:prosody",
+        recipe=1,
+        inputs={"features": Tensor((1, _frames(), 640)), "style_prosody": _STYLE},
+        outputs={"F0_curve": _CURVE, "N_pred": _CURVE},
+        tolerance_db=35,
+        recurrent=True,
+    ),
+    Package(
+        name="kokoro_source",
+        network=f"{_NETWORKS}.signal:source",
+        recipe=1,
+        inputs={"F0_curve": _CURVE},
+        outputs={"spectrum": _SPECTRUM},
+        tolerance_db=50,
+        comparable=_spectrum_in_parts,
+        needs_float32=True,
+    ),
+    Package(
+        name="kokoro_noise",
+        network=f"{_NETWORKS}.decoder:noise",
+        recipe=1,
+        inputs={"spectrum": _SPECTRUM, "style_timbre": _STYLE},
+        outputs=_SOURCES,
+        tolerance_db=50,
+        needs_float32=True,
+    ),
+    Package(
+        name="kokoro_vocoder",
+        network=f"{_NETWORKS}.decoder:vocoder",
+        recipe=1,
+        inputs={
+            "F0_curve": _CURVE,
+            "N_pred": _CURVE,
+            "asr": Tensor((1, 512, _frames())),
+            "style_timbre": _STYLE,
+            **_SOURCES,
+        },
+        outputs={"anchor": Tensor((1,)), "x_pre": _FINE_FEATURES},
+        tolerance_db=30,
+        comparable=_without_anchor,
+        float16_interface=True,
+    ),
+    Package(
+        name="kokoro_tail",
+        network=f"{_NETWORKS}.signal:tail",
+        recipe=1,
+        inputs={"x_pre": _FINE_FEATURES},
+        outputs={"waveform": Tensor((1, _frames(SAMPLES_PER_FRAME)))},
+        tolerance_db=50,
+        needs_float32=True,
+    ),
+)
+
+KOKORO = Model(
+    "kokoro",
+    _STAGES,
+    WEIGHTS,
+    chain.probe,
+    reader="sonant_models.kokoro.checkpoint:read_onnx",
+    extras=tuple(VOICES.values()),
+)
+MODELS = (KOKORO,)

@@ -1,0 +1,57 @@
+"""Files' hashes, remembered so that a warm start reads no weights to know that they are whole."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import time
+from pathlib import Path
+from typing import Any
+
+from sonant_models.store.records import read_record, write_record
+
+REREAD_AFTER_SECONDS = 7 * 24 * 3600  # a failing disk changes bytes and tells nobody
+CLOCK_TICK_SECONDS = 0.02  # two writes this close may leave a file the same times
+
+
+class Hashes:
+    """A file is read again once anything has written to it.
+
+    That shows in its change time, which no program can set back, unlike its size and modification time.
+    """
+
+    FILE = "hashes.json"
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._known: dict[str, Any] = read_record(folder / self.FILE)
+        self._saved = json.dumps(self._known)
+
+    def current(self, name: str, thorough: bool = False) -> str:
+        if not thorough and (sha256 := self.remembered(name)):
+            return sha256
+        mark, now_ns = self._mark(name), time.time_ns()
+        sha256 = file_sha256(self._folder / name)
+        settled = now_ns - mark[-1] >= CLOCK_TICK_SECONDS * 1e9
+        self._known[name] = {"sha256": sha256, "mark": mark if settled else None, "read": now_ns // 10**9}
+        return sha256
+
+    def remembered(self, name: str) -> str | None:
+        """The hash, if the file need not be read for it."""
+        match self._known.get(name):
+            case {"sha256": str(sha256), "mark": mark, "read": int(seconds)} if mark == self._mark(name):
+                return sha256 if abs(time.time() - seconds) < REREAD_AFTER_SECONDS else None
+        return None
+
+    def save(self) -> None:
+        if json.dumps(self._known) != self._saved:
+            write_record(self._folder / self.FILE, self._known)
+
+    def _mark(self, name: str) -> list[int]:
+        stat = (self._folder / name).stat()
+        return [stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,29 @@
+"""Where each thing is kept. All that belongs to a package is in folders named `{package}.*`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from sonant_models.package import Model, Package, Precision
+from sonant_models.store.entry import IMPORTED, Entry
+
+
+@dataclass(frozen=True)
+class Layout:
+    cache: Path  # what can be downloaded and built again
+    data: Path  # what the user imported
+
+    def built(self, package: Package, precision: Precision, recipe: int | None = None) -> Entry:
+        return Entry(self.cache / f"{package.name}.{precision}.{recipe or package.recipe}")
+
+    def imported(self, package: Package) -> Entry | None:
+        """The user's own package. One is in the cache only if it could not be moved out."""
+        folders = [root / f"{package.name}{IMPORTED}" for root in (self.cache, self.data)]
+        return next((Entry(folder) for folder in folders if folder.exists()), None)
+
+    def tables(self, package: Package) -> Entry:
+        return Entry(self.cache / f"{package.name}.tables.{package.recipe}")
+
+    def extras(self, model: Model) -> Path:
+        return self.cache / "extras" / model.name

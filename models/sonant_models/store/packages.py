@@ -1,0 +1,210 @@
+"""Which packages there are, and getting each onto the disk."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+import threading
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sonant_models.child import ChildFailed, Listener, call_once
+from sonant_models.errors import InvalidModelInput, StoreError, UnknownModel
+from sonant_models.package import HubFile, Model, Package, Precision
+from sonant_models.store.entry import Entry, State
+from sonant_models.store.layout import Layout
+from sonant_models.store.migration import move_imports_out_of_the_cache
+from sonant_models.store.progress import Preparation, Preparations
+from sonant_models.store.workspace import workspace
+
+_EXTRA_TIMEOUT_SECONDS = 20
+
+
+class PackageStore:
+    """Safe from many threads, and beside other processes that use the same folders."""
+
+    def __init__(self, layout: Layout, models: Sequence[Model], precision: Precision) -> None:
+        self.layout = layout
+        self.precision = precision
+        self.models = {model.name: model for model in models}
+        self.packages = {package.name: package for model in models for package in model.packages}
+        self._owners = {package.name: model for model in models for package in model.packages}
+        self._building = {model.name: threading.Lock() for model in models}
+        self._preparations = Preparations()
+        self._ready: set[str] = set()
+        self._imports_in_use: dict[str, str | None] = {}  # each one's digest, or None for the built package
+        for model in models:
+            move_imports_out_of_the_cache(layout, model)
+
+    def package(self, name: str) -> Package:
+        if name not in self.packages:
+            raise self._unknown(name)
+        return self.packages[name]
+
+    def model(self, name: str) -> Model:
+        """By its own name, or that of one of its packages."""
+        return self.models.get(name) or self._owners[self.package(name).name]
+
+    def select(self, names: Iterable[str] | None = None) -> list[str]:
+        """The packages that `names` stand for: their own, their model's or their family's. All by default."""
+        aliases = {name: {name, model.name, model.family} for name, model in self._owners.items()}
+        wanted = set(names or ())
+        if unknown := wanted.difference(*aliases.values()):
+            raise self._unknown(min(unknown))
+        return [name for name in aliases if not wanted or aliases[name] & wanted]
+
+    def precision_of(self, package: Package) -> Precision:
+        return "float32" if package.needs_float32 else self.precision
+
+    def entry(self, name: str) -> Entry:
+        """Where the package is, or will be. A user's own comes before a built one."""
+        package = self.package(name)
+        built = self.layout.built(package, self.precision_of(package))
+        if name in self._imports_in_use and self._imports_in_use[name] is None:
+            return built
+        return self.layout.imported(package) or built
+
+    def edition(self, name: str) -> str:
+        """What sets the package apart from the first build of its weights: an import's digest, or a recipe.
+
+        From then on this store runs that edition or none, whatever other processes import or remove.
+        """
+        if name not in self._imports_in_use:
+            self._imports_in_use.setdefault(name, self._digest_if_imported(name))
+        recipe = self.packages[name].recipe
+        return self._imports_in_use[name] or (f"{name}.{recipe}" if recipe > 1 else "")
+
+    def check_edition(self, name: str) -> None:
+        self.edition(name)
+        if self._imports_in_use[name] != self._digest_if_imported(name):
+            raise StoreError(f"The imported {name} was replaced or removed while in use. Start Sonant again.")
+
+    def is_ready(self, model: str) -> bool:
+        """Whether the model can be used without a download or a build."""
+        found = self.model(model)
+        if found.name not in self._ready and self._is_whole(found):
+            self._ready.add(found.name)
+        return found.name in self._ready
+
+    def preparing(self) -> list[Preparation]:
+        """The downloads and builds under way. It never waits."""
+        return self._preparations.current()
+
+    def prepare(self, model: str) -> None:
+        """Download and build what the model lacks."""
+        found = self.model(model)
+        if self.is_ready(model):
+            return
+        with self._building[found.name]:
+            if not self.is_ready(model):
+                for package in found.packages:
+                    self._digest_if_imported(package.name)  # nothing can repair a damaged import
+                with self._preparations.following(found.name) as listener:
+                    self._build(found, listener)
+                self._ready.add(found.name)
+
+    def stored(self, name: str) -> Entry:
+        """The package on disk, built first if it is missing or damaged."""
+        if self.entry(name).state() != "ready":
+            self._ready.discard(self.model(name).name)
+            self.prepare(name)
+        return self.entry(name)
+
+    def asset(self, name: str, file: HubFile) -> Path:
+        """A downloaded file that is kept with a package, such as its tokenizer."""
+        return self.stored(name).folder / file.name
+
+    def table(self, name: str, table: str) -> NDArray[Any]:
+        """An array that was computed when the package was built."""
+        entry = self.layout.tables(self.package(name))
+        if entry.state() != "ready":
+            self._ready.discard(self.model(name).name)
+            self.prepare(name)
+        return np.asarray(np.load(entry.folder / f"{table}.npy"))
+
+    def extras_folder(self, model: str) -> Path:
+        """Where the model's extras are, as far as they have been downloaded."""
+        folder = self.layout.extras(self.model(model))
+        if folder.exists():
+            return folder
+        from sonant_models.store import hub
+
+        return hub.keep_cached_extras(folder, self.model(model).extras)
+
+    def fetch_extra(self, model: str, file: HubFile) -> None:
+        job, folder = "sonant_models.store.hub:keep_extra", self.extras_folder(model)
+        call_once(job, folder, file, timeout_seconds=_EXTRA_TIMEOUT_SECONDS)
+
+    def import_package(self, name: str, source: Path) -> None:
+        """Copy in a user's mlpackage or mlmodelc, which from then on is used instead of the built one."""
+        package, model = self.package(name), self.model(name)
+        others = {other.name: self.stored(other.name) for other in model.packages if other is not package}
+        self._in_child(name, "importing:import_package", model, package, source.absolute(), others)
+        self._forget(name)
+
+    def export_package(self, name: str, target: Path) -> None:
+        source = self.stored(name).model
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
+            shutil.copytree(source, Path(scratch, target.name)).rename(target)
+
+    def export_targets(self, names: Iterable[str], folder: Path) -> dict[str, Path]:
+        """Where in `folder` each package would go. Nothing is ever overwritten."""
+        targets = {name: folder / f"{name}{self.entry(name).model.suffix}" for name in self.select(names)}
+        if taken := [path for path in targets.values() if path.exists()]:
+            raise InvalidModelInput(f"{taken[0]} exists already. Move it, or export to another folder.")
+        return targets
+
+    def verify(self, name: str) -> State:
+        """Reads every byte of the package."""
+        state = self.entry(name).state(thorough=True)
+        self._forget(name)
+        return state
+
+    def remove(self, name: str) -> None:
+        """Delete every copy of the package, imported ones too, and all that was made from it."""
+        model = self.model(self.package(name).name)
+        for root, variable in ((self.layout.cache, "SONANT_HOME"), (self.layout.data, "SONANT_DATA_DIR")):
+            if root.exists():
+                with workspace(root, model.name, variable) as scratch:
+                    for folder in list(root.glob(f"{name}.*")):
+                        Entry(folder).remove(scratch)
+        self._forget(name)
+
+    def _forget(self, name: str) -> None:
+        self._ready.discard(self.model(name).name)
+        self._imports_in_use.pop(name, None)
+
+    def _is_whole(self, model: Model) -> bool:
+        entries = [self.entry(package.name) for package in model.packages]
+        entries += [self.layout.tables(package) for package in model.packages if package.tables]
+        return all(entry.state() == "ready" for entry in entries)
+
+    def _digest_if_imported(self, name: str) -> str | None:
+        entry = self.entry(name)
+        if not entry.is_imported:
+            return None
+        if entry.state() != "ready":
+            raise StoreError(
+                f"The imported {name} is damaged. Import it again, or run `sonant models remove {name}`."
+            )
+        return entry.digest
+
+    def _build(self, model: Model, listener: Listener) -> None:
+        entries = {package.name: self.entry(package.name) for package in model.packages}
+        precisions = {package.name: self.precision_of(package) for package in model.packages}
+        self._in_child(model.name, "jobs:build", model, entries, precisions, listener=listener)
+
+    def _in_child(self, subject: str, job: str, *arguments: Any, listener: Listener | None = None) -> Any:
+        try:
+            return call_once(f"sonant_models.builder.{job}", self.layout, *arguments, listener=listener)
+        except ChildFailed as error:
+            cure = "Free 3 GB of memory, and try again" if error.out_of_memory else "Please report this"
+            raise StoreError(f"The process that prepares {subject} {error}. {cure}.") from error
+
+    def _unknown(self, name: str) -> UnknownModel:
+        return UnknownModel(f"There is no model {name[:80]!r}. The models are {', '.join(self.packages)}.")

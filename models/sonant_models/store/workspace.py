@@ -1,0 +1,56 @@
+"""The right to change a model's files, which one process holds at a time."""
+
+from __future__ import annotations
+
+import errno
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sonant_models.errors import StoreError
+
+_PLACES = {
+    "SONANT_HOME": "the model store",
+    "SONANT_DATA_DIR": "the data folder",
+    "HF_HOME": "the Hugging Face cache",
+}
+_CURES = {
+    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), "Free some space, or set"),
+    **dict.fromkeys((errno.EACCES, errno.EPERM, errno.EROFS), "Check the folder's permissions, or set"),
+}
+
+
+@contextmanager
+def workspace(root: Path, model: str, variable: str = "SONANT_HOME") -> Iterator[Path]:
+    """Takes the lock, and yields an empty folder on the same disk. A killed holder's is cleared.
+
+    Whoever needs both the cache's and the data folder's takes the cache's first.
+    """
+    from filelock import FileLock
+
+    scratch = root / f".{model}.work"
+    with writing_to(variable):
+        root.mkdir(parents=True, exist_ok=True)
+        with FileLock(root / f".{model}.lock"):
+            try:
+                shutil.rmtree(scratch, ignore_errors=True)
+                scratch.mkdir()
+                yield scratch
+            finally:
+                shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextmanager
+def writing_to(variable: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise disk_error(error, variable) from error
+
+
+def disk_error(error: OSError, variable: str) -> StoreError:
+    """`variable` is the setting that names the folder."""
+    cause = error.strerror or "a copy failed"
+    cure = _CURES.get(error.errno or 0, "Check the disk, or set")
+    return StoreError(f"Cannot write to {_PLACES[variable]}: {cause}. {cure} {variable} to another folder.")
