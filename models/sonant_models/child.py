@@ -128,11 +128,17 @@ def _send(kind: str, value: Any) -> None:
                 os._exit(0)
 
 
+class _WithoutUnwanted:
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        if name in _UNWANTED:
+            raise ModuleNotFoundError(name=name)
+
+
 def serve(descriptor: int) -> None:
     global _parent
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     logging.getLogger("coremltools").setLevel(logging.ERROR)  # it reports each module that a platform lacks
-    sys.modules.update(dict.fromkeys(_UNWANTED))  # type: ignore[arg-type]
+    sys.meta_path.insert(0, _WithoutUnwanted())
     _parent = Connection(descriptor)
     while True:
         try:

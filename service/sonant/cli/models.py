@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 _NAMES_HELP = "Models, or a family: clap or kokoro."
 Names = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[NAME]...", help=f"{_NAMES_HELP} All by default.", show_default=False),
+    typer.Argument(metavar="NAME", help=f"{_NAMES_HELP} All by default.", show_default=False),
 ]
-RequiredNames = Annotated[list[str], typer.Argument(metavar="NAME...", help=_NAMES_HELP)]
+RequiredNames = Annotated[list[str], typer.Argument(metavar="NAME", help=_NAMES_HELP)]
 BackendOption = Annotated[
     str | None, typer.Option("--backend", metavar="NAME", help="auto, coreml or numpy.")
 ]
