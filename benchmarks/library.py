@@ -1,4 +1,4 @@
-"""Text vectors, indexing and search, beside transformers and NumPy. It needs 6 GB of temporary disk.
+"""Text vectors and indexing, beside transformers.
 
 Usage: python benchmarks/library.py [--scale FRACTION] [EVENT ...]
 """
@@ -64,16 +64,6 @@ def our_indexing():
     return index
 
 
-def our_search(folder):
-    import sonant
-
-    return sonant.Index(folder).nearest
-
-
-def numpy_product(rows):
-    return np.full((rows, 512), 0.1, np.float32).__matmul__
-
-
 def compare(work, times):
     ours = times.pop("ours")
     name = min(times, key=times.get)
@@ -108,62 +98,6 @@ def indexing(folder, scale):
             assert ours.result == len(list(library.iterdir()))
 
 
-def fill_index(index, files, windows_each):
-    """An index of random vectors for `files`, a mapping of paths to stamps."""
-    import sonant
-    from sonant.index.parts import rows_of
-    from sonant.index.writer import PART_ROWS, writing
-    from sonant.sound import Window
-
-    random = np.random.default_rng(0)
-    with writing(index, sonant.Embedder().model, None) as writer:
-        for count, (path, stamp) in enumerate(files.items(), 1):
-            vectors = random.standard_normal((windows_each, 512), np.float32)
-            vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-            writer.add(rows_of(path, stamp, [Window(10 * n, 10 * n + 10, v) for n, v in enumerate(vectors)]))
-            if count % (PART_ROWS // windows_each + 1) == 0:
-                writer.save()
-    sonant.Index(index).check()
-
-
-def unchanged(folder, scale):
-    from loopback import SONANT
-    from sonant.index.layout import Stamp
-
-    files = [folder / "sounds" / f"{n // 100}" / f"{n}.ogg" for n in range(round(10_000 * scale))]
-    for path in files:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.symlink_to(CLIPS[0])
-    fill_index(folder / "index", {str(path): Stamp.of(path.stat()) for path in files}, 1)
-    seconds, _ = run_command([*SONANT, "embed", folder / "sounds", "-o", folder / "index"])
-    yield f"`sonant embed` over {len(files):,} unchanged files", f"{seconds:.2f} s", "", ""
-
-
-def search(folder, scale):
-    from loopback import SONANT
-    from sonant.index.layout import Stamp
-
-    rows, large, tiny = round(1000 * scale) * 1000, folder / "large", folder / "tiny"
-    fill_index(large, {f"/sounds/{n}.wav": Stamp(0, 0) for n in range(rows // 1000)}, 1000)
-    fill_index(tiny, {"/sounds/0.wav": Stamp(0, 0)}, 1)
-    query = np.random.default_rng(1).standard_normal(512, np.float32)
-
-    def command(index):
-        return run_command([*SONANT, "search", QUERY, "--index", index])[0]
-
-    with Contestant("library:our_search", large) as ours, Contestant("library:numpy_product", rows) as numpy:
-        times = take_turns({"ours": partial(ours, query), "one product": partial(numpy, query)}, 5, burst=3)
-    yield compare(f"search {rows:,} windows, warm", times)
-    starts = take_turns({index: partial(command, index) for index in (large, tiny)}, 7)
-    added = f"{(starts[large] - starts[tiny]) * 1000:+,.0f} ms on {starts[tiny]:.2f} s"
-    yield (
-        "`sonant search`, more than over one window",
-        added,
-        f"one product {times['one product'] * 1000:,.1f} ms",
-        "",
-    )
-
-
 def long_recording(folder, scale):
     from loopback import SONANT
 
@@ -176,7 +110,7 @@ def long_recording(folder, scale):
         yield f"`sonant embed`, {minutes} min of audio", f"{seconds:.1f} s, peak {megabytes:.0f} MB", "", ""
 
 
-EVENTS = {event.__name__: event for event in (text, indexing, unchanged, search, long_recording)}
+EVENTS = {event.__name__: event for event in (text, indexing, long_recording)}
 
 
 def main():

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,7 +13,8 @@ import numpy as np
 import pandas
 import pytest
 
-from sonant.index import Index
+from sonant.index import Index, Summary
+from sonant.store import open_store
 
 pytestmark = pytest.mark.skipif(find_spec("ray") is None, reason="needs the ray extra")
 
@@ -22,11 +24,13 @@ FILES = 96
 def test_a_cluster_that_loses_a_worker_writes_the_same_index(record, tmp_path):
     sounds = tmp_path / "sounds"
     for number in range(FILES):
-        record(sounds / f"{number:02}.wav", 200 + 100 * (number % 5), 0.5)
+        record(sounds / f"{number:02}.wav", 200 + 10 * number, 0.5)
     record(sounds / "longer.wav", "noise", 12)
     (sounds / "notes.txt").write_text("not a sound")
+    (sounds / "cut.wav").write_bytes(b"RIFF")
+    shutil.copy(sounds / "95.wav", sounds / "twin.wav")
     alone = Index(tmp_path / "alone")
-    alone.update([*sorted(sounds.glob("0[0-4].wav")), sounds / "longer.wav"])
+    alone.update([*sounds.glob("[09]5.wav"), *sounds.glob("[lt]*.wav")])
 
     with tempfile.TemporaryDirectory() as home:  # short, since Ray puts sockets in it
         # Without this file a head node probes cloud metadata services, even with usage reporting off.
@@ -39,7 +43,7 @@ def test_a_cluster_that_loses_a_worker_writes_the_same_index(record, tmp_path):
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on every system, keeps Ray on loopback
             "RAY_raylet_start_wait_time_s": "300",  # these two for busy machines
             "RAY_worker_niceness": "0",
-            "SONANT_HOME": str(alone.embedder.settings.store.home),
+            "SONANT_HOME": str(open_store(alone.embedder.settings).home),
             "HF_HUB_OFFLINE": "1",
         }
         script = [sys.executable, Path(__file__).with_name("two_nodes.py"), sounds, tmp_path / "shared"]
@@ -48,23 +52,25 @@ def test_a_cluster_that_loses_a_worker_writes_the_same_index(record, tmp_path):
         )
     assert done.returncode == 0, done.stderr
     report = json.loads(done.stdout.splitlines()[-1])
-    assert report["status"] == 0, report["stderr"]
-    assert report["stdout"] == f"{FILES + 1} embedded, 0 unchanged, 0 removed, 1 unreadable\n"
-    assert "notes.txt: The file is not audio" in report["stderr"]
+    assert report["status"] == 3, report["stderr"]
+    assert (
+        report["stdout"]
+        == f"{FILES + 1} embedded, 0 unchanged, 0 removed, 1 unreadable, 1 copied, 1 not audio\n"
+    )
+    assert "cut.wav: The file is not audio" in report["stderr"]
     assert report["nodes_with_workers"] == 2
     assert 0 < report["rows_at_kill"] < FILES
 
     expected, got = (
         pandas.read_parquet(tmp_path / name).sort_values(["path", "start"]) for name in ("alone", "shared")
     )
-    assert [Path(path).name for path in got.path] == [f"{n:02}.wav" for n in range(FILES)] + [
-        "longer.wav"
-    ] * 2
-    twins = [*(number % 5 for number in range(FILES)), 5, 6]  # the same five sounds, over and over
-    np.testing.assert_allclose(np.stack(got.embedding), np.stack(expected.embedding)[twins], atol=1e-6)
-    columns = expected.columns.drop("embedding")
-    assert got[got.path.isin(expected.path)][columns].values.tolist() == expected[columns].values.tolist()
-    assert Index(tmp_path / "shared").update(sounds).embedded == 0
+    names = [*(f"{number:02}.wav" for number in range(FILES)), "longer.wav", "longer.wav", "twin.wav"]
+    assert [Path(path).name for path in got.path] == names
+    got, columns = got[got.path.isin(expected.path)], expected.columns.drop("embedding")
+    np.testing.assert_allclose(np.stack(got.embedding), np.stack(expected.embedding), atol=1e-6)
+    assert got[columns].values.tolist() == expected[columns].values.tolist()
+    moved = Index(tmp_path / "shared").update(sounds.rename(tmp_path / "moved"))
+    assert moved == Summary(moved=FILES + 2, unreadable=1, not_audio=1)
 
 
 def test_no_cluster_is_ever_started_for_the_user(cli, record, tmp_path):

@@ -1,27 +1,25 @@
 import io
 import json
-import os
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
 import soxr
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from sonant.index import Index, nearest
+from sonant.index import Index
 
 
 @pytest.fixture(scope="module")
-def library(record, tmp_path_factory):
+def library(record, embedder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("library")
     noise = soundfile.read(record(folder / "example.wav", "noise", 10))[0]
     beeps = soundfile.read(record(folder / "sounds/beeps.wav", 880, 10))[0]
     soundfile.write(folder / "sounds/both é&.flac", np.concatenate([beeps[::-1] / 2, noise]), 16_000)
     record(folder / "sounds/swapped.wav", 200)
-    Index(folder / "index").update(folder / "sounds")
+    record(folder / "sounds/copies/again.wav", 880, 10)
+    (folder / "sounds/cut.wav").write_bytes(b"RIFF")
+    Index(folder / "index", embedder).update(folder / "sounds")
     record(folder / "sounds/not indexed.wav", 300)
     return folder
 
@@ -34,23 +32,6 @@ def http(serving, library):
 
 def where(hit):
     return Path(hit["path"]).name, hit["start"], hit["end"]
-
-
-@settings(max_examples=25)
-@given(st.integers(0, 2**32 - 1), st.integers(1, 600), st.sampled_from([0, 0.003, 0.1, 10]))
-def test_the_short_cut_finds_what_scoring_every_row_does(seed, limit, spread):
-    random = np.random.default_rng(seed)
-    cloud = random.standard_normal(512) + spread * random.standard_normal((500, 512))
-    vectors = (cloud / np.linalg.norm(cloud, axis=1, keepdims=True)).astype(np.float32)
-    query = random.standard_normal(512).astype(np.float32)
-    query /= np.linalg.norm(query)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(nearest, "DIRECT_ROWS", 0)
-        rows, scores = nearest.nearest(vectors, *nearest.quantize(vectors), query, limit)
-    exact = vectors.astype(float) @ query
-    assert len(set(rows)) == min(limit, 500)
-    np.testing.assert_allclose(scores, np.sort(exact)[::-1][:limit], atol=1e-6)
-    np.testing.assert_allclose(scores, exact[rows], atol=1e-6)
 
 
 def test_the_command_gives_the_file_and_the_time(cli, library):
@@ -84,34 +65,81 @@ def test_a_hit_plays(http, library):
         assert http.get("/search/audio", params={"path": str(path), **span}).status_code == status
 
 
+def test_the_route_takes_words_with_several_files_and_filters(http, library):
+    def names(**request):
+        return [Path(hit["path"]).name for hit in http.post("/search", **request).json()["hits"]]
+
+    noise = {"text": "white noise"}
+    assert names(json=noise | {"max_duration": 1}) == ["swapped.wav"]
+    assert names(json=noise | {"min_duration": 2, "max_duration": 10}) == ["beeps.wav"]
+    assert names(json=noise | {"under": "copies"}) == ["again.wav"]
+    assert names(json=noise | {"under": f"{library}/sound"}) == []
+    for wrong in (
+        {"min_duration": -1},
+        {"min_duration": 2, "max_duration": 1},
+        {"under": "a\0"},
+        {"limit": 0},
+    ):
+        assert http.post("/search", json=noise | wrong).status_code == 400
+
+    files = [("file", (library / name).read_bytes()) for name in ("example.wav", "sounds/beeps.wav")]
+    (hit,) = http.post("/search", files=files, data=noise | {"under": "beeps.wav"}).json()["hits"]
+    first, second = (np.array(http.post("/embed", files=[file]).json()["embedding"]) for file in files)
+    (words,) = http.post("/embed/text", json={"texts": ["white noise"]}).json()["embeddings"]
+    query = words + (first + second) / np.linalg.norm(first + second)
+    assert hit["score"] == pytest.approx(second @ query / np.linalg.norm(query), abs=1e-5)
+    broken = http.post("/search", files=[files[0], ("file", b"not a sound")])
+    assert "Example 2: The file is not audio" in broken.json()["error"]["message"]
+
+
+def test_the_command_takes_what_the_library_does(cli, library, embedder):
+    examples = [library / "example.wav", library / "sounds/swapped.wav"]
+    options = ["--under", "sounds", "--min-duration", 2, "--max-duration", 15, "--json"]
+    done = cli("search", "shrill", "--like", *examples, "--index", "index", *options, cwd=library)
+    (hit,) = map(json.loads, done.stdout.splitlines())
+    (expected,) = Index(library / "index", embedder).search("shrill", like=examples, under="beeps.wav")
+    assert hit["score"] == pytest.approx(expected.score, abs=1e-6)
+    assert (hit["duration"], hit["copies"]) == (10, [f"{library}/sounds/copies/again.wav"])
+
+
+def test_an_index_says_what_it_holds(cli, http, library):
+    held = json.loads(cli("index", library / "index", "--json").stdout)
+    assert held == http.get("/search/index").json()
+    assert held.pop("model").startswith("laion/clap-htsat-fused@")
+    assert [each["path"] for each in held.pop("failed")] == [f"{library}/sounds/cut.wav"]
+    assert held == {
+        "folder": f"{library}/sounds",
+        "files": 4,
+        "windows": 5,
+        "hours": pytest.approx(41 / 3600),
+        "hop": 10,
+        "format": 2,
+        "not_audio": 0,
+        "damaged": [],
+    }
+    assert b"cut.wav: The file is not audio" in cli("index", env={"SONANT_INDEX": library / "index"}).stdout
+
+
+def test_a_search_sees_what_another_writer_added(index, record, tmp_path):
+    reader = Index(tmp_path / "index")
+    for count, name in enumerate("ab", 1):
+        index.update(record(tmp_path / name, 440 * count))
+        assert len(reader.nearest(np.ones(512))) == count
+
+
 def test_no_file_outside_the_index_is_served(http, library):
-    swapped = library / "sounds/swapped.wav"
+    swapped = library / "sounds/copies/again.wav"
     assert http.get("/search/audio", params={"path": str(swapped)}).status_code == 200
     swapped.unlink()
     swapped.symlink_to(library / "example.wav")
-    names = ["../example.wav", "not indexed.wav", "beeps.wav/../../example.wav", "beeps", "", "swapped.wav"]
+    names = [
+        "../example.wav",
+        "not indexed.wav",
+        "beeps.wav/../../example.wav",
+        "beeps",
+        "",
+        "copies/again.wav",
+    ]
     joined = f"{library}/sounds/beeps.wav\0{library}/sounds/both é&.flac"
     for path in [*(f"{library}/sounds/{name}" for name in names), "beeps.wav", "", joined]:
         assert http.get("/search/audio", params={"path": path}).status_code == 404
-
-
-def test_the_copy_is_kept_and_can_be_rebuilt(library, tmp_path, monkeypatch):
-    folder = shutil.copytree(library / "index", tmp_path / "index")
-    copy = folder / "_search/vectors.bin"
-    whole, inode = copy.read_bytes(), copy.stat().st_ino
-    expected = Index(folder).nearest(np.ones(512))
-    assert copy.stat().st_ino == inode
-    for damaged in (b"", whole[:-20], whole[2000:]):
-        copy.write_bytes(damaged)
-        assert Index(folder).nearest(np.ones(512)) == expected
-    shutil.rmtree(copy.parent)
-    monkeypatch.setattr(os, "access", lambda *_: False)  # as on a read-only disk, even for root
-    assert Index(folder).nearest(np.ones(512)) == expected
-    assert not copy.parent.exists()
-
-
-def test_a_search_sees_what_another_writer_added(record, tmp_path):
-    reader = Index(tmp_path / "index")
-    for count, name in enumerate("ab", 1):
-        Index(tmp_path / "index").update(record(tmp_path / name, 440))
-        assert len(reader.nearest(np.ones(512))) == count

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from sonant import __version__
-from sonant.cli import classify, doctor, embed, models, say, search, serve, voices
+from sonant.cli import classify, doctor, embed, index, models, say, search, serve, voices
 from sonant.cli.output import describe, examples, warn
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ app.command()(serve.serve)
 app.command()(say.say)
 app.command()(embed.embed)
 app.command()(search.search)
+app.command()(index.index)
 app.command()(classify.classify)
 app.add_typer(voices.app, name="voices")
 app.add_typer(models.app, name="models")

@@ -1,25 +1,21 @@
 """`sonant embed`: vectors of files, or an index of folders."""
 
 import sys
-from collections.abc import Iterator
 from contextlib import redirect_stdout
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from sonant.cli.hearing import ChannelOption, HopOption, embed_each, warn_of_loss
 from sonant.cli.output import print_json, progress, warn
-from sonant.errors import InvalidInput, SonantError
+from sonant.errors import InvalidInput
 
-if TYPE_CHECKING:
-    from sonant.sound import Embedder, Embedding
-
-HopOption = Annotated[
-    float | None,
-    typer.Option(metavar="SECONDS", help="From one 10-second window's start to the next.  [default: 10]"),
-]
+SOME_FAILED_STATUS = 3
+_CAUSES_SHOWN = 5
+_ALWAYS_COUNTED = ("embedded", "unchanged", "removed", "unreadable")
 
 
 def embed(
@@ -31,9 +27,10 @@ def embed(
         Path | None, typer.Option("--output", "-o", metavar="INDEX", help="Create or update this index.")
     ] = None,
     hop: HopOption = None,
+    channel: ChannelOption = None,
     windows: Annotated[bool, typer.Option("--windows", help="Also print each window's vector.")] = False,
     prune: Annotated[
-        bool, typer.Option("--prune", help="Drop from the index all that is outside PATH.")
+        bool, typer.Option("--prune", help="Drop from the index all that is not now in PATH, however much.")
     ] = False,
     ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Index on this Ray cluster.")] = None,
 ) -> None:
@@ -45,6 +42,8 @@ def embed(
       sonant embed sounds -o sounds.index
     """
     if output is not None:
+        if channel is not None:
+            raise InvalidInput("An index hears all the channels of each file. Leave out --channel.")
         _index(paths, output, hop, prune, ray)
         return
     if prune or ray:
@@ -52,39 +51,39 @@ def embed(
     if folder := next((path for path in paths if Path(path).is_dir()), None):
         raise InvalidInput(f"{folder} is a folder. To index it, add -o INDEX.")
     from sonant.sound import Embedder
+    from sonant.sound.results import as_record
 
-    for path, clip in embed_each(Embedder(), paths, hop):
-        record = {"path": path, "duration": clip.duration, "embedding": clip.embedding.tolist()}
-        if windows:
-            record["windows"] = [vars(each) | {"embedding": each.embedding.tolist()} for each in clip.windows]
+    for path, clip in embed_each(Embedder(), paths, hop, channel):
+        record = {"path": path, **as_record(clip)}
+        if not windows:
+            del record["windows"]
         print_json(record)
-
-
-def embed_each(
-    embedder: "Embedder", paths: list[str], hop: float | None
-) -> Iterator[tuple[str, "Embedding"]]:
-    """The files that can be read. The others are reported, and make the command fail at its end."""
-    from sonant.sound.windows import WINDOW_SECONDS
-
-    sources = (sys.stdin.buffer if path == "-" else path for path in paths)
-    clips = embedder.embed_many(sources, WINDOW_SECONDS if hop is None else hop, return_errors=True)
-    failed = False
-    for path, clip in zip(paths, clips, strict=True):
-        if isinstance(clip, SonantError):
-            warn(f"{path}: {clip}")
-            failed = True
-        else:
-            yield path, clip
-    if failed:
-        raise typer.Exit(1)
 
 
 def _index(paths: list[str], output: Path, hop: float | None, prune: bool, ray: str | None) -> None:
     from sonant.index import Index, Watcher
 
-    watcher = Watcher(lambda path, reason: warn(f"{path}: {reason}"), partial(progress, "Embedding"))
+    failed: dict[str, str] = {}
+    watcher = Watcher(
+        failed.__setitem__, partial(progress, "Embedding"), partial(progress, "Reading"), warn_of_loss
+    )
     with redirect_stdout(sys.stderr):  # where Ray prints its notices
         summary = Index(output).update(paths, hop=hop, prune=prune, ray=ray, watcher=watcher)
-    print(", ".join(f"{count:,} {what}" for what, count in asdict(summary).items()))
-    if summary.unreadable and not (summary.embedded or summary.unchanged):
-        raise typer.Exit(1)
+    counts = {what: count for what, count in asdict(summary).items() if count or what in _ALWAYS_COUNTED}
+    print(", ".join(f"{count:,} {what.replace('_', ' ')}" for what, count in counts.items()), flush=True)
+    if summary.left_behind:
+        warn("Some files of a folder that has moved are not at its new place. Their rows stay until --prune.")
+    if failed:
+        _report(failed, output)
+        raise typer.Exit(SOME_FAILED_STATUS)
+    if summary.not_audio == sum(counts.values()) > 0:
+        raise InvalidInput("None of those files is audio. Name a folder of sounds.")
+
+
+def _report(failed: dict[str, str], index: Path) -> None:
+    files = "1 audio file" if len(failed) == 1 else f"{len(failed):,} audio files"
+    warn(f"{files} could not be read. What the index already held of them is kept.")
+    for path, reason in sorted(failed.items())[:_CAUSES_SHOWN]:
+        warn(f"{path}: {reason}")
+    if len(failed) > _CAUSES_SHOWN:
+        warn(f"`sonant index {index}` lists the other {len(failed) - _CAUSES_SHOWN:,}.")

@@ -1,6 +1,7 @@
 """A sound library's vectors: written as Parquet, searched through a memory-mapped copy."""
 
 from sonant.index.index import Index
-from sonant.index.layout import Hit, Summary, Watcher
+from sonant.index.results import Damage, Description, Failure, Hit, Summary
+from sonant.index.watcher import Watcher
 
-__all__ = ["Hit", "Index", "Summary", "Watcher"]
+__all__ = ["Damage", "Description", "Failure", "Hit", "Index", "Summary", "Watcher"]

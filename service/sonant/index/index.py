@@ -1,26 +1,35 @@
 """A searchable sound library."""
 
 import os
-import threading
-from collections.abc import Iterable
-from contextlib import closing
+from collections.abc import Generator, Iterable
 from functools import partial
 from pathlib import Path
+from typing import TypedDict, Unpack
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from sonant import limits
-from sonant.errors import InvalidInput, LimitExceeded, NotFound
-from sonant.index.layout import Hit, Stamp, Summary, Watcher, check_model
-from sonant.index.snapshot import Snapshot, open_snapshot, signature
-from sonant.sound import Embedder
-from sonant.sound.decode import SAMPLE_RATE, Samples, Source, decode
-from sonant.sound.labels import tidy
-from sonant.sound.results import DIMENSIONS, unit
+from sonant.index.description import describe
+from sonant.index.results import Description, Hit, Summary
+from sonant.index.searching.excerpt import read_excerpt
+from sonant.index.searching.filters import Filters
+from sonant.index.searching.hits import find_hits
+from sonant.index.searching.query import Examples, Query, check_limit, checked_vector
+from sonant.index.stored.search_copy import SearchCopy
+from sonant.index.stored.skipped import Skipped
+from sonant.index.watcher import Watcher
+from sonant.sound import Embedder, Embedding, Window
+from sonant.sound.decode import Samples
 from sonant.sound.windows import check_hop
 
 DEFAULT_HITS = 10
+
+
+class FilterOptions(TypedDict, total=False):
+    under: str | os.PathLike[str] | None
+    """A folder or one file. A relative path starts in the working folder, or else at the library's top."""
+    min_duration: float | None
+    """Of the whole file, in seconds."""
+    max_duration: float | None
 
 
 class Index:
@@ -29,17 +38,20 @@ class Index:
     def __init__(self, path: str | os.PathLike[str], embedder: Embedder | None = None) -> None:
         self.path = Path(path)
         self.embedder = embedder or Embedder()
-        self._snapshot: Snapshot | None = None
-        self._lock = threading.Lock()
+        self._copy = SearchCopy(self.path)
 
     @property
     def model(self) -> str:
         """The identity of the model that made the vectors."""
-        return self._current().model
+        return self._copy.current().recipe.model
 
     def check(self) -> None:
         """Raise unless the index exists and was made by the embedder's model."""
-        check_model(self.model, self.embedder.model)
+        self._copy.current().recipe.check_model(self.embedder.model)
+
+    def describe(self) -> Description:
+        """What the index holds, and what its updates could not read. This needs no model."""
+        return describe(self._copy.current(), Skipped.load(self.path))
 
     def update(
         self,
@@ -50,77 +62,71 @@ class Index:
         ray: str | None = None,
         watcher: Watcher | None = None,
     ) -> Summary:
-        """Embed the folders' new and changed files, and drop their deleted ones. Creates a missing index.
+        """Embed what is new in the folders, follow what has moved, and drop what is deleted.
 
-        Files that came from other folders stay, unless `prune` is set. `ray` is the address of a cluster
-        to do the embedding. `hop` is fixed when the index is created.
+        A missing index is created, and `hop` is fixed then. Without `prune`, the files of other folders stay,
+        and a folder that has lost most of its sound is an error. `ray` is a cluster's address.
         """
-        from sonant.index.update import Engine, embed_files, update
+        from sonant.index.updating.embedding import Engine, embed_files
+        from sonant.index.updating.update import Update
 
         if hop is not None:
             check_hop(hop)
         engine: Engine = partial(embed_files, self.embedder)
         if ray is not None:
-            from sonant.index.cluster import embed_on_ray
+            from sonant.index.updating.cluster import embed_on_ray
 
             engine = partial(embed_on_ray, ray)
         roots = map(Path, [folders] if isinstance(folders, str | os.PathLike) else folders)
-        summary = update(
-            self.path,
-            roots,
-            model=self.embedder.model,
-            hop=hop,
-            prune=prune,
-            engine=engine,
-            watcher=watcher or Watcher(),
-        )
-        self._current()  # so that the first search need not build the copy
-        return summary
+        update = Update(self.path, self._copy, engine, watcher or Watcher(), prune)
+        return update.run(roots, self.embedder.model, hop)
 
-    def search(self, text: str, limit: int = DEFAULT_HITS) -> list[Hit]:
-        """The windows that best match a description, best first."""
-        self.check()
-        return self.nearest(self.embedder.embed_text(tidy(text)), limit)
+    def search(
+        self,
+        text: str | None = None,
+        limit: int = DEFAULT_HITS,
+        *,
+        like: Examples | None = None,
+        channel: int | None = None,
+        **filters: Unpack[FilterOptions],
+    ) -> list[Hit]:
+        """The moments that best match a description, one or more examples, or both. Best first.
 
-    def search_like(self, source: Source, limit: int = DEFAULT_HITS) -> list[Hit]:
-        """The windows that sound most like an example, best first."""
-        self.check()
-        return self.nearest(self.embedder.embed(source).embedding, limit)
+        `channel` is the one to hear of each example.
+        """
+        steps = self.stream_search(text, limit, like=like, channel=channel, **filters)
+        return next(step for step in steps if isinstance(step, list))
 
-    def nearest(self, vector: ArrayLike, limit: int = DEFAULT_HITS) -> list[Hit]:
-        """The windows with the highest cosine to a vector of the index's own model."""
-        query = np.asarray(vector, np.float32)
-        if query.shape != (DIMENSIONS,) or not np.isfinite(query).all() or not query.any():
-            raise InvalidInput(f"The query must be {DIMENSIONS} finite numbers, not all zero.")
-        if not 1 <= limit <= limits.MAX_HITS:
-            raise InvalidInput(f"The limit must be from 1 to {limits.MAX_HITS}, not {limit}.")
-        return self._current().nearest(unit(query), limit)
+    def stream_search(
+        self,
+        text: str | None = None,
+        limit: int = DEFAULT_HITS,
+        *,
+        like: Examples | None = None,
+        channel: int | None = None,
+        **filters: Unpack[FilterOptions],
+    ) -> Generator[Window | Embedding | list[Hit], None, None]:
+        """`search` in short steps: each example as `Embedder.stream` gives it, and lastly the hits."""
+        check_limit(limit)
+        query, snapshot = Query(text, like, channel), self._copy.current()
+        chosen = Filters(snapshot, **filters)
+        snapshot.recipe.check_model(self.embedder.model)
+        vector = yield from query.embed(self.embedder)
+        snapshot.recipe.check_model(self.embedder.model)  # which is now that of the weights that ran
+        yield find_hits(snapshot, vector, limit, chosen)
+
+    def search_like(self, source: Examples, limit: int = DEFAULT_HITS) -> list[Hit]:
+        """Short for `search(like=source)`."""
+        return self.search(None, limit, like=source)
+
+    def nearest(
+        self, vector: ArrayLike, limit: int = DEFAULT_HITS, **filters: Unpack[FilterOptions]
+    ) -> list[Hit]:
+        """The moments with the highest cosine to a vector of the index's own model."""
+        check_limit(limit)
+        query, snapshot = checked_vector(vector), self._copy.current()
+        return find_hits(snapshot, query, limit, Filters(snapshot, **filters))
 
     def excerpt(self, path: str, start: float, end: float) -> Samples:
         """The 48 kHz samples of a span of an indexed file, if that is still as it was indexed."""
-        if not 0 <= start < end or start > limits.MAX_AUDIO_SECONDS:
-            raise InvalidInput("start must be a time within the file, and end must come after it.")
-        if end - start > limits.MAX_EXCERPT_SECONDS:
-            raise LimitExceeded(f"An excerpt is limited to {limits.MAX_EXCERPT_SECONDS} s. Ask for less.")
-        stamp = self._current().stamp(path)
-        if stamp is None:
-            raise NotFound("That file is not in the index. Give a hit's path exactly as it came.")
-        changed = NotFound("That file has changed or gone since it was indexed. Update the index.")
-        if not Path(path).is_file() or not os.access(path, os.R_OK):
-            raise changed
-        wanted, pieces = round((end - start) * SAMPLE_RATE), []
-        with Path(path).open("rb") as file, closing(decode(file, start=start)) as blocks:
-            if Stamp.of(os.fstat(file.fileno())) != stamp:  # of the open file, so that none can be swapped in
-                raise changed
-            for block in blocks:
-                pieces.append(block[:wanted])
-                wanted -= len(pieces[-1])
-                if wanted == 0:
-                    break
-        return np.concatenate(pieces)
-
-    def _current(self) -> Snapshot:
-        with self._lock:
-            if self._snapshot is None or self._snapshot.signature != signature(self.path):
-                self._snapshot = open_snapshot(self.path)
-            return self._snapshot
+        return read_excerpt(self._copy.current(), path, start, end)

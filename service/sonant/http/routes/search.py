@@ -1,64 +1,87 @@
 """Searching the index that the server was started with, and playing a hit."""
 
-import io
-import wave
+from collections.abc import Sequence
 from typing import Annotated
 
-import numpy as np
 from fastapi import APIRouter, Depends, Query, Request
 from pydantic import BaseModel, Field
 from starlette.responses import Response
 
-from sonant import limits
 from sonant.errors import NotFound
 from sonant.http.bodies import is_multipart, open_upload, read_json, upload_schema
-from sonant.http.dependencies import RequestTurns
-from sonant.http.routes.sound import counted
-from sonant.index import Hit, Index
+from sonant.http.dependencies import AppService, RequestTurns
+from sonant.http.routes.sound import AudioFields
+from sonant.index import Description, Hit, Index
 from sonant.index.index import DEFAULT_HITS
-from sonant.sound.decode import SAMPLE_RATE, Samples
-from sonant.sound.results import collect
+from sonant.serving.metrics import count_heard
+from sonant.serving.turns import Turns
+from sonant.sound import Embedding
+from sonant.sound.arrays import file_or_samples
+from sonant.sound.decode import SAMPLE_RATE, Source
 from sonant.sound.windows import WINDOW_SECONDS
+from sonant.speech.formats import Encoding
 
 router = APIRouter(tags=["search"])
 
 
-class SearchFields(BaseModel):
-    limit: int = Field(DEFAULT_HITS, ge=1, le=limits.MAX_HITS)
+class SearchRequest(BaseModel):
+    """The arguments of `Index.search`, which checks their values."""
+
+    text: str | None = Field(None, examples=["a dog barking"])
+    limit: int = DEFAULT_HITS
+    under: str | None = Field(None, description="A folder or a file: absolute, or from the library's top.")
+    min_duration: float | None = Field(None, description="Of the whole file, in seconds.")
+    max_duration: float | None = Field(None, description="Of the whole file, in seconds.")
 
 
-class SearchRequest(SearchFields):
-    text: str = Field(examples=["a dog barking"])
+class SearchForm(SearchRequest, AudioFields):
+    pass
 
 
 class SearchResponse(BaseModel):
     hits: list[Hit]
 
 
-async def _index(request: Request) -> Index:
-    index: Index | None = request.app.state.service.index
-    if index is None:
+async def _index(service: AppService) -> Index:
+    if service.index is None:
         raise NotFound("This server has no index. Start it with `sonant serve --index INDEX`.")
-    return index
+    return service.index
 
 
 AppIndex = Annotated[Index, Depends(_index)]
 
 
-@router.post("/search", openapi_extra=upload_schema(SearchFields, raw=False, json=SearchRequest))
+@router.post("/search", openapi_extra=upload_schema(SearchForm, raw=False, json=SearchRequest))
 async def search(request: Request, index: AppIndex, turns: RequestTurns) -> SearchResponse:
-    """The windows that best match a text or an example `file`, best first. A score is a cosine."""
+    """The moments that best match a text, a `file` for each example, or both. A score is a cosine."""
     if not is_multipart(request):
-        query = await read_json(request, SearchRequest)
-        return SearchResponse(hits=await turns.run(index.search, query.text, query.limit))
+        return await _search(index, turns, await read_json(request, SearchRequest), [])
     async with open_upload(request) as upload:
-        limit = upload.parse(SearchFields).limit
+        form = upload.parse(SearchForm)
+        examples = [file_or_samples(file, form.sample_rate) for file in upload.files("file")]
         try:
-            await turns.run(index.check)
-            clip = collect(await turns.collect(counted(index.embedder.stream(upload.file))))
-            return SearchResponse(hits=await turns.run(index.nearest, clip.embedding, limit))
+            return await _search(index, turns, form, examples)
         finally:
             turns.close()  # a decoder must close before its file
+
+
+async def _search(
+    index: Index, turns: Turns, fields: SearchRequest, like: Sequence[Source]
+) -> SearchResponse:
+    await turns.wait_for(*["clap_text"] * bool(fields.text), *["clap_audio"] * bool(like))
+    steps = index.stream_search(like=like, **fields.model_dump(exclude={"sample_rate"}))
+    async for step in turns.each(steps):
+        if isinstance(step, Embedding):
+            count_heard(step.duration)
+        elif isinstance(step, list):
+            hits = step
+    return SearchResponse(hits=hits)
+
+
+@router.get("/search/index")
+async def describe_index(index: AppIndex, turns: RequestTurns) -> Description:
+    """What the index holds, and which files could not be read."""
+    return await turns.run(index.describe)
 
 
 @router.get("/search/audio", response_class=Response, responses={200: {"content": {"audio/wav": {}}}})
@@ -66,17 +89,11 @@ async def hit_audio(
     index: AppIndex,
     turns: RequestTurns,
     path: Annotated[str, Query(description="A hit's path.")],
-    start: Annotated[float, Query(ge=0)] = 0,
+    start: float = 0,
     end: Annotated[float | None, Query(description="By default, 10 s after the start.")] = None,
 ) -> Response:
     """A span of an indexed file as 48 kHz mono WAV, which any browser plays."""
     samples = await turns.run(index.excerpt, path, start, start + WINDOW_SECONDS if end is None else end)
-    return Response(await turns.run(_wav, samples), media_type="audio/wav")
-
-
-def _wav(samples: Samples) -> bytes:
-    file = io.BytesIO()
-    with wave.open(file, "wb") as writer:
-        writer.setparams((1, 2, SAMPLE_RATE, len(samples), "NONE", ""))
-        writer.writeframes(np.rint(samples * 32768).clip(-32768, 32767).astype(np.int16).tobytes())
-    return file.getvalue()
+    return Response(
+        await turns.run(Encoding.named("wav", SAMPLE_RATE).encode, samples), media_type="audio/wav"
+    )

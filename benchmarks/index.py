@@ -1,0 +1,203 @@
+"""Updating and searching a large index of random vectors, each beside the least that the job could take.
+
+It needs 6 GB of temporary disk. Usage: python benchmarks/index.py [--scale FRACTION] [EVENT ...]
+"""
+
+import argparse
+import os
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import psutil
+import soundfile
+
+import sonant
+from harness import print_table
+from loopback import SONANT, serving
+from sonant.index import Summary
+from sonant.index.stored import parts
+from sonant.index.stored.identity import Identity, Stamp, read_digest
+from sonant.index.stored.recipe import Recipe
+from sonant.index.stored.writer import Writer
+from sonant.sound import Embedding, Window
+
+QUERY = "a dog barking in the distance"
+WALK = (
+    "import os, sys; [os.stat(f'{top}/{name}') for top, _, names in os.walk(sys.argv[1]) for name in names]"
+)
+RANDOM = np.random.default_rng(0)
+
+
+def cpu_seconds(others):
+    ended = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + ended.ru_utime + ended.ru_stime + sum(sum(p.cpu_times()[:2]) for p in others)
+
+
+def measure(*works, rounds=1, calls=1, others=()):
+    """For each work, its median [wall, CPU] seconds. They take turns."""
+    times = np.empty((rounds, len(works), 2))
+    for turn, place in np.ndindex(rounds, len(works)):
+        before = time.perf_counter(), cpu_seconds(others)
+        for _ in range(calls):
+            works[place]()
+        times[turn, place] = np.subtract((time.perf_counter(), cpu_seconds(others)), before) / calls
+    return np.median(times, axis=0)
+
+
+def row(work, ours, name, theirs):
+    ratios = [f"{ratio:.3g}" for ratio in ours / theirs]
+    return work, f"{ours[0] * 1000:,.0f} ms", f"{name}, {theirs[0] * 1000:,.0f} ms", *ratios
+
+
+def command(*words):
+    return partial(subprocess.run, list(map(str, words)), stdout=subprocess.DEVNULL, check=True)
+
+
+def filled(folder, files):
+    """An index of `files`: pairs of an identity and a number of windows."""
+    index = sonant.Index(folder)
+    folder.mkdir()
+    with Writer(folder, Recipe(index.embedder.model, 10), {}) as writer:
+        for first in range(0, len(files), 1024):
+            batch = files[first : first + 1024]
+            if all(windows == 1 for _, windows in batch):  # a table for each would take most of the run
+                rows = parts.rows_of(batch[0][0], random_clip([0] * len(batch)))
+                writer.put(parts.assigned(rows, [file for file, _ in batch]))
+            else:
+                for file, windows in batch:
+                    writer.put(parts.rows_of(file, random_clip(range(0, 10 * windows, 10))))
+    index.check()
+    return index
+
+
+def random_clip(starts):
+    vectors = RANDOM.random((len(starts), 512), np.float32) - 0.5
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    windows = tuple(Window(start, start + 10, vector) for start, vector in zip(starts, vectors, strict=True))
+    return Embedding(windows[-1].end, vectors[0], windows)
+
+
+def made_up(count, windows, folder):
+    return [
+        (Identity(f"/{folder}/{n // 100}/{n}.wav", n, 0, RANDOM.bytes(16).hex()), windows)
+        for n in range(count)
+    ]
+
+
+def written(folder, count, size):
+    """Files of random bytes, as the index would know them."""
+    body = RANDOM.bytes(size)
+    for number in range(count):
+        path = folder / f"{number // 100}" / f"{number}.wav"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(RANDOM.bytes(16) + body)
+        stamp = Stamp.of(path.stat())
+        yield Identity(str(path), *stamp, read_digest(str(path), stamp)), 1
+
+
+def moved(folder, scale):
+    count = round(2000 * scale)
+    index = filled(folder / "index", list(written(folder / "old", count, 500_000)))
+    sounds = (folder / "old").rename(folder / "new")
+
+    def update():
+        assert index.update(sounds) == Summary(moved=count)
+
+    def read():
+        for path in sounds.glob("*/*"):
+            path.read_bytes()
+
+    ours, reading = measure(update, read)
+    yield row(
+        f"a moved library of {count:,} files of 500 kB", ours, "reading them from the page cache", reading
+    )
+
+
+def unchanged(folder, scale):
+    count, sounds = round(100_000 * scale), folder / "sounds"
+    index = filled(folder / "index", list(written(sounds, count, 0)))
+    assert index.update(sounds) == Summary(unchanged=count)
+    works = command(*SONANT, "embed", sounds, "-o", index.path), command(sys.executable, "-c", WALK, sounds)
+    ours, walk = measure(*works, rounds=5)
+    yield row(f"`sonant embed` over {count:,} unchanged files", ours, "`os.walk` with `os.stat`", walk)
+
+
+class Rehearsed(sonant.Embedder):
+    """Has heard its files beforehand, so that only the index's own work is timed."""
+
+    def rehearse(self, paths):
+        self.clips = dict(zip(paths, super().embed_many(paths), strict=True))
+
+    def embed_many(self, sources, *_, **__):
+        return map(self.clips.get, sources)
+
+
+def large(folder, scale):
+    files = made_up(round(900 * scale), 1000, "field") + made_up(round(100_000 * scale), 1, "samples")
+    index, tiny = filled(folder / "large", files), filled(folder / "tiny", made_up(80, 1, "samples"))
+    windows = f"{index.describe().windows:,} windows"
+
+    shutil.rmtree(index.path / "_search")
+    (rebuild,) = measure(index.check)
+    os.sync()
+    index.embedder, additions = Rehearsed(), []
+    index.search(QUERY)
+    for turn in range(3):
+        (new := folder / f"new {turn}").mkdir()
+        paths = [str(new / f"{number}.wav") for number in range(10)]
+        for path in paths:
+            soundfile.write(path, RANDOM.uniform(-0.3, 0.3, 48_000), 48_000)
+        index.embedder.rehearse(paths)
+        additions.append(measure(partial(index.update, new), partial(index.search, QUERY)).sum(axis=0))
+    work = f"10 new files in {windows}, then a search, less their embedding"
+    yield row(work, np.median(additions, axis=0), "rebuilding the search copy", rebuild)
+
+    searches = [command(*SONANT, "search", QUERY, "--index", each.path) for each in (index, tiny)]
+    measure(*searches)
+    big, small = measure(*searches, rounds=7)
+    more = (big - small) * 1000
+    yield (
+        f"`sonant search` on {windows}",
+        f"{big[0] * 1000:,.0f} ms",
+        f"on 80, {small[0] * 1000:,.0f} ms",
+        *(f"{milliseconds:+.0f} ms" for milliseconds in more),
+    )
+
+    vectors = np.full((index.describe().windows, 512), 0.1, np.float32)
+    with serving(index=index.path) as server:
+
+        def search():
+            assert len(server.http.post("/search", json={"text": QUERY}).json()["hits"]) == 10
+
+        search()
+        product = partial(np.matmul, vectors, vectors[0])
+        ours, one_pass = measure(search, product, rounds=3, calls=8, others=psutil.Process().children())
+    yield row(f"`POST /search` on {windows}, text to hits", ours, "NumPy's product of the vectors", one_pass)
+
+
+EVENTS = {event.__name__: event for event in (moved, unchanged, large)}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("events", nargs="*", metavar="EVENT", help=f"of {', '.join(EVENTS)}; all by default")
+    parser.add_argument("--scale", type=float, default=1, help="shrinks every input")
+    options = parser.parse_args()
+
+    def rows():
+        for name in options.events or EVENTS:
+            with tempfile.TemporaryDirectory() as folder:
+                yield from EVENTS[name](Path(folder).resolve(), options.scale)
+
+    print_table(("work", "Sonant", "against", "ratio", "ratio in CPU time"), rows())
+
+
+if __name__ == "__main__":
+    main()

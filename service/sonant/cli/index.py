@@ -1,0 +1,60 @@
+"""`sonant index`: what an index holds."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sonant.cli.output import JsonFlag, print_json, printable
+from sonant.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from sonant.index import Index
+
+INDEX_HELP = "The index's folder.  [default: $SONANT_INDEX]"
+
+
+def index(
+    path: Annotated[Path | None, typer.Argument(metavar="[INDEX]", help=INDEX_HELP)] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Say what an index holds, and which files could not be read.
+
+    \b
+    Examples:
+      sonant index sounds.index
+      sonant index sounds.index --json
+    """
+    held = open_index(path, "as INDEX").describe()
+    if as_json:
+        print_json(asdict(held))
+        return
+    facts = {
+        "folder": held.folder or "",
+        "files": f"{held.files:,}",
+        "hours": f"{held.hours:,.2f}",
+        "windows": f"{held.windows:,}, one every {held.hop:g} s",
+        "model": held.model,
+        "format": str(held.format),
+        "not audio": f"{held.not_audio:,}",
+    }
+    for name, fact in facts.items():
+        print(f"{name:<11}{printable(fact)}")
+    lists = {
+        "damaged": [f"{each.path}: {each.lost_seconds:.2f} s heard as silence" for each in held.damaged],
+        "failed": [f"{each.path}: {each.reason}" for each in held.failed],
+    }
+    for name, lines in lists.items():
+        print(f"{name:<11}{len(lines):,}", *(f"  {printable(line)}" for line in lines), sep="\n")
+
+
+def open_index(path: Path | None, how_to_name: str) -> "Index":
+    from sonant.index import Index
+    from sonant.settings import Settings
+    from sonant.sound import Embedder
+
+    settings = Settings.from_flags(index=path)
+    if settings.index is None:
+        raise InvalidInput(f"Name the index {how_to_name}. `sonant embed FOLDER -o INDEX` makes one.")
+    return Index(settings.index, Embedder(settings))

@@ -1,0 +1,36 @@
+"""The sound of a hit."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from sonant import limits
+from sonant.errors import InvalidInput, LimitExceeded, NotFound
+from sonant.index.stored.identity import Stamp
+from sonant.index.stored.snapshot import Snapshot
+from sonant.sound.decode import SAMPLE_RATE, Samples, decode
+
+
+def read_excerpt(snapshot: Snapshot, path: str, start: float, end: float) -> Samples:
+    if not 0 <= start < end or start > limits.MAX_AUDIO_SECONDS:
+        raise InvalidInput("start must be a time within the file, and end must come after it.")
+    if end - start > limits.MAX_EXCERPT_SECONDS:
+        raise LimitExceeded(f"An excerpt is limited to {limits.MAX_EXCERPT_SECONDS} s. Ask for less.")
+    indexed = snapshot.find(path)
+    if indexed is None:
+        raise NotFound("That file is not in the index. Give a hit's path exactly as it came.")
+    changed = NotFound("That file has changed or gone since it was indexed. Update the index.")
+    if not Path(path).is_file() or not os.access(path, os.R_OK):
+        raise changed
+    wanted, pieces = round((end - start) * SAMPLE_RATE), []
+    with Path(path).open("rb") as file, closing(decode(file, start=start)) as blocks:
+        if Stamp.of(os.fstat(file.fileno())) != indexed.stamp:  # of the open file: none can be swapped in
+            raise changed
+        for block in blocks:
+            pieces.append(block[:wanted])
+            wanted -= len(pieces[-1])
+            if wanted == 0:
+                break
+    return np.concatenate(pieces)

@@ -1,0 +1,129 @@
+"""The memory-mapped copy of an index, kept in step with the Parquet in proportion to what changes.
+
+It is one file: a header that points to a table of contents, and a segment for each part. A part that changes
+gets a new segment at the end, then comes a new table, and lastly the header turns to that. So no byte that a
+reader uses ever changes, and a kill leaves the earlier copy whole. Much dead space has it rewritten.
+"""
+
+import json
+import mmap
+import os
+import struct
+import tempfile
+import threading
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+from sonant.errors import NotFound
+from sonant.files import atomic_write
+from sonant.index.stored.folder import SEARCH_COPY, part_paths, remove_drafts
+from sonant.index.stored.identity import Stamp
+from sonant.index.stored.recipe import Recipe
+from sonant.index.stored.segment import Entry, Segment, append_segment, seek_aligned_end
+from sonant.index.stored.snapshot import Snapshot
+
+_LAYOUT = b"sonant 2"
+_HEADER = struct.Struct("<8sQQ")  # the layout, and the start and end of the table of contents
+_MOST_DEAD_SHARE = 0.25
+
+
+class SearchCopy:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._path = folder / SEARCH_COPY
+        self._snapshot: Snapshot | None = None
+        self._lock = threading.Lock()
+
+    def current(self, *, verify: bool = False) -> Snapshot:
+        """The index as it is now. With `verify`, what the copy says of the files is checked for damage."""
+        with self._lock:
+            signature = self._signature()
+
+            def if_current(snapshot: Snapshot | None) -> Snapshot | None:
+                if snapshot is None or snapshot.signature != signature:
+                    return None
+                return snapshot if not verify or all(map(Segment.is_intact, snapshot.segments)) else None
+
+            self._snapshot = if_current(self._snapshot) or if_current(self._stored()) or self._refresh(verify)
+            return self._snapshot
+
+    def _signature(self) -> dict[str, Stamp]:
+        stamps = {part.name: Stamp.of(part.stat()) for part in part_paths(self._folder)}
+        if not stamps:
+            raise NotFound("There is no index in that folder. Make one with `sonant embed FOLDER -o INDEX`.")
+        return stamps
+
+    def _stored(self) -> Snapshot | None:
+        try:
+            with self._path.open("rb") as file:
+                return _open(file)
+        except (OSError, ValueError, TypeError, struct.error):
+            return None
+
+    def _refresh(self, verify: bool) -> Snapshot:
+        home = self._path.parent
+        if not os.access(home if home.exists() else self._folder, os.W_OK):
+            with tempfile.TemporaryFile() as private:
+                return self._write(private, *self._compare(self._snapshot or self._stored(), verify))
+        from filelock import FileLock
+
+        home.mkdir(exist_ok=True)
+        with FileLock(self._path.with_suffix(".lock")):
+            stored = self._stored()  # the lock's last holder may have done the work
+            signature, kept = self._compare(stored, verify)
+            if stored and len(kept) == len(signature) == len(stored.segments):
+                return stored
+            live = sum(segment.entry.length for segment in kept.values())
+            if kept and self._path.stat().st_size < live * (1 + _MOST_DEAD_SHARE) and self._is_ours():
+                with self._path.open("r+b") as file:
+                    return self._write(file, signature, kept, in_place=True)
+            remove_drafts(home)
+            with atomic_write(self._path) as file:
+                return self._write(file, signature, kept)
+
+    def _is_ours(self) -> bool:
+        """A backup made of hard links shares the file, but not its lock."""
+        return os.access(self._path, os.W_OK) and self._path.stat().st_nlink == 1
+
+    def _compare(self, earlier: Snapshot | None, verify: bool) -> tuple[dict[str, Stamp], dict[str, Segment]]:
+        """The parts' stamps, taken before any is read so that later changes show, and the good segments."""
+        signature, kept = self._signature(), {}
+        for segment in earlier.segments if earlier else ():
+            entry = segment.entry
+            if signature.get(entry.part) == (entry.size, entry.mtime_ns) and (
+                not verify or segment.is_intact()
+            ):
+                kept[entry.part] = segment
+        return signature, kept
+
+    def _write(
+        self, file: IO[bytes], signature: dict[str, Stamp], kept: dict[str, Segment], in_place: bool = False
+    ) -> Snapshot:
+        if not in_place:
+            file.write(bytes(_HEADER.size))
+        entries: list[Entry] = []
+        for part, stamp in signature.items():
+            if part not in kept:
+                entries.append(append_segment(file, self._folder / part, stamp))
+            elif in_place:
+                entries.append(kept[part].entry)
+            else:
+                entries.append(replace(kept[part].entry, offset=seek_aligned_end(file)))
+                file.write(kept[part].bytes_from("vectors"))
+            Recipe(entries[0].model, entries[0].hop).check_model(entries[-1].model)
+        start = seek_aligned_end(file)
+        end = start + file.write(json.dumps([vars(entry) for entry in entries]).encode())
+        file.flush()
+        if in_place:
+            os.fsync(file.fileno())
+        os.pwrite(file.fileno(), _HEADER.pack(_LAYOUT, start, end), 0)
+        return _open(file)
+
+
+def _open(file: IO[bytes]) -> Snapshot:
+    data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    layout, start, end = _HEADER.unpack_from(data)
+    if layout != _LAYOUT:
+        raise ValueError("Another release wrote this copy.")
+    return Snapshot([Segment(data, Entry(**entry)) for entry in json.loads(data[start:end])])

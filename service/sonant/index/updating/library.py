@@ -1,0 +1,106 @@
+"""The files under the folders that were named, whatever their extensions."""
+
+import os
+import stat
+from collections.abc import Iterable
+from pathlib import Path
+
+from sonant.errors import NotFound
+from sonant.index.stored.identity import Stamp
+
+# What systems keep at the top of a drive, where most users may not look.
+_SYSTEM_FOLDERS = {"lost+found", "System Volume Information", "$RECYCLE.BIN"}
+
+
+class Library:
+    """Hidden names, linked folders and the index itself are left out."""
+
+    def __init__(self, roots: Iterable[Path], index: Path) -> None:
+        self.roots = list(dict.fromkeys(str(root.resolve()) for root in roots))
+        self.files: dict[str, Stamp] = {}
+        self.closed_folders: dict[str, str] = {}
+        """Those that could not be listed, with the reason."""
+        self.closed_files: dict[str, str] = {}
+        self._index = str(index.resolve())
+        for root in map(Path, self.roots):
+            if not root.exists():
+                raise NotFound(f"{root} does not exist. Check its path, and that its disk is connected.")
+            if root.is_dir():
+                self._walk(str(root))
+            else:
+                self._add(str(root), root)
+
+    def covers(self, path: str) -> bool:
+        return any(is_under(path, root) for root in self.roots)
+
+    def hides(self, path: str) -> bool:
+        """Whether a file may well be there, though it was not found."""
+        return path in self.closed_files or any(is_under(path, folder) for folder in self.closed_folders)
+
+    def _walk(self, root: str) -> None:
+        folders = [root]
+        while folders:
+            if (folder := folders.pop()) == self._index:
+                continue
+            try:
+                with os.scandir(folder) as listing:
+                    entries = [(entry, entry.is_dir(follow_symlinks=False)) for entry in listing]
+            except OSError as error:
+                self.closed_folders[folder] = _cannot_read(error)
+                continue
+            for entry, is_folder in entries:
+                if entry.name.startswith("."):
+                    continue
+                if not is_folder:
+                    self._add(entry.path, entry)
+                elif entry.name not in _SYSTEM_FOLDERS:
+                    folders.append(entry.path)
+
+    def _add(self, path: str, file: Path | os.DirEntry[str]) -> None:
+        try:
+            status = file.stat()
+            if stat.S_ISREG(status.st_mode):
+                path.encode()
+                self.files[path] = Stamp(status.st_size, status.st_mtime_ns)
+        except UnicodeEncodeError:
+            self.closed_files[path] = "Its name is not UTF-8, which Parquet needs. Rename it."
+        except OSError as error:
+            self.closed_files[path] = _cannot_read(error)
+
+
+def _cannot_read(error: OSError) -> str:
+    return f"It cannot be read: {error.strerror}."
+
+
+def is_under(path: str, folder: str) -> bool:
+    return f"{path}/".startswith(folder.rstrip("/") + "/")
+
+
+def is_absent(path: str) -> bool:
+    """Whether a file is known not to be there. One that may not be looked at is not."""
+    try:
+        return not stat.S_ISREG(Path(path).stat().st_mode)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+
+
+class Vacancies:
+    """Finds the folders that are missing or empty, as an unplugged drive leaves them."""
+
+    def __init__(self) -> None:
+        self._around: dict[str, tuple[str, ...]] = {"/": ()}
+
+    def around(self, path: str) -> tuple[str, ...]:
+        """The vacant folders that a path lies in, from the deepest up."""
+        folder = path.rpartition("/")[0] or "/"
+        if folder not in self._around:
+            self._around[folder] = (folder, *self.around(folder)) if _is_vacant(folder) else ()
+        return self._around[folder]
+
+
+def _is_vacant(folder: str) -> bool:
+    try:
+        with os.scandir(folder) as entries:
+            return all(entry.name.startswith(".") or entry.name in _SYSTEM_FOLDERS for entry in entries)
+    except OSError:
+        return True

@@ -1,0 +1,134 @@
+"""Work is not done twice."""
+
+import io
+import os
+import shutil
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sonant import Index
+from sonant.index import Summary
+
+
+def paths(spans):
+    return [path for path, _, _ in spans()]
+
+
+def test_a_renamed_copied_or_touched_file_keeps_its_vectors(index, sounds):
+    before = pandas.read_parquet(index.path).sort_values("path").embedding.tolist()
+    (sounds / "a.wav").rename(sounds / "d.wav")
+    shutil.copy(sounds / "b.wav", sounds / "e.wav")
+    os.utime(sounds / "c.wav", (0, 0))
+    assert index.update(sounds) == Summary(unchanged=2, moved=1, copied=1)
+    after = pandas.read_parquet(index.path).sort_values("path")
+    assert after.path.tolist() == [f"{sounds}/{name}.wav" for name in "bcde"]
+    np.testing.assert_array_equal(after.embedding.tolist(), [before[n] for n in (1, 2, 0, 1)])
+    assert len(index.excerpt(f"{sounds}/c.wav", 0, 1)) == 48_000
+    assert index.embedder.heard == []
+
+
+@pytest.mark.parametrize("leaves_a_mount_point", [False, True])
+def test_a_library_at_a_new_place_leaves_no_dead_row(index, sounds, spans, tmp_path, leaves_a_mount_point):
+    (sounds / "cut.wav").write_bytes(b"RIFF")
+    index.update(sounds)
+    moved = shutil.copytree(sounds, tmp_path / "other/place", copy_function=shutil.copy)
+    shutil.rmtree(sounds)
+    if leaves_a_mount_point:
+        sounds.mkdir()
+    assert index.update(moved) == Summary(moved=3, unreadable=1)
+    assert paths(spans) == [f"other/place/{name}.wav" for name in "abc"]
+    assert [each.path for each in index.describe().failed] == [f"{moved}/cut.wav"]
+
+
+def test_a_file_that_was_edited_on_the_way_leaves_no_dead_row(index, sounds, record, spans, tmp_path):
+    record(sounds.rename(tmp_path / "new") / "b.wav", 440, 2)
+    assert index.update(tmp_path / "new") == Summary(embedded=1, moved=2)
+    assert spans() == [("new/a.wav", 0, 1), ("new/b.wav", 0, 2), ("new/c.wav", 0, 1)]
+
+
+@pytest.mark.parametrize(
+    ("first", "summary"), [("a", Summary(copied=1)), ("ab", Summary(moved=2, left_behind=1))]
+)
+def test_a_half_copied_library_keeps_the_rest(index, sounds, spans, tmp_path, first, summary):
+    unplugged, new = sounds.rename(tmp_path / "unplugged"), tmp_path / "new"
+    new.mkdir()
+    for name in first:
+        shutil.copy(unplugged / f"{name}.wav", new)
+    assert index.update(new) == summary
+    assert "sounds/c.wav" in paths(spans)
+    shutil.copytree(unplugged, new, dirs_exist_ok=True)
+    index.update(new)
+    assert paths(spans) == [f"new/{name}.wav" for name in "abc"]
+    assert index.embedder.heard == []
+
+
+def test_a_backup_is_a_copy_and_keeps_its_rows_when_unplugged(index, sounds, record, spans, tmp_path):
+    backup = shutil.copytree(sounds, tmp_path / "backup")
+    assert index.update(backup) == Summary(copied=3)
+    shutil.rmtree(backup)
+    record(sounds / "d.wav", 440)
+    shutil.copy(sounds / "a.wav", sounds / "e.wav")
+    assert index.update(sounds) == Summary(embedded=1, unchanged=3, copied=1)
+    assert len(spans()) == 8
+
+
+def test_a_file_taken_from_a_folder_that_is_not_named_has_moved(index, sounds, spans, tmp_path):
+    assert index.update((sounds / "a.wav").rename(tmp_path / "a.wav")) == Summary(moved=1)
+    assert paths(spans) == ["a.wav", "sounds/b.wav", "sounds/c.wav"]
+
+
+@pytest.mark.parametrize(("prune", "days", "embedded"), [(False, 29, 0), (False, 31, 1), (True, 0, 1)])
+def test_a_file_that_comes_back_keeps_its_vectors_for_a_time(index, sounds, tmp_path, prune, days, embedded):
+    (sounds / "a.wav").rename(tmp_path / "a.wav")
+    assert index.update(sounds) == Summary(unchanged=2, removed=1)
+    for kept in (index.path / "_removed").iterdir():
+        os.utime(kept, (time.time() - days * 24 * 3600,) * 2)
+    index.update(sounds, prune=prune)
+    assert index.update(tmp_path / "a.wav") == Summary(embedded=embedded, copied=1 - embedded)
+
+
+def test_removed_rows_are_not_given_to_an_index_with_another_hop(index, sounds, tmp_path):
+    (sounds / "a.wav").rename(tmp_path / "a.wav")
+    index.update(sounds)
+    (index.path / "part-00000.parquet").unlink()
+    assert index.update(tmp_path / "a.wav", hop=5) == Summary(embedded=1)
+
+
+@pytest.fixture(scope="module")
+def contents(record, embedder, tmp_path_factory):
+    """Three files' bytes, with their vectors."""
+    folder = tmp_path_factory.mktemp("contents")
+    files = [record(folder / f"{n}.wav", 300 * n, 1 + n // 3).read_bytes() for n in (1, 2, 3)]
+    return [(content, embedder.embed(io.BytesIO(content)).embedding) for content in files]
+
+
+LAYOUTS = st.dictionaries(st.sampled_from(["a", "b", "x/a", "x/b", "x é/a"]), st.integers(0, 2), min_size=1)
+
+
+@settings(max_examples=12)
+@given(st.lists(LAYOUTS, min_size=3, max_size=5))
+def test_however_files_are_shuffled_the_index_follows_and_hears_each_once(embedder, contents, layouts):
+    embedder.heard.clear()
+    with tempfile.TemporaryDirectory() as name:
+        sounds, index = Path(name).resolve() / "sounds", Index(Path(name, "index"), embedder)
+        for step, layout in enumerate(layouts):
+            # All three contents are somewhere, or the run might rightly stop.
+            layout = layout | {f"{step}/{number}": number for number in {0, 1, 2} - set(layout.values())}
+            shutil.rmtree(sounds, ignore_errors=True)
+            for path, number in layout.items():
+                (sounds / path).parent.mkdir(parents=True, exist_ok=True)
+                (sounds / path).write_bytes(contents[number][0])
+                os.utime(sounds / path, (step, step))
+            index.update(sounds)
+            rows = pandas.read_parquet(index.path).sort_values("path")
+            assert rows.path.tolist() == [str(sounds / path) for path in sorted(layout)]
+            expected = [contents[layout[path]][1] for path in sorted(layout)]
+            np.testing.assert_allclose(rows.embedding.tolist(), expected, atol=1e-6)
+    assert len(embedder.heard) == 3
