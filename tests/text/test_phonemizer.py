@@ -137,7 +137,7 @@ def test_hard_wrapping_changes_nothing(line_end):
 )
 def test_no_word_or_number_is_dropped(parts, language):
     # Markup is not said, and a task's [x] is markup.
-    text = "".join(word + gap for word, gap in parts if not re.search(r"[\[\]<`\\&]", word))
+    text = "".join(word + gap for word, gap in parts if not re.search(r"[\[\]<`\\&~¹²³⏎]", word))
     found = words(text, language)
     assert_well_formed(text, found)
     covered = {index for word in found for index in range(word.offset, word.offset + len(word.text))}
@@ -196,8 +196,8 @@ def test_inline_marks():
     ("text", "language", "cause"),
     [
         (" \n", "en-us", "nothing to say"),
-        ("Fine. " * 200 + "Привет", "en-us", "character 1200.*Cyrillic"),
-        ("Fine. 今日は", "es", r"Chinese or Japanese script.*\(ja\)"),
+        ("Fine. Привет, мир", "en-us", "character 6.*Cyrillic"),
+        ("Fine. 今日はいい天気です", "es", r"Chinese or Japanese script.*jf_alpha \(ja\)"),
         ("नमस्ते", "en-gb", r"Devanagari.*\(hi\)"),
         ("Καλημέρα", "en-us", "Greek"),
         ("Fine. " * 200 + "[pause:61s]", "en-us", "at most 60"),
@@ -220,7 +220,7 @@ def test_language_names():
         "en-gb",
         "fr-fr",
         "pt-br",
-        "es",
+        "es-mx",
         "zh",
     ]
     assert "".join(sorted(language.letter for language in LANGUAGES.values())) == "abefhijpz"

@@ -13,7 +13,7 @@ CONTEXT = str.maketrans(dict.fromkeys("ɐᵊᵻɪʌʊuiæ", "ə") | dict.fromkey
 
 def cases(name):
     lines = (Path(__file__).parent / name).read_text(encoding="utf-8").splitlines()
-    return [line.replace("\\n", "\n").split(" => ") for line in lines if " => " in line]
+    return [line.replace("⏎", "\n").split(" => ") for line in lines if " => " in line]
 
 
 def words(text, language="en-us"):
@@ -53,7 +53,7 @@ def test_english(text, spoken):
         ("es", "Vive en EE. UU. ahora.", "Vive en Estados Unidos ahora."),
         ("it", "Il dott. Neri fa 5 km.", "Il dottor Neri fa cinque chilometri."),
         ("pt-br", "A Sra. Lima pagou R$ 20.", "A senhora Lima pagou vinte reais."),
-        ("hi", "मेरे पास ₹५ हैं।", "मेरे पास पांच रुपये हैं।"),
+        ("hi", "मेरे पास ₹५ हैं।", "मेरे पास पाँच रुपये हैं।"),
     ],
 )
 def test_other_languages(language, text, spoken):

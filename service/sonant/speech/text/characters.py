@@ -1,11 +1,13 @@
 """Characters as they are typed or pasted, made plain."""
 
+import re
 import unicodedata
 from functools import lru_cache
 from itertools import pairwise
 
 FRACTIONS = "½⅓⅔¼¾⅕⅖⅗⅘⅙⅚⅐⅛⅜⅝⅞⅑⅒"
 SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻"
+ROMAN = r"(?=[IVXLCDM])M{0,3}(?:CM|CD|D?C{0,3})(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3})"
 
 _ROMAN = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100, "D": 500, "M": 1000}
 _KEPT = FRACTIONS + SUPERSCRIPTS + "…™ºª№"
@@ -17,6 +19,7 @@ _PLAIN = {
     **dict.fromkeys("―⸺⸻", "—"),
     **dict.fromkeys("。।॥", "."),
     **{"″": '"', "、": ",", "・": " ", "【": "(", "】": ")", "⁄": "/", "〜": "~", "˚": "°", "‽": "?"},
+    **{"ⁿ": "^n", "🔟": "10", "➕": "+", "➖": "-", "➗": "÷"},
 }
 
 
@@ -33,6 +36,8 @@ def plain(cluster: str) -> str:
         return str(unicodedata.decimal(first))
     if category[0] == "C" or (category[0] == "M" and script(first) != "DEVANAGARI"):
         return " " if first == "\0" else ""
+    if category == "No" and re.search("CIRCLED|PARENTHESIZED|FULL STOP", unicodedata.name(first, "")):
+        return f" {unicodedata.numeric(first):.0f} "
     normal = unicodedata.normalize("NFKC", cluster)
     return "".join(
         c for c in normal if not unicodedata.category(c).startswith("M") or script(c) == "DEVANAGARI"
@@ -50,6 +55,13 @@ def script(character: str) -> str:
 
 def is_wordlike(character: str) -> bool:
     return character.isalnum() or unicodedata.category(character)[0] == "M"
+
+
+def exponent(written: str) -> tuple[str, str]:
+    """How a power is said in English, and any number that is still to follow."""
+    plain = unicodedata.normalize("NFKC", written).replace("−", "-")
+    name = {"2": "squared", "3": "cubed"}.get(plain)
+    return (name, "") if name else ("to the power of", plain)
 
 
 def roman_value(numeral: str) -> int:

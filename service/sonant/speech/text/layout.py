@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 
+from sonant.speech.text.regions import FENCE, FORMULA
+
 BREAKS = r"\n\r\v\f\x85\u2028\u2029"
 _LINE = re.compile(
     rf"[^\S{BREAKS}]*+(?:[\ufeff\u200b]|>++(?![=\d]) *+)*+([^{BREAKS}]*+)(?:\r{{0,2}}\n|[{BREAKS}]|\Z)"
@@ -31,12 +33,13 @@ class Block:
 
     start: int
     end: int
-    kind: str = "prose"  # or "heading", "item", "numbered", "row", "blank"
+    kind: str = "prose"  # or "heading", "item", "numbered", "row", "code", "blank"
     ends_paragraph: bool = False
 
 
 def blocks(text: str) -> Iterator[Block]:
-    lines = chain((_line(text, *found.span(1)) for found in _LINE.finditer(text)), [Block(0, 0, "blank")])
+    """`text` has been `masked`."""
+    lines = chain(_lines(text), [Block(0, 0, "blank")])
     first, width = None, 0
     for line, following in pairwise(lines):
         if line.kind == "blank":
@@ -47,6 +50,18 @@ def blocks(text: str) -> Iterator[Block]:
             ends_paragraph = following.kind in ("blank", "heading") or first.kind == "heading"
             yield replace(first, end=line.end, ends_paragraph=ends_paragraph)
             first, width = None, 0
+
+
+def _lines(text: str) -> Iterator[Block]:
+    is_code = False
+    for found in _LINE.finditer(text):
+        if found[1] == FENCE:
+            is_code = not is_code
+            yield Block(0, 0, "blank")
+        elif is_code and found[1]:
+            yield Block(*found.span(1), "code")
+        else:
+            yield _line(text, *found.span(1))
 
 
 def _line(text: str, start: int, end: int) -> Block:
@@ -65,14 +80,19 @@ def _line(text: str, start: int, end: int) -> Block:
 
 def _continues(text: str, first: Block, line: Block, following: Block, width: int) -> bool:
     """Whether the line was only broken to fit the page."""
-    if first.kind in ("heading", "row") or following.kind not in ("prose", "numbered"):
+    if first.kind in ("heading", "row", "code") or following.kind not in ("prose", "numbered"):
         return False
     ending = text[max(line.start, line.end - 12) : line.end].rstrip()
     word = text[following.start : min(following.end, following.start + 40)].split(" ")[0]
     if following.kind == "numbered" and (
-        first.kind != "prose" or word[:-1] == "1" or ending.endswith((".", ":"))
+        first.kind != "prose"
+        or word[:-1] == "1"
+        or ending.endswith((".", ":"))
+        or (len(word) == 2 and not _RUNS_ON.search(ending))
     ):
         return False
-    if word.lstrip("\"“‘'(*_")[:1].islower() or _RUNS_ON.search(ending):
+    if re.fullmatch(r"\**[A-Z]\w+\**:\**", word):  # a label starts a line of its own
+        return False
+    if word.lstrip("\"“‘'(*_")[:1].islower() or word[:1] == FORMULA or _RUNS_ON.search(ending):
         return True
     return line.end - line.start + 1 + len(word) > min(max(width, _MIN_WRAP_COLUMNS), _MAX_WRAP_COLUMNS)

@@ -6,13 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from sonant.errors import InvalidInput, LimitExceeded, NotFound
+from sonant.limits import MAX_LEXICON_ENTRIES, MAX_LEXICON_ENTRY_CHARACTERS
 from sonant.speech.text.alphabet import checked_phonemes, looks_like_phonemes, possessive_ending
 from sonant.speech.text.decoding import decode_text
 from sonant.speech.text.markup import Run, runs
 from sonant.speech.text.tokens import Token, split
-
-MAX_LEXICON_ENTRIES = 10_000  # in one request
-MAX_LEXICON_ENTRY_CHARACTERS = 200
 
 _Key = tuple[str, ...]
 

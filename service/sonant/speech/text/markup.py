@@ -3,22 +3,32 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 
 from sonant.errors import InvalidInput
 from sonant.limits import MAX_PAUSE_SECONDS
 from sonant.speech.text.alphabet import checked_phonemes, looks_like_phonemes
 from sonant.speech.text.characters import plain
+from sonant.speech.text.code import OPERATOR, operator_name, operators
+from sonant.speech.text.latex import COMMAND, terms
+from sonant.speech.text.regions import CODE, FENCE, FORMULA
 from sonant.speech.text.sentence import Pause
+from sonant.speech.text.signs import CROSSES, SIGNS, TICKS, verdict
 
 MAX_RUN_CHARACTERS = 300  # bounds the work of every later rule
 
-_TAGS = "a|abbr|b|big|cite|code|del|em|emphasis|font|i|ins|kbd|mark|prosody|s|small|span|strong|su[bp]|tt|u"
+_TAGS = (
+    "a|abbr|b|big|cite|code|del|dfn|em|emphasis|font|i|ins|kbd|mark|prosody|q|ruby|s|samp|small|span|strong"
+    "|su[bp]|time|tt|u|var|wbr"
+)
 _SPACING_TAGS = (
     "blockquote|body|br|center|details|div|h[1-6]|hr|html|img|li|ol|p|pre|speak|summary|table|t[dhr]|ul"
+    "|answer|article|aside|audio|button|caption|col|colgroup|d[dlt]|figcaption|figure|footer|form|header|iframe"
+    "|input|label|link|main|meta|nav|option|output|picture|response|result|section|select|source|tbody|textarea"
+    "|tfoot|thead|title|video"
 )
-_ATTRIBUTES = (
-    r"""(?:\s{1,9}[\w:-]{1,40}=(?:"[^"<>]{0,2000}+"|'[^'<>]{0,2000}+'|[^\s"'<>]{1,200}+)){0,20}+\s?/?>"""
-)
+_ATTRIBUTES = r"""(?:\s{1,40}+(?:[\w:-]{1,40}+=(?:"[^"<]{0,4000}+"|'[^'<]{0,4000}+'|[^\s"'<>]{1,200}+)
+    |disabled|checked|required|selected|open|controls|allowfullscreen)){0,20}+\s{0,40}+/?>"""
 _MARKS = r"""
     (?i:\[pause\s?[:=](?P<pause>[^\[\]]{0,40}+)\] | <break\s+time=["'](?P<break>[^"'<>]{0,40}+)["']\s?/?>)
     | !?\[(?P<label>(?:[^\[\]]|\[[^\[\]]{0,200}+\](?:\([^()\[\]]{0,500}+\))?){0,500}+)\]
@@ -26,22 +36,33 @@ _MARKS = r"""
         | \((?P<stress>[+-][12])\)
         | \((?:[^()\[\]\s]|\([^()\s]{0,200}+\)){0,2000}+(?:\s+["'][^"\[\]]{0,300}["'])?\) )
 """
-MARK = re.compile(_MARKS, re.VERBOSE)
-_PIECE = re.compile(
-    rf"""
+_SOUNDS = "\u0250-\u02ba\u02c8\u02cc\u02d0\u1d00-\u1d7fæðθŋ"
+_BROKEN_MARK = rf"""
+    (?P<code>{CODE}[^{CODE}]*+{CODE}? | {FENCE}[^{FENCE}]*+{FENCE}?) | {_MARKS}
+    | (?P<broken>\[[^\[\]]{{1,500}}+\](?:\(\s?/|\(|\s\(/|/)
+        [^\[\]().\n{_SOUNDS}]{{0,200}}+[{_SOUNDS}][^\s\[]{{0,40}}+
+        | \[[^\[\]]{{1,500}}+\]\(/[^/()\[\]\n]{{1,200}}+/(?=\s|\Z))
+"""
+_PIECE = rf"""
     (?P<wrap>(?<=[a-zà-ÿ]{{2}})[-\xad][ ]?\r?\n[ \t]{{0,16}}(?=[a-zà-ÿ]{{2}})(?!(?:and|or|to)\s))
-    | (?P<ascii>(?:[A-Za-z0-9,.'"?;:()](?![\u0300-\u036f])){{1,100}})
+    | (?P<ascii>(?:[A-Za-z0-9,.'"?;:()](?![\u0300-\u036f]|(?<=:)=)){{1,100}})
     | (?P<space>[\r\n][ \t]*+(?:>[ ]?)++|[^\S\r\n]++|[\r\n]|\u200b(?<=\s.))
+    | {FORMULA}(?P<formula>[^{FORMULA}]*+){FORMULA} | (?P<command>{COMMAND})
+    | {CODE}(?P<code>[^{CODE}]*+){CODE} | (?P<operator>{OPERATOR})
+    | (?P<verdict>[{TICKS}{CROSSES}])\ufe0f?
+    | (?i:<sup>(?P<raised>[-−]?\w{{1,4}})</sup>)
     | {_MARKS}
     | (?<![\w\]])\[(?P<reference>[^\W\d][^\[\]]{{2,200}}+)\]\[[\w -]{{0,40}}+\]
-    | (?P<hidden>(?i:</?(?:{_TAGS}){_ATTRIBUTES}) | <!--[^<>]{{0,2000}}?--> | \\(?=[!-/:-@\[\]-`{{-~])
+    | (?P<hidden>(?i:</?(?:{_TAGS}){_ATTRIBUTES}) | .\u0336
+        | (?:(?<=\.[ ])|(?<=[^\W\d]{{2}}[!?][ ]))(?:\#{{1,6}}|>)(?=[ ]) | \\(?=[!-/:-@\[\]-`{{-~])
         | \x1b\[[\d;]{{0,20}}m | (?<=\[)\^ | `++ | ~~++ | (?<=[^\W\d])\*\*(?=[^\W\d]))
     | (?P<tag>(?i:</?(?:{_SPACING_TAGS}){_ATTRIBUTES}))
     | (?P<entity>&\#?\w{{2,8}};)
     | (?P<other>.[\u0300-\u036f\u3099\u309a\uff9e\uff9f]{{0,8}})
-    """,
-    re.VERBOSE | re.DOTALL,
-)
+"""
+# Most text has no markup, and the whole pattern takes long to compile.
+_MAY_BE_MARKED = re.compile(r"[^A-Za-z0-9,.'\"?!;:()$%’“”—– -]")
+_PLAIN_PIECE = re.compile(r"(?P<ascii>[A-Za-z0-9,.]{1,100})|(?P<space>\s+)|(?P<other>.)", re.DOTALL)
 _KEEPS_HYPHEN = re.compile(r"\b(?:self|well|half|non|anti|(?:twen|thir|for|fif|six|seven|eigh|nine)ty)$")
 _DURATION = re.compile(r"\s*(\d+(?:\.\d*)?|\.\d+)\s*(ms|s|secs?|seconds?)?\s*", re.IGNORECASE)
 
@@ -54,12 +75,18 @@ class Run:
     spans: list[tuple[int, int]] = field(default_factory=list)
     phonemes: str | None = None  # given inline
     stress: int = 0
+    sign: str = ""  # the name of an operator, or of a formula's term
 
 
-def runs(text: str, start: int, end: int) -> Iterator[Run | Pause]:
+def runs(text: str, start: int, end: int, *, is_code: bool = False) -> Iterator[Run | Pause]:
+    """`text` has been `masked`."""
     run = Run()
-    for piece in _pieces(text, start, end):
-        if isinstance(piece, Run) and piece.text != " " and piece.phonemes is None and not piece.stress:
+    for piece in (_code if is_code else _pieces)(text, start, end):
+        if (
+            isinstance(piece, Run)
+            and piece.text != " "
+            and not (piece.phonemes or piece.stress or piece.sign)
+        ):
             run.text += piece.text
             run.spans += piece.spans
             if len(run.text) >= MAX_RUN_CHARACTERS:
@@ -78,9 +105,25 @@ def runs(text: str, start: int, end: int) -> Iterator[Run | Pause]:
 
 def check_marks(text: str) -> None:
     """Raise InvalidInput for a pause or a pronunciation that is written wrong."""
-    for mark in MARK.finditer(text):
-        for _ in _marked(text, mark):
+    if "[" not in text and "<" not in text:
+        return
+    for mark in _compiled(_BROKEN_MARK).finditer(text):
+        if mark["broken"]:
+            raise _broken(mark[0])
+        for _ in () if mark["code"] else _marked(text, mark):
             pass
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.VERBOSE | re.DOTALL)
+
+
+def _broken(written: str) -> InvalidInput:
+    return InvalidInput(
+        f"Cannot read the pronunciation {written[:80]!r}. Write it as [word](/phonemes/), with both slashes "
+        "and no space before the parenthesis."
+    )
 
 
 def _last_cut(text: str) -> int:
@@ -89,7 +132,12 @@ def _last_cut(text: str) -> int:
 
 
 def _pieces(text: str, start: int, end: int) -> Iterator[Run | Pause]:
-    for piece in _PIECE.finditer(text, start, end):
+    pattern = _compiled(_PIECE) if _MAY_BE_MARKED.search(text, start, end) else _PLAIN_PIECE
+    return _read(pattern.finditer(text, start, end), text)
+
+
+def _read(pieces: Iterator[re.Match[str]], text: str) -> Iterator[Run | Pause]:
+    for piece in pieces:
         kind, span = piece.lastgroup, piece.span()
         if kind == "ascii":
             yield Run(piece[0], [(i, i + 1) for i in range(*span)])
@@ -107,14 +155,52 @@ def _pieces(text: str, start: int, end: int) -> Iterator[Run | Pause]:
                 yield Run("-", [span])
         elif kind == "reference":
             yield from _pieces(text, *piece.span(kind))
+        elif kind in ("formula", "command"):
+            for term in terms(piece[kind]):
+                yield from _apart(term.text, span, term.sign)
+        elif kind == "code":
+            yield from _code(text, *piece.span(kind))
+        elif kind == "operator":
+            yield from _apart(piece[0], span, SIGNS[piece[0]])
+        elif kind == "verdict":
+            yield from _verdict(text, span)
+        elif kind == "raised":
+            is_ending = piece[kind] in ("st", "nd", "rd", "th", "e", "er", "re", "o", "a", "TM")
+            written = ("" if is_ending else "^") + piece[kind].replace("−", "-").replace("TM", "™")
+            yield Run(written, [span] * len(written))
         elif kind != "hidden":
             yield from _marked(text, piece)
+
+
+def _apart(written: str, span: tuple[int, int], sign: str = "") -> tuple[Run, ...]:
+    written = written if sign else "".join(map(plain, written))
+    return Run(" "), Run(written, [span] * len(written), sign=sign), Run(" ")
+
+
+def _code(text: str, start: int, end: int) -> Iterator[Run | Pause]:
+    """Nothing in code is markup."""
+    done = 0
+    for found in operators().finditer(text[start:end]):
+        yield from _read(_PLAIN_PIECE.finditer(text, start + done, start + found.start()), text)
+        name, done = operator_name(found), found.end()
+        yield from _apart(found[0] if name else "", (start + found.start(), start + done), name)
+    yield from _read(_PLAIN_PIECE.finditer(text, start + done, end), text)
+
+
+def _verdict(text: str, span: tuple[int, int]) -> Iterator[Run]:
+    word = verdict(text, *span)
+    if word is None:
+        yield Run("×", [span])
+    elif word:
+        yield from _apart(text[span[0]], span, word)
+        if re.match(r"[ *]*\w", text[span[1] : span[1] + 8]):
+            yield from _apart(":", span)
 
 
 def _marked(text: str, mark: re.Match[str]) -> Iterator[Run | Pause]:
     if mark["label"] is None:
         yield _pause(mark[0], mark["pause"] or mark["break"] or "")
-    elif mark["phonemes"] and looks_like_phonemes(mark["phonemes"]):  # and not like the link /docs/
+    elif mark["phonemes"] and not _is_path(mark["phonemes"]):
         phonemes = checked_phonemes(mark["phonemes"], mark["label"])
         yield Run("_", [mark.span("label") if mark["label"].strip() else mark.span()], phonemes)
     elif mark["stress"]:
@@ -122,8 +208,15 @@ def _marked(text: str, mark: re.Match[str]) -> Iterator[Run | Pause]:
             if isinstance(run, Run):
                 run.stress = int(mark["stress"])
             yield run
+    elif re.fullmatch(rf"\]\((?://\)|[^.:#]*[{_SOUNDS}][^.]*)", text[mark.end("label") : mark.end()]):
+        raise _broken(mark[0])
     else:
         yield from _pieces(text, *mark.span("label"))
+
+
+def _is_path(target: str) -> bool:
+    """As in the link [docs](/docs/)."""
+    return not looks_like_phonemes(target) and bool(re.fullmatch(r"@?[\w.~%+-]+", target))
 
 
 def _pause(written: str, duration: str) -> Pause:

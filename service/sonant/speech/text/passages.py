@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sonant.speech.text.alphabet import possessive_ending
+from sonant.speech.text.characters import ROMAN, roman_value
 from sonant.speech.text.languages import Language
 from sonant.speech.text.layout import Block, blocks
 from sonant.speech.text.markup import Run, runs
@@ -13,9 +14,10 @@ from sonant.speech.text.tokens import Token, split
 
 _USUAL_CHARACTERS = 300
 _MAX_CHARACTERS = 4000
+_MAX_HEADING_CHARACTERS = 80
 _PLAIN_WORD = re.compile(r"[^\W\dA-Z]{7,}")  # too long to be an abbreviation
-_LEADING_DIGITS = re.compile(r"[^\w\s]?\d{1,3}(?:\d{3})*")
-_DIGIT_GROUP = re.compile(r"\d{3}(?:[.,]\d+)?\W?")
+_LEADING_DIGITS = re.compile(r"[^\w\s]?\d{1,3}(?:\s\d{3})*")
+_DIGIT_GROUP = re.compile(r"\d{3}(?:[.,]\d+)?(?:\W|e|[a-z]m[²³]?)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,10 +27,11 @@ class Passage:
 
 
 def passages(text: str, language: Language) -> Iterator[Passage | Pause]:
+    """`text` has been `masked`."""
     last = len(text.rstrip())
     for block in blocks(text):
         tokens: list[Token] = []
-        for token in _tokens(text, block, language):
+        for token in block_tokens(text, block, language):
             if isinstance(token, Pause):
                 yield Passage(tokens)
                 yield token
@@ -40,6 +43,8 @@ def passages(text: str, language: Language) -> Iterator[Passage | Pause]:
                     yield Passage(tokens)
                     tokens = []
                 tokens.append(token)
+        if tokens and tokens[0].start - block.start < 4:
+            _read_numeral(tokens, block, is_last=block.end >= last)
         if tokens and block.end < last:  # a heading or an item is said as a sentence
             tokens[-1].trail = tokens[-1].trail.replace("|", "")
             if not set(tokens[-1].closing) & set(".!?…:;,—"):
@@ -47,12 +52,32 @@ def passages(text: str, language: Language) -> Iterator[Passage | Pause]:
         yield Passage(tokens, block.ends_paragraph)
 
 
-def _tokens(text: str, block: Block, language: Language) -> Iterator[Token | Pause]:
+def _read_numeral(tokens: list[Token], block: Block, *, is_last: bool) -> None:
+    """A Roman numeral that is a heading, or leads one, is only a number."""
+    first, following = tokens[0], tokens[1:2]
+    if (
+        first.text.strip("IVXL")
+        or first.text in ("", "L", "XL", "XXX")
+        or not re.fullmatch(ROMAN, first.text)
+    ):
+        return
+    if first.lead.strip("*_") or first.sign or block.kind in ("row", "code"):
+        return
+    if following:
+        is_title = block.end - block.start < _MAX_HEADING_CHARACTERS and not tokens[-1].closing
+        is_label = first.trail.strip("*_") in (".", ")", ".)") and following[0].trail != "."
+        if is_label and (len(first.text) > 1 or is_title or block.kind == "heading"):
+            first.text, first.trail = str(roman_value(first.text)), ":"
+    elif first.closing in ("", ".") and (block.kind == "heading" or (block.ends_paragraph and not is_last)):
+        first.text = str(roman_value(first.text))
+
+
+def block_tokens(text: str, block: Block, language: Language) -> Iterator[Token | Pause]:
     """The block's tokens, with stray punctuation given to the word that it belongs to."""
     held: Token | None = None
     lead = ""
     is_label = block.kind == "numbered"
-    for run in runs(text, block.start, block.end):
+    for run in runs(text, block.start, block.end, is_code=block.kind == "code"):
         if isinstance(run, Pause):
             if held:
                 yield held
@@ -70,7 +95,7 @@ def _tokens(text: str, block: Block, language: Language) -> Iterator[Token | Pau
                 held, token.lead, lead = token, lead + token.lead, ""
                 if is_label:
                     token.trail, is_label = ":", False
-            elif held is None or not token.trail.strip("“([{¿¡"):
+            elif held is None or not token.trail.strip("“([{¿¡▲▼"):
                 lead = (lead + token.trail)[-8:]
             else:
                 held.trail = (held.trail + token.trail)[:16]
@@ -79,7 +104,7 @@ def _tokens(text: str, block: Block, language: Language) -> Iterator[Token | Pau
 
 
 def _split(run: Run, language: Language) -> Iterator[Token]:
-    if language.words and run.phonemes is None:
+    if language.words and not (run.phonemes or run.sign):
         return language.words(run)
     return split(run)
 
@@ -95,11 +120,10 @@ def _is_digit_group(text: str, number: Token, group: Token, language: Language) 
     is_grouped = text[number.end : group.start] in ("\xa0", "\u202f", "\u2009") or group.text.startswith(
         "000"
     )
+    written = text[number.start : number.end].replace("−", "-")
     is_phone = number.text.startswith(("+", "0"))
     return (
-        (is_grouped or not language.is_english)
-        and not is_phone
-        and bool(_LEADING_DIGITS.fullmatch(number.text))
+        (is_grouped or not language.is_english) and not is_phone and bool(_LEADING_DIGITS.fullmatch(written))
     )
 
 

@@ -38,6 +38,7 @@ class Token:
     spoken: str = ""  # in ordinary words
     phonemes: str | None = None  # where they are not espeak's reading of `spoken`
     stress: int = 0
+    sign: str = ""  # the English name of an operator, or of a formula's term
 
     @property
     def lower(self) -> str:
@@ -74,12 +75,13 @@ class Place:
     tokens: Sequence[Token]
     index: int
     british: bool = False
+    tag: str = ""  # of a language other than English
 
     def __getitem__(self, step: int) -> Token:
         return self.tokens[self.index + step] if 0 <= self.index + step < len(self.tokens) else _NOTHING
 
     def moved(self, step: int) -> "Place":
-        return Place(self.tokens, self.index + step, self.british)
+        return Place(self.tokens, self.index + step, self.british, self.tag)
 
     @property
     def before(self) -> str:
@@ -96,8 +98,8 @@ def split(run: Run) -> Iterator[Token]:
     """The run's tokens. One that is only punctuation has no text, and has it all as its trail."""
     if run.phonemes is not None:
         yield Token("", *run.spans[0], phonemes=run.phonemes)
-    elif run.text.isalnum():
-        yield Token(run.text, run.spans[0][0], run.spans[-1][1], stress=run.stress)
+    elif run.text.isalnum() or run.sign:
+        yield Token(run.text, run.spans[0][0], run.spans[-1][1], stress=run.stress, sign=run.sign)
     elif not _FACE.fullmatch(run.text):
         joints = [] if _ADDRESS.search(run.text) else [joint.end() for joint in _JOINT.finditer(run.text)]
         for start, end in zip([0, *joints], [*joints, len(run.text)], strict=True):

@@ -9,17 +9,25 @@ from sonant.speech.text.english import (
     compounds,
     dates,
     homographs,
+    identifiers,
     money,
     phones,
     quantities,
     roman,
+    streets,
     times,
     units,
 )
-from sonant.speech.text.english.context import table
-from sonant.speech.text.english.numerals import spell, with_british_and
+from sonant.speech.text.english.abbreviations import may_run_on
+from sonant.speech.text.english.arithmetic import with_operators
+from sonant.speech.text.english.interjections import noise
+from sonant.speech.text.english.numerals import number, spell, with_british_and
+from sonant.speech.text.english.ranges import with_ranges
 from sonant.speech.text.pronunciation import alone
+from sonant.speech.text.scopes import scopes
 from sonant.speech.text.tokens import Place, Token
+
+__all__ = ["may_run_on", "read"]
 
 # The first rule that answers is taken, so the narrow come before the broad.
 _WITH_DIGITS = (
@@ -29,6 +37,10 @@ _WITH_DIGITS = (
     dates.year_last,
     phones.spaced,
     money.money,
+    streets.zip_code,
+    streets.house,
+    identifiers.record,
+    identifiers.label,
     phones.joined,
     phones.unbroken,
     times.with_seconds,
@@ -39,13 +51,17 @@ _WITH_DIGITS = (
     units.length_in_marks,
     dates.day_and_month,
     dates.month_and_year,
-    dates.month_to_day,
     dates.joined_date,
+    dates.month_first,
+    dates.quarter,
     dates.day_of_month,
     dates.decade,
     dates.apostrophe_year,
     dates.years,
     dates.plain_year,
+    dates.early_year,
+    identifiers.model,
+    identifiers.code,
     quantities.ordinal_number,
     quantities.slashed,
     quantities.rating,
@@ -65,12 +81,16 @@ _WITH_DIGITS = (
 )
 _WITHOUT_DIGITS = (
     times.half_of_day,
-    abbreviations.postal,
+    streets.state,
+    streets.compass,
+    streets.floor,
+    dates.century,
     units.unit_after_number,
     money.currency_alone,
     dates.short_name,
     roman.numeral,
     roman.small_numeral,
+    roman.numerals,
     abbreviations.abbreviation,
     abbreviations.initials,
     capitals.letter_a,
@@ -78,27 +98,36 @@ _WITHOUT_DIGITS = (
     compounds.address,
 )
 _DIGIT = re.compile(r"[\d¼-¾⅐-⅞]")
-# Sounds that espeak spells out or gets wrong.
-_NOISES = table("shh=ʃː; shhh=ʃː; hmm=hˈʌm; hmmm=hˈʌm; hm=hˈʌm; mmm=ˈʌm")
 
 
 def read(tokens: list[Token], voice: str) -> None:
-    """Give each token its `spoken` words, and its `phonemes` if espeak would choose the wrong ones."""
-    for index, token in enumerate(tokens):
-        at = Place(tokens, index, british=voice != "en-us")
-        if token.phonemes:
-            token.spoken = (
-                token.spoken or "this"
-            )  # stands in for it, so that its neighbours are said as usual
-        elif not token.spoken:
-            token.spoken = _words(at)
-            token.phonemes = _NOISES.get(token.lower)
-            _read_dash(at)
-        if at.british and _DIGIT.search(token.text):
-            token.spoken = with_british_and(token.spoken)
+    """Give each token its `spoken` words, and its `phonemes` if espeak would choose the wrong ones.
+
+    A token that is several words, as 9-4=5 is, gives way to several with the same span.
+    """
+    parts = [with_ranges(with_operators(scope)) for scope in scopes(tokens, may_run_on)]
+    for scope in parts:
+        for index in range(len(scope)):
+            _read(Place(scope, index, british=voice != "en-us"))
+    tokens[:] = [token for scope in parts for token in scope]
     for token in tokens:  # only now, since a rule may change the token before its own
         token.phonemes = token.phonemes or _as_letters(token, voice)
     homographs.choose(tokens, voice)
+
+
+def _read(at: Place) -> None:
+    token = at[0]
+    if token.phonemes:
+        token.spoken = token.spoken or "this"  # stands in for it, so that its neighbours are said as usual
+    elif not token.spoken:
+        token.spoken = _signed(token.sign) if token.sign else compounds.with_ornaments(_words(at), at)
+        token.phonemes = None if token.sign else noise(token.text, british=at.british)
+    if at.british and _DIGIT.search(token.text):
+        token.spoken = with_british_and(token.spoken)
+
+
+def _signed(sign: str) -> str:
+    return number(sign) if sign[0].isdigit() else spell(sign) if len(sign) == 1 else sign
 
 
 def _words(at: Place) -> str:
@@ -115,16 +144,3 @@ def _as_letters(token: Token, voice: str) -> str | None:
         return None
     *first, last = (alone(letter, voice) for letter in letters)
     return restressed("".join(first), -1) + last
-
-
-def _read_dash(at: Place) -> None:
-    """A dash that stands alone between two numbers or dates is a word."""
-    is_number = _DIGIT.search(at[0].text) or (
-        at[0].lower in ("am", "pm", "a.m", "p.m") and _DIGIT.search(at.before)
-    )
-    if at[0].trail not in ("-", "–"):
-        return
-    if (is_number and re.match(r"[$€£]?\d", at[1].text)) or dates.is_between_dates(at):
-        is_sum = any(at[step].text in ("=", "+", "equals") for step in range(-3, 5))
-        at[0].spoken += " minus" if is_sum else " to"
-        at[0].trail = ""

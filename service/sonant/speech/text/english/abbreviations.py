@@ -3,65 +3,93 @@
 import re
 
 from sonant.speech.text.english.capitals import is_shouted
-from sonant.speech.text.english.context import (
-    AUXILIARIES,
-    has_stop,
-    is_name,
-    starts_sentence,
-    table,
-    take_stop,
-)
+from sonant.speech.text.english.context import AUXILIARIES, has_stop, is_name, starts_sentence, take_stop
+from sonant.speech.text.english.dates import is_short_name
 from sonant.speech.text.english.numerals import spell
-from sonant.speech.text.english.rules import Match, rule
-from sonant.speech.text.tokens import Place
+from sonant.speech.text.english.streets import COMPASS, STREETS
+from sonant.speech.text.english.units import unit
+from sonant.speech.text.rules import Match, rule
+from sonant.speech.text.tokens import Place, Token
+from sonant.speech.text.wordlists import table, word_set
 
 # These lead on to more, so their stop never ends a sentence.
 _LEADING = table(
     """mr=Mister; mrs=Missus; messrs=Messers; mme=Madame; mlle=Mademoiselle; vs=versus; e.g=for example
     eg=for example; i.e=that is; ie=that is; cf=compare; viz=namely; approx=approximately
     a.k.a=also known as; w/o=without; w/=with; c/o=care of; b/c=because; attn=attention
-    incl=including; excl=excluding"""
+    a/k/a=also known as; d/b/a=doing business as; w.r.t wrt=with respect to; incl=including; excl=excluding"""
 )
 _ANYWHERE = table(
     """etc=et cetera; jr=Junior; inc=Incorporated; ltd=Limited; corp=Corporation; bros=Brothers
     dept=department; govt=government; misc=miscellaneous; blvd=Boulevard; hwy=Highway; pkwy=Parkway
-    bldg=building; assn=association; appt=appointment; avg=average; qty=quantity; mgr=manager
-    asst=assistant; intl=international; esq=Esquire; ph.d=P H D; phd=P H D; n/a=N eigh; acct=account
-    pls=please; thx=thanks; and/or=and or; mgmt=management; wwi=World War One; wwii=World War Two
-    i/o=eye O; a/b=eigh B; a/c=eigh C; yoy=year over year"""
+    bldg=building; assn=association; appt=appointment; avg=average; qty=quantity; mgr=manager; asst=assistant
+    intl=international; esq=Esquire; ph.d=P H D; phd=P H D; n/a=N eigh; acct=account; pls=please; thx=thanks
+    and/or=and or; mgmt=management; wwi=World War One; wwii=World War Two; i/o=eye O; a/b=eigh B; a/c=eigh C
+    yoy=year over year; qoq=quarter over quarter; phds=P H D's; btw=by the way; natl=national
+    mfg=manufacturing; pkg=package; amt=amount; pmt=payment; mtg=meeting; ppl=people; tbsp=tablespoon
+    tsp=teaspoon; hrs=hours; mins=minutes; yrs=years; y/o=year old; y/n=yes or no; ok=okay"""
 )
 _TITLES = table(
     """Dr=Doctor; St=Saint; Ms=Miz; Prof=Professor; Mt=Mount; Ft=Fort; Capt=Captain; Sgt=Sergeant
     Lt=Lieutenant; Cpl=Corporal; Pvt=Private; Cmdr=Commander; Gov=Governor; Rev=Reverend; Fr=Father
     Supt=Superintendent; Drs=Doctors; Gen.=General; Col.=Colonel; Maj.=Major; Adm.=Admiral
     Sen.=Senator; Rep.=Representative; Pres.=President; Hon.=Honorable; Det.=Detective
-    Insp.=Inspector; Univ.=University; Amb.=Ambassador; Sec.=Secretary"""
+    Insp.=Inspector; Univ.=University; Amb.=Ambassador; Sec.=Secretary; Brig.=Brigadier; Atty=Attorney
+    Ofc=Officer; Msgr=Monsignor; Sens.=Senators; Reps.=Representatives; Profs=Professors; Cdr=Commander"""
 )
-_AFTER_NAMES = table(
-    """Dr=Drive; St=Street; Ave=Avenue; Rd=Road; Ln=Lane; Ct=Court; Pl=Place; Sq=Square; Ter=Terrace
-    Cir=Circle; Sr=Senior; Co=Company; Univ=University; Calif=California; Fla=Florida"""
+_AFTER_NAMES = STREETS | table(
+    """Sr=Senior; Co=Company; Univ=University; Assoc=Association; Inst=Institute; Ctr=Center; Hosp=Hospital
+    Mtn=Mountain"""
+)
+# As newspapers write them, after a town and a comma.
+_STATES = table(
+    """Calif=California; Fla=Florida; Ala=Alabama; Ariz=Arizona; Ark=Arkansas; Colo=Colorado; Conn=Connecticut
+    Del=Delaware; Ga=Georgia; Ill=Illinois; Ind=Indiana; Kan=Kansas; Ky=Kentucky; La=Louisiana; Md=Maryland
+    Mass=Massachusetts; Mich=Michigan; Minn=Minnesota; Miss=Mississippi; Mo=Missouri; Mont=Montana
+    Neb=Nebraska; Nev=Nevada; Okla=Oklahoma; Ore=Oregon; Pa=Pennsylvania; Tenn=Tennessee; Tex=Texas
+    Vt=Vermont; Va=Virginia; Wash=Washington; Wis=Wisconsin; Wyo=Wyoming"""
 )
 _BEFORE_NUMBERS = table(
     """no.=number; nos.=numbers; p.=page; pp=pages; pg=page; fig.=figure; figs.=figures; vol=volume
     vols=volumes; ch=chapter; chap.=chapter; sec.=section; art.=article; para=paragraph; eq=equation
-    ext=extension; apt=apartment; ste=suite; rm.=room; tel=telephone; est.=established; c.=circa
-    ca.=circa; ver=version; rte=route; op.=opus; ref.=reference; ep=episode; pt.=part; b.=born
-    d.=died; max.=maximum; min.=minimum"""
+    ext=extension; apt=apartment; ste=suite; rm.=room; tel=telephone; est.=established; c.=circa; ca.=circa
+    ver=version; rte=route; op.=opus; ref.=reference; ep=episode; pt.=part; b.=born; d.=died; r.=reigned
+    fl.=flourished; flt=flight; rt.=route; sect=section; chs=chapters; ln.=line; wk=week; tbl=table
+    eqn=equation; rev.=revision; num=number; v.=verse; vv=verses; max.=maximum; min.=minimum"""
 )
 _WITH_STOP = table(
-    "esp=especially; ed=edition; orig=originally; temp=temperature; max=max; min=min; est=estimated"
+    """esp=especially; ed=edition; orig=originally; temp=temperature; max=max; min=min; est=estimated
+    doz=dozen; ea=each; abbr=abbreviation; resp=respectively; prev=previous; info=info; trans=translated
+    eds=editors; adj=adjective; dia=diameter"""
 )
-_COMPASS = table("N=North; S=South; E=East; W=West; NE=Northeast; NW=Northwest; SE=Southeast; SW=Southwest")
-_STATES = table(
-    """AL=Alabama; AK=Alaska; AZ=Arizona; AR=Arkansas; CA=California; CO=Colorado; CT=Connecticut
-    DE=Delaware; FL=Florida; GA=Georgia; HI=Hawaii; ID=Idaho; IL=Illinois; IN=Indiana; IA=Iowa
-    KS=Kansas; KY=Kentucky; LA=Louisiana; ME=Maine; MD=Maryland; MA=Massachusetts; MI=Michigan
-    MN=Minnesota; MS=Mississippi; MO=Missouri; MT=Montana; NE=Nebraska; NV=Nevada; NH=New Hampshire
-    NJ=New Jersey; NM=New Mexico; NY=New York; NC=North Carolina; ND=North Dakota; OH=Ohio
-    OK=Oklahoma; OR=Oregon; PA=Pennsylvania; RI=Rhode Island; SC=South Carolina; SD=South Dakota
-    TN=Tennessee; TX=Texas; UT=Utah; VT=Vermont; VA=Virginia; WA=Washington; WV=West Virginia
-    WI=Wisconsin; WY=Wyoming"""
-)
+_ALSO_WORDS = word_set("no in art fig chap sun sat wed max ed op ah ha")
+
+
+def may_run_on(last: Token, following: Token) -> bool:
+    """Whether the full stop between them may be an abbreviation's."""
+    word, title = re.split("[-–—]", last.lower)[-1], last.text.title()
+    if word in _LEADING or _lookup_any(_TITLES, title) or (len(word) == 1 and word.isalpha()) or word == "rs":
+        return True
+    if word in _ALSO_WORDS and last.text.islower():
+        return not following.text.istitle()
+    is_short = (
+        word in _ANYWHERE
+        or word in _WITH_STOP
+        or title in _AFTER_NAMES
+        or title in _STATES
+        or _lookup_any(_BEFORE_NUMBERS, word)
+        or word in ("al", "ibid", "cit", "sq", "cu", "fl", "flr", "cent", "am", "pm")
+        or last.text in COMPASS
+        or is_short_name(word)
+        or re.search(r"[a-z]\.[a-z]\Z", word)
+        or unit(last.text.lstrip("0123456789.,-–") or "?", singular=True)
+    )
+    is_opening = starts_sentence(following.text) and following.text not in ("I", "A", "May")
+    return bool(is_short) and not is_opening
+
+
+def _lookup_any(entries: dict[str, str], key: str) -> bool:
+    return key in entries or f"{key}." in entries
 
 
 def _lookup(entries: dict[str, str], key: str, at: Place) -> str | None:
@@ -84,11 +112,17 @@ def abbreviation(found: Match, at: Place) -> str | None:
 
 
 def _before_number(written: str, at: Place) -> str | None:
-    if not re.match(r"[\d+]|[IVX]{2,}$", at[1].text) or at[0].trail not in ("", ".", ".:", ":"):
+    if not re.match(r"[\d+#(]|[IVX]{2,}$|[ivx]{2,}(?:$|[-–])|[A-Z]\d", at[1].text) or at[0].trail not in (
+        "",
+        ".",
+        ".:",
+        ":",
+    ):
         return None
     is_initial = len(written) == 1 and written.isupper()
     # She ate a fig. 3 were left.
     is_word = written in ("no", "fig", "art", "chap") and at[2].lower in AUXILIARIES | {"of", "people"}
+    is_word = is_word or (written in ("c", "b", "d", "r") and not re.match(r"\d{3}", at[1].text))
     is_answer = written == "no" and at.before in ("said", "says", "say")
     return None if is_initial or is_word or is_answer else _lookup(_BEFORE_NUMBERS, written.lower(), at)
 
@@ -98,19 +132,25 @@ def _before_name(title: str, at: Place) -> str | None:
     following = at[1].text
     if not (following[:1].isupper() or at[1].phonemes) or at[0].trail not in ("", "."):
         return None
+    if title in ("Dr", "Prof") and at.before == "the" and starts_sentence(following):
+        return None
     if title == "v":
         return "versus" if at.before[:1].isupper() else None
     if title in ("Dr", "St") and _follows_name(at):
         has_number = any(at[-step].text[:1].isdigit() and at[-step - 1].lower == "at" for step in (2, 3))
         is_street = has_number or (title == "St" and at[-2].lower in ("on", "down", "along", "onto"))
-        if is_street or starts_sentence(following) or following in _COMPASS or following == "Apt":
+        if is_street or starts_sentence(following) or following in COMPASS or following == "Apt":
             return None
     return _lookup(_TITLES, title, at)
 
 
 def _after_name(title: str, at: Place) -> str | None:
-    follows_comma = at[-1].trail == "," and title in ("Sr", "Calif", "Fla")
-    if title in _AFTER_NAMES and (_follows_name(at) or follows_comma or at.before == "&"):
+    follows_comma = at[-1].trail == "," and at[-1].text[:1].isupper()
+    if title in _STATES and follows_comma and (has_stop(at) or title in ("Calif", "Fla")):
+        return _STATES[title]
+    if title in ("st", "ave", "rd") and re.fullmatch(r"\d+(?:st|nd|rd|th)|[A-Z][a-z]+", at.before):
+        return STREETS[title.title()]
+    if title in _AFTER_NAMES and (_follows_name(at) or (follows_comma and title == "Sr") or at.before == "&"):
         return _AFTER_NAMES[title]
     return _TITLES[title] if title in ("Dr", "Prof", "Ms") else None
 
@@ -124,23 +164,6 @@ def _with_stop(written: str, at: Place) -> str | None:
 def _follows_name(at: Place) -> bool:
     is_named = bool(at.before) and is_name(at.moved(-1)) and not at.before.endswith("day")
     return is_named or bool(re.fullmatch(r"\d+(?:st|nd|rd|th)", at.before))
-
-
-@rule(r"[A-Z]{1,2}")
-def postal(found: Match, at: Place) -> str | None:
-    """Compass points and states, in a street address."""
-    is_house = at.before.isdecimal() and any(
-        at[step].text in _AFTER_NAMES or at[step].text in ("Street", "Avenue", "Road", "Blvd")
-        for step in (2, 3)
-    )
-    if found[0] in _COMPASS and (is_house or at.before in _AFTER_NAMES):
-        take_stop(at, never_ends=is_house)
-        return _COMPASS[found[0]]
-    follows_town = at[-1].trail == "," and at[-1].text.istitle()
-    has_zip = re.fullmatch(r"\d{5}(?:-\d{4})?", at.after)
-    is_word = found[0] in ("OK", "HI", "OH", "ME", "IN", "OR", "ID", "MD", "MA", "MS", "PA", "LA")
-    is_place = any(at[-step].text in ("in", "from", "to", "near", "of") for step in (2, 3))
-    return _STATES.get(found[0]) if follows_town and (has_zip or (is_place and not is_word)) else None
 
 
 @rule(r"((?:[A-Za-z]\.)+[A-Za-z])(\.?'s)?|[A-Z]")

@@ -1,9 +1,12 @@
 """Capitals: shouting and emphasis are said as words, initialisms as letters."""
 
-from sonant.speech.text.english.context import FUNCTION_WORDS, word_set
+import re
+
+from sonant.speech.text.english.context import FUNCTION_WORDS
 from sonant.speech.text.english.numerals import spell
-from sonant.speech.text.english.rules import Match, rule
+from sonant.speech.text.rules import Match, rule
 from sonant.speech.text.tokens import Place
+from sonant.speech.text.wordlists import word_set
 
 # Up to three capitals are letters, unless they are one of these.
 _SHORT_WORDS = (FUNCTION_WORDS - {"us", "it", "who"}) | word_set(
@@ -17,8 +20,24 @@ _SHORT_WORDS = (FUNCTION_WORDS - {"us", "it", "who"}) | word_set(
 # Letters even in a shouted line, or at a length that espeak takes for a word.
 _INITIALISMS = word_set(
     """NYC IOU ETA FAQ UX AWS EPA UAE ICU AKA VIP ROI IPO SEO EV IDE CLI IRA AARP ACLU UCSD USDA ASPCA NAACP
-    UEFI ISBN ISSN NCAA UNHCR IAEA ADSL UUID UN EU UK AI"""
+    UEFI ISBN ISSN NCAA UNHCR IAEA ADSL UUID UN EU UK AI UCLA OECD ADHD IEEE NYPD LAPD USPS USAF AAPL ESPN CEO
+    CIO USA IPCC ACCA UTI OCD IUD AOL EOD ETF IIRC IMHO SUV UAV API URI CIA DIY USSR UNHRC UPSC HIV ECG EKG
+    ICYMI ACL UCSF UMD AICPA ASAP RSPCA OOTD IOC USOC"""
 )
+_ACRONYMS = word_set(
+    "JPEG MPEG CRISPR NSAID NASDAQ NASCAR DARPA UNICEF FAFSA SCSI WYSIWYG COVID IELTS REIT WAV"
+)
+_SAYABLE = r"""(?:[bcfgps]?l|[bcdfgpt]?r|s[ckmnptw]|s[cpt]r|spl|[cstw]h|[cpst]hr?|sch|[dt]w|s?q(?=u)|kn
+    |wr|ps(?=y)|[^aeiou])?
+    (?:[aeiou]|\By)
+    (?:(?:[^aeiouy]{0,2}|[lmnrsx][^aeiouy]{2}|[^aeiouy]{2}[lrh]|ght)[aeiouy])*
+    (?:[rlw]?(?:[^aeiouy]|ch|sh|th)|ck|ng|nk|n[cdtx]|m[bnp]|[cfpsx]t|s[hkpms]|[nt]ch|ght?|ph|ff|zz|[nf]th
+        |rld|rst|mpt|gn|bt|tt|dd|gg|nn|tz|[dp]th)?s?"""
+
+
+def _is_sayable(word: str) -> bool:
+    """Whether English words begin and end as this does. COPD and HDMI do not."""
+    return len(word) > 6 or bool(re.fullmatch(_SAYABLE, word, re.VERBOSE))
 
 
 def is_shouted(at: Place) -> bool:
@@ -40,7 +59,11 @@ def capitals(found: Match, at: Place) -> str:
         is_question = word == "who" and (not at.before or at.before.islower())
         is_word = at.before.lower() != "the" and (is_question or is_shouted(at) or at.before.isupper())
     else:
-        is_word = found[1] not in _INITIALISMS and (len(word) > 3 or word in _SHORT_WORDS or is_shouted(at))
+        is_word = found[1] not in _INITIALISMS and (
+            word in _SHORT_WORDS
+            or found[1] in _ACRONYMS
+            or (_is_sayable(word) and (len(word) > 3 or is_shouted(at)))
+        )
     return word + ending if is_word else spell(word) + ending
 
 

@@ -4,32 +4,31 @@ import re
 import unicodedata
 from collections.abc import Callable
 
-from sonant.speech.text.addresses import address_parts
+from sonant.speech.text.addresses import ADDRESS_MARKS, address_parts
 from sonant.speech.text.characters import FRACTIONS, SUPERSCRIPTS
-from sonant.speech.text.english.context import table, word_set
+from sonant.speech.text.english.interjections import undrawn
 from sonant.speech.text.english.numerals import DECIMAL, digits, number, spell, year
 from sonant.speech.text.english.quantities import power
-from sonant.speech.text.english.rules import Match, rule
+from sonant.speech.text.english.units import per, unit
+from sonant.speech.text.rules import Match, rule
+from sonant.speech.text.signs import SIGNS, sign_name
 from sonant.speech.text.tokens import Place, Token
+from sonant.speech.text.wordlists import table, word_set
 
-_SYMBOLS = table(
-    """&=and; &&=and; @=at; +=plus; %=percent; ‰=per mille; /=slash; \\=backslash; ×=times; ÷=divided by
-    ±=plus or minus; +/-=plus or minus; <=less than; >=greater than; ≤=less than or equal to
-    ≥=greater than or equal to; ≠=is not equal to; ≈=approximately; ~=about; ∞=infinity; √=the square root of
-    ∑=the sum of; ∫=the integral of; °=degrees; →=to; ->=to; ⇒=implies; ←=from; ↔=to and from; ©=copyright
-    ®=registered; ™=trademark; §=section; ¶=paragraph; №=number; ^=to the power of; #=hash; ∈=in; ∆=delta
-    ⋅=times; ∗=times"""
+_MIXED_CASE = table(
+    "SaaS=sass; PaaS=pass; LaTeX=lay tech; NoSQL=no sequel; IoT=eye O T; eBay=e-bay; DoS=D O S"
 )
-_SYMBOLS |= {"=": "equals", "==": "equals", "=>": "to"}
-_SYMBOLS |= {"<=": _SYMBOLS["≤"], ">=": _SYMBOLS["≥"], "!=": _SYMBOLS["≠"]}
-_ADDRESS_MARKS = _SYMBOLS | table(".=dot; -=dash; _=underscore; :=colon; ?=question mark; ~=tilde")
+_MENUS = word_set(
+    """Settings File Edit View Tools General Preferences Account Menu Options System Insert Format Help Home
+    Profile"""
+)
 _SPELLED = word_set("www io ai edu uk us ca au eu de fr es br py md rs sh ts api url usr etc ui db os")
 _NUMERALS = FRACTIONS + SUPERSCRIPTS
-_LETTERS = rf"[^\W\d_{_NUMERALS}]+"
+_LETTERS = rf"(?:[Α-ω]|[^\W\d_{_NUMERALS}Α-ω]+)"
 _HYPHENATED = re.compile(rf"(?![Aa]-){_LETTERS}(?:['-]{_LETTERS})*")
 _PART = re.compile(
     rf"\d+(?:st|nd|rd|th)\b|{DECIMAL}[{FRACTIONS}]?|[{SUPERSCRIPTS}]+|{_LETTERS}(?:'[A-Za-z]+)?|'s\b"
-    r"|[<>!=]=|[-=]>|\+/-|&&|."
+    r"|[!=]==|[<>!=]=|[-=]>|\+/-|&&|."
 )
 _CAMEL = re.compile(r"(?<=[a-z])(?<!\bMc)(?<!\bMac)(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
@@ -47,18 +46,22 @@ def _address_part(part: str) -> str:
         return digits(part) if len(part) > 2 else number(part)
     if part.lower() in _SPELLED or part in ("a", "A"):
         return spell(part)
-    return _ADDRESS_MARKS.get(part) or _CAMEL.sub(" ", part.lower() if part.isupper() else part)
+    return ADDRESS_MARKS.get(part) or _CAMEL.sub(" ", part.lower() if part.isupper() else part)
 
 
 def compound(at: Place, read: Reader) -> str:
     """Say it part by part, first between hyphens and slashes, so that each part meets the other rules."""
     text = at[0].text
-    if text in _SYMBOLS or len(text) == 1:
+    if text in SIGNS or len(text) == 1:
         return _symbol_between(at) or _symbol(text)
-    if text[1:].islower() and _HYPHENATED.fullmatch(text):
-        return text
+    if text in _MIXED_CASE:
+        return _MIXED_CASE[text]
+    if text[1:].islower() and _HYPHENATED.fullmatch(text) and not re.search("[Α-ω]", text):
+        return undrawn(text)
+    if re.fullmatch(r"[A-Z]{3,}[a-rt-z]", text):  # IMDb, NVMe
+        return spell(text)
     if prefixed := re.fullmatch(r"([<>]=?|[~≈≤≥#@§№©])(\w.*|[$€£-].+)", text):
-        name = _SYMBOLS[prefixed[1]] if text[0] != "#" else "number" if text[1].isdecimal() else "hashtag"
+        name = SIGNS[prefixed[1]] if text[0] != "#" else "number" if text[1].isdecimal() else "hashtag"
         return f"{name} {_in_place(prefixed[2], at, read)}"
     if text[-1] in "+™®©" and (stem := text.rstrip("+™®©")):
         return _in_place(stem, at, read) + " plus" * text[len(stem) :].count("+")
@@ -66,6 +69,8 @@ def compound(at: Place, read: Reader) -> str:
         is_product = "=" in text + at.after or re.search(f"[{SUPERSCRIPTS}^]", text)
         left, right = (_size(side, at, read) for side in sides.groups())
         return f"{left} {'times' if is_product else 'by'} {right}"
+    if (rate := re.fullmatch(r"(.*\d)/([A-Za-z]{2,})", text)) and unit(rate[2], singular=True):
+        return f"{_alone(rate[1], at, read)} {per(rate[2])}"
     for mark in "=", "-–", "/":
         pieces = re.split(rf"(?<=[^-–/=+<>!])[{mark}](?=[^-–/=>])", text)
         if len(pieces) > 1:
@@ -100,8 +105,6 @@ def _joint(mark: str, pieces: list[str], at: Place) -> str:
         return " equals "
     if mark == "/":
         return " per " if pieces[0][-1].isdigit() and pieces[1].isalpha() else " slash "
-    if at.after == "=":
-        return " minus "
     is_range = len(pieces) == 2 and all(re.match(r"[$€£]?\d", piece) for piece in pieces)
     return " to " if is_range else " "
 
@@ -137,6 +140,8 @@ def _code_number(part: str) -> str:
 
 
 def _word(word: str, at: Place, read: Reader, is_coded: bool) -> str:
+    if len(word) == 1 and not word.isascii():
+        return _symbol(word)
     if not (word.isascii() and word.isalpha() and (word.isupper() or len(word) == 1)):
         return word
     if len(word) == 1 or (is_coded and len(word) < 3) or word == at[0].text:
@@ -147,12 +152,17 @@ def _word(word: str, at: Place, read: Reader, is_coded: bool) -> str:
 def _symbol_between(at: Place) -> str | None:
     """What a lone * x / or # means between its neighbours."""
     text, left, right = at[0].text, at.before, at.after
+    if text == ">" and right[:1].isupper() and any(at[step].text in _MENUS for step in range(-6, 0)):
+        at[-1].trail = ","
+        return " "
     if text == "#" and right[:1].isdigit():
         return "number"
     if text == "*" and all(side[:1].isdigit() or len(side) == 1 for side in (left, right)):
         return "times"
     if text in "x×/" and right[:1].isdigit() and (left[:1].isdigit() or at[-2].text[:1].isdigit()):
-        is_sum = any(at[step].text in ("=", "is", "equals") for step in range(2, 6))
+        is_sum = re.match(r"10[²³⁰-⁻^]", right) or any(
+            at[step].text in ("=", "equals") for step in range(2, 6)
+        )
         if text == "/":
             return "divided by" if is_sum else None
         return "times" if is_sum else "by"
@@ -160,9 +170,24 @@ def _symbol_between(at: Place) -> str | None:
 
 
 def _symbol(text: str) -> str:
-    if text in _SYMBOLS or text.isalpha():
-        return _SYMBOLS.get(text, text)
-    if text.isnumeric():
+    if name := sign_name(text):
+        return name
+    if text.isnumeric() and len(text) == 1:
         return number(f"{unicodedata.numeric(text):f}".rstrip("0").rstrip("."))
-    is_named = len(text) == 1 and unicodedata.category(text) in ("Sc", "Sm") and text != "|"
-    return unicodedata.name(text).lower().removesuffix(" sign") if is_named else ""
+    return text if text.isalpha() else ""
+
+
+def with_ornaments(words: str, at: Place) -> str:
+    """Marks beside a word are silent, but for those that change what it means: ▼3%, 4★, = -x."""
+    token = at[0]
+    is_number = token.text[:1].isdigit() or token.text[:1] in "$€£"
+    if (
+        is_number
+        and (arrow := re.search("[▲🔺]|([▼🔻])", token.lead))
+        and at.before.lower() not in ("up", "down")
+    ):
+        return f"{'down' if arrow[1] else 'up'} {words}"
+    if is_number and token.trail[:1] in ("★", "⭐"):
+        return f"{words} {'star' if at[1].text.islower() and len(at[1].text) > 3 else 'stars'}"
+    is_negated = token.lead.endswith("-") and (at.before in SIGNS or re.fullmatch("[b-z]|√.*", token.text))
+    return f"minus {words}" if is_negated else words

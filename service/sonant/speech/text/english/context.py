@@ -3,17 +3,7 @@
 import re
 
 from sonant.speech.text.tokens import Place
-
-
-def word_set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-def table(entries: str) -> dict[str, str]:
-    """`key=value` entries, between semicolons or on lines."""
-    pairs = (entry.strip().split("=") for entry in entries.replace("\n", ";").split(";") if entry.strip())
-    return dict(pairs)
-
+from sonant.speech.text.wordlists import word_set
 
 DETERMINERS = word_set(
     "a an the this that these those my your his her its our their each every another some any no"

@@ -9,13 +9,13 @@ from sonant.speech.text.english.context import (
     is_content_word,
     is_plural_noun,
     take_stop,
-    word_set,
 )
-from sonant.speech.text.english.numerals import cardinal, ordinal, pair, plural, year
-from sonant.speech.text.english.rules import Match, rule
+from sonant.speech.text.english.numerals import cardinal, in_pairs, ordinal, pair, plural, year
 from sonant.speech.text.english.times import clock_words
 from sonant.speech.text.english.units import unit
+from sonant.speech.text.rules import Match, rule
 from sonant.speech.text.tokens import Place
+from sonant.speech.text.wordlists import word_set
 
 _MONTHS = [
     "January",
@@ -37,7 +37,7 @@ _DAY_OF = {name[:3]: name for name in _DAYS} | {"Tues": "Tuesday", "Thur": "Thur
 _MONTH = f"(?i:{'|'.join(_MONTH_OF)})"
 _SHORT = "|".join(form for form, name in (_MONTH_OF | _DAY_OF).items() if form != name)
 _DAY = r"(?:0?[1-9]|[12]\d|3[01])"
-_TH = "(?:st|nd|rd|th)?"
+_TH = "(?i:st|nd|rd|th)?"
 _YEAR = r"(?:1\d\d\d|2[01]\d\d)"
 _BEFORE_YEARS = word_set(
     "in since year until till circa c ca during early late mid © copyright summer winter spring fall autumn"
@@ -47,18 +47,33 @@ _HINTS = word_set("by from since before after through starting starts ends endin
 _DATE_NOUNS = word_set("due date deadline birthday anniversary appointment scheduled rescheduled postponed")
 _ARITHMETIC = r"[%=+×]|\b(?:multipl|divid|scale|fraction|equal|probabilit|chance|odds|correct|got\b|only\b)"
 _BETWEEN_DAYS = word_set("to and through or &")
-_ERAS = word_set("AD BC CE BCE")
+ERAS = word_set("AD BC CE BCE")
 
 
-def _month(word: str) -> str | None:
+def month(word: str) -> str | None:
     """In lower case, may and march are more often verbs."""
     return None if word in ("may", "march", "mar", "august") else _MONTH_OF.get(word.title())
 
 
-def _date(day: int, month: int, written_year: str, at: Place, *, day_first: bool) -> str | None:
-    if not (1 <= day <= 31 and 1 <= month <= 12):
+def weekday(word: str) -> bool:
+    return word.title() in _DAYS or (word.title() in _DAY_OF and word not in ("sat", "sun", "wed"))
+
+
+def is_short_name(word: str) -> bool:
+    name = word.title()
+    return name in _DAY_OF or _MONTH_OF.get(name, name) != name
+
+
+def _is_month(at: Place, word: str) -> bool:
+    """A year near it makes even "may" one."""
+    has_year = any(re.fullmatch(_YEAR, at[step].text) for step in (1, 2))
+    return bool(month(word)) or (word.title() in _MONTH_OF and (has_year or at[0].spoken == "March"))
+
+
+def _date(day: int, index: int, written_year: str, at: Place, *, day_first: bool) -> str | None:
+    if not (1 <= day <= 31 and 1 <= index <= 12):
         return None
-    name = _MONTHS[month - 1]
+    name = _MONTHS[index - 1]
     words = f"{_the(at)} {ordinal(day)} of {name}" if day_first else f"{name} {ordinal(day)}"
     if not written_year:
         return words
@@ -88,8 +103,8 @@ def year_last(found: Match, at: Place) -> str | None:
     if len(found[4]) == 2 and mark != "/" and at.before.lower() not in ("on", "due", "dated", "born"):
         return None  # a version, or a sort code
     day_first = second <= 12 and (at.british or first > 12 or mark == ".")
-    day, month = (first, second) if day_first else (second, first)
-    return _date(day, month, found[4], at, day_first=day_first)
+    day, index = (first, second) if day_first else (second, first)
+    return _date(day, index, found[4], at, day_first=day_first)
 
 
 @rule(r"(\d\d?/\d\d?)(?:[-–](\d\d?/\d\d?))?")
@@ -126,8 +141,8 @@ def _are_likely_dates(pairs: list[str], at: Place) -> bool:
 def _slashed_date(written: str, at: Place) -> str | None:
     first, second = map(int, written.split("/"))
     day_first = second <= 12 and (at.british or first > 12)
-    day, month = (first, second) if day_first else (second, first)
-    return _date(day, month, "", at, day_first=day_first)
+    day, index = (first, second) if day_first else (second, first)
+    return _date(day, index, "", at, day_first=day_first)
 
 
 def _is_usual_fraction(written: str) -> bool:
@@ -141,62 +156,72 @@ def month_and_year(found: Match, _: Place) -> str:
     return f"{_MONTHS[int(found[1]) - 1]} {year(int(found[2]))}"
 
 
-@rule(rf"({_MONTH})\.?[-–]({_DAY}){_TH}")
-def month_to_day(found: Match, at: Place) -> str | None:
-    """The middle of 15 March–2 April."""
-    if not _month(at.after):
-        return None
-    return f"{_MONTH_OF[found[1].title()]} to the {ordinal(int(found[2]))} of"
+@rule(rf"({_MONTH})\.?[-/]?({_DAY}){_TH}(?:[-/,](\d{{4}}|\d\d))?|({_MONTH})[-/.]?({_YEAR})")
+def month_first(found: Match, at: Place) -> str | None:
+    name = _MONTH_OF[(found[1] or found[4]).title()]
+    if found[4]:
+        return f"{name} {year(int(found[5]))}"
+    return _date(int(found[2]), _MONTHS.index(name) + 1, found[3] or "", at, day_first=False)
 
 
-def is_between_dates(at: Place) -> bool:
-    """Whether a day and its month end here, and another pair follows."""
-    pairs = (f"{at[first].text} {at[first + 1].text}" for first in (-1, 1))
-    return all(re.fullmatch(rf"{_DAY}{_TH} {_MONTH}|{_MONTH} {_DAY}{_TH}", pair) for pair in pairs)
+@rule(r"(?:Q([1-4])|([1-4])Q)'?(\d\d|20\d\d)|FY'?(\d\d)")
+def quarter(found: Match, _: Place) -> str:
+    written = found[3] or found[4]
+    name = "F Y" if found[4] else f"Q {cardinal(int(found[1] or found[2]))},"
+    return f"{name} {year(int(written)) if len(written) == 4 else _short_year(written)}"
 
 
 @rule(rf"({_DAY}){_TH}[-–/]?({_MONTH})(?:[-/]?(\d{{4}}|\d\d))?")
 def joined_date(found: Match, at: Place) -> str | None:
-    if _month(at.before) and not found[3]:  # Jan 1-Feb 3
-        at[0].trail = at[0].trail.removeprefix(".")
-        at[1].spoken = ordinal(int(at.after)) if re.fullmatch(_DAY, at.after) else ""
-        return f"{ordinal(int(found[1]))} to {_MONTH_OF[found[2].title()]}"
-    month = _MONTHS.index(_MONTH_OF[found[2].title()]) + 1
-    return _date(int(found[1]), month, found[3] or "", at, day_first=True)
+    index = _MONTHS.index(_MONTH_OF[found[2].title()]) + 1
+    return _date(int(found[1]), index, found[3] or "", at, day_first=True)
 
 
 @rule(rf"({_DAY}){_TH}(?:[-–]({_DAY}){_TH})?")
 def day_of_month(found: Match, at: Place) -> str | None:
     days = [ordinal(int(day)) for day in found.groups() if day]
-    continues = at.before in _BETWEEN_DAYS and at[-2].text.isdigit() and _month(at[-3].text)
+    continues = at.before in _BETWEEN_DAYS and at[-2].text.isdigit() and month(at[-3].text)
     counts = is_plural_noun(at.after) and at[-2].lower == "in"
-    follows_month = _month(at.before) and not is_between_dates(at.moved(-1))
-    if (follows_month or (continues and not is_content_word(at.after))) and not counts:
-        return " to ".join(days)
-    month = re.sub(rf"\.?[-–]{_DAY}{_TH}$", "", at.after) if _month(at[2].text) else at.after
-    if _month(month) and not (at.after == "May" and at[2].text in ("I", "we")):
+    if (_is_month(at.moved(-1), at.before) or (continues and not is_content_word(at.after))) and not counts:
+        return (" and " if at[-2].lower == "between" else " to ").join(days)
+    if _is_month(at.moved(1), at.after) and not (at.after == "May" and at[2].text in ("I", "we")):
         return f"{_the(at)} {' to the '.join(days)} of"
-    if at.after in _BETWEEN_DAYS and re.fullmatch(_DAY + _TH, at[2].text) and _month(at.moved(2).after):
+    if at.after in _BETWEEN_DAYS and re.fullmatch(_DAY + _TH, at[2].text) and month(at.moved(2).after):
         return f"{_the(at)} {' to the '.join(days)}"
     return None
 
 
-@rule(rf"({_SHORT})(?:\.?[-–]({_SHORT}|May))?")
+@rule(rf"(?i:{_SHORT})")
 def short_name(found: Match, at: Place) -> str | None:
     """Jan, Sat and Sun are also names and words, so they need a date around them."""
-    names = [_MONTH_OF.get(form) or _DAY_OF[form] for form in found.groups() if form]
+    form = found[0].title()
     near = [at[step].text for step in (-2, -1, 1, 2)]
-    is_dated = (
-        at[1].text[:1].isdigit()
-        or at.before[:1].isdigit()
-        or any(word in _DAY_OF or _month(word) for word in near)
-    )
-    is_plain = found[0] not in ("Jan", "Mar", "Jun", "Sat", "Sun", "Wed", "Mon", "Thu")
+    is_numbered = re.match(r"\d", at[1].text) or re.fullmatch(_DAY + _TH, at.before)
+    is_dated = any(weekday(word) or month(word) for word in near) or (is_numbered and at[0].trail != ",")
+    is_word = form in ("Jan", "Mar", "Jun", "Sat", "Sun", "Wed", "Mon", "Thu")
     is_cued = has_stop(at) and at.before in ("on", "in", "until", "next", "last", "every")
-    if (at.before.lower() == "the" and found[0] == "Sun") or not (is_dated or is_plain or is_cued):
+    if found[0].islower():
+        is_sure = form not in ("Sat", "Sun", "Wed") and is_dated and (form != "Mar" or has_stop(at))
+    else:
+        is_sure = is_dated or is_cued or (found[0] == form and (is_numbered or not is_word))
+    if not is_sure or (at.before.lower() == "the" and form in ("Sun", "Sat") and not month(at[1].text)):
         return None
-    take_stop(at, ends_before_names=not (_month(at[1].text) or at[1].text in _DAY_OF))
-    return " to ".join(names)
+    take_stop(at, ends_before_names=not (month(at[1].text) or weekday(at[1].text)))
+    return _MONTH_OF.get(form) or _DAY_OF[form]
+
+
+@rule(r"c|C|cent|cc")
+def century(found: Match, at: Place) -> str | None:
+    if not re.fullmatch(r"\d\d?(?:st|nd|rd|th)(?:[-–]\d\d?(?:st|nd|rd|th))?", at.before):
+        return None
+    take_stop(at, never_ends=at[1].text.replace(".", "") in ERAS, ends_before_names=True)
+    return "centuries" if found[0] == "cc" else "century"
+
+
+@rule(r"[1-9]\d\d")
+def early_year(found: Match, at: Place) -> str | None:
+    is_dated = at.before.replace(".", "") == "AD" or at.after.replace(".", "") in ERAS
+    return in_pairs(found[0]) if is_dated else None
 
 
 @rule(r"(1\d\d0|20\d0|[1-9]0|100(?=s$))'?s")
@@ -223,18 +248,12 @@ def apostrophe_year(found: Match, at: Place) -> str | None:
     return _short_year(found[0])
 
 
-@rule(rf"({_YEAR})[-–/]({_YEAR}|\d\d|present)")
+@rule(rf"({_YEAR})[-–/]({_YEAR}|\d\d)")
 def years(found: Match, at: Place) -> str | None:
-    if found[2].isdigit() and _counts(at):
+    if _counts(at):
         return None
-    last = (
-        found[2]
-        if found[2].isalpha()
-        else year(int(found[2]))
-        if len(found[2]) == 4
-        else _short_year(found[2])
-    )
-    return f"{year(int(found[1]))} to {last}"
+    last = year(int(found[2])) if len(found[2]) == 4 else _short_year(found[2])
+    return f"{year(int(found[1]))} {'and' if at.before.lower() == 'between' else 'to'} {last}"
 
 
 @rule(_YEAR)
@@ -242,7 +261,10 @@ def plain_year(found: Match, at: Place) -> str | None:
     """A number from 1000 to 2199 is a year unless it counts something."""
     value = int(found[0])
     is_cued = (
-        at.before.lower() in _BEFORE_YEARS or _month(at[-1].text) or _month(at[-2].text) or at.after in _ERAS
+        at.before.lower() in _BEFORE_YEARS
+        or month(at[-1].text)
+        or month(at[-2].text)
+        or ERAS & {at.after.replace(".", ""), at.before}
     )
     if at.after != "in" and at.after.islower() and unit(at.after, singular=True):
         return None

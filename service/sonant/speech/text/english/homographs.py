@@ -8,11 +8,10 @@ from sonant.speech.text.english.context import (
     PREPOSITIONS,
     is_content_word,
     is_plural_noun,
-    table,
-    word_set,
 )
 from sonant.speech.text.pronunciation import alone
 from sonant.speech.text.tokens import Place, Token
+from sonant.speech.text.wordlists import table, word_set
 
 _MODALS = word_set(
     """to will would shall should can could may might must do does did don't doesn't didn't won't

@@ -2,11 +2,12 @@
 
 import re
 
-from sonant.speech.text.english.context import describes_noun, table
+from sonant.speech.text.english.context import describes_noun
 from sonant.speech.text.english.numerals import DECIMAL, cardinal, number, spell
-from sonant.speech.text.english.rules import Match, rule
 from sonant.speech.text.english.units import per
+from sonant.speech.text.rules import Match, rule
 from sonant.speech.text.tokens import Place
+from sonant.speech.text.wordlists import table
 
 # One, several, then the same for a hundredth.
 _DOLLAR = "dollar,dollars,cent,cents"
@@ -19,11 +20,11 @@ _NAMES = table(
 )
 for _code, _sign in table("EUR=€; GBP=£; JPY=¥; INR=₹; Rs=₹; Rs.=₹; KRW=₩; BTC=₿; BRL=R$").items():
     _NAMES[_code] = _NAMES[_sign]
-for _codes, _country in table(
+for _code, _country in table(
     """USD US$=U S; CAD C$ CA$=Canadian; AUD A$ AU$=Australian; NZD NZ$=New Zealand; HKD HK$=Hong Kong
     SGD S$=Singapore"""
 ).items():
-    _NAMES |= dict.fromkeys(_codes.split(), _DOLLAR.replace("dollar", f"{_country} dollar"))
+    _NAMES[_code] = _DOLLAR.replace("dollar", f"{_country} dollar")
 
 _CURRENCY = "|".join(map(re.escape, sorted(_NAMES, key=len, reverse=True)))
 _SCALES = table(
@@ -32,7 +33,7 @@ _SCALES = table(
 )
 _SCALES |= {word: word for word in ("hundred", "thousand", "million", "billion", "trillion", "lakh", "crore")}
 _SCALE = f"(?i:{'|'.join(_SCALES)})"
-_AMOUNT = rf"(?:\d{{1,3}}(?:\.\d{{3}})*,\d\d|{DECIMAL})"
+_AMOUNT = rf"(?:[1-9]\d{{0,2}}(?:\.\d{{3}}){{2,}}|\d{{1,3}}(?:\.\d{{3}})*,\d\d|{DECIMAL})"
 _SUM = rf"""(?P<sign>[-–+])?(?P<before>{_CURRENCY})?(?P<minus>-)?
     (?:(?P<low>{_AMOUNT})(?P<low_scale>{_SCALE})?[-–](?:{_CURRENCY})?)?
     (?P<amount>{_AMOUNT})(?:-?(?P<scale>{_SCALE}))?(?P<after>{_CURRENCY})?(?P<plus>\+)?(?:/(?P<per>[A-Za-z]+))?"""
@@ -57,20 +58,19 @@ def money(found: Match, at: Place) -> str | None:
         last = last.moved(1)
 
     words = ["minus"] if found["minus"] or found["sign"] in ("-", "–") else ["plus"] if found["sign"] else []
-    if found["low"]:
-        words += [number(_pointed(found["low"])), _SCALES.get((found["low_scale"] or "").lower(), ""), "to"]
     amount, scale = _pointed(found["amount"]), _SCALES.get((found["scale"] or "").lower(), "")
-    whole, _, decimals = amount.partition(".")
-    is_one = whole == "1" and not (decimals.strip("0") or scale or scaled)
-    name = names[0] if is_one or describes_noun(at, last) else names[1]
-    if scale or scaled or len(decimals) > 2 or (decimals.strip("0") and (len(names) < 4 or found["low"])):
-        words += [number(amount), scale]
-    elif cents := int(decimals.ljust(2, "0")):
-        words += [number(whole), names[whole != "1"], "and"] if whole.strip("0") else []
-        words.append(cardinal(cents))
-        name = names[2 + (cents != 1)]
-    else:
-        words.append(number(whole or "0"))
+    if found["low"]:
+        low, low_scale = _pointed(found["low"]), _SCALES.get((found["low_scale"] or "").lower(), "")
+        has_cents = any(_has_cents(end, names) for end in (low, amount)) and not (
+            scale or scaled or low_scale
+        )
+        words += [" ".join(_sum(low, names))] if has_cents else [number(low), low_scale]
+        words.append("and" if at.before.lower() == "between" else "to")
+    elif not (scale or scaled) and len(amount) < 4 and _shares_scale(at, currency):
+        return " ".join([*words, number(amount)])
+    said, name = (f"{number(amount)} {scale}", names[1]) if scale or scaled else _sum(amount, names)
+    words.append(said)
+    name = names[0] if name == names[1] and describes_noun(at, last) else name
     ending = f"{name} {'plus' if found['plus'] else ''} {per(found['per'] or divisor * (code in _NAMES))}"
     if scaled:
         at[1].spoken = _SCALES[at[1].lower]
@@ -93,5 +93,28 @@ def pence(found: Match, _: Place) -> str:
 
 
 def _pointed(amount: str) -> str:
-    """1.234,50 as 1234.50."""
-    return amount.replace(".", "").replace(",", ".") if amount[-3:-2] == "," else amount
+    """1.234,50 as 1234.50, and 5.00 as 5."""
+    amount = (
+        amount.replace(".", "").replace(",", ".") if amount[-3:-2] == "," or amount.count(".") > 1 else amount
+    )
+    return re.sub(r"(?<=\d)\.00?$", "", amount)
+
+
+def _shares_scale(at: Place, currency: str | None) -> bool:
+    """As in "$5 to $10 million"."""
+    is_scaled = at[3].lower in _SCALES and len(at[3].text) > 2
+    return is_scaled and at.after in ("to", "and", "or") and at[2].text.startswith(currency or "?")
+
+
+def _has_cents(amount: str, names: list[str]) -> bool:
+    return len(names) == 4 and 0 < len(amount.partition(".")[2]) <= 2
+
+
+def _sum(amount: str, names: list[str]) -> tuple[str, str]:
+    """Its words, and apart from them the last: the name of the currency or of its hundredth."""
+    if not _has_cents(amount, names):
+        return number(amount), names[amount != "1"]
+    whole, _, decimals = amount.partition(".")
+    cents = int(decimals.ljust(2, "0"))
+    head = f"{number(whole)} {names[whole != '1']} and " if whole.strip("0") else ""
+    return head + cardinal(cents), names[2 + (cents != 1)]

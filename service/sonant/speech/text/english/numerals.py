@@ -33,6 +33,7 @@ _SMALL = [
 ]
 _TENS = dict(enumerate(["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"], 2))
 _SCALES = {
+    10**18: "quintillion",
     10**15: "quadrillion",
     10**12: "trillion",
     10**9: "billion",
@@ -40,7 +41,7 @@ _SCALES = {
     1000: "thousand",
     100: "hundred",
 }
-_MAX_DIGITS = 18
+_MAX_DIGITS = 21
 _ORDINALS = {
     "one": "first",
     "two": "second",
@@ -87,6 +88,14 @@ def year(n: int) -> str:
     if n < 1000 or n % 1000 < 10:
         return cardinal(n)
     return f"{cardinal(n // 100)} {pair(n % 100) if n % 100 else 'hundred'}"
+
+
+def in_pairs(written: str) -> str:
+    """As a flight or a room is said: 214 is two fourteen, and 1549 fifteen forty nine."""
+    n = int(written)
+    if n < 100 or n % 1000 == 0 or (n < 1000 and n % 100 == 0):
+        return cardinal(n)
+    return year(n) if n >= 1000 else f"{cardinal(n // 100)} {pair(n % 100)}"
 
 
 def plural(words: str) -> str:

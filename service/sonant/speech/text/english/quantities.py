@@ -1,10 +1,9 @@
 """Plain numbers, ordinals, fractions, ranges, ratios and versions."""
 
 import re
-import unicodedata
 
-from sonant.speech.text.characters import FRACTIONS, SUPERSCRIPTS
-from sonant.speech.text.english.context import is_about_scores, table
+from sonant.speech.text.characters import FRACTIONS, SUPERSCRIPTS, exponent
+from sonant.speech.text.english.context import is_about_scores
 from sonant.speech.text.english.numerals import (
     DECIMAL,
     NUMBER,
@@ -17,13 +16,16 @@ from sonant.speech.text.english.numerals import (
     plural,
     year,
 )
-from sonant.speech.text.english.rules import Match, rule
+from sonant.speech.text.rules import Match, rule
 from sonant.speech.text.tokens import Place
+from sonant.speech.text.wordlists import table
 
 _IDIOMS = table(
     """24/7=twenty four seven; 9/11=nine eleven; 50/50=fifty fifty; 50-50=fifty fifty; 20/20=twenty twenty
     24x7=twenty four seven; 401k=four oh one K; 401(k=four oh one K; 1080p=ten eighty P; 720p=seven twenty P
-    007=double oh seven; 7-Eleven=seven eleven; WW1=World War One; WW2=World War Two"""
+    007=double oh seven; 7-Eleven=seven eleven; WW1=World War One; WW2=World War Two
+    403(b 403b=four oh three B; 501(c)(3=five oh one C three; 9-1-1=nine one one; 1-on-1=one on one
+    24/7/365=twenty four seven, three sixty five"""
 )
 
 
@@ -37,7 +39,7 @@ def ordinal_number(found: Match, _: Place) -> str:
     return ordinal(int(found[1].replace(",", ""))) + found[2]
 
 
-@rule(r"(?:(\d{1,3})-)?(\d{1,4})/(\d{1,4})(?:ths?|rds?)?")
+@rule(r"(?:(\d{1,3})-)?(\d{1,4})/(\d{1,4})(?i:ths?|rds?)?")
 def slashed(found: Match, at: Place) -> str:
     top, bottom = int(found[2]), int(found[3])
     if top <= bottom and at.before.lower() in ("page", "step", "part", "slide", "question", "epoch"):
@@ -72,7 +74,7 @@ def dotted(found: Match, at: Place) -> str | None:
 
 @rule(rf"({SIGNED})(?:[-–~]|\.\.)(-?{NUMBER})")
 def span(found: Match, at: Place) -> str:
-    joint = "minus" if at.after == "=" else "and" if at.before.lower() == "between" else "to"
+    joint = "and" if at.before.lower() == "between" else "to"
     return f"{number(found[1])} {joint} {number(found[2])}"
 
 
@@ -87,11 +89,9 @@ def scientific(found: Match, _: Place) -> str:
     return f"{number(found[1])} times ten to the power of {number(str(int(found[2])))}"
 
 
-def power(exponent: str) -> str:
-    exponent = unicodedata.normalize("NFKC", exponent).replace("−", "-")
-    if not re.fullmatch(r"-?\d+", exponent):
-        return "minus"
-    return {"2": "squared", "3": "cubed"}.get(exponent) or f"to the power of {number(exponent)}"
+def power(written: str) -> str:
+    name, rest = exponent(written)
+    return f"{name} {number(rest)}" if re.fullmatch(r"-?\d+", rest) else "minus" if rest else name
 
 
 @rule(rf"({SIGNED}|[a-z])(?:\^(-?\d+)|([{SUPERSCRIPTS}]+))")

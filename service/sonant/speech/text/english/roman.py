@@ -1,15 +1,17 @@
 """Roman numerals, told from the words and initials that look like them."""
 
-from sonant.speech.text.characters import roman_value
-from sonant.speech.text.english.context import is_name, word_set
+from sonant.speech.text.characters import ROMAN, roman_value
+from sonant.speech.text.english.context import is_name
 from sonant.speech.text.english.numerals import cardinal, ordinal, spell, year
-from sonant.speech.text.english.rules import Match, rule
+from sonant.speech.text.rules import Match, rule
 from sonant.speech.text.tokens import Place
+from sonant.speech.text.wordlists import word_set
 
 _NUMBERED = word_set(
     """war chapter part book volume vol act scene section article title phase stage type class level
     grade tier appendix annex canto psalm episode bowl table figure schedule division round apollo
-    vatican olympiad series"""
+    vatican olympiad series chap ch pt sec lesson unit step plate psalms stanza sonnet letter amendment
+    chapters parts books volumes acts sections phases"""
 )
 _RULERS = word_set(
     """henry edward george william charles james richard john elizabeth mary anne louis philip philippe
@@ -23,7 +25,7 @@ _NEVER_AFTER_PRONOUN = word_set("and of is has in to or ruled reigned died ended
 _OTHER_WORDS = word_set("CD DC MC MD MM CM CV DI LI MI MIX DIV CC CI CLI XL XXX MCC DCC")
 
 
-@rule(r"(?=[IVXLCDM])(M{0,3}(?:CM|CD|D?C{0,3})(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3}))('s)?")
+@rule(rf"({ROMAN})('s)?")
 def numeral(found: Match, at: Place) -> str | None:
     written, ending, before = found[1], found[2] or "", at.before.lower()
     value = roman_value(written)
@@ -73,8 +75,22 @@ def numeral(found: Match, at: Place) -> str | None:
     return year(value) + ending
 
 
-@rule(r"(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3})")
+@rule(r"((?=[ivxl])l?x{0,3}(?:xl)?(?:ix|iv|v?i{0,3}))(?:[-–]([ivx]+))?")
 def small_numeral(found: Match, at: Place) -> str | None:
-    is_label = at[0].trail.startswith(")") and found[0] not in ("x", "v")
-    is_numbered = len(found[0]) > 1 and at.before.lower() in _NUMBERED | {"page", "p"}
-    return cardinal(roman_value(found[0])) if is_label or is_numbered or "ii" in found[0] else None
+    is_label = at[0].trail.startswith(")") and (
+        found[0] not in ("x", "v", "l") or (at[0].lead and not at.before.isalpha() and found[0] == "v")
+    )
+    is_cued = at.before.lower() in _NUMBERED | {"page", "pages", "p", "pp"}
+    is_numbered = is_cued and (
+        len(found[0]) > 1 or (found[0] != "l" and at.before.lower() in ("scene", "chapter", "page"))
+    )
+    if not (is_label or is_numbered or "ii" in found[0]):
+        return None
+    return " to ".join(cardinal(roman_value(end)) for end in found.groups() if end)
+
+
+@rule(r"([IVXL]+)[-–]([IVXL]+)")
+def numerals(found: Match, at: Place) -> str | None:
+    if at.before.lower() not in _NUMBERED:
+        return None
+    return " to ".join(cardinal(roman_value(end)) for end in found.groups())

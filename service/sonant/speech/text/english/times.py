@@ -4,7 +4,7 @@ import re
 
 from sonant.speech.text.english.context import take_stop
 from sonant.speech.text.english.numerals import cardinal, pair, spell
-from sonant.speech.text.english.rules import Match, rule
+from sonant.speech.text.rules import Match, rule
 from sonant.speech.text.tokens import Place
 
 _HALF = r"(?i:[ap]\.?m)"

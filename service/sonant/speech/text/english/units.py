@@ -3,18 +3,11 @@
 import re
 
 from sonant.speech.text.characters import FRACTIONS
-from sonant.speech.text.english.context import (
-    describes_noun,
-    has_stop,
-    is_name,
-    is_plural_noun,
-    table,
-    take_stop,
-    word_set,
-)
+from sonant.speech.text.english.context import describes_noun, has_stop, is_name, is_plural_noun, take_stop
 from sonant.speech.text.english.numerals import NUMBER, SIGNED, is_singular, number
-from sonant.speech.text.english.rules import Match, rule
+from sonant.speech.text.rules import Match, rule
 from sonant.speech.text.tokens import Place
+from sonant.speech.text.wordlists import table, word_set
 
 # A * marks where the plural's s goes; a comma comes before a plural that is irregular.
 _UNITS = table(
@@ -66,7 +59,7 @@ _PREFIXES = {"sq": "square", "cu": "cubic", "fl": "fluid"}
 _COUNTS = {"k": "thousand", "K": "thousand", "M": "million", "B": "billion", "bn": "billion", "mn": "million"}
 _UNIT = r"([A-Za-zμΩ°º%‰]{1,5}[²³23]?)((?:/[A-Za-z]+[²³2]?)*)"
 _ENDS_IN_NUMBER = re.compile(
-    rf"(?:(?<=\dx)|(?<![A-Za-z$€£\d.,]))[\d.,]*[\d{FRACTIONS}]$|^(?:hundred|thousand|[mb]illion)$"
+    rf"(?:(?<=\dx)|(?<![A-Za-z$€£\d.,])(?<![A-Za-z]-))[\d.,]*[\d{FRACTIONS}]$|^(?:hundred|thousand|[mb]illion)$"
 )
 
 

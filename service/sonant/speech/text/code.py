@@ -1,0 +1,47 @@
+"""Operators, in code and in prose about it."""
+
+import re
+from functools import cache
+
+from sonant.speech.text.signs import SIGNS
+from sonant.speech.text.wordlists import table
+
+# These mean the same wherever they stand.
+OPERATOR = r"(?<![\d!])!==?(?!=) | =/= | (?<=\S\s)(?:===?|<>|&&|−|[-+*/:]=)(?=\s\S)"
+
+_OPERATOR = r"""
+    !==? | (?<!=)={1,3}+(?![=>]) | [<>]= | <> | && | \|\| | \?\? | [-=]> | <- | [-+*/:]=
+    | (?<=\w)(?:\+\+|--)(?![\w+-]) | (?<![\w!])!(?=[\w(!$]) | (?<![^\s(=,\[])--?(?=[A-Za-z(])
+    | (?<=\S\s)(?:\*\*|//|<<|>>|[-*/%<>|?])(?=\s\S)
+    | (?<=[\w)\]])(?:\*\*|[*%])(?=[\w(]) | (?:(?<=\b\w)|(?<=[)\]]))-(?=\w\b|\() | (?<=[a-z)\]])-(?=\d\])
+    | (?<=[\w)\]])(?:<(?![\w, .\[\]<]{1,40}>)|>)(?=[\w(-])
+    | (?P<quiet>(?<!\S)(?:\#+|//|/\*+|\*/|>>>|\$)(?=\s) | ::(?=\w) | </? | /?> | [\[\]{}]
+        | \\[nt](?![a-z]{2}) | \(\))
+"""
+_NAMES = SIGNS | table(
+    """!=not; ??=or else; -> =>=arrow; <-=gets; ++=plus plus; --=minus minus; **=to the power of; * =times
+    / //=divided by; %=mod; -=minus; <<=shift left; >>=shift right; |=pipe; ?=then"""
+)
+
+
+@cache
+def operators() -> re.Pattern[str]:
+    """Finds them in code, along with the brackets that are not said."""
+    return re.compile(_OPERATOR, re.VERBOSE)
+
+
+def operator_name(found: re.Match[str]) -> str:
+    before = found.string[max(0, found.start() - 80) : found.start()]
+    after = found.string[found.end() : found.end() + 8]
+    is_option = after[:1].isalpha() and not re.search(r"(?:[\w)\](=,\[]|[=+*/<>,] |return )\Z", before)
+    if (
+        found[0] in ("-", "--")
+        and is_option
+        and (len(found[0]) == 2 or before.endswith(" ") or after[1:2].isalpha())
+    ):
+        return " ".join(["dash"] * len(found[0]))
+    if found[0] == ">" and not before.endswith(" ") and re.search(r"<[A-Za-z/][^<>&|]*\Z", before):
+        return ""  # it closes a tag or a type
+    if found[0] == "*" and after.upper().startswith(" FROM"):
+        return "star"
+    return "" if found["quiet"] else _NAMES[found[0]]

@@ -1,0 +1,122 @@
+"""Numbers and codes that name a thing, and so are not read as quantities."""
+
+import re
+
+from sonant.speech.text.english.context import DETERMINERS, is_plural_noun
+from sonant.speech.text.english.numerals import digits, in_pairs, spell
+from sonant.speech.text.english.units import unit
+from sonant.speech.text.rules import Match, rule
+from sonant.speech.text.tokens import Place
+from sonant.speech.text.wordlists import word_set
+
+# Their numbers are said digit by digit.
+_RECORDS = word_set(
+    """order invoice confirmation reference ref ticket case booking reservation policy claim member membership
+    customer routing sku receipt transaction po license licence plate badge passport registration employee
+    student patient shipment package parcel item product part request incident acct rx prescription
+    certificate permit loan voucher coupon barcode upc vin imei ssn cvv cvc password verification locator
+    issue pr bug docket pin code zip zipcode postcode passcode otp ext extension id account card isbn ending
+    ends digits serial tracking box"""
+)
+_ALSO_VERBS = word_set("order claim request issue package license permit reference ends box")
+_FILLERS = word_set("is was number num no nr # id code in with reads")
+# Theirs are said in pairs: flight fifteen forty nine, room two fourteen.
+_LABELS = word_set(
+    """flight flt room rm suite ste apt apartment unit gate route rte highway hwy interstate bus train
+    platform model form error status http port channel exit cabin locker studio lot proposition prop
+    resolution boeing airbus cessna embraer porsche peugeot fiat ferrari bmw nokia xbox rtx gtx radeon ryzen
+    geforce snapdragon intel iso ieee rfc windows office levi's area precinct squadron"""
+)
+_LABELLED = word_set("error errors status response responses code page area form forms plan bus train")
+_STATUSES = re.compile(r"20[1-6]|30[1-8]|40[1-9]|41\d|42[2-9]|50[1-5]")
+
+
+def _counts(at: Place) -> bool:
+    """As in "order 5000 units"."""
+    noun = at.after
+    return noun.islower() and noun != "in" and (is_plural_noun(noun) or bool(unit(noun, singular=True)))
+
+
+def cue(at: Place, cues: frozenset[str], fillers: frozenset[str] = _FILLERS) -> int:
+    """How far back one of the words is, with only fillers between, as in "the code is". 0 if none is."""
+    for step in range(1, 5):
+        if at[-step].lower in cues:
+            return step
+        if at[-step].lower not in fillers:
+            break
+    return 0
+
+
+def _is_record(at: Place, written: str) -> bool:
+    words = [at[-step].lower for step in range(1, 4)]
+    is_numbered = written[0] == "#" or any(word in ("number", "no", "#", "id") for word in words[:2])
+    if not (step := cue(at, _RECORDS)):
+        return is_numbered and len(written.lstrip("#")) > 4 and words[1:2] != ["the"]
+    if is_numbered or at[-1].trail == ":":
+        return True
+    is_noun = at[-step].lower not in _ALSO_VERBS or at[-step - 1].lower in DETERMINERS
+    is_year = re.fullmatch(r"(?:19|20)\d\d", written) and words[0] == "in" and words[1] != "ending"
+    is_verb_next = at.after in ("ships", "arrives", "expires", "contains", "includes", "leaves", "remains")
+    is_counting = _counts(at) and not is_verb_next
+    return not (is_year or is_counting) and (is_noun or not written.endswith("00"))
+
+
+@rule(r"(\#?)(\d{3,}(?:-\d+)*)")
+def record(found: Match, at: Place) -> str | None:
+    is_short = len(found[2]) < 4 and not cue(at, word_set("code pin cvv cvc ext extension digits ending"))
+    if is_short or not _is_record(at, found[0]):
+        return None
+    number = "number" if found[1] and at.before.lower() != "number" else ""
+    return f"{number} {', '.join(map(digits, found[2].split('-')))}"
+
+
+@rule(r"(\#?)([1-9]\d{2,3})(?:-([1-9]\d{0,2}))?([A-Z]{0,3}|s)")
+def label(found: Match, at: Place) -> str | None:
+    before = at.moved(-1) if re.fullmatch(r"[A-Z][A-Z\d]", at.before) and cue(at.moved(-1), _LABELS) else at
+    step = cue(before, _LABELS, word_set("number no # code is"))
+    is_proper = (
+        step and before[-step].text[:1].isupper() and (before[-step - 1].text or not found[2].endswith("0"))
+    )
+    is_cued = step and at[-1].trail in ("", ".", ":") and (is_proper or not _counts(at))
+    is_status = _STATUSES.fullmatch(found[0]) and (
+        (at.after.istitle() and at.after in ("Not", "Forbidden", "Unauthorized", "Bad", "Service", "Too"))
+        or (at.before in ("a", "returns", "returned") and not _counts(at))
+    )
+    is_course = (
+        found[0] in ("101", "102", "201") and at.before[:1].isupper() and at[-2].text and not _counts(at)
+    )
+    is_plane = re.fullmatch(r"7[0-8]7", found[2]) and (at.before.lower() in ("a", "the") or found[4] == "s")
+    is_labelled = at.after.lower() in _LABELLED and (
+        _STATUSES.fullmatch(found[0]) or at.before in DETERMINERS
+    )
+    is_airline = re.fullmatch(r"AA|UA|DL|BA|LH|AF|QF|EK|WN|CS|US|SR", at.before) and not _counts(at)
+    if not (is_cued or is_status or is_course or is_plane or is_labelled or is_airline):
+        return None
+    if found[3] and len(found[3]) == len(found[2]) and not found[3].endswith("00"):
+        return f"{in_pairs(found[2])} to {in_pairs(found[3])}"
+    variant = f"dash {in_pairs(found[3])}" if found[3] else ""
+    ending = "s" if found[4] == "s" else f" {spell(found[4])}"
+    return f"{'number' if found[1] else ''} {in_pairs(found[2])} {variant}".rstrip() + ending
+
+
+@rule(r"([A-Z]{1,3})-?([1-9]\d{2,3})(s?)")
+def model(found: Match, at: Place) -> str | None:
+    """A320, I-405, BA2490."""
+    if len(found[2]) > 3 and cue(at, _RECORDS):
+        return None
+    return f"{spell(found[1])} {in_pairs(found[2])}{found[3]}"
+
+
+@rule(r"\#?(?=.*\d)(?=.*[A-Za-z])[A-Za-z\d]+(?:[-_/][A-Za-z\d]+)*")
+def code(found: Match, at: Place) -> str | None:
+    """X7K9P2 and INV-20931 are spelled out."""
+    text = found[0].lstrip("#")
+    changes = len(re.findall(r"\d[A-Za-z]|[A-Za-z]\d", text))
+    is_upper = text.isupper()
+    is_hex = re.fullmatch(r"[\da-f-]{6,}", text) and (changes > 2 or found[0][0] == "#")
+    is_cued = len(text) > 4 and cue(at, _RECORDS) and not re.fullmatch(r"\d+(?:st|nd|rd|th|[-a-z]+)", text)
+    is_long = re.search(r"[A-Z]-?\d{5}", text) or (changes > 2 and len(text) > 5 and "-" not in text)
+    if not (is_hex or (is_upper and is_long) or (is_cued and (is_upper or not re.search("[a-z]{4}", text)))):
+        return None
+    groups = (" ".join(digits(c) or spell(c) for c in group) for group in re.split("[-_/]", text))
+    return ("hash " if is_hex else "number ") * (found[0][0] == "#") + ", ".join(groups)

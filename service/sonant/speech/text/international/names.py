@@ -1,0 +1,87 @@
+"""Abbreviations, addresses, phone numbers and codes."""
+
+import re
+
+from sonant.speech.text.addresses import ADDRESS_MARKS, address_parts
+from sonant.speech.text.international.joining import drop_stop, join
+from sonant.speech.text.international.numerals import digits, is_noun, number
+from sonant.speech.text.international.wording import Wording, wording
+from sonant.speech.text.rules import Match, rule
+from sonant.speech.text.tokens import Place, Token
+
+# In any of the languages, so that finding a sentence's end need not load CLDR.
+_SHORT_MONTH = re.compile(
+    r"(?:en|jan|gen|f[eé][bv]|mar|a[bpv]r|ma[giy]|ju[nil]|giu|lug|ago|se[pt]|o[cut]t|nov|d[ieé][cz])[a-z]?"
+)
+
+
+def _lookup(entries: dict[str, str], token: Token) -> str | None:
+    return entries.get(token.lower) or (entries.get(f"{token.lower}.") if token.trail[:1] == "." else None)
+
+
+def may_run_on(last: Token, following: Token, words: Wording) -> bool:
+    """Whether the full stop between them may be an abbreviation's."""
+    is_leading = (len(last.text) == 1 and last.text.isalpha()) or _lookup(words.titles, last)
+    if is_leading or last.lower in ("av", "apr", "ap", "ई"):
+        return True
+    if _lookup(words.before_numbers, last):
+        return not following.text.istitle()
+    is_short = _lookup(words.abbreviations, last) or last.text in words.units or last.lower == "rs"
+    return bool(is_short or _SHORT_MONTH.fullmatch(last.lower)) and not following.text.istitle()
+
+
+@rule(r"\D{1,9}")
+def abbreviation(found: Match, at: Place) -> str | None:
+    words, pair = wording(at.tag), f"{at[0].lower}_{at[1].lower}"
+    if at[0].trail == "." and (said := words.abbreviations.get(pair) or words.titles.get(pair)):
+        join(at, 1)
+        drop_stop(at, may_end=not pair.endswith(("_ej", "_ex")))
+        return said
+    is_numbered = re.match(r"[\d+(]|[IVX]+$", at[1].text) and at[0].trail in ("", ".", ":", ".:")
+    said = _lookup(words.before_numbers, at[0]) if is_numbered else None
+    is_title = at[0].text != "m" and (at[1].text or len(found[0]) > 1)
+    if said := said or (_lookup(words.titles, at[0]) if is_title else None):
+        drop_stop(at, may_end=False)
+    elif said := _lookup(words.abbreviations, at[0]):
+        drop_stop(at)
+    return said
+
+
+@rule(r".*[.:/@].*")
+def address(found: Match, at: Place) -> str | None:
+    words, parts = wording(at.tag), address_parts(found[0])
+    return (
+        parts
+        and " ".join(
+            number(part, words) if part.isdecimal() else words.sign(ADDRESS_MARKS.get(part, "")) or part
+            for part in parts
+        )
+    ) or None
+
+
+@rule(r"\+?\d[\d.)-]*")
+def phone(found: Match, at: Place) -> str | None:
+    """French says its pairs as numbers. The others go digit by digit."""
+    words, count = wording(at.tag), 0
+    while count < 6 and at[count].trail in ("", ")") and re.fullmatch(r"\d[\d-]+|\d", at[count + 1].text):
+        count += 1
+    written = " ".join(at[step].text for step in range(count + 1))
+    groups = re.findall(r"\d+", written)
+    lengths = [len(group) for group in groups]
+    is_cued = any(at[-step].lower in words.codes for step in (1, 2, 3)) and not (
+        is_noun(at.moved(count).after, words)
+        and re.search(f"(?:{words.plural})$", at.moved(count).after)
+        and sum(lengths) < 6
+    )
+    is_dialled = written[0] in "+0" or ("(" in at[0].lead and at[0].trail == ")") or written.count("-") > 1
+    is_local = bool(
+        re.fullmatch(r"(?:\d\d )?(?!(?:19|20)\d\d-(?:19|20))\d{3,5}-\d{3}[1-9]|[6-9]\d{9}", written)
+    )
+    is_code = is_cued and sum(lengths) >= 3 and not written.endswith("000")
+    if not (is_code or is_local or (is_dialled and sum(lengths) >= 8)):
+        return None
+    join(at, count)
+    at[0].lead = at[0].lead.replace("(", "")
+    in_pairs = words.locale == "fr" and len(groups) > 2
+    said = ((number if in_pairs and len(group) < 4 else digits)(group, words) for group in groups)
+    return f"{words.sign('plus') if written[0] == '+' else ''} {', '.join(said)}"

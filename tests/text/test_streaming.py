@@ -1,0 +1,91 @@
+"""However a reply is cut as it arrives, the same words are said."""
+
+import random
+import re
+from pathlib import Path
+
+import pytest
+
+from sonant.speech.text import Phonemizer, Sentence
+from sonant.speech.text.streaming import Stretches
+
+LINES = (Path(__file__).parent / "readings.txt").read_text(encoding="utf-8").splitlines()
+SENTENCES = [line.split(" => ")[0].replace("⏎", "\n") for line in LINES if " => " in line]
+SENTENCES = [f"\n{text}\n" if "\n" in text else text for text in SENTENCES]
+AWKWARD = [
+    "Well, of course, it costs $4.50. Ask Dr. Lee, e.g. at 5 p.m. Monday.",
+    "<think>It is 5. No, 6.\n\nYes.</think>",
+    "\n```python\nx = 1. # One. Two.\n\nprint(x != y)\n```\n",
+    "\n| a. b | c |\n|---|---|\n| Yes. Go | ✓ |\n",
+    "See [the guide. It helps](https://a.org/x. 'A. B') now.",
+    "So \\( x = 1. \\quad y \\) and $$\na. b = 2\n$$ and $n! + 1$ hold.",
+    "Not ~~this. Or that~~ but `a. b != c` here.[1] And [2].",
+    '<a href="x" title="One. Two">Go</a>. <!-- No. --> "Why? Now?" she asked.',
+    "\n\nIV.\n\n",
+    "\n1. Open it. Then wait\n2. Shut it\n- One. Two\n",
+    "Wait. [pause:0.5s] Go.",
+]
+
+
+def cut(text, sizes, language="en-us"):
+    stream, stretches, done = Stretches(language), [], 0
+    while done < len(text):
+        size = sizes()
+        stretches += stream.feed(text[done : done + size])
+        done += size
+    return stretches + stream.finish()
+
+
+def said(*texts, language="en-us"):
+    items = (item for text in texts for item in Phonemizer().sentences(text, language))
+    return re.findall(r"\w+", " ".join(item.spoken for item in items if isinstance(item, Sentence)))
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_the_stretches_say_what_the_whole_text_says(seed):
+    chance = random.Random(seed)
+    parts = chance.sample(SENTENCES, 4) + chance.sample(AWKWARD, 2)
+    chance.shuffle(parts)
+    text = "".join(part + chance.choice([" ", " ", " ", "\n", "\n\n"]) for part in parts)
+    for longest in (1, 9):
+        stretches = cut(text, lambda: chance.randint(1, longest))  # noqa: B023
+        assert "".join(stretches) == text
+        assert len(stretches) > 1
+        assert said(*stretches) == said(text), stretches
+
+
+@pytest.mark.parametrize(
+    ("language", "stretches"),
+    [
+        (
+            "en-us",
+            ["Yes, of course, ", "it costs $4.50, and Dr. Lee knows. ", "Is it 5 p.m. Monday? ", "No."],
+        ),
+        ("en-us", ["# Plan\n\n", "- Eggs\n", "- Some milk\n\n", "| a | b |\n", "| 1 | 2 |\n", "Done now"]),
+        ("en-us", ["<think>One. Two. " + "More. " * 99 + "</think>Hi. ", "[voice:a.b, c. d] Go. ", "On"]),
+        ("en-us", ["Run this:\n", "```sh\nls. Now\n```\n", '"Why?" she asked. ', "Bees count.[1] ", "Yes"]),
+        ("es", ["El Sr. Ruiz pagó 1.500 €. ", "¿Vive en EE. UU. ahora? ", "Sí."]),
+        ("hi", ["डॉ. शर्मा आए। ", "ठीक है।"]),
+        ("zh", ["你好。", "银行有25个。", "好"]),
+    ],
+)
+def test_where_a_reply_is_cut(language, stretches):
+    assert cut("".join(stretches), lambda: 1, language) == stretches
+
+
+def test_a_sentence_is_released_before_the_next_begins():
+    stream = Stretches()
+    assert stream.feed("It costs $4") == stream.feed(".") == stream.feed("50.") == []
+    assert stream.feed(" ") == ["It costs $4.50. "]
+    assert stream.feed("Ask Dr. ") == []
+    assert stream.finish() == ["Ask Dr. "]
+
+
+@pytest.mark.parametrize("unit", ["Dr. ", "<think>. ", "[a. ", "\n```\n", "a, B"])
+def test_held_text_is_not_read_over_and_over(unit, monkeypatch):
+    from sonant.speech.text import regions, streaming
+
+    lengths = []
+    monkeypatch.setattr(streaming, "masked", lambda text: lengths.append(len(text)) or regions.masked(text))
+    cut(unit * (20_000 // len(unit)), lambda: 20)
+    assert sum(lengths) < 12 * 20_000
