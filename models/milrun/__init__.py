@@ -1,6 +1,7 @@
 """Run Core ML programs anywhere: `milrun.load("any.mlpackage").predict({"x": x})`."""
 
 from milrun.errors import EngineError, InputError, MilrunError, ModelError
+from milrun.families import compile_kernels
 from milrun.model import Model, Products, available_products, load
 from milrun.signature import Feature
 from milrun.threads import set_thread_count, thread_count
@@ -14,6 +15,7 @@ __all__ = [
     "ModelError",
     "Products",
     "available_products",
+    "compile_kernels",
     "load",
     "set_thread_count",
     "thread_count",

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -21,9 +23,9 @@ Products = Literal["int8", "int16", "float32"]
 
 def available_products() -> tuple[Products, ...]:
     """The kinds of product that this processor gains from, fastest first."""
-    from milrun.kernels import fixed_point
+    from milrun.kernels.integers import GAINFUL
 
-    return ("int16", "float32") if fixed_point.IS_FASTER else ("float32",)
+    return tuple(kind for kind in get_args(Products) if kind.upper() in (each.name for each in GAINFUL))
 
 
 def _usable(products: Products) -> Products:
@@ -56,15 +58,18 @@ class Model:
         if float16:
             round_results(block, self.overflows)
         elif optimize:
-            from milrun import plan  # brings in numba
-            from milrun.kernels.weights import WeightFormat
+            from milrun import plan  # brings in LLVM
+            from milrun.kernels.integers import WeightFormat
 
             try:
                 plan.optimize(block, WeightFormat[self.products.upper()])
             except OP_FAILURES as error:
                 raise ModelError(f"The program's ops and constants do not fit together: {error}") from error
         self._run = Executor(block)
-        self._constants = {id(_owner(value)) for value in self._run.constants}
+
+    @cached_property
+    def _constants(self) -> set[int]:
+        return {id(_owner(value)) for value in self._run.constants}
 
     def predict(self, inputs: Mapping[str, ArrayLike]) -> dict[str, Array]:
         """The outputs by name, floats as float32. They are the caller's to keep or change."""
@@ -107,6 +112,23 @@ def load(
 
     `products` lets large layers multiply integers, where that is faster: compare the answers first.
     `fixed_point=True` means "int16".
+
+    `cache` is a folder of this package's own, which keeps the plan and the packed weights. A later load
+    maps them, so it is quick, and processes share the memory.
     """
-    products = "int16" if fixed_point and products == "float32" else products
-    return Model(formats.read(Path(path)), optimize=optimize, float16=float16, products=products)
+    path, products = Path(path), "int16" if fixed_point and products == "float32" else products
+    if cache is None or float16 or not optimize:
+        return Model(formats.read(path), optimize=optimize, float16=float16, products=products)
+    from milrun.plan_cache import PlanFile
+
+    try:
+        file = PlanFile(Path(cache), path, _usable(products))
+    except OSError as error:
+        raise ModelError(f"Cannot load {path}: {error}.") from error
+    model: Model | None = file.read()
+    if model is None:
+        model = Model(formats.read(path), products=products)
+        with suppress(OSError):  # a full or read-only disk costs only time
+            file.write(model)
+            model = file.read() or model
+    return model

@@ -1,7 +1,7 @@
 """Turn a program as written into the one that runs. The plan is made once, and serves every input shape."""
 
 from milrun.graph import Block
-from milrun.kernels.weights import WeightFormat
+from milrun.kernels.integers import WeightFormat
 from milrun.rewrites import attention, constants, lowering, products, shuffles, signals
 from milrun.rewrites.editor import Editor, Rule
 

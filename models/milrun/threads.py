@@ -1,7 +1,9 @@
 """How many cores a prediction may use."""
 
+import ctypes
 import math
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,8 +16,19 @@ CGROUP = Path("/sys/fs/cgroup")
 QUOTA_FILES = (("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"))
 
 
+def _performance_cores() -> int | None:
+    """On a Mac that has two kinds. A task on an efficiency core would keep all the others waiting."""
+    count = ctypes.c_int32(0)
+    size = ctypes.c_size_t(ctypes.sizeof(count))
+    name, nothing = b"hw.perflevel0.logicalcpu", ctypes.c_size_t(0)
+    failed = ctypes.CDLL(None).sysctlbyname(name, ctypes.pointer(count), ctypes.pointer(size), None, nothing)
+    return None if failed else count.value
+
+
 def usable_cpus(cgroup: Path = CGROUP) -> int:
     """The CPUs that this process may run on, held to its container's quota."""
+    if sys.platform == "darwin" and (cores := _performance_cores()):
+        return cores
     cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     for names in QUOTA_FILES:
         if (cgroup / names[0]).exists():

@@ -3,7 +3,7 @@ import pytest
 
 from milrun.executor import Executor
 from milrun.graph import Block, Op, Var
-from milrun.kernels.weights import WeightFormat
+from milrun.kernels.integers import WeightFormat
 from milrun.ops import OPS
 from milrun.plan import optimize
 

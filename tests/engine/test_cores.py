@@ -98,7 +98,7 @@ def test_kept_buffers_do_not_grow_with_the_lengths_seen(block):
 def test_the_kernels_hold_on_128_bit_vectors():
     """The vector width and tile that Arm gets, with no masked loads or fused multiply-add."""
     here = Path(__file__).parent
-    files = [here / f"test_{name}.py" for name in ("products", "signals", "sequences", "fixed_point")]
+    files = [here / f"test_{name}.py" for name in ("products", "signals", "sequences", "integers")]
     baseline = {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": "+sse4.2"}
     run = subprocess.run(
         [sys.executable, "-m", "pytest", "-q", *files], env=os.environ | baseline, capture_output=True

@@ -1,16 +1,17 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from milrun import InputError
 from milrun.kernels.channelwise import table
 from milrun.kernels.dense import Dense
-from milrun.kernels.gemm import lanes
+from milrun.kernels.integers import WeightFormat
 from milrun.kernels.layers import Conv, Geometry
+from milrun.kernels.plane_weights import PlaneWeights
 from milrun.kernels.tiled_conv import SignalConv
 from milrun.kernels.tilings import TILINGS
-from milrun.kernels.weights import pack
+from milrun.kernels.weights import lanes, pack
 from milrun.ops import OPS
 
 SQUARES = {
@@ -31,22 +32,70 @@ def adain(t, x):
     return t.add(t.mul(t.input(1, channels, 1), y), t.input(1, channels, 1))
 
 
-@pytest.mark.parametrize("tiling", TILINGS, ids=lambda tiling: str(tiling.points))
-@given(data=st.data(), length=st.integers(1, 2500), dilation=st.integers(1, 9))
-def test_each_tiling_is_a_convolution(tracer, tiling, data, length, dilation):
-    t = tracer()
-    taps = data.draw(st.sampled_from(tiling.taps))
-    channels, outputs = data.draw(st.tuples(st.integers(1, 70), st.integers(1, 70)))
-    before = data.draw(st.integers(0, (taps - 1) * dilation))
-    pad = before, (taps - 1) * dilation - before + 2
-    x, weight, bias = t.normal(1, channels, length), t.weight(outputs, channels, taps), t.normal(outputs)
-    conv = SignalConv(
-        Conv(Dense(pack(weight), lanes(bias)), Geometry((taps,), (1,), (dilation,), "custom", pad))
-    )
+def convolve(tiling, x, weight, bias, dilation, pad, format):
+    taps = weight.shape[2]
+    packed = pack(weight, format=min(format, WeightFormat.INT16))
+    direct = Conv(Dense(packed, lanes(bias)), Geometry((taps,), (1,), (dilation,), "custom", pad))
+    conv = SignalConv(direct, PlaneWeights(packed, taps, format))
+    length = x.shape[2] + sum(pad) - (taps - 1) * dilation
     expected = OPS["conv"](x, weight, bias, pad_type="custom", pad=pad, dilations=[dilation])
-    np.testing.assert_allclose(
-        conv.by_tiles(tiling, x, (), table(channels), before, length + 2), expected, atol=1e-4
-    )
+    return conv.by_tiles(tiling, x, (), table(x.shape[1]), pad[0], length), expected
+
+
+each_tiling = pytest.mark.parametrize("tiling", TILINGS, ids=lambda tiling: str(tiling.points))
+each_rounding = pytest.mark.parametrize("format", [WeightFormat.INT16, WeightFormat.INT8])
+
+
+def draw_conv(t, data, tiling, channel_step):
+    taps, dilation = data.draw(st.sampled_from(tiling.taps)), data.draw(st.integers(1, 9))
+    channels, outputs = channel_step * data.draw(st.integers(1, 70)), data.draw(st.integers(1, 70))
+    before = data.draw(st.integers(0, (taps - 1) * dilation))
+    x = t.normal(1, channels, data.draw(st.integers(1, 2500)))
+    pad = before, (taps - 1) * dilation - before + 2
+    return x, t.weight(outputs, channels, taps), t.normal(outputs), dilation, pad
+
+
+@each_tiling
+@given(data=st.data())
+def test_each_tiling_is_a_convolution(tracer, tiling, data):
+    result, expected = convolve(tiling, *draw_conv(tracer(), data, tiling, 1), WeightFormat.FLOAT32)
+    np.testing.assert_allclose(result, expected, atol=1e-4)
+
+
+@each_tiling
+@each_rounding
+@settings(max_examples=8)
+@given(data=st.data())
+def test_each_tiling_is_nearly_a_convolution_in_integers(tracer, tiling, format, data):
+    """The signal has a variance of one."""
+    result, expected = convolve(tiling, *draw_conv(tracer(), data, tiling, 2), format)
+    noise = 0.02 if format is WeightFormat.INT8 and not tiling.is_winograd else 0.002
+    assert np.std(result - expected) < noise
+    np.testing.assert_allclose(result, expected, atol=15 * noise)
+
+
+@each_tiling
+@each_rounding
+def test_quiet_passages_keep_their_accuracy_and_the_loudest_sums_fit(tracer, tiling, format):
+    """Constant samples times constant weights put all their energy in one plane."""
+    t, taps = tracer(), tiling.taps[-1]
+    x = np.concatenate([np.full((1, 256, 300), 1e4), t.normal(1, 256, 300, scale=1e-6)], 2, dtype=np.float32)
+    weight = np.concatenate([np.full((8, 256, taps), -3), t.weight(8, 256, taps)], dtype=np.float32)
+    result, expected = convolve(tiling, x, weight, np.zeros(16, np.float32), 1, (0, 0), format)
+    np.testing.assert_allclose(result[0, :8, :250], expected[0, :8, :250], rtol=0.01)
+    assert np.std((result - expected)[0, 8:, 340:]) < 0.03 * np.std(expected[0, 8:, 340:])
+
+
+@each_rounding
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+@pytest.mark.filterwarnings("ignore")
+def test_rounding_does_not_hide_what_is_not_finite(tracer, format, bad):
+    t = tracer()
+    x = t.normal(1, 64, 400)
+    x[0, 37, 200] = bad
+    result, expected = convolve(TILINGS[-1], x, t.weight(64, 64, 7), t.normal(64), 1, (3, 3), format)
+    assert not np.isfinite(result[~np.isfinite(expected)]).any()
+    assert np.isfinite(result[:, :, :160]).all()
 
 
 @given(

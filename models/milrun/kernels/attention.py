@@ -7,8 +7,9 @@ from milrun.buffers import LINE_FLOATS, Floats
 from milrun.errors import InputError
 from milrun.kernels import parallel
 from milrun.kernels.functions import at_least, exp
-from milrun.kernels.gemm import TILE_ROWS, multiply, pack_panel
-from milrun.kernels.jit import Float, Floats1, Floats4, Job, Kernel, inline
+from milrun.kernels.gemm import TILE_ROWS, multiply
+from milrun.kernels.jit import Float, Floats1, Floats4, Job, Kernel
+from milrun.kernels.language import inline
 from milrun.kernels.shapes import broadcast, require_fit
 from milrun.kernels.simd import (
     LANES,
@@ -24,6 +25,7 @@ from milrun.kernels.simd import (
     total,
 )
 from milrun.kernels.transpose import as_rows
+from milrun.kernels.weights import pack_panel
 from milrun.sizes import steps
 
 BLOCK_QUERIES = steps(64, TILE_ROWS) * TILE_ROWS
@@ -115,6 +117,8 @@ def attention(q: Floats, k: Floats, v: Floats, scale: float, biases: tuple[Float
         require_fit(x.shape[-4:], shape)
         return as_rows(x if x.shape == shape else np.broadcast_to(x.reshape(x.shape[-4:]), shape))
 
+    if not length or not depth:
+        raise InputError("there are no keys to attend to")
     out = buffers.empty(batch, queries, heads, width)
     parallel.run(
         _attend,

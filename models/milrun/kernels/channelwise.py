@@ -7,7 +7,8 @@ from milrun.buffers import Floats
 from milrun.errors import InputError
 from milrun.kernels import parallel
 from milrun.kernels.functions import Activation, activate
-from milrun.kernels.jit import Floats1, Floats2, Int, Job, Kernel, inline
+from milrun.kernels.jit import Floats1, Floats2, Int, Job, Kernel
+from milrun.kernels.language import inline
 from milrun.kernels.norms import block_rows
 from milrun.kernels.simd import LANES, Pointer, load, load_first, padded, row, store_first
 from milrun.kernels.transpose import as_rows

@@ -9,10 +9,11 @@ from milrun import buffers, threads
 from milrun.buffers import LINE_FLOATS, Floats
 from milrun.errors import InputError, ModelError
 from milrun.kernels import parallel
-from milrun.kernels.fixed_point import round_row
 from milrun.kernels.functions import Activation, activate
-from milrun.kernels.gemm import TILE_ROWS, multiply, multiply_pairs
-from milrun.kernels.jit import Float, Floats1, Floats2, Floats3, Int, Ints1, Ints2, Job, Kernel, inline
+from milrun.kernels.gemm import TILE_ROWS, fetch_step, multiply, multiply_tile
+from milrun.kernels.integers import WeightFormat, round_rows
+from milrun.kernels.jit import Float, Floats1, Floats2, Floats3, Int, Ints1, Ints2, Job, Kernel
+from milrun.kernels.language import inline
 from milrun.kernels.norms import normalize_row
 from milrun.kernels.simd import (
     LANES,
@@ -29,11 +30,12 @@ from milrun.kernels.simd import (
     store_first,
 )
 from milrun.kernels.transpose import as_rows
-from milrun.kernels.weights import PackedWeights, WeightFormat
+from milrun.kernels.weights import PackedWeights
 from milrun.sizes import steps
 
 BLOCK_ROWS = 128
 DEPTH_STEP = 512
+ROUNDED_ROWS = 4  # at once, so that their sums overlap
 SLAB_PANELS = 512 // LANES
 GATHERED_FLOATS = 1 << 17  # a block's inputs stay in the second-level cache
 TASK_PRODUCTS = 1 << 21  # a smaller task is not worth another core
@@ -67,6 +69,22 @@ def _gather(x: Floats2, source: Ints2, index: int, target: Pointer) -> Pointer:
     return target
 
 
+@inline
+def _stage(
+    x: Floats2, source: Ints2, top: int, rows: int, norm: Floats2, epsilon: float, target: Pointer, pitch: int
+) -> None:
+    """Gather rows, normalise them, or both."""
+    for r in range(rows):
+        given = _gather(x, source, top + r, target + r * pitch) if len(source) else row(x, top + r)
+        if len(norm):
+            normalize_row(given, target + r * pitch, x.shape[1] * max(1, source.shape[1]), norm, epsilon)
+
+
+@inline
+def _pitch(count: int) -> int:
+    return padded(count) + LINE_FLOATS
+
+
 @Kernel
 def _dense(
     job: Job,
@@ -75,8 +93,8 @@ def _dense(
     source: Ints2,
     norm: Floats2,
     epsilon: Float,
+    format: Int,
     weights: Floats3,
-    units: Floats1,
     bias: Floats1,
     addend: Floats2,
     activation: Int,
@@ -86,39 +104,61 @@ def _dense(
     block_rows: Int,
     slab_panels: Int,
 ) -> None:
-    panels, words, _ = weights.shape
-    in_pairs, slabs, step = len(units) > 0, steps(panels, slab_panels), steps(words, steps(words, DEPTH_STEP))
-    depth = 2 * words if in_pairs else words
-    whole, sums_pitch = start(scratch), slab_panels * LANES + LINE_FLOATS
-    sums = whole + (padded(depth) if in_pairs else 0)
-    row_units = sums + block_rows * sums_pitch
-    a, a_pitch, loaded = row_units + padded(block_rows), padded(words) + LINE_FLOATS, -1
+    panels, depth = len(weights), x.shape[1] * max(1, source.shape[1])
+    words, is_rounded, slabs = (
+        steps(depth, format),
+        format != WeightFormat.FLOAT32,
+        steps(panels, slab_panels),
+    )
+    sums, sums_pitch = start(scratch), slab_panels * LANES + LINE_FLOATS
+    scales = sums + block_rows * sums_pitch
+    unrounded = scales + padded(2 * block_rows)
+    a = unrounded + (ROUNDED_ROWS * _pitch(depth) if is_rounded else 0)
+    a_pitch, loaded = _pitch(words), -1
     task = parallel.first_task(job)
     while task >= 0:
         top, panel = task // slabs * block_rows, task % slabs * slab_panels
         rows, count = min(block_rows, len(out) - top), min(slab_panels, panels - panel)
-        if not (len(source) or len(norm) or in_pairs):
+        if not (len(source) or len(norm) or is_rounded):
             a, a_pitch = row(x, top), x.strides[0] // 4
         elif loaded != top:
             loaded = top
-            for r in range(rows):
-                given, staged = row(x, top + r), whole if in_pairs else a + r * a_pitch
-                if len(source):
-                    given = _gather(x, source, top + r, staged)
-                if len(norm):
-                    normalize_row(given, staged, depth, norm, epsilon)
-                    given = staged
-                if in_pairs:
-                    row_units[r] = round_row(given, a + r * a_pitch, depth)
+            for r in range(0, rows, ROUNDED_ROWS):
+                given, pitch, few = row(x, top + r), x.strides[0] // 4, min(ROUNDED_ROWS, rows - r)
+                if len(source) or len(norm):
+                    given, pitch = unrounded if is_rounded else a + r * a_pitch, _pitch(depth)
+                    _stage(x, source, top + r, few, norm, epsilon, given, pitch)
+                if is_rounded:
+                    round_rows(format, given, pitch, few, depth, a + r * a_pitch, a_pitch, scales + 2 * r)
 
-        for k in range(0, words, step):
-            b, span = row(weights, panel) + k * LANES, min(step, words - k)
-            upcoming = b + span * LANES if k + span < words else row(weights, panel + count)
-            product = a + k, a_pitch, rows, span, b, words * LANES, count, sums, sums_pitch, k > 0, upcoming
-            if in_pairs:
-                multiply_pairs(*product)
-            else:
-                multiply(*product)
+        if is_rounded:
+            step = fetch_step(rows)
+            for p in range(count):
+                b, ahead = row(weights, panel + p), row(weights, panel + p + 1)
+                for r in range(0, rows, TILE_ROWS):
+                    few, c = min(TILE_ROWS, rows - r), sums + (r * sums_pitch + p * LANES)
+                    multiply_tile(
+                        format,
+                        a + r * a_pitch,
+                        a_pitch,
+                        few,
+                        scales + 2 * r,
+                        words,
+                        b,
+                        c,
+                        sums_pitch,
+                        ahead,
+                        step,
+                    )
+                    ahead = ahead + words * step
+        else:
+            step = steps(words, steps(words, DEPTH_STEP))
+            for k in range(0, words, step):
+                b, span = row(weights, panel) + k * LANES, min(step, words - k)
+                upcoming = b + span * LANES if k + span < words else row(weights, panel + count)
+                multiply(
+                    a + k, a_pitch, rows, span, b, words * LANES, count, sums, sums_pitch, k > 0, upcoming
+                )
 
         left = panel * LANES
         columns = min(count * LANES, out.shape[1] - left)
@@ -126,8 +166,6 @@ def _dense(
             index = target[top + r] if len(target) else top + r
             for c in range(0, columns, LANES):
                 value = load(sums + (r * sums_pitch + c))
-                if in_pairs:
-                    value = value * row_units[r] * load(start(units) + (left + c))
                 value += load(start(bias) + (left + c))
                 if len(addend):
                     value += load_first(row(addend, index) + (left + c), columns - c, 0.0)
@@ -160,7 +198,7 @@ class Dense:
     ) -> Floats:
         """On matrices. A row of `source` lists the rows of `x` that make one input; -1 is zeros."""
         weights = self.weights
-        (panels, words, _), depth = weights.panels.shape, weights.depth
+        panels, depth, words = len(weights.panels), weights.depth, steps(weights.depth, weights.format)
         rows = len(x) if source is NO_SOURCE else len(source)
         if (given := x.shape[1] * max(1, source.shape[1])) != depth:
             raise InputError(f"the weights take {depth} numbers a row, not {given}")
@@ -170,10 +208,12 @@ class Dense:
         if not out.size:
             return out
         in_place = source is NO_SOURCE and not len(self.norm) and weights.format is WeightFormat.FLOAT32
-        staged = 0 if in_place else padded(words) + LINE_FLOATS
+        staged = 0 if in_place else _pitch(words)
         rows_each, panels_each = _blocking(rows, words, panels, staged)
-        scratch = (rows_each + LANES) * (panels_each * LANES + LINE_FLOATS + staged + 1)
-        inputs = as_rows(x), source, self.norm, self.epsilon, weights.panels, weights.units, self.bias
+        scratch = (rows_each + LANES) * (
+            panels_each * LANES + LINE_FLOATS + staged + 2
+        ) + ROUNDED_ROWS * _pitch(depth)
+        inputs = as_rows(x), source, self.norm, self.epsilon, weights.format, weights.panels, self.bias
         outputs = as_rows(addend), self.activation, self.slope, target, out
         tasks = steps(rows, rows_each) * steps(panels, panels_each)
         parallel.run(_dense, tasks, scratch, *inputs, *outputs, rows_each, panels_each)

@@ -6,21 +6,10 @@ from enum import IntEnum
 from typing import Any
 
 import numpy as np
-from numpy.polynomial import Chebyshev, Polynomial
 
-from milrun.kernels.jit import inline
-from milrun.kernels.simd import (
-    FUSED,
-    LANES,
-    VECTOR,
-    Vec,
-    absolute,
-    if_less,
-    instruction,
-    nearest_whole,
-    power_of_two,
-    vec,
-)
+from milrun.kernels.emit import FUSED, VECTOR
+from milrun.kernels.language import inline, instruction
+from milrun.kernels.simd import LANES, Vec, absolute, if_less, nearest_whole, power_of_two, vec
 
 LOG2_E = math.log2(math.e)
 GELU_REACH = 6.0  # beyond it, GELU is ReLU in float32
@@ -34,6 +23,8 @@ def _polynomial(function: Callable[[float], float], low: float, high: float, deg
     """The instruction that computes `function` between `low` and `high`."""
 
     def horner(builder: Any, x: Any) -> Any:
+        from numpy.polynomial import Chebyshev, Polynomial
+
         fit = Chebyshev.interpolate(np.vectorize(function), degree, domain=(low, high))
         value, *rest = (VECTOR([float(c)] * LANES) for c in fit.convert(kind=Polynomial).coef[::-1])
         for coefficient in rest:

@@ -1,62 +1,56 @@
-"""numba, set up for our kernels: one signature each, no GIL, compiled once to a cache on disk."""
+"""Kernels: one signature each, no GIL, and compiled once into a cache on disk.
 
-import hashlib
+The cache holds plain object files. To load one takes only LLVM, and spares a start the import of numba.
+"""
+
+import ctypes
+import os
+import struct
 import threading
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from hashlib import sha256
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, cast, get_type_hints
+from typing import Annotated, Any, get_type_hints
 
-import numba
+import llvmlite
 import numpy as np
-from numba import types
-from numba.extending import register_jitable
+from llvmlite import binding
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
 from milrun.errors import EngineError
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-def _array(element: Any, rank: int) -> Any:
-    # Any array converts to this type, so nothing compiles twice. Kernels write through pointers.
-    return types.Array(element, rank, "A", readonly=True)
-
+from milrun.kernels import processor
+from milrun.kernels.language import ArrayKind, Kind
+from milrun.storage import replacing, source_digest
 
 # A kernel's annotations are its signature.
-Int = Annotated[int, types.int64]
-Float = Annotated[float, types.float32]
-Floats1 = Annotated[NDArray[np.float32], _array(types.float32, 1)]
-Floats2 = Annotated[NDArray[np.float32], _array(types.float32, 2)]
-Floats3 = Annotated[NDArray[np.float32], _array(types.float32, 3)]
-Floats4 = Annotated[NDArray[np.float32], _array(types.float32, 4)]
-Job = Annotated[NDArray[np.int64], _array(types.int64, 1)]
-Bytes2 = Annotated[NDArray[np.int8], _array(types.int8, 2)]
-Ints1 = Annotated[NDArray[np.int32], _array(types.int32, 1)]
-Ints2 = Annotated[NDArray[np.int32], _array(types.int32, 2)]
+Int = Annotated[int, Kind.INT]
+Float = Annotated[float, Kind.FLOAT]
+Floats1 = Annotated[NDArray[np.float32], ArrayKind(np.dtype(np.float32), 1)]
+Floats2 = Annotated[NDArray[np.float32], ArrayKind(np.dtype(np.float32), 2)]
+Floats3 = Annotated[NDArray[np.float32], ArrayKind(np.dtype(np.float32), 3)]
+Floats4 = Annotated[NDArray[np.float32], ArrayKind(np.dtype(np.float32), 4)]
+Job = Annotated[NDArray[np.int64], ArrayKind(np.dtype(np.int64), 1)]
+Bytes2 = Annotated[NDArray[np.int8], ArrayKind(np.dtype(np.int8), 2)]
+Ints1 = Annotated[NDArray[np.int32], ArrayKind(np.dtype(np.int32), 1)]
+Ints2 = Annotated[NDArray[np.int32], ArrayKind(np.dtype(np.int32), 2)]
 
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-_compiling = threading.Lock()
+_HERE = Path(__file__).parent
+_SOURCE = source_digest([*_HERE.glob("*.py"), _HERE.with_name("buffers.py"), _HERE.with_name("sizes.py")])
+_TARGET = f"{processor.TRIPLE} {processor.NAME} {processor.FEATURES} {llvmlite.__version__}".encode()
+CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("milrun"))
+CACHE /= sha256(_SOURCE + _TARGET).hexdigest()[:16]
 
-# The cache is named after all the kernels' source, since numba notices a change only in a function's own
-# file. It is read now: after an upgrade, a running process must not store its old code under the new name.
-_VERSION = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
-_CACHE = Path(numba.config.CACHE_DIR or user_cache_path("milrun")) / _VERSION.hexdigest()[:16]
-
-
-def subroutine(function: Function) -> Function:
-    """A function that only kernels call."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+_Entry = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_char_p)
+_DIGEST_BYTES = sha256().digest_size
+_loading = threading.Lock()
 
 
-def inline(function: Function) -> Function:
-    """A small function that only kernels call, in their inner loops."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
-
-
-def anywhere(function: Function) -> Function:
-    """A function that both Python and kernels call."""
-    return cast(Function, register_jitable(function))
+@cache
+def _engine() -> Any:
+    return binding.create_mcjit_compiler(binding.parse_assembly(""), processor.target_machine())
 
 
 class Kernel:
@@ -64,26 +58,53 @@ class Kernel:
 
     def __init__(self, function: Callable[..., None]) -> None:
         self._function = function
-        self._compiled: Callable[..., None] | None = None
+        self._entry: Any = None
+        hints = get_type_hints(function, include_extras=True)
+        self._kinds = [hint.__metadata__[0] for name, hint in hints.items() if name != "return"]
+        self._arrays = [(i, kind) for i, kind in enumerate(self._kinds) if isinstance(kind, ArrayKind)]
+        self._layout = struct.Struct("=" + "".join("f4x" if k is Kind.FLOAT else "q" for k in self._kinds))
+        source = source_digest([Path(function.__code__.co_filename)])  # it may be outside this folder
+        self.name = f"{function.__name__.lstrip('_')}_{source.hex()[:8]}"
 
     def __call__(self, *arguments: Any) -> None:
         try:
-            (self._compiled or self.load())(*arguments)
+            words = list(arguments)
+            for index, kind in self._arrays:
+                array = words[index]
+                if not isinstance(array, np.ndarray) or array.dtype != kind.dtype or array.ndim != kind.rank:
+                    raise TypeError(f"argument {index} is not a {kind.dtype} array of rank {kind.rank}")
+                words[index] = id(array)
+            failed = (self._entry or self.load())(self._layout.pack(*words))
         except Exception as error:
             raise EngineError(f"The kernel {self._function.__name__} failed: {error!r}") from error
+        if failed:
+            raise EngineError(f"The kernel {self._function.__name__} raised an exception.")
 
-    def load(self) -> Callable[..., None]:
-        with _compiling:
-            if self._compiled is None:
-                hints = get_type_hints(self._function, include_extras=True)
-                signature = tuple(hint.__metadata__[0] for name, hint in hints.items() if name != "return")
-                others, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
-                try:
-                    dispatcher = numba.njit(nogil=True, cache=True, **_OPTIONS)(self._function)
-                finally:
-                    numba.config.CACHE_DIR = others
-                # numba's own way to the cache first imports all that it can compile, and SciPy: 0.3 s, 60 MB.
-                cached = dispatcher._cache._load_overload(signature, dispatcher.targetctx)
-                self._result = cached  # owns the machine code
-                self._compiled = cached.entry_point if cached else dispatcher.compile(signature)
-            return self._compiled
+    def load(self) -> Any:
+        with _loading:
+            if self._entry is None:
+                engine = _engine()
+                engine.add_object_file(binding.ObjectFileRef.from_data(self._cached() or self._compile()))
+                engine.finalize_object()
+                self._entry = _Entry(engine.get_function_address(self.name))
+            return self._entry
+
+    def translate(self) -> Any:
+        """The kernel as an LLVM module."""
+        from milrun.kernels import compiler
+
+        return compiler.translate(self._function, self._kinds, self.name)
+
+    def _cached(self) -> bytes | None:
+        try:
+            stored = (CACHE / self.name).read_bytes()
+        except OSError:
+            return None
+        digest, code = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
+        return code if sha256(code).digest() == digest else None
+
+    def _compile(self) -> bytes:
+        code: bytes = processor.target_machine().emit_object(self.translate())
+        with suppress(OSError), replacing(CACHE / self.name) as file:  # with no cache, each start compiles
+            file.write(sha256(code).digest() + code)
+        return code

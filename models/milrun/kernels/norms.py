@@ -6,7 +6,8 @@ from milrun import buffers
 from milrun.buffers import Floats
 from milrun.errors import InputError
 from milrun.kernels import parallel
-from milrun.kernels.jit import Float, Floats1, Floats2, Floats3, Int, Job, Kernel, subroutine
+from milrun.kernels.jit import Float, Floats1, Floats2, Floats3, Int, Job, Kernel
+from milrun.kernels.language import subroutine
 from milrun.kernels.simd import (
     LANES,
     Pointer,

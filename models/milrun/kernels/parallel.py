@@ -1,24 +1,27 @@
 """Run a kernel on several cores: the caller starts at once, and helpers claim tasks as they arrive."""
 
 import os
+import sys
 import threading
 from queue import SimpleQueue
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
 
 from milrun import buffers, threads
-from milrun.kernels.jit import Job, Kernel, inline, subroutine
-from milrun.kernels.simd import I32, call, instruction
+from milrun.kernels import processor
+from milrun.kernels.emit import I32, call
+from milrun.kernels.jit import Job, Kernel
+from milrun.kernels.language import Kind, inline, instruction, subroutine
 
 # A job's fields. The last four let helpers stay awake for the next job.
 TASKS, CLAIMED, DONE, CALLER, BELL, RINGS, PATIENCE = range(7)
 PATIENCE_SPINS = 1000  # a few tenths of a millisecond: the Python between two kernels
+IDLES_PER_SPIN = 12  # about as long as a system call
 SHORT_JOB_TASKS = 32  # a waiting helper holds its job's buffers, which is not worth it for large ones
 
-_INT = types.int64
+_INT = Kind.INT
 _bell = np.zeros(1, np.int64)  # counts the shared jobs that have begun
 _BELL_ADDRESS = _bell.ctypes.data
 
@@ -33,7 +36,18 @@ def _peek(builder: Any, address: Any) -> Any:
     return builder.load_atomic(builder.inttoptr(address, address.type.as_pointer()), "acquire", 8)
 
 
-_give_way = instruction(types.void)(lambda builder: call(builder, "sched_yield", I32))
+@instruction(Kind.VOID)
+def _give_way(builder: Any) -> None:
+    """Wait a moment. On Darwin it idles, since sched_yield there lowers the thread's priority."""
+    if sys.platform != "darwin":
+        call(builder, "sched_yield", I32)
+        return
+    on_x86 = processor.TRIPLE.startswith("x86")
+    name, *arguments = ("llvm.x86.sse2.pause",) if on_x86 else ("llvm.aarch64.isb", I32(15))
+    for _ in range(IDLES_PER_SPIN):
+        call(builder, name, ir.VoidType(), *arguments)
+
+
 _thread = instruction(_INT)(lambda builder: call(builder, "pthread_self", ir.IntType(64)))
 
 

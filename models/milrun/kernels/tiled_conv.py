@@ -1,7 +1,7 @@
-"""1-D convolution by a fast tiling, with the norm and activation before it and the sums after it.
+"""1-D convolution by tiles, with the norm and activation before it and the sums after it.
 
-Dilation is interleaved phases: a tile takes every `dilation`th sample. A block of tiles is transformed,
-multiplied plane by plane, and transformed back without leaving the cache.
+Dilation is interleaved phases: a tile takes every `dilation`th sample. A block of tiles is transformed;
+then, a panel of columns at a time, it is multiplied plane by plane and transformed back, all in the cache.
 """
 
 from dataclasses import dataclass
@@ -11,32 +11,85 @@ import numpy as np
 from milrun import buffers, threads
 from milrun.buffers import LINE_FLOATS, Floats
 from milrun.kernels import norms, parallel
-from milrun.kernels.channelwise import channelwise, shape_row, table
+from milrun.kernels.channelwise import channelwise, table
 from milrun.kernels.dense import NOTHING
-from milrun.kernels.functions import Activation
-from milrun.kernels.gemm import multiply
+from milrun.kernels.functions import Activation, activate
+from milrun.kernels.gemm import TILE_ROWS, fetch_step, multiply_tile
+from milrun.kernels.integers import WeightFormat, round_planes
 from milrun.kernels.jit import Floats1, Floats2, Floats3, Floats4, Int, Job, Kernel
+from milrun.kernels.language import inline, subroutine
 from milrun.kernels.layers import Conv
+from milrun.kernels.plane_weights import PlaneWeights
 from milrun.kernels.shapes import broadcast
 from milrun.kernels.simd import (
     LANES,
-    clear,
-    copy,
+    Pointer,
     load,
     load_first,
-    padded,
-    prefetch_all,
+    prefetch_vector,
     row,
+    splat,
     start,
+    store,
     store_first,
 )
 from milrun.kernels.tilings import TILINGS, Tiling, best_tiling
-from milrun.kernels.transforms import map_weights, transform
+from milrun.kernels.transforms import transform
 from milrun.kernels.transpose import as_rows
+from milrun.kernels.weights import SCALE_ROWS
 from milrun.sizes import steps
 
 BLOCK_TILES = 32
 NO_TALLIES = np.empty((0, 0, 0), np.float32)
+
+
+@subroutine
+def _read_samples(
+    x: Floats2,
+    left: int,
+    first: int,
+    dilation: int,
+    count: int,
+    upcoming: int,
+    parameters: Floats2,
+    activation: int,
+    samples: Pointer,
+) -> None:
+    """A vector of channels from each of `count` rows, shaped. It fetches the same from row `upcoming` on."""
+    scale, shift = load(row(parameters, 0) + left), load(row(parameters, 1) + left)
+    slope, gain = load(row(parameters, 2) + left), load(row(parameters, 3) + left)
+    centre, width = load(row(parameters, 4) + left), x.shape[1] - left
+    for i in range(count):
+        time, value = first + i * dilation, splat(0.0)
+        prefetch_vector(row(x, upcoming + i * dilation) + left)
+        if 0 <= time < len(x):
+            value = (load_first(row(x, time) + left, width, 0.0) - centre) * scale + shift
+            value = activate(value, activation, slope, gain)
+        store(samples + i * LANES, value)
+
+
+@inline
+def _write_samples(
+    samples: Pointer,
+    count: int,
+    first: int,
+    dilation: int,
+    left: int,
+    bias: Floats1,
+    addend: Floats2,
+    second_addend: Floats2,
+    out: Floats2,
+) -> None:
+    """Store a vector of columns in each of `count` rows, and leave what was stored in `samples`."""
+    width, biases = out.shape[1] - left, load(start(bias) + left)
+    for i in range(count):
+        time, value = first + i * dilation, load(samples + i * LANES) + biases
+        if len(addend):
+            value += load_first(row(addend, time) + left, width, 0.0)
+        if len(second_addend):
+            value += load_first(row(second_addend, time) + left, width, 0.0)
+        store_first(row(out, time) + left, width, value)
+        store(samples + i * LANES, value)
 
 
 @Kernel
@@ -46,6 +99,7 @@ def _convolve(
     x: Floats2,
     parameters: Floats2,
     activation: Int,
+    format: Int,
     weights: Floats4,
     bias: Floats1,
     addend: Floats2,
@@ -59,101 +113,120 @@ def _convolve(
     pad: Int,
     block_rows: Int,
     slab_panels: Int,
-    pitch: Int,
 ) -> None:
-    planes, panels, channels, _ = weights.shape
+    panels, planes, words, _ = weights.shape
+    words -= 0 if format == WeightFormat.FLOAT32 else SCALE_ROWS
     slabs, stride, overlap = steps(panels, slab_panels), outputs * dilation, points - outputs
-    # A tile has a spare first slot, so that each plane's product can take the place of the plane before.
-    samples, tiles, tile_pitch = start(scratch), start(scratch) + points * pitch, (planes + 1) * pitch
-    tile_pitch += LINE_FLOATS
+    vectors, most_tiles = steps(x.shape[1], LANES), block_rows // outputs
+    pitch, plane_pitch = _pitches(vectors, format, most_tiles)
+    samples = start(scratch)  # [vectors, points, LANES]
+    spectra = samples + vectors * points * LANES  # one tile's [vectors, planes, LANES]
+    products = spectra + vectors * planes * LANES  # [tiles, planes, LANES]
+    factors = products + most_tiles * planes * LANES  # [planes, tiles, words], each plane with its scales
+    scales = factors + most_tiles * pitch
     task = parallel.first_task(job)
     while task >= 0:
-        block, panel = task // slabs, task % slabs * slab_panels
+        block, first_panel = task // slabs, task % slabs * slab_panels
         top, bottom = block * block_rows, min(block * block_rows + block_rows, len(out))
-        count, left = min(slab_panels, panels - panel), panel * LANES
-        columns = min(count * LANES, out.shape[1] - left)
 
-        used = 0
+        tiles = 0
         for phase in range(top, top + dilation):
             for first in range(phase, bottom, stride):
                 kept = 0 if first == phase else overlap
-                copy(samples + outputs * pitch, samples, kept * pitch)
-                for i in range(kept, points):
-                    time = first + i * dilation - pad
-                    prefetch_all(row(x, time + stride), channels)
-                    if 0 <= time < len(x):
-                        shape_row(row(x, time), samples + i * pitch, channels, parameters, activation)
-                    else:
-                        clear(samples + i * pitch, channels)
-                transform(2 * tiling, samples, tiles + (used * tile_pitch + pitch), pitch, channels)
-                used += 1
-
-        for plane in range(planes):
-            b, c = row(weights, plane) + left * channels, tiles + plane * pitch
-            upcoming = row(weights, plane + 1) + left * channels
-            multiply(
-                c + pitch,
-                tile_pitch,
-                used,
-                channels,
-                b,
-                channels * LANES,
-                count,
-                c,
-                tile_pitch,
-                False,
-                upcoming,
-            )
-
-        used = 0
-        for phase in range(top, top + dilation):
-            for first in range(phase, bottom, stride):
-                transform(2 * tiling + 1, tiles + used * tile_pitch, samples, pitch, columns)
-                rows = min(outputs, steps(bottom - first, dilation))
-                for i in range(rows):
-                    time = first + i * dilation
-                    prefetch_all(row(out, time + stride) + left, columns)
-                    if len(addend):
-                        prefetch_all(row(addend, time + stride) + left, columns)
-                    for j in range(0, columns, LANES):
-                        value = load(samples + (i * pitch + j)) + load(start(bias) + (left + j))
-                        if len(addend):
-                            value += load_first(row(addend, time) + (left + j), columns - j, 0.0)
-                        if len(second_addend):
-                            value += load_first(row(second_addend, time) + (left + j), columns - j, 0.0)
-                        store_first(row(out, time) + (left + j), columns - j, value)
-                if len(tallies):
-                    written, sums = row(out, first) + left, row(tallies, block) + left
-                    norms.tally(
-                        written, dilation * out.shape[1], rows, columns, sums, tallies.shape[2], used == 0
+                time = first + kept * dilation - pad
+                upcoming = (
+                    first + stride + overlap * dilation if first + stride < bottom else phase + 1
+                ) - pad
+                for v in range(vectors):
+                    line = samples + v * points * LANES
+                    for i in range(kept):
+                        store(line + i * LANES, load(line + (outputs + i) * LANES))
+                    fresh, count = line + kept * LANES, points - kept
+                    _read_samples(
+                        x, v * LANES, time, dilation, count, upcoming, parameters, activation, fresh
                     )
-                used += 1
+                    transform(2 * tiling, line, spectra + v * planes * LANES, LANES)
+                tile = factors + tiles * pitch
+                if format == WeightFormat.FLOAT32:
+                    for plane in range(planes):
+                        for v in range(vectors):
+                            store(
+                                tile + (plane * plane_pitch + v * LANES),
+                                load(spectra + (v * planes + plane) * LANES),
+                            )
+                else:
+                    round_planes(
+                        format, spectra, planes, vectors, tile, plane_pitch, scales + 2 * tiles, plane_pitch
+                    )
+                tiles += 1
+
+        share, step = steps(bottom - top, planes * steps(tiles, TILE_ROWS)), fetch_step(tiles)
+        for panel in range(first_panel, min(first_panel + slab_panels, panels)):
+            left, fetched = panel * LANES, top
+            for plane in range(planes):
+                b, ahead = row(weights[panel], plane), row(weights[panel], plane + 1)
+                for r in range(0, tiles, TILE_ROWS):
+                    # This panel's rows of the result arrive meanwhile. Larger bursts would be dropped.
+                    for time in range(fetched, min(fetched + share, bottom)):
+                        prefetch_vector(row(out, time) + left)
+                        if len(addend):
+                            prefetch_vector(row(addend, time) + left)
+                        if len(second_addend):
+                            prefetch_vector(row(second_addend, time) + left)
+                    a, units = (
+                        factors + (plane * plane_pitch + r * pitch),
+                        scales + (plane * plane_pitch + 2 * r),
+                    )
+                    few, c = min(TILE_ROWS, tiles - r), products + (r * planes + plane) * LANES
+                    multiply_tile(format, a, pitch, few, units, words, b, c, planes * LANES, ahead, step)
+                    fetched, ahead = fetched + share, ahead + words * step
+
+            tile = products
+            for phase in range(top, top + dilation):
+                for first in range(phase, bottom, stride):
+                    transform(2 * tiling + 1, tile, samples, LANES)
+                    count = min(outputs, steps(bottom - first, dilation))
+                    _write_samples(samples, count, first, dilation, left, bias, addend, second_addend, out)
+                    if len(tallies):
+                        sums = row(tallies, block) + left
+                        norms.tally(samples, LANES, count, LANES, sums, tallies.shape[2], first == top)
+                    tile = tile + planes * LANES
         task = parallel.next_task(job)
+
+
+@inline
+def _pitches(vectors: int, format: int, tiles: int) -> tuple[int, int]:
+    """Of a tile and a plane of factors. An odd number of lines spreads them over the cache."""
+    pitch = (steps(vectors * LANES // format, LINE_FLOATS) | 1) * LINE_FLOATS
+    return pitch, (steps(tiles * (pitch + 2), LINE_FLOATS) | 1) * LINE_FLOATS
 
 
 @dataclass
 class SignalConv:
     """conv(channelwise(x)) + addends on [1, channels, time], and its moments if asked."""
 
-    direct: Conv  # holds the weights, and serves the lengths that are too short for a tiling
+    direct: Conv  # serves the lengths that are too short for tiles
+    planes: PlaneWeights
     activation: Activation = Activation.IDENTITY
     with_moments: bool = False
 
     def __call__(
         self, x: Floats, addends: tuple[Floats, ...] = (), **parameters: Floats
     ) -> Floats | tuple[Floats, Floats]:
-        dense, (taps,), (dilation,) = (
-            self.direct.dense,
-            self.direct.geometry.kernel,
-            self.direct.geometry.dilations,
+        weights, geometry = self.direct.dense.weights, self.direct.geometry
+        (taps,), (dilation,), ((before, after),) = (
+            geometry.kernel,
+            geometry.dilations,
+            geometry.padding(x.shape[2:]),
         )
-        ((before, after),) = self.direct.geometry.padding(x.shape[2:])
-        channels, length = dense.weights.depth // taps, x.shape[2] + before + after - (taps - 1) * dilation
+        channels, length = weights.depth // taps, x.shape[2] + before + after - (taps - 1) * dilation
         # Whatever is irregular goes the direct way too, which broadcasts or says what does not fit.
         regular = x.shape[1] == channels and all(
-            each.shape == (1, dense.weights.columns, length) for each in addends
+            each.shape == (1, weights.columns, length) for each in addends
         )
-        if regular and (tiling := best_tiling(taps, dilation, length, channels, dense.weights.columns)):
+        if regular and (
+            tiling := best_tiling(taps, dilation, length, channels, weights.columns, weights.format)
+        ):
             return self.by_tiles(tiling, x, addends, table(channels, **parameters), before, length)
         if parameters or self.activation != Activation.IDENTITY:
             x = channelwise(x, self.activation, **parameters)
@@ -172,41 +245,31 @@ class SignalConv:
         pad: int,
         length: int,
     ) -> Floats | tuple[Floats, Floats]:
-        dense, (taps,), (dilation,) = (
-            self.direct.dense,
-            self.direct.geometry.kernel,
-            self.direct.geometry.dilations,
-        )
-        weights, outputs = map_weights(dense.weights.panels, taps, tiling), tiling.outputs(taps)
-        planes, panels, channels, _ = weights.shape
-        groups = _block_groups(steps(length, outputs * dilation), dilation)
-        rows = groups * outputs * dilation
+        dense, geometry = self.direct.dense, self.direct.geometry
+        (taps,), (dilation,), columns = geometry.kernel, geometry.dilations, dense.weights.columns
+        weights, format, outputs = self.planes(tiling), self.planes.format(tiling), tiling.outputs(taps)
+        tiles = _block_groups(steps(length, outputs * dilation), dilation) * dilation
+        rows, panels, vectors = tiles * outputs, len(weights), steps(x.shape[1], LANES)
         blocks = steps(length, rows)
         slab_panels = steps(panels, steps(threads.share(), blocks))
-        pitch = max(padded(channels), slab_panels * LANES)
-        scratch = tiling.points * pitch + groups * dilation * ((planes + 1) * pitch + LINE_FLOATS)
-        out = buffers.empty(length, dense.weights.columns)
-        tallies = norms.new_tallies(length, rows, dense.weights.columns) if self.with_moments else NO_TALLIES
+        scratch = (vectors * (tiling.points + tiling.planes) + tiles * tiling.planes) * LANES
+        scratch += tiling.planes * _pitches(vectors, format, tiles)[1]
+        out = buffers.empty(length, columns)
+        tallies = norms.new_tallies(length, rows, columns) if self.with_moments else NO_TALLIES
         first, second = [*(as_rows(addend[0].T) for addend in addends), NOTHING, NOTHING][:2]
-        arrays = (
-            as_rows(x[0].T),
-            parameters,
-            self.activation,
-            weights,
-            dense.bias,
-            first,
-            second,
-            out,
-            tallies,
+        parallel.run(
+            _convolve,
+            blocks * steps(panels, slab_panels),
+            scratch,
+            *(as_rows(x[0].T), parameters, self.activation, format, weights, dense.bias, first, second),
+            *(out, tallies, TILINGS.index(tiling), tiling.points, outputs, dilation, pad, rows, slab_panels),
         )
-        geometry = TILINGS.index(tiling), tiling.points, outputs, dilation, pad, rows, slab_panels, pitch
-        parallel.run(_convolve, blocks * steps(panels, slab_panels), scratch, *arrays, *geometry)
         if self.with_moments:
-            return out.T[None], norms.merge(tallies, rows, length, dense.weights.columns)
+            return out.T[None], norms.merge(tallies, rows, length, columns)
         return out.T[None]
 
 
 def _block_groups(groups: int, dilation: int) -> int:
     """A group is a tile of each phase. Blocks ignore the thread count, so that moments round alike."""
-    blocks = steps(groups * dilation, BLOCK_TILES)
+    blocks = steps(groups, max(1, BLOCK_TILES // dilation))
     return steps(groups, blocks if blocks == 1 else steps(blocks, 2) * 2)

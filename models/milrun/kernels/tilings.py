@@ -5,7 +5,7 @@ the products back. Each map is a chain of sparse matrices, which `tiled_conv` co
 """
 
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,10 +28,10 @@ class Tiling:
 
     @property
     def planes(self) -> int:
-        return self.points if self._is_winograd else 3 * self.points // 2 - 1
+        return self.points if self.is_winograd else 3 * self.points // 2 - 1
 
     @property
-    def _is_winograd(self) -> bool:
+    def is_winograd(self) -> bool:
         return self.points <= len(WINOGRAD_POINTS) + 1  # more would lose float32's accuracy
 
     def outputs(self, taps: int) -> int:
@@ -39,7 +39,7 @@ class Tiling:
 
     def chains(self) -> tuple[Chain, Chain]:
         """Samples to planes, and planes to the outputs of the shortest filter."""
-        return (_winograd if self._is_winograd else _fourier)(self.points, self.outputs(self.taps[0]))
+        return (_winograd if self.is_winograd else _fourier)(self.points, self.outputs(self.taps[0]))
 
 
 TILINGS = (
@@ -48,13 +48,21 @@ TILINGS = (
 )
 
 
-def best_tiling(taps: int, dilation: int, length: int, channels: int, columns: int) -> Tiling | None:
-    """The quickest for `length` outputs, or None for direct convolution. Larger tiles map more weights."""
+@lru_cache(256)
+def best_tiling(
+    taps: int, dilation: int, length: int, channels: int, columns: int, speed: int
+) -> Tiling | None:
+    """The quickest for `length` outputs, or None for direct convolution. Larger tiles map more weights.
+
+    `speed` is that of the products, as a multiple of that of floats.
+    """
     best, least = None, float(taps * length)  # in rows of the product
     for tiling in TILINGS:
         if taps in tiling.taps and tiling.planes * channels * columns <= MOST_MAPPED_FLOATS:
             tiles = steps(length, tiling.outputs(taps) * dilation) * dilation
-            cost = tiling.planes * (tiles * (1 + TRANSFORM_CHANNELS / channels) + MAPPING_ROWS + taps)
+            cost = tiling.planes * (
+                tiles * (1 + speed * TRANSFORM_CHANNELS / channels) + MAPPING_ROWS + speed * taps
+            )
             if cost < least:
                 best, least = tiling, cost
     return best

@@ -4,21 +4,22 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
 
 from milrun import buffers
 from milrun.buffers import Floats
 from milrun.errors import ModelError
 from milrun.kernels import parallel
-from milrun.kernels.jit import Floats1, Floats2, Int, Job, Kernel, subroutine
-from milrun.kernels.simd import FLOAT, I32, Pointer, instruction, pointer, read, row, write
+from milrun.kernels.emit import FLOAT, I32, read, write
+from milrun.kernels.jit import Floats1, Floats2, Int, Job, Kernel
+from milrun.kernels.language import Kind, instruction, subroutine
+from milrun.kernels.simd import Pointer, pointer, row
 from milrun.sizes import steps
 
 SIDE = 8
 TASK_FLOATS = 1 << 16
 
 
-@instruction(types.void, pointer, types.int64, pointer, types.int64)
+@instruction(Kind.VOID, pointer, Kind.INT, pointer, Kind.INT)
 def _flip_square(builder: Any, source: Any, source_pitch: Any, target: Any, target_pitch: Any) -> None:
     def line(base: Any, pitch: Any, index: int) -> Any:
         return builder.gep(base, [builder.mul(pitch, pitch.type(index))])

@@ -2,27 +2,26 @@
 
 import math
 from dataclasses import dataclass
-from enum import IntEnum
 
 import numpy as np
 
+from milrun import buffers
 from milrun.buffers import Floats
-from milrun.kernels import fixed_point
-from milrun.kernels.gemm import lanes, pack_panels
+from milrun.kernels import integers, parallel
+from milrun.kernels.integers import WeightFormat
+from milrun.kernels.jit import Floats1, Floats2, Floats3, Int, Job, Kernel
+from milrun.kernels.language import subroutine
+from milrun.kernels.simd import LANES, Pointer, clear, load, padded, row, start, store
+from milrun.kernels.transpose import flip
+from milrun.sizes import steps
 
-
-class WeightFormat(IntEnum):
-    """The value is how many numbers share a 32-bit word."""
-
-    FLOAT32 = 1
-    INT16 = 2
+SCALE_ROWS = 2  # a panel of integers ends in its columns' units and their sums
 
 
 @dataclass(frozen=True)
 class PackedWeights:
     format: WeightFormat
-    panels: Floats  # [columns / LANES, words, LANES], tap by tap
-    units: Floats  # what a whole number of each column is worth; empty for floats
+    panels: Floats  # [columns / LANES, words (+ SCALE_ROWS), LANES], tap by tap
     columns: int
     depth: int
 
@@ -30,7 +29,65 @@ class PackedWeights:
 def pack(*weights: Floats, format: WeightFormat = WeightFormat.FLOAT32) -> PackedWeights:
     """Arrays of [columns, channels, *kernel], joined."""
     columns, depth = sum(map(len, weights)), math.prod(weights[0].shape[1:])
-    if format is WeightFormat.FLOAT32:
-        return PackedWeights(format, pack_panels(*weights), np.empty(0, np.float32), columns, depth)
-    words, units = zip(*map(fixed_point.round_rows, weights), strict=True)
-    return PackedWeights(format, pack_panels(*words), lanes(np.concatenate(units)), columns, depth)
+    if format is not WeightFormat.FLOAT32:
+        weights = tuple(_as_words(np.moveaxis(part, 1, -1).reshape(-1, depth), format) for part in weights)
+    return PackedWeights(format, pack_panels(*weights), columns, depth)
+
+
+def _as_words(rows: Floats, format: WeightFormat) -> Floats:
+    """Each row as whole numbers that pass for floats, then its unit and their sum."""
+    peaks = np.abs(rows).max(axis=1)
+    if format is WeightFormat.INT16:
+        lengths = np.sqrt(np.einsum("rk,rk->r", rows, rows, dtype=np.float64))
+        units = np.maximum(peaks / integers.LARGEST_SHORT, lengths / integers.LONGEST_SHORTS)
+    else:
+        units = peaks / integers.LARGEST_BYTE
+    units = np.maximum(units, integers.SMALLEST_UNIT).astype(np.float32)
+    words = np.zeros((len(rows), steps(rows.shape[1], format) + SCALE_ROWS), np.float32)
+    whole = words.view(f"int{32 // format}")[:, : rows.shape[1]]
+    with np.errstate(invalid="ignore"):  # a weight that is not finite spoils its unit, and so its column
+        whole[:] = np.rint(rows / units[:, None])
+    words[:, -2], words[:, -1] = units, whole.sum(axis=1)
+    return words
+
+
+@subroutine
+def pack_panel(rows: Pointer, pitch: int, count: int, depth: int, panel: Pointer) -> None:
+    """The first LANES of `count` rows become the columns of a panel; missing ones are zeros."""
+    if count < LANES:
+        clear(panel, depth * LANES)
+    flip(rows, pitch, min(count, LANES), depth, panel, LANES)
+
+
+@Kernel
+def _pack(job: Job, scratch: Floats1, weight: Floats2, taps: Int, panels: Floats3) -> None:
+    depth, p = weight.shape[1], parallel.first_task(job)
+    while p >= 0:
+        panel = row(panels, p)
+        flipped = panel if taps == 1 else start(scratch)
+        pack_panel(row(weight, p * LANES), weight.strides[0] // 4, len(weight) - p * LANES, depth, flipped)
+        for k in range(0 if taps == 1 else depth):
+            store(panel + (k % taps * (depth // taps) + k // taps) * LANES, load(flipped + k * LANES))
+        p = parallel.next_task(job)
+
+
+def pack_panels(*weights: Floats) -> Floats:
+    """[outputs, channels, *kernel], joined, as panels: [outputs / LANES, taps * channels, LANES]."""
+    if any(len(part) % LANES for part in weights[:-1]):
+        weights = (np.concatenate(weights),)
+    depth, taps = math.prod(weights[0].shape[1:]), math.prod(weights[0].shape[2:])
+    panels, done = buffers.lasting(steps(sum(map(len, weights)), LANES), depth, LANES), 0
+    for part in weights:
+        count = steps(len(part), LANES)
+        rows = np.ascontiguousarray(part, np.float32).reshape(len(part), depth)
+        parallel.run(_pack, count, 0 if taps == 1 else depth * LANES, rows, taps, panels[done:])
+        done += count
+    return panels
+
+
+def lanes(values: Floats) -> Floats:
+    """`values`, with zeros up to whole vectors along the last axis."""
+    count = values.shape[-1]
+    result = np.zeros((*values.shape[:-1], padded(count)), np.float32)
+    result[..., :count] = values
+    return result

@@ -9,13 +9,14 @@ import numpy as np
 
 from milrun.buffers import Floats
 from milrun.graph import Op, Var
-from milrun.kernels import fixed_point, layers, norms
+from milrun.kernels import integers, layers, norms
 from milrun.kernels.channelwise import channelwise
 from milrun.kernels.dense import Dense
-from milrun.kernels.gemm import lanes, pack_panels
+from milrun.kernels.integers import WeightFormat
 from milrun.kernels.lstm import Lstm
+from milrun.kernels.plane_weights import PlaneWeights
 from milrun.kernels.tiled_conv import SignalConv
-from milrun.kernels.weights import WeightFormat, pack
+from milrun.kernels.weights import lanes, pack, pack_panels
 from milrun.rewrites.editor import Editor, Rule, arg, fixed, is_float, is_static, make_kernel, value
 from milrun.rewrites.fused import Channelwise, DirectConv, Linear, Moments, RowNorm, TiledConv
 from milrun.rewrites.products import row_norm_of
@@ -43,12 +44,25 @@ def _bias(bias: Var | None, weight: Var) -> Floats:
     return lanes(np.zeros(len(weight.value), np.float32) if bias is None else bias.value)
 
 
+def _is_worth_rounding(weight: Var) -> bool:
+    columns, depth = len(weight.value), math.prod(weight.value.shape[1:])
+    return min(columns, depth) >= FEWEST_ROUNDED and depth <= integers.MOST_DEPTH
+
+
 def _linear_format(narrowest: WeightFormat, op: Linear) -> WeightFormat:
     shape = op.outputs[0].shape
     one_row = is_static(shape) and math.prod(shape[:-1]) == 1
-    large = min(op.weights[0].value.shape) >= FEWEST_ROUNDED and not one_row
-    fits = op.depth % 2 == 0 and op.depth <= fixed_point.MOST_DEPTH
-    return narrowest if large and fits else WeightFormat.FLOAT32
+    return narrowest if _is_worth_rounding(op.weights[0]) and not one_row else WeightFormat.FLOAT32
+
+
+def _conv_format(narrowest: WeightFormat, weight: Var) -> WeightFormat:
+    """Taps keep 16 bits: only Fourier planes, which each have their own unit, bear 8."""
+    in_pairs = weight.value.shape[1] % 2 == 0
+    return (
+        min(narrowest, WeightFormat.INT16)
+        if _is_worth_rounding(weight) and in_pairs
+        else WeightFormat.FLOAT32
+    )
 
 
 def linear(narrowest: WeightFormat, editor: Editor, op: Op) -> list[Op] | None:
@@ -71,15 +85,18 @@ def linear(narrowest: WeightFormat, editor: Editor, op: Op) -> list[Op] | None:
 def direct_conv(narrowest: WeightFormat, editor: Editor, op: Op) -> list[Op] | None:
     if not isinstance(op, DirectConv):
         return None
-    dense = Dense(pack(op.weight.value), _bias(op.bias, op.weight), activation=op.activation, slope=op.slope)
+    weights = pack(op.weight.value, format=_conv_format(narrowest, op.weight))
+    dense = Dense(weights, _bias(op.bias, op.weight), activation=op.activation, slope=op.slope)
     return _bind("dense_conv_kernel", op, layers.Conv(dense, op.geometry), "x", "addend")
 
 
 def tiled_conv(narrowest: WeightFormat, editor: Editor, op: Op) -> list[Op] | None:
     if not isinstance(op, TiledConv):
         return None
-    direct = layers.Conv(Dense(pack(op.weight.value), _bias(op.bias, op.weight)), op.geometry)
-    conv = SignalConv(direct, op.activation, with_moments=len(op.outputs) > 1)
+    weights = pack(op.weight.value, format=_conv_format(narrowest, op.weight))
+    planes = PlaneWeights(weights, op.geometry.kernel[0], narrowest)
+    direct = layers.Conv(Dense(weights, _bias(op.bias, op.weight)), op.geometry)
+    conv = SignalConv(direct, planes, op.activation, with_moments=len(op.outputs) > 1)
     return _bind("tiled_conv_kernel", op, conv, "x", "addends", "centre", "scale", "shift", "slope", "gain")
 
 

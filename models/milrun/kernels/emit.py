@@ -1,0 +1,72 @@
+"""Pieces of LLVM IR, for instructions to build on."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from llvmlite import ir
+
+from milrun.kernels.processor import LANES
+
+I8, I16, I32, I64, FLOAT = ir.IntType(8), ir.IntType(16), ir.IntType(32), ir.IntType(64), ir.FloatType()
+VECTOR, WORDS = ir.VectorType(FLOAT, LANES), ir.VectorType(I32, LANES)
+FUSED = ("contract",)
+
+
+def fill(builder: Any, value: Any, kind: Any) -> Any:
+    first = builder.insert_element(kind(ir.Undefined), value, I32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(I32, kind.count)(None))
+
+
+def pick(builder: Any, first: Any, second: Any, lanes: range) -> Any:
+    """These lanes of two vectors laid end to end."""
+    return builder.shuffle_vector(first, second, ir.VectorType(I32, len(lanes))(list(lanes)))
+
+
+def call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    function = builder.module.globals.get(name) or ir.Function(builder.module, kind, name)
+    return builder.call(function, arguments)
+
+
+def cases(builder: Any, chosen: Any, numbers: range) -> Iterator[int]:
+    """A switch on `chosen`: what is emitted for each number is its case."""
+    end = builder.append_basic_block()
+    switch = builder.switch(chosen, end)
+    for number in numbers:
+        builder.position_at_end(case := builder.append_basic_block())
+        switch.add_case(number, case)
+        yield number
+        builder.branch(end)
+    builder.position_at_end(end)
+
+
+@contextmanager
+def loop(builder: Any, count: Any, carried: list[Any]) -> Iterator[Any]:
+    """Repeat what is emitted `count` times, and at least once. It updates `carried` in place."""
+    before, body, end = builder.block, builder.append_basic_block(), builder.append_basic_block()
+    builder.branch(body)
+    builder.position_at_end(body)
+    initial = [count.type(0), *carried]
+    nodes = [builder.phi(value.type) for value in initial]
+    index, *carried[:] = nodes
+    yield index
+    following = builder.add(index, count.type(1))
+    for node, first, later in zip(nodes, initial, [following, *carried], strict=True):
+        node.add_incoming(first, before)
+        node.add_incoming(later, builder.block)
+    builder.cbranch(builder.icmp_signed("<", following, count), body, end)
+    builder.position_at_end(end)
+
+
+def read(builder: Any, at: Any, kind: Any = VECTOR) -> Any:
+    return builder.load(builder.bitcast(at, kind.as_pointer()), align=1)
+
+
+def write(builder: Any, at: Any, value: Any) -> None:
+    builder.store(value, builder.bitcast(at, value.type.as_pointer()), align=4)
+
+
+def fetch(builder: Any, at: Any) -> None:
+    """Start to bring a line into the second-level cache. Any address will do."""
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), at, I32(0), I32(2), I32(1))

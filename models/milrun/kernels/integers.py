@@ -1,0 +1,194 @@
+"""Rows as 16-bit or 8-bit whole numbers, which x86 multiplies two or four times as fast as floats.
+
+Each row gets its own unit, so one huge feature costs the others in its row their accuracy. The numbers
+that share a 32-bit word take the place of one float, and are packed and tiled just as floats are.
+"""
+
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+
+from milrun.kernels import processor
+from milrun.kernels.emit import FLOAT, FUSED, I8, I16, I32, VECTOR, WORDS, call, pick, read, write
+from milrun.kernels.functions import at_least, at_most
+from milrun.kernels.language import Kind, inline, instruction, subroutine
+from milrun.kernels.processor import LANES, REGISTER_FLOATS
+from milrun.kernels.simd import Pointer, Vec, absolute, largest, load, load_first, pointer, splat, total, vec
+from milrun.sizes import steps
+
+Single = float | np.float32
+
+
+class WeightFormat(IntEnum):
+    """The value is how many numbers share a 32-bit word."""
+
+    FLOAT32 = 1
+    INT16 = 2
+    INT8 = 4
+
+
+_HAS_BYTE_PRODUCTS = processor.has("avx512vnni" if REGISTER_FLOATS == 16 else "avxvnni")
+GAINFUL = (  # fastest first
+    *([WeightFormat.INT8] if _HAS_BYTE_PRODUCTS else []),
+    *([WeightFormat.INT16] if processor.has("avx2") else []),
+    WeightFormat.FLOAT32,
+)
+
+MOST_DEPTH = 1 << 13  # the noise grows with the depth
+LARGEST_SHORT = 32767
+LONGEST_SHORTS = 46200  # two rows of this length, once rounded, cannot multiply to more than 32 bits hold
+SAFE_SHORTS = 32700  # and a row of this length needs no look at its peak
+LARGEST_BYTE = 127
+BYTE_ZERO = 128  # the processor wants one factor unsigned, so a row's bytes have an offset
+SMALLEST_UNIT = 1e-20  # squares of smaller numbers vanish
+_ROUNDER = VECTOR([1.5 * 2**23] * LANES)  # to add it leaves the nearest whole number in the lowest bits
+
+
+def emit_word_products(builder: Any, format: WeightFormat, sums: Any, row: Any, weights: Any) -> Any:
+    """`sums`, plus in each lane the dot product of the numbers in the two words."""
+    if format is WeightFormat.INT8 and _HAS_BYTE_PRODUCTS:
+        name, halves = f"llvm.x86.avx512.vpdpbusd.{32 * REGISTER_FLOATS}", []
+        for first in 0, REGISTER_FLOATS:
+            lanes = range(first, first + REGISTER_FLOATS)
+            parts = [pick(builder, each, each, lanes) for each in (sums, row, weights)]
+            halves.append(call(builder, name, parts[0].type, *parts))
+        return pick(builder, halves[0], halves[1], range(LANES))
+    count = format * LANES
+    narrow, wide = ir.VectorType(ir.IntType(32 // format), count), ir.VectorType(I32, count)
+    widen = builder.zext if format is WeightFormat.INT8 else builder.sext
+    products = builder.mul(
+        widen(builder.bitcast(row, narrow), wide), builder.sext(builder.bitcast(weights, narrow), wide)
+    )
+    dots, *others = (pick(builder, products, products, range(i, count, format)) for i in range(format))
+    for other in others:
+        dots = builder.add(dots, other)
+    return builder.add(sums, dots)
+
+
+def _rounded(builder: Any, x: Any) -> Any:
+    return builder.bitcast(builder.fadd(x, _ROUNDER, flags=FUSED), WORDS)
+
+
+def _storing(element: Any) -> Any:
+    def store_rounded(builder: Any, at: Any, x: Any) -> None:
+        write(builder, at, builder.trunc(_rounded(builder, x), ir.VectorType(element, LANES)))
+
+    return instruction(Kind.VOID, pointer, vec)(store_rounded)
+
+
+def _joining(format: WeightFormat) -> Any:
+    def store_words(builder: Any, at: Any, *numbers: Any) -> None:
+        bits, words = 32 // format, WORDS(None)
+        for index, x in enumerate(numbers):
+            field = builder.and_(_rounded(builder, x), WORDS([2**bits - 1] * LANES))
+            words = builder.or_(words, builder.shl(field, WORDS([index * bits] * LANES)))
+        write(builder, at, words)
+
+    return instruction(Kind.VOID, pointer, *[vec] * format)(store_words)
+
+
+_store_shorts, _store_bytes = _storing(I16), _storing(I8)  # a vector's numbers, one after another
+store_pairs, store_quads = _joining(WeightFormat.INT16), _joining(WeightFormat.INT8)  # a word for each lane
+
+
+@instruction(vec, pointer, Kind.BOOL)
+def load_of_pairs(builder: Any, at: Any, second: Any) -> Any:
+    """The first or the second number of each word."""
+    words, sixteen = read(builder, at, WORDS), WORDS([16] * LANES)
+    chosen = builder.select(second, words, builder.shl(words, sixteen))
+    return builder.sitofp(builder.ashr(chosen, sixteen), VECTOR)
+
+
+@instruction(vec, vec, vec)
+def _higher(builder: Any, a: Any, b: Any) -> Any:
+    """Of two magnitudes. They are compared as integers, where NaN is the highest."""
+    words = (builder.bitcast(each, WORDS) for each in (a, b))
+    return builder.bitcast(call(builder, f"llvm.smax.v{LANES}i32", WORDS, *words), VECTOR)
+
+
+@instruction(Kind.FLOAT, vec)
+def _highest(builder: Any, x: Any) -> Any:
+    name = f"llvm.vector.reduce.smax.v{LANES}i32"
+    return builder.bitcast(call(builder, name, I32, builder.bitcast(x, WORDS)), FLOAT)
+
+
+@inline
+def _no_less(unit: Single, least: Single) -> np.float32:
+    return np.float32(least if unit < least else unit)  # NaN stays, and reaches the products
+
+
+@inline
+def _store(format: int, target: Pointer, vector: int, x: Vec, scale: Single, zero: Single) -> None:
+    if format == WeightFormat.INT16:
+        _store_shorts(target + vector * (LANES // 2), x * scale)
+    else:
+        _store_bytes(target + vector * (LANES // 4), x * scale + zero)
+
+
+@subroutine
+def round_rows(
+    format: int,
+    source: Pointer,
+    source_pitch: int,
+    rows: int,
+    count: int,
+    target: Pointer,
+    target_pitch: int,
+    scales: Pointer,
+) -> None:
+    """Write whole vectors of words to `target`, and each row's unit and zero to `scales`."""
+    for r in range(rows):
+        given, zero = source + r * source_pitch, np.float32(0)
+        squares, high, low = splat(0.0), splat(0.0), splat(0.0)
+        for i in range(0, count, LANES):
+            value = load_first(given + i, count - i, 0.0)
+            squares += value * value
+            high, low = at_least(high, value), at_most(low, value)
+        if format == WeightFormat.INT16:
+            peak = _no_less(largest(at_least(high, 0.0 - low)) * np.float32(1 / LARGEST_SHORT), SMALLEST_UNIT)
+            unit = _no_less(np.sqrt(total(squares)) * np.float32(1 / LONGEST_SHORTS), peak)
+        else:
+            # Bytes span the row's own range, which gains a bit after ReLU or GELU. NaN comes in by `squares`.
+            below = largest(0.0 - low)
+            span = largest(high) + below + total(squares * 0.0)
+            unit = _no_less(span * np.float32(1 / 254), SMALLEST_UNIT)
+            zero = below / unit + np.float32(0.5)
+        scales[2 * r], scales[2 * r + 1] = unit, np.floor(zero)
+    for r in range(rows):
+        given, wanted = source + r * source_pitch, target + r * target_pitch
+        scale, zero = np.float32(1) / scales[2 * r], scales[2 * r + 1]
+        for i in range(steps(count, LANES)):
+            _store(format, wanted, i, load_first(given + i * LANES, count - i * LANES, 0.0), scale, zero)
+
+
+@subroutine
+def round_planes(
+    format: int,
+    source: Pointer,
+    planes: int,
+    vectors: int,
+    target: Pointer,
+    target_pitch: int,
+    scales: Pointer,
+    scales_pitch: int,
+) -> None:
+    """The same for a tile's [vectors, planes, LANES], whose rows are planes and swing about zero."""
+    step, zero = planes * LANES, np.float32(BYTE_ZERO)
+    for plane in range(planes):
+        given, size = source + plane * LANES, splat(0.0)
+        if format == WeightFormat.INT16:
+            for i in range(vectors):
+                size += load(given + i * step) * load(given + i * step)
+            unit = np.sqrt(total(size)) * np.float32(1 / SAFE_SHORTS)
+        else:
+            for i in range(vectors):
+                size = _higher(size, absolute(load(given + i * step)))
+            unit = _highest(size) * np.float32(1 / LARGEST_BYTE)
+        scales[plane * scales_pitch], scales[plane * scales_pitch + 1] = _no_less(unit, SMALLEST_UNIT), zero
+    for plane in range(planes):
+        given, wanted = source + plane * LANES, target + plane * target_pitch
+        scale = np.float32(1) / scales[plane * scales_pitch]
+        for i in range(vectors):
+            _store(format, wanted, i, load(given + i * step), scale, zero)

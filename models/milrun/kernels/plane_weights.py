@@ -1,0 +1,133 @@
+"""A convolution's weights, mapped from taps to a tiling's planes.
+
+That is done on every call: to keep the planes would double a vocoder's memory, and tie it to one tiling.
+"""
+
+import numpy as np
+
+from milrun import buffers
+from milrun.buffers import Floats
+from milrun.kernels import integers, parallel
+from milrun.kernels.integers import WeightFormat, load_of_pairs, store_pairs, store_quads
+from milrun.kernels.jit import Floats1, Floats2, Floats3, Floats4, Int, Job, Kernel
+from milrun.kernels.simd import LANES, clear, load, nearest_whole, row, splat, start, store
+from milrun.kernels.tilings import TILINGS, Tiling, weight_map
+from milrun.kernels.weights import SCALE_ROWS, PackedWeights
+from milrun.sizes import steps
+
+CHUNK_CHANNELS = 16  # of each tap, so that all taps stay in the first-level cache
+
+
+@Kernel
+def _map_floats(job: Job, scratch: Floats1, matrix: Floats2, weights: Floats3, out: Floats4) -> None:
+    planes, taps = matrix.shape
+    size = out.shape[2] * LANES
+    panel = parallel.first_task(job)
+    while panel >= 0:
+        source = row(weights, panel)
+        for first in range(0, size, CHUNK_CHANNELS * LANES):
+            for plane in range(planes):
+                factors, target = row(matrix, plane), row(out, panel) + plane * size
+                for i in range(first, min(first + CHUNK_CHANNELS * LANES, size), LANES):
+                    total = load(source + i) * factors[0]
+                    for tap in range(1, taps):
+                        total += load(source + (tap * size + i)) * factors[tap]
+                    store(target + i, total)
+        panel = parallel.next_task(job)
+
+
+@Kernel
+def _map_integers(
+    job: Job, scratch: Floats1, matrix: Floats2, weights: Floats3, units: Floats2, format: Int, out: Floats4
+) -> None:
+    planes, taps = matrix.shape
+    pairs, words = (weights.shape[1] - SCALE_ROWS) // taps, out.shape[2] - SCALE_ROWS
+    scales, chunk = start(scratch), start(scratch) + planes * LANES
+    panel = parallel.first_task(job)
+    while panel >= 0:
+        source = row(weights, panel)
+        for plane in range(planes):
+            unit, end = load(row(units, plane) + panel * LANES), row(out[panel], plane) + words * LANES
+            store(scales + plane * LANES, load(source + taps * pairs * LANES) / unit)
+            store(end, unit)
+            store(end + LANES, 0.0)
+        for first in range(0, 2 * pairs, CHUNK_CHANNELS):
+            count = min(CHUNK_CHANNELS, 2 * pairs - first)
+            if count < CHUNK_CHANNELS:
+                clear(chunk, taps * CHUNK_CHANNELS * LANES)
+            for tap in range(taps):
+                for i in range(0, count, 2):
+                    given = source + (tap * pairs + (first + i) // 2) * LANES
+                    wanted = chunk + (tap * CHUNK_CHANNELS + i) * LANES
+                    store(wanted, load_of_pairs(given, False))
+                    store(wanted + LANES, load_of_pairs(given, True))
+            for plane in range(planes):
+                factors, target, scale = (
+                    row(matrix, plane),
+                    row(out[panel], plane),
+                    load(scales + plane * LANES),
+                )
+                for i in range(0, count, 4):
+                    a = b = c = d = splat(0.0)
+                    for tap in range(taps):
+                        given, factor = chunk + (tap * CHUNK_CHANNELS + i) * LANES, factors[tap]
+                        a, b = a + load(given) * factor, b + load(given + LANES) * factor
+                        c, d = c + load(given + 2 * LANES) * factor, d + load(given + 3 * LANES) * factor
+                    if format == WeightFormat.INT16:
+                        wanted = target + (first + i) // 2 * LANES
+                        store_pairs(wanted, a * scale, b * scale)
+                        if i + 2 < count:
+                            store_pairs(wanted + LANES, c * scale, d * scale)
+                    else:
+                        a, b = nearest_whole(a * scale), nearest_whole(b * scale)
+                        c, d = nearest_whole(c * scale), nearest_whole(d * scale)
+                        store_quads(target + (first + i) // 4 * LANES, a, b, c, d)
+                        sums = target + (words + 1) * LANES
+                        store(sums, load(sums) + ((a + b) + (c + d)))
+        panel = parallel.next_task(job)
+
+
+class PlaneWeights:
+    """Taps in floats make planes of floats. Taps in 16 bits make planes down to `narrowest`."""
+
+    def __init__(self, weights: PackedWeights, taps: int, narrowest: WeightFormat) -> None:
+        self._weights, self._taps, self._narrowest = weights, taps, narrowest
+        tilings = [each for each in TILINGS if taps in each.taps]
+        self._maps = {each.points: weight_map(each, taps) for each in tilings}
+        rounded = [each for each in tilings if self.format(each) is not WeightFormat.FLOAT32]
+        self._units = {each.points: self._find_units(each) for each in rounded}
+
+    def format(self, tiling: Tiling) -> WeightFormat:
+        """Winograd's maps magnify rounding too much for 8 bits. Fourier's, being orthogonal, do not."""
+        if self._weights.format is WeightFormat.FLOAT32 or tiling.is_winograd:
+            return self._weights.format
+        return self._narrowest
+
+    def __call__(self, tiling: Tiling) -> Floats:
+        """[panels, planes, words (+ SCALE_ROWS), LANES]."""
+        panels, matrix, format = self._weights.panels, self._maps[tiling.points], self.format(tiling)
+        words = steps(self._weights.depth // self._taps, format)
+        if format is WeightFormat.FLOAT32:
+            out = buffers.empty(len(panels), tiling.planes, words, LANES)
+            parallel.run(_map_floats, len(panels), 0, matrix, panels, out)
+        else:
+            out = buffers.empty(len(panels), tiling.planes, words + SCALE_ROWS, LANES)
+            scratch = (tiling.planes + self._taps * CHUNK_CHANNELS) * LANES
+            units = self._units[tiling.points]
+            parallel.run(_map_integers, len(panels), scratch, matrix, panels, units, format, out)
+        return out
+
+    def _find_units(self, tiling: Tiling) -> Floats:
+        """[planes, columns], such that no mapped weight and no sum of products overflows."""
+        units = []
+        for panel in self._weights.panels:
+            pairs = panel[:-SCALE_ROWS].view(np.int16).reshape(self._taps, -1, LANES, 2)
+            taps = pairs.transpose(0, 1, 3, 2).astype(np.float32, "C").reshape(self._taps, -1)
+            planes = (self._maps[tiling.points] @ taps).reshape(tiling.planes, -1, LANES)
+            if self.format(tiling) is WeightFormat.INT16:
+                sizes = np.sqrt(np.einsum("pkc,pkc->pc", planes, planes)) / integers.SAFE_SHORTS
+            else:
+                sizes = np.abs(planes).max(axis=1) / integers.LARGEST_BYTE
+            units.append(np.maximum(sizes, integers.SMALLEST_UNIT) * panel[-SCALE_ROWS])
+        joined: Floats = np.concatenate(units, axis=1, dtype=np.float32)
+        return joined.clip(min=integers.SMALLEST_UNIT)

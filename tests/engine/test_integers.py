@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from milrun.kernels import integers
+
+SNR_DB = {"int16": (60, 100), "int8": (33, 50)}  # the upper bound shows that they were rounded
+each_kind = pytest.mark.parametrize("products", SNR_DB)
+
+
+def snr_db(result, expected, axis=-1):
+    result, expected = result.astype(float), expected.astype(float)
+    return 10 * np.log10(np.square(expected).sum(axis) / np.square(result - expected).sum(axis))
+
+
+@each_kind
+@given(
+    rows=st.integers(2, 200), depth=st.integers(64, 3200), columns=st.integers(64, 300), norm=st.booleans()
+)
+def test_each_row_keeps_its_accuracy_at_any_scale(tracer, products, rows, depth, columns, norm):
+    t = tracer()
+    x = t.normal(rows, depth) * np.logspace(-6, 6, rows, dtype=np.float32)[:, None]
+    y = t.layer_norm(t.input(value=x), axes=[-1]) if norm else t.input(value=x)
+    y = t.linear(y, weight=t.weight(columns, depth))
+    least, most = SNR_DB[products]
+    assert least < snr_db(t.plan(y, products=products)(x)[0], t.values[y]).min() < most
+
+
+@each_kind
+@pytest.mark.parametrize("sign", [1, -1])
+def test_rows_of_one_sign(tracer, products, sign):
+    t = tracer()
+    x = sign * np.abs(t.normal(9, 100))
+    y = t.linear(t.input(value=x), weight=t.weight(70, 100))
+    assert snr_db(t.plan(y, products=products)(x)[0], t.values[y]).min() > SNR_DB[products][0]
+
+
+@each_kind
+def test_the_largest_sums_do_not_overflow(tracer, products):
+    """A row times itself reaches the bound, and so does one that is a lone spike."""
+    t = tracer()
+    depth = integers.MOST_DEPTH
+    x = np.concatenate([np.ones((1, depth)), -np.eye(1, depth), t.normal(62, depth)], dtype=np.float32)
+    y = t.linear(t.input(value=x), weight=x)
+    np.testing.assert_allclose(np.diag(t.plan(y, products=products)(x)[0]), np.diag(t.values[y]), rtol=2e-3)
+
+
+@each_kind
+def test_zeros_stay_exact_and_what_is_not_finite_shows(tracer, products):
+    t = tracer()
+    x, bias = np.zeros((4, 64), np.float32), t.normal(64)
+    run = t.plan(t.linear(t.input(value=x), weight=t.weight(64, 64), bias=bias), products=products)
+    x[1, 5], x[2, 60], x[3, 0] = np.nan, np.inf, -np.inf
+    (result,) = run(x)
+    np.testing.assert_array_equal(result[0], bias)
+    assert not np.isfinite(result[1:]).any()
+
+
+@settings(max_examples=10)
+@given(st.integers(1, 2), st.integers(32, 50), st.integers(64, 90), st.integers(1, 4), st.integers(1, 3))
+def test_convolutions_in_16_bits(tracer, rank, pairs, columns, taps, stride):
+    t = tracer()
+    x = t.input(1, 2 * pairs, *[11] * rank)
+    weight, bias = t.weight(columns, 2 * pairs, *[taps] * rank), t.normal(columns)
+    y = t.conv(x, weight=weight, bias=bias, strides=[stride] * rank, pad_type="same")
+    assert 55 < snr_db(t.plan(y, products="int16")(t.values[x])[0], t.values[y], None) < 100
+
+
+@pytest.mark.parametrize("declared", ["fp32", "fp16"])
+def test_nothing_is_rounded_unless_asked(tracer, declared):
+    """Beside one huge feature, integers would lose the others."""
+    t = tracer()
+    x, weight = t.normal(8, 96), t.weight(96, 96)
+    x[:, 0], weight[:, 0] = 30_000, 0
+    y = t.linear(t.input(value=x), weight=weight)
+    t.ops[-1].inputs["weight"].dtype = declared
+    t.check(y)
