@@ -7,7 +7,7 @@ It fails on an overflow, a cosine under 0.995, more word errors than float32, or
 
 import argparse
 import sys
-from functools import cached_property
+from unittest import mock
 
 import numpy as np
 
@@ -16,6 +16,7 @@ import sonant
 from harness import SHARED, print_table
 from intelligibility import SENTENCES, transcribe, word_errors
 from sonant.settings import Settings
+from sonant.store import open_store
 from sonant_models import ModelStore
 from sonant_models.agreement import agreement_db, check_inputs
 
@@ -25,12 +26,6 @@ LEAST_COSINE = 0.995
 class RoundingStore(ModelStore):
     def _open(self, package, entry):
         return milrun.load(entry.model, float16=not package.needs_float32)
-
-
-class RoundingSettings(Settings):
-    @cached_property
-    def store(self):
-        return RoundingStore(self.home, "numpy", self.precision)
 
 
 def stage_rows(store):
@@ -72,9 +67,9 @@ def main():
     parser.add_argument("--sentences", type=int, default=8)
     options = parser.parse_args()
     exact = Settings(backend="numpy", precision="float32")
-    rounded = RoundingSettings(precision=options.precision)
-
-    store = rounded.store
+    rounded = Settings(backend="numpy", precision=options.precision)
+    with mock.patch("sonant.store.ModelStore", RoundingStore):
+        store = open_store(rounded)  # while it is kept, all with these settings share it
     rows = [*stage_rows(store), *speech_rows(exact, rounded, options.sentences)]
     if SHARED.is_dir():
         rows += sound_rows(exact, rounded, options.clips)

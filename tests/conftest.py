@@ -28,6 +28,28 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("seeded")
 
 
+# What .ci/run cannot install. With FAIL_ON_SKIP set, a test that skips for any other reason fails.
+BEYOND_CI = ("../shared", "an x86 processor", "a git checkout")
+
+
+def _fail_if_skipped(report):
+    if os.environ.get("FAIL_ON_SKIP") and report.skipped:
+        reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else str(report.longrepr)
+        if not any(excuse in reason for excuse in BEYOND_CI):
+            report.outcome, report.longrepr = "failed", f"FAIL_ON_SKIP is set. {reason}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _fail_if_skipped((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _fail_if_skipped((yield))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _private_settings(tmp_path_factory):
     """Tests share the user's model store, and nothing else of theirs."""

@@ -17,13 +17,15 @@ from sonant_client.results import (
     Health,
     Hit,
     Model,
+    Preparation,
+    Reading,
     Score,
     Sound,
     Stage,
     Voice,
     Window,
     WindowScores,
-    Word,
+    WordTime,
 )
 from sonant_client.uploads import Audio
 
@@ -43,6 +45,8 @@ __all__ = [
     "Hit",
     "InvalidRequest",
     "Model",
+    "Preparation",
+    "Reading",
     "Score",
     "ServerError",
     "SonantError",
@@ -52,5 +56,5 @@ __all__ = [
     "Voice",
     "Window",
     "WindowScores",
-    "Word",
+    "WordTime",
 ]

@@ -5,7 +5,7 @@ import functools
 import inspect
 import itertools
 import time
-from collections.abc import AsyncGenerator, Callable, Generator
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Generator
 from contextlib import aclosing, closing
 from typing import Concatenate, Generic, ParamSpec, Self, TypeVar
 
@@ -13,7 +13,8 @@ import httpx
 
 from sonant_client import routes
 from sonant_client.connection import Call, Connection
-from sonant_client.errors import error_for
+from sonant_client.errors import InvalidRequest, error_for
+from sonant_client.texts import each_text
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -36,6 +37,15 @@ def _method(route: Callable[P, Call[T]], run: Callable[[C, Call[T]], R]) -> Call
 
 def _each(client: "Client", call: Call[T]) -> Generator[T, None, None]:
     connection = client.connection
+    if isinstance(call.text, AsyncIterable):
+        raise InvalidRequest("An async iterable of text needs AsyncClient.")
+    if not isinstance(call.text, str | None):
+        if call.streams:
+            from sonant_client import live
+
+            yield from live.each(connection, call, call.text)
+            return
+        call.text = "".join(call.text)
     with connection.request(client.http, call) as request:
         for attempt in itertools.count():
             try:
@@ -54,6 +64,15 @@ def _each(client: "Client", call: Call[T]) -> Generator[T, None, None]:
 
 async def _each_async(client: "AsyncClient", call: Call[T]) -> AsyncGenerator[T, None]:
     connection = client.connection
+    if not isinstance(call.text, str | None):
+        if call.streams:
+            from sonant_client import live
+
+            async with aclosing(live.each_async(connection, call, call.text)) as results:
+                async for result in results:
+                    yield result
+            return
+        call.text = "".join([text async for text in each_text(call.text)])
     with connection.request(client.http, call) as request:
         for attempt in itertools.count():
             try:
@@ -128,6 +147,7 @@ class Client(_Base[httpx.Client]):
     stream_speech = _method(routes.stream_speech, _each)
     stream_audio = _method(routes.stream_audio, _each)
     save_speech = _method(routes.save_speech, _one)
+    read = _method(routes.read, _one)
     phonemize = _method(routes.phonemize, _one)
     voices = _method(routes.voices, _one)
     models = _method(routes.models, _one)
@@ -161,6 +181,7 @@ class AsyncClient(_Base[httpx.AsyncClient]):
     stream_speech = _method(routes.stream_speech, _each_async)
     stream_audio = _method(routes.stream_audio, _each_async)
     save_speech = _method(routes.save_speech, _one_async)
+    read = _method(routes.read, _one_async)
     phonemize = _method(routes.phonemize, _one_async)
     voices = _method(routes.voices, _one_async)
     models = _method(routes.models, _one_async)

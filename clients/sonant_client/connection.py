@@ -3,7 +3,7 @@
 import os
 import random
 import wave
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
@@ -12,7 +12,8 @@ import httpx
 import numpy as np
 
 from sonant_client.errors import ConnectionFailed, InvalidRequest, ServerError, SonantError, StreamInterrupted
-from sonant_client.readers import Reader
+from sonant_client.readers import Lines, Raw, Reader
+from sonant_client.texts import Text
 from sonant_client.uploads import Audio, open_audio
 
 T = TypeVar("T")
@@ -32,10 +33,16 @@ class Call(Generic[T]):
     reader: Reader[T]
     fields: Mapping[str, Any] | None = None
     """Sent as JSON, or as a form beside `audio`."""
-    audio: Audio | None = None
+    audio: Sequence[tuple[str, Audio]] = ()
+    """Each with the name of its field."""
+    text: Text | None = None
     query: Mapping[str, Any] | None = None
     body: bytes | None = None
     headers: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def streams(self) -> bool:
+        return isinstance(self.reader, Lines | Raw)
 
 
 class Connection:
@@ -44,18 +51,22 @@ class Connection:
         self._api_key = (api_key or os.environ.get("SONANT_API_KEY", "")).strip()
         if not (self._api_key.isascii() and self._api_key.isprintable()):
             raise InvalidRequest("The API key holds characters that no key has. Copy it again.")
-        self._timeout = timeout
+        self.timeout = timeout
         self._retries = retries
 
     @property
     def is_local(self) -> bool:
         return self.url.host in ("127.0.0.1", "localhost", "::1")
 
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self._api_key}"} if self._api_key else {}
+
     def httpx_options(self) -> dict[str, Any]:
         return {
             "base_url": self.url,
-            "headers": {"Authorization": f"Bearer {self._api_key}"} if self._api_key else {},
-            "timeout": httpx.Timeout(self._timeout, connect=CONNECT_TIMEOUT_SECONDS),
+            "headers": self.headers,
+            "timeout": httpx.Timeout(self.timeout, connect=CONNECT_TIMEOUT_SECONDS),
             # Audio meant for this machine must not leave it by way of HTTP_PROXY.
             "trust_env": not self.is_local,
             # Loading certificates takes longer than most calls, and plain HTTP needs none.
@@ -67,12 +78,15 @@ class Connection:
         """The call's request, which can be sent any number of times while the context lasts."""
         with ExitStack() as stack:
             stack.enter_context(call.reader)
-            content: dict[str, Any] = {"json": _given(call.fields), "content": call.body}
-            if call.audio is not None:
-                file = stack.enter_context(open_audio(call.audio))
-                content = {"data": _given(call.fields), "files": {"file": ("audio", file)}}
+            fields = call.fields if call.text is None else {**(call.fields or {}), "text": call.text}
+            content: dict[str, Any] = {"json": given(fields), "content": call.body}
+            if call.audio:
+                files = [
+                    (name, ("audio", stack.enter_context(open_audio(each)))) for name, each in call.audio
+                ]
+                content = {"data": given(fields), "files": files}
             yield http.build_request(
-                call.method, call.path, params=_given(call.query), headers=call.headers, **content
+                call.method, call.path, params=given(call.query), headers=call.headers, **content
             )
 
     def wait_before_retry(self, failure: SonantError | httpx.RequestError, attempt: int) -> float:
@@ -87,22 +101,27 @@ class Connection:
             if last or failure.status not in (429, 503) or wait is None or wait > LONGEST_WAIT_SECONDS:
                 raise failure
         elif isinstance(failure, httpx.ReadTimeout | httpx.WriteTimeout):
-            raise ConnectionFailed(f"{self.address} gave no answer in {self._timeout} s.") from failure
+            raise ConnectionFailed(f"{self.address} gave no answer in {self.timeout} s.") from failure
         elif last:
-            raise ConnectionFailed(
-                f"No Sonant server answers at {self.address} ({str(failure) or type(failure).__name__}). "
-                "Start one with `sonant serve`, or check the address."
-            ) from failure
+            raise self.no_answer(failure) from failure
         else:
             wait = min(FIRST_BACKOFF_SECONDS * 2**attempt, LONGEST_WAIT_SECONDS)
         return wait * random.uniform(1.0, 1.25)  # clients refused together should not return together
 
+    def no_answer(self, failure: Exception) -> ConnectionFailed:
+        return ConnectionFailed(
+            f"No Sonant server answers at {self.address} ({str(failure) or type(failure).__name__}). "
+            "Start one with `sonant serve`, or check the address."
+        )
+
     @contextmanager
-    def reading(self) -> Iterator[None]:
+    def reading(self, broken: tuple[type[Exception], ...] = (httpx.RequestError,)) -> Iterator[None]:
         """Names the failures that can come once an answer has begun."""
         try:
             yield
-        except httpx.RequestError as error:
+        except SonantError:
+            raise
+        except broken as error:
             raise StreamInterrupted(f"The answer from {self.address} broke off before its end.") from error
         except (ValueError, LookupError, TypeError, wave.Error) as error:
             raise ServerError(f"What answers at {self.address} does not speak Sonant's protocol.") from error
@@ -125,8 +144,8 @@ def _parse_url(text: str) -> httpx.URL:
     return url
 
 
-def _given(fields: Mapping[str, Any] | None) -> dict[str, Any] | None:
+def given(fields: Mapping[str, Any] | None) -> dict[str, Any] | None:
     if fields is None:
         return None
-    given = {name: value for name, value in fields.items() if value is not None}
-    return {name: value.item() if isinstance(value, np.generic) else value for name, value in given.items()}
+    present = {name: value for name, value in fields.items() if value is not None}
+    return {name: value.item() if isinstance(value, np.generic) else value for name, value in present.items()}

@@ -53,7 +53,7 @@ class Lines(Reader[T]):
     def __init__(
         self, parse: Callable[[dict[str, Any]], T], is_last: Callable[[dict[str, Any]], bool] | None = None
     ) -> None:
-        self._parse = parse
+        self.parse = parse
         self._is_last = is_last
         self._complete = is_last is None
         self._unfinished = bytearray()
@@ -69,7 +69,7 @@ class Lines(Reader[T]):
             if self._is_last and self._is_last(line):
                 self._complete = True
             else:
-                yield self._parse(line)
+                yield self.parse(line)
         self._unfinished += rest
 
     def finish(self) -> Iterable[T]:

@@ -37,6 +37,8 @@ class Embedding(Result):
     duration: float
     embedding: Floats
     windows: list[Window]
+    lost_seconds: float = 0.0
+    """Damaged audio that silence stands in for."""
 
 
 class Model(Result):
@@ -112,7 +114,12 @@ class Health(Result):
     preparing: list[Preparation] = []
 
 
-class Word(Result):
+class Reading(Result):
+    phonemes: str
+    spoken: str = ""
+
+
+class WordTime(Result):
     """A word as it was written. `offset` is its index in the text."""
 
     word: str
@@ -126,7 +133,11 @@ class Chunk(Result):
 
     samples: Floats
     sample_rate: int
-    words: list[Word]
+    words: list[WordTime]
+
+    @property
+    def duration(self) -> float:
+        return len(self.samples) / self.sample_rate
 
 
 @dataclass(frozen=True)
@@ -168,7 +179,7 @@ def from_pcm(data: bytes) -> NDArray[np.float32]:
 
 
 def format_named(name: str) -> str:
-    return {"ogg": "opus", "raw": "pcm"}.get(name.lower(), name.lower())
+    return {"ogg": "opus", "raw": "pcm", "ulaw": "mulaw"}.get(name.lower(), name.lower())
 
 
 def format_of(path: Path, default: str) -> str:

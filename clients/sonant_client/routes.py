@@ -22,6 +22,7 @@ from sonant_client.results import (
     Health,
     Hit,
     Model,
+    Reading,
     Result,
     Sound,
     Voice,
@@ -30,31 +31,39 @@ from sonant_client.results import (
     format_of,
     from_pcm,
 )
-from sonant_client.uploads import Audio
+from sonant_client.texts import Text
+from sonant_client.uploads import Audio, sample_rate_of
 
+T = TypeVar("T")
 R = TypeVar("R", bound=Result)
 
 SPEECH_RATE = 24_000
+TELEPHONE_RATE = 8_000
 _NDJSON = {"Accept": "application/x-ndjson"}
 
 
-class SpeechOptions(TypedDict, total=False):
+class ReadingOptions(TypedDict, total=False):
     voice: str | None
-    speed: float | None
     language: str | None
+    lexicon: Mapping[str, str] | None
+
+
+class SpeechOptions(ReadingOptions, total=False):
+    speed: float | None
     sample_rate: int | None
+    loudness: float | None
+    bitrate: int | None
     phonemes: str | None
 
 
-def embed(audio: Audio, *, hop: float | None = None) -> Call[Embedding]:
+def embed(audio: Audio, *, hop: float | None = None, channel: int | None = None) -> Call[Embedding]:
     """The vector of a recording, and of each 10-second window. A window starts every `hop` seconds."""
-    return Call("POST", "/embed", Whole(Embedding.model_validate_json), {"hop": hop}, audio)
+    return _upload("/embed", Whole(Embedding.model_validate_json), audio, hop=hop, channel=channel)
 
 
-def stream_windows(audio: Audio, *, hop: float | None = None) -> Call[Window]:
+def stream_windows(audio: Audio, *, hop: float | None = None, channel: int | None = None) -> Call[Window]:
     """Each window of a recording, as soon as it is computed."""
-    reader = Lines(Window.model_validate, is_last=lambda line: "duration" in line)
-    return Call("POST", "/embed", reader, {"hop": hop}, audio, headers=_NDJSON)
+    return _upload("/embed", _lines_of(Window), audio, hop=hop, channel=channel)
 
 
 def embed_text(texts: str | Iterable[str]) -> Call[NDArray[np.float32]]:
@@ -68,11 +77,18 @@ def embed_text(texts: str | Iterable[str]) -> Call[NDArray[np.float32]]:
 
 
 def classify(
-    audio: Audio, labels: Iterable[str], *, hop: float | None = None, template: str | None = None
+    audio: Audio,
+    labels: Iterable[str] | None = None,
+    *,
+    hop: float | None = None,
+    template: str | None = None,
+    channel: int | None = None,
 ) -> Call[Classification]:
     """The probability of each label, for the whole recording and for each window."""
-    fields = {"labels": _listed(labels), "hop": hop, "template": template}
-    return Call("POST", "/classify", Whole(Classification.model_validate_json), fields, audio)
+    reader = Whole(Classification.model_validate_json)
+    return _upload(
+        "/classify", reader, audio, labels=_labels(labels), hop=hop, template=template, channel=channel
+    )
 
 
 def search(text: str, *, limit: int | None = None) -> Call[list[Hit]]:
@@ -82,7 +98,7 @@ def search(text: str, *, limit: int | None = None) -> Call[list[Hit]]:
 
 def search_like(audio: Audio, *, limit: int | None = None) -> Call[list[Hit]]:
     """The places in the server's index that sound most like an example."""
-    return Call("POST", "/search", _list_of(Hit, "hits"), {"limit": limit}, audio)
+    return _upload("/search", _list_of(Hit, "hits"), audio, limit=limit)
 
 
 def hit_audio(hit: Hit) -> Call[Sound]:
@@ -92,15 +108,20 @@ def hit_audio(hit: Hit) -> Call[Sound]:
 
 
 def synthesize(
-    text: str | None = None, *, format: str = "wav", **options: Unpack[SpeechOptions]
+    text: Text | None = None, *, format: str = "wav", **options: Unpack[SpeechOptions]
 ) -> Call[Sound]:
     """Speech for a text, or for `phonemes`, once it is all made."""
-    reader = Whole(lambda data: Sound(data, format_named(format), options.get("sample_rate") or SPEECH_RATE))
-    return Call("POST", "/synthesize", reader, {"text": text, "format": format, "stream": False, **options})
+    name = format_named(format)
+    # A `Sound` states its rate, so the server is not left to choose one.
+    rate = options.get("sample_rate") or (TELEPHONE_RATE if name in ("mulaw", "alaw") else SPEECH_RATE)
+    if name == "mp3" and not options.get("sample_rate") and (options.get("bitrate") or 0) > 160:
+        rate = 44_100
+    fields = {"format": format, "stream": False, **options, "sample_rate": rate}
+    return Call("POST", "/synthesize", Whole(lambda data: Sound(data, name, rate)), fields, text=text)
 
 
-def stream_speech(text: str | None = None, **options: Unpack[SpeechOptions]) -> Call[Chunk]:
-    """Speech as it is made: samples, with the times of their words."""
+def stream_speech(text: Text | None = None, **options: Unpack[SpeechOptions]) -> Call[Chunk]:
+    """Speech as it is made: samples, with the times of their words. `text` may still be arriving."""
 
     def parse(line: dict[str, Any]) -> Chunk:
         samples = from_pcm(base64.b64decode(line["audio"]))
@@ -108,31 +129,34 @@ def stream_speech(text: str | None = None, **options: Unpack[SpeechOptions]) -> 
             samples=samples, sample_rate=options.get("sample_rate") or SPEECH_RATE, words=line["words"]
         )
 
-    return Call(
-        "POST", "/synthesize", Lines(parse), {"text": text, "format": "pcm", **options}, headers=_NDJSON
-    )
+    return Call("POST", "/synthesize", Lines(parse), {"format": "pcm", **options}, text=text, headers=_NDJSON)
 
 
 def stream_audio(
-    text: str | None = None, *, format: str = "mp3", **options: Unpack[SpeechOptions]
+    text: Text | None = None, *, format: str = "mp3", **options: Unpack[SpeechOptions]
 ) -> Call[bytes]:
-    """The bytes of one audio file, as the speech is made."""
-    return Call("POST", "/synthesize", Raw(), {"text": text, "format": format, "stream": True, **options})
+    """The bytes of one audio file, as the speech is made. `text` may still be arriving."""
+    return Call("POST", "/synthesize", Raw(), {"format": format, "stream": True, **options}, text=text)
 
 
 def save_speech(
-    text: str | None, path: str | os.PathLike[str], **options: Unpack[SpeechOptions]
+    text: Text | None, path: str | os.PathLike[str], **options: Unpack[SpeechOptions]
 ) -> Call[Path]:
     """Writes speech of any length in the format that `path` names. A failure leaves `path` as it was."""
     path = Path(path).expanduser()
-    fields = {"text": text, "format": format_of(path, "wav"), "stream": False, **options}
-    return Call("POST", "/synthesize", ToFile(path), fields)
+    fields = {"format": format_of(path, "wav"), "stream": False, **options}
+    return Call("POST", "/synthesize", ToFile(path), fields, text=text)
 
 
-def phonemize(text: str, *, voice: str | None = None, language: str | None = None) -> Call[str]:
+def read(text: str, **options: Unpack[ReadingOptions]) -> Call[Reading]:
+    """The plain words and the phonemes that `synthesize` would say."""
+    return Call("POST", "/phonemize", Whole(Reading.model_validate_json), options, text=text)
+
+
+def phonemize(text: str, **options: Unpack[ReadingOptions]) -> Call[str]:
     """The phonemes that `synthesize` would say."""
-    reader = Whole(lambda data: str(json.loads(data)["phonemes"]))
-    return Call("POST", "/phonemize", reader, {"text": text, "voice": voice, "language": language})
+    reader = Whole(lambda data: Reading.model_validate_json(data).phonemes)
+    return Call("POST", "/phonemize", reader, options, text=text)
 
 
 def voices() -> Call[list[Voice]]:
@@ -167,6 +191,24 @@ def health() -> Call[Health]:
 def metrics() -> Call[str]:
     """The server's metrics, in Prometheus's text format."""
     return Call("GET", "/metrics", Whole(bytes.decode))
+
+
+def _upload(path: str, reader: Reader[T], audio: Audio, **fields: object) -> Call[T]:
+    fields["sample_rate"] = sample_rate_of(audio)
+    headers = _NDJSON if isinstance(reader, Lines) else {}
+    return Call("POST", path, reader, fields, [("file", audio)], headers=headers)
+
+
+def _lines_of(kind: type[R]) -> Reader[R]:
+    """The stream ends with a line for the whole recording."""
+    return Lines(kind.model_validate, is_last=lambda line: "duration" in line)
+
+
+def _labels(labels: Iterable[str] | None) -> list[str] | None:
+    """A form cannot tell an empty list from none, which means the built-in vocabulary."""
+    if labels is not None and not (labels := _listed(labels)):
+        raise InvalidRequest("The list of labels is empty. Give some, or None for the built-in ones.")
+    return labels
 
 
 def _listed(texts: str | Iterable[str]) -> list[str]:

@@ -1,13 +1,15 @@
-"""Running the application under uvicorn."""
+"""Running the service: HTTP under uvicorn and, if it is asked for, Wyoming beside it."""
 
+import asyncio
 import logging
 import socket
+from contextlib import ExitStack
 from dataclasses import replace
+from importlib.util import find_spec
 
 import uvicorn
-from fastapi import FastAPI
 
-from sonant import __version__
+from sonant import __version__, limits
 from sonant.errors import Unavailable
 from sonant.failures import log
 from sonant.http.app import create_app
@@ -26,36 +28,57 @@ def run(settings: Settings) -> None:
     log.setLevel(logging.INFO)
     logging.getLogger("sonant_models").setLevel(logging.INFO)
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # it quotes what the client sent
+    if settings.wyoming and not find_spec("wyoming"):
+        raise Unavailable("--wyoming needs the extra of that name. Install Sonant as '.[wyoming]'.")
 
-    with _bind(settings.host, settings.port) as listener:
-        address, port = listener.getsockname()[:2]
+    with ExitStack() as stack:
+        http = stack.enter_context(_bind(settings.host, settings.port, "--host or --port"))
+        wyoming = (
+            stack.enter_context(_bind(*settings.wyoming_address, "--wyoming")) if settings.wyoming else None
+        )
+        address, port = http.getsockname()[:2]
         key = settings.api_key if is_loopback(address) else api_key(settings)
         service = Service(replace(settings, host=address, port=port, api_key=key))
-        app = create_app(service)
+        server = uvicorn.Server(http_config(service))
         service.preload()
-        listener.listen()
-        host = f"[{address}]" if ":" in address else address
-        log.info("Sonant %s on %s is at http://%s:%d", __version__, service.store.backend, host, port)
+        if wyoming:
+            wyoming.listen()
+            log.info("Wyoming, which has no key, is at tcp://%s", _address_of(wyoming))
+        http.listen()
+        log.info("Sonant %s on %s is at http://%s", __version__, service.store.backend, _address_of(http))
         if key:
             log.info("Requests need the API key, which `sonant key` shows.")
-        _serve(app, listener, settings.shutdown_seconds)
+        asyncio.run(_serve(service, server, http, wyoming))
 
 
-def _serve(app: FastAPI, listener: socket.socket, shutdown_seconds: int) -> None:
-    config = uvicorn.Config(
-        app,
+def http_config(service: Service) -> uvicorn.Config:
+    return uvicorn.Config(
+        create_app(service),
         lifespan="off",
-        ws="none",
+        ws="websockets-sansio",
+        ws_max_size=limits.MAX_JSON_BYTES,
+        ws_per_message_deflate=False,
+        ws_ping_timeout=None,  # a client that reads at the pace of playback answers late
         log_config=None,
         access_log=False,
         server_header=False,
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
-        timeout_graceful_shutdown=shutdown_seconds,
+        timeout_graceful_shutdown=service.settings.shutdown_seconds,
     )
-    uvicorn.Server(config).run([listener])
 
 
-def _bind(host: str, port: int) -> socket.socket:
+async def _serve(
+    service: Service, server: uvicorn.Server, http: socket.socket, wyoming: socket.socket | None
+) -> None:
+    with ExitStack() as stack:
+        if wyoming:
+            from sonant.wyoming_server import start_server
+
+            stack.callback((await start_server(service, wyoming)).close)
+        await server.serve([http])
+
+
+def _bind(host: str, port: int, flags: str) -> socket.socket:
     """Bound before the models load, so that a busy port is reported at once."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     # asyncio turns off Nagle's delay only for sockets that name their protocol.
@@ -65,6 +88,12 @@ def _bind(host: str, port: int) -> socket.socket:
         listener.bind((host.strip("[]"), port))
     except OSError as error:
         listener.close()
-        cure = "Choose another with --host or --port."
-        raise Unavailable(f"Cannot listen on {host}:{port}: {error.strerror}. {cure}") from None
+        raise Unavailable(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another with {flags}."
+        ) from None
     return listener
+
+
+def _address_of(listener: socket.socket) -> str:
+    address, port = listener.getsockname()[:2]
+    return f"[{address}]:{port}" if ":" in address else f"{address}:{port}"

@@ -4,18 +4,15 @@ This is a plain dataclass because every command imports it, and pydantic would a
 """
 
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import platformdirs
 
 from sonant.errors import InvalidInput
-
-if TYPE_CHECKING:
-    from sonant_models import ModelStore
 
 JOBS = ("speech", "sound")
 
@@ -48,6 +45,8 @@ class Settings:
     """What cannot be rebuilt, and so is kept out of the cache: saved voices and the API key."""
     voices_dir: Path | None = _setting("VOICES_DIR", _path)
     lexicon: Path | None = _setting("LEXICON", _path)
+    alias: tuple[str, ...] = _setting("ALIAS", split_list, ())
+    """Each is NAME=VOICE: the name then stands for that voice or blend."""
     backend: str = _setting("BACKEND", str.lower, "auto")
     precision: str | None = _setting("PRECISION", str.lower)
     """None is the back end's own."""
@@ -56,6 +55,8 @@ class Settings:
 
     host: str = _setting("HOST", str, "127.0.0.1")
     port: int = _setting("PORT", int, 8000)
+    wyoming: str | None = _setting("WYOMING", str)
+    """[HOST:]PORT, at which to serve Home Assistant. The host is loopback unless it is given."""
     api_key: str | None = _setting("API_KEY", str, secret=True)
     index: Path | None = _setting("INDEX", _path)
     preload: tuple[str, ...] = _setting("PRELOAD", split_list, ())
@@ -82,15 +83,24 @@ class Settings:
         for name, floor in least.items():
             if (value := getattr(self, name)) is not None and value < floor:
                 raise InvalidInput(f"The setting {name} must be {floor} or more, not {value}.")
+        for alias in self.alias:
+            if not re.fullmatch(r"(?a)[^\W_][\w-]{0,63}=.+", alias):
+                raise InvalidInput(f"An alias is NAME=VOICE, such as alloy=ef_dora, not {alias!r}.")
+        if self.wyoming and not (
+            re.fullmatch(r"(.+:)?\d{1,5}", self.wyoming) and self.wyoming_address[1] <= 65535
+        ):
+            raise InvalidInput(f"Wyoming's address is [HOST:]PORT, such as 10200, not {self.wyoming!r}.")
+
+    @property
+    def aliases(self) -> dict[str, str]:
+        return {name.lower(): voice for name, _, voice in (alias.partition("=") for alias in self.alias)}
+
+    @property
+    def wyoming_address(self) -> tuple[str, int]:
+        host, _, port = str(self.wyoming).removeprefix("tcp://").rpartition(":")
+        return host or "127.0.0.1", int(port)
 
     @classmethod
     def from_flags(cls, **flags: Any) -> Self:
         """Settings in which a flag that was not given, and so is None, leaves the variable in force."""
         return cls(**{name: value for name, value in flags.items() if value is not None})
-
-    @cached_property
-    def store(self) -> "ModelStore":
-        """The model store, shared by all that use these settings. Opening it sets the thread count."""
-        from sonant.store import open_store
-
-        return open_store(self)

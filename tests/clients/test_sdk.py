@@ -1,6 +1,7 @@
 """Both clients against a real server. Expected values come from plain HTTP calls and from libsndfile."""
 
 import asyncio
+import dataclasses
 import gzip
 import inspect
 import io
@@ -13,6 +14,9 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
+import sonant_client
+from sonant import index, sound, speech
+from sonant.speech.synthesizer import SpeechOptions
 from sonant_client import AsyncClient, AuthenticationError, Client, InvalidRequest, routes
 from sonant_client.uploads import open_audio
 
@@ -158,6 +162,22 @@ def test_saved_speech_has_the_format_of_its_name_and_a_failure_keeps_the_old_fil
     assert list(tmp_path.iterdir()) == [path]
     assert soundfile.info(path).format == "FLAC"
     np.testing.assert_array_equal(soundfile.read(path)[0], hello)
+
+
+def test_a_requests_lexicon_changes_its_reading_and_no_others(client):
+    reading = client.read("Ask Siobhan.", lexicon={"Siobhan": "my friend"})
+    assert (reading.spoken, reading.phonemes) == ("Ask my friend.", client.phonemize("Ask my friend."))
+    assert client.read("Ask Siobhan.").spoken == "Ask Siobhan."
+
+
+def test_results_and_options_have_the_librarys_names():
+    for library in (sound, speech, index):
+        for name in set(library.__all__) & set(sonant_client.__all__):
+            theirs = {field.name for field in dataclasses.fields(getattr(library, name))}
+            ours = set(getattr(sonant_client, name).model_fields)
+            assert ours ^ theirs <= {"model", "caption", "ends_sentence"}, name
+    ours = routes.SpeechOptions.__annotations__.keys()
+    assert ours - {"bitrate", "phonemes"} == SpeechOptions.__annotations__.keys()
 
 
 def test_lists_and_status(client, locked_server):

@@ -1,6 +1,7 @@
 """`sonant` as it is shipped: what it declares, how its parts depend on each other, and that it installs."""
 
 import ast
+import graphlib
 import json
 import os
 import re
@@ -8,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from collections import defaultdict
 from dataclasses import fields
 from importlib.metadata import packages_distributions
 from pathlib import Path
@@ -22,7 +24,8 @@ from sonant import Settings
 ROOT = Path(__file__).resolve().parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 # Lowest first. A module may import only from its own layer and those before it.
-LAYERS = ["milrun", "sonant_models", "sonant", "sonant.http", "sonant.cli", "sonant.__main__"]
+LAYERS = ["milrun", "sonant_models", "sonant", "sonant.serving", "sonant.http", "sonant.wyoming_server"]
+LAYERS += ["sonant.server", "sonant.cli", "sonant.__main__"]
 
 
 def imports():
@@ -43,6 +46,19 @@ def layer(module):
 
 def test_imports_point_down():
     assert [(module, name) for module, name in imports() if layer(name) > layer(module)] == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    pairs = list(imports())
+    modules = {module for module, _ in pairs}
+    graph = defaultdict(set)
+    for module, name in pairs:
+        parent = name.rpartition(".")[0]
+        homes = [home for home in (name, f"{name}.__init__", parent, f"{parent}.__init__") if home in modules]
+        # The package's own front door is lazy, and gives its version to all.
+        graph[module].update({*homes[:1]} - {module, "sonant.__init__"})
+    assert "sonant.speech.formats" in graph["sonant.speech.results"]
+    graphlib.TopologicalSorter(graph).prepare()
 
 
 def test_every_import_is_declared_and_pinned():

@@ -8,15 +8,17 @@ from pathlib import Path
 
 import httpx
 import pytest
+from websockets.sync.client import connect
 
 PAGE = Path(__file__).resolve().parents[2] / "docs" / "operations.md"
+KEY = {"Authorization": "Bearer open-sesame"}
 BOOK = {"text": "Hi. " * 5000, "format": "pcm"}
 
 
 @pytest.fixture
 def proxied(program, start_server, tmp_path):
     nginx = program("nginx")
-    replicas = [start_server(), start_server()]
+    replicas = [start_server(api_key="open-sesame") for _ in range(2)]
     block = re.search(r"```nginx\n(.*?)```", PAGE.read_text(), re.DOTALL)[1]
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -30,7 +32,9 @@ def proxied(program, start_server, tmp_path):
     patient = httpx.HTTPTransport(retries=7)  # until nginx listens
     with (
         subprocess.Popen([nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]) as process,
-        httpx.Client(base_url=f"http://127.0.0.1:{port}", transport=patient, timeout=300) as http,
+        httpx.Client(
+            base_url=f"http://127.0.0.1:{port}", transport=patient, timeout=300, headers=KEY
+        ) as http,
     ):
         yield http, replicas
         process.kill()
@@ -38,6 +42,13 @@ def proxied(program, start_server, tmp_path):
 
 def test_streams_stay_streams_and_a_lost_replica_is_an_error_then_passed_over(proxied):
     http, replicas = proxied
+    assert http.get("/health").status_code == 200
+    with connect(
+        f"ws://{http.base_url.netloc.decode()}/synthesize", additional_headers=KEY, proxy=None
+    ) as live:
+        live.send('{"end": true, "format": "pcm"}')
+        assert "audio" in live.recv(300)
+        assert json.loads(live.recv(300)) == {"done": True}
     headers = {"Accept": "application/x-ndjson", "Origin": str(http.base_url).rstrip("/")}
     with http.stream("POST", "/synthesize", json=BOOK, headers=headers) as reply:
         lines = reply.iter_lines()

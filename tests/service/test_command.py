@@ -1,5 +1,6 @@
 """What every command shares, with the settings and the atomic write beneath them."""
 
+import re
 import signal
 import stat
 import subprocess
@@ -15,7 +16,7 @@ from sonant import InvalidInput, Settings
 from sonant.cli.output import printable
 from sonant.files import atomic_write
 
-COMMANDS = ["serve", "say", "embed", "search", "classify", "voices", "models", "doctor", "key"]
+COMMANDS = ["serve", "say", "phonemize", "embed", "search", "classify", "voices", "models", "doctor", "key"]
 HEAVY = {"numpy", "numba", "av", "fastapi", "pydantic", "coremltools", "pyarrow", "huggingface_hub", "rich"}
 
 
@@ -32,6 +33,7 @@ def test_each_help_has_an_example(cli, command):
     usage, _, rest = cli(command, "--help").stdout.decode().partition("\n")
     assert usage.startswith(f"Usage: sonant {command}")
     assert f"sonant {command}" in rest
+    assert not re.search(r"<(list|str|int|float|path)", rest)
 
 
 def test_version(cli):

@@ -1,5 +1,6 @@
 """What a server does and refuses by default, and what settings allow."""
 
+import socket
 import stat
 from concurrent.futures import ThreadPoolExecutor
 
@@ -64,6 +65,12 @@ def test_a_forwarded_request_needs_a_server_with_a_key(server, configured, heade
     assert reply.status_code == 403
     assert "SONANT_API_KEY" in reply.json()["error"]["message"]
     assert configured.http.get("/voices", headers={header: "192.0.2.1"}).status_code == 200
+
+
+def test_a_proxy_that_adds_no_header_is_known_by_its_old_protocol(server):
+    with socket.create_connection(("127.0.0.1", server.http.base_url.port), 60) as connection:
+        connection.sendall(b"GET /voices HTTP/1.0\r\nHost: 127.0.0.1\r\n\r\n")
+        assert connection.recv(12) == b"HTTP/1.1 403"
 
 
 def test_its_own_page_is_served_and_a_needless_key_is_ignored(server):

@@ -15,13 +15,14 @@ import pytest
 import uvicorn
 from fastapi import Request
 
-from milrun import ModelError
+from milrun import EngineError, ModelError
 from sonant import InvalidInput, Settings
 from sonant.http.app import create_app
 from sonant.http.dependencies import RequestTurns
 from sonant.http.streams import ndjson_response, stream_response, wants_ndjson
 from sonant.serving.scheduler import Account, Scheduler
 from sonant.serving.service import Service
+from sonant_models import StoreError
 
 PATIENCE_SECONDS = 60
 
@@ -72,6 +73,10 @@ def add_paced_routes(app, rig):
     async def _(turns: RequestTurns, text: str):
         await turns.run(int, text)
 
+    @app.get("/kernel-fault")
+    async def _():
+        raise EngineError("conv failed.") from IndexError("my-secret")
+
     @app.get("/damaged-model")
     async def _():
         raise ModelError("/Users/ann/clap.mlpackage has no weights.")
@@ -84,7 +89,8 @@ def start():
 
         def serve(**settings):
             rig = SimpleNamespace(gate=threading.Event(), closed=threading.Event(), order=[])
-            app = create_app(Service(Settings(workers=1, **settings)))
+            rig.service = Service(Settings(workers=1, **settings))
+            app = create_app(rig.service)
             add_paced_routes(app, rig)
             listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
             server = uvicorn.Server(uvicorn.Config(app, lifespan="off", log_config=None, access_log=False))
@@ -207,6 +213,37 @@ def test_a_bug_shows_the_client_no_traceback_and_the_log_no_user_text(start, cap
     logged = "\n".join(record.getMessage() for record in caplog.records if record.name == "sonant")
     assert f"{reply.headers['x-request-id']} failed with ValueError" in logged
     assert "my-secret" not in logged
+
+
+def test_a_fault_in_a_kernel_is_ours_and_its_cause_is_logged(start, caplog):
+    assert start().http.get("/kernel-fault").status_code == 500
+    (logged,) = (record.getMessage() for record in caplog.records if record.name == "sonant")
+    assert "EngineError: conv failed." in logged
+    assert "caused by IndexError" in logged
+    assert "my-secret" not in logged
+
+
+@pytest.mark.parametrize(
+    ("path", "body"), [("/synthesize", {"text": "Hi."}), ("/embed/text", {"texts": ["a"]})]
+)
+def test_a_download_holds_no_worker_and_its_failure_reaches_all_who_wait(
+    start, tmp_path, monkeypatch, path, body
+):
+    rig, downloads, ending = start(home=tmp_path), [], threading.Event()
+
+    def slow_download(model):
+        downloads.append(model)
+        assert ending.wait(PATIENCE_SECONDS)
+        raise StoreError("The hub is away.")
+
+    monkeypatch.setattr(rig.service.store, "prepare", slow_download)
+    rig.gate.set()
+    waiting = [rig.background(rig.http.post, path, json=body) for _ in range(2)]
+    rig.shows("sonant_open_requests 2.0")
+    assert rig.http.get("/gated?name=a").json() == ["a"]
+    ending.set()
+    assert [reply.result().json()["error"]["message"] for reply in waiting] == ["The hub is away."] * 2
+    assert len(downloads) == 1
 
 
 def test_a_damaged_model_keeps_its_path_for_the_log(start, caplog):

@@ -9,6 +9,13 @@ import soundfile
 import loopback
 
 
+def test_phonemize_prints_the_plain_words_then_the_phonemes(cli, tmp_path):
+    (tmp_path / "words.tsv").write_text("Lee\t/lˈA/\n")
+    done = cli("phonemize", "Dr. Lee paid $4.", "--lexicon", tmp_path / "words.tsv")
+    spoken, phonemes = done.stdout.decode().splitlines()
+    assert (spoken.lower(), phonemes.split()[1]) == ("doctor lee paid four dollars.", "lˈA")
+
+
 def test_a_file_as_windows_saves_it_gives_the_same_speech_and_subtitles(cli, hello, tmp_path):
     (tmp_path / "in.txt").write_bytes("Hello\r\nthere.\r\n".encode("utf-16"))
     result = cli("say", "--file", "in.txt", "-o", "out.wav", "--subtitles", "out.srt", cwd=tmp_path)

@@ -5,7 +5,7 @@ import pytest
 
 from sonant import InvalidInput, LimitExceeded
 from sonant.speech import joins
-from sonant.speech import synthesizer as module
+from sonant.speech import speaker as module
 
 STORY = "When the last train had gone, she paid $4.50 for tea. [pause:1s] “Too much,” he said."
 SENTENCE = "The train had already left."

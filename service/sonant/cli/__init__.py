@@ -9,7 +9,8 @@ from typing import Annotated
 import typer
 
 from sonant import __version__
-from sonant.cli import classify, doctor, embed, index, models, say, search, serve, voices
+from sonant.cli import classify, doctor, embed, index, models, phonemize, say, search, serve, voices
+from sonant.cli.help import use_plain_help
 from sonant.cli.output import describe, examples, warn
 
 app = typer.Typer(
@@ -21,6 +22,7 @@ app = typer.Typer(
 )
 app.command()(serve.serve)
 app.command()(say.say)
+app.command()(phonemize.phonemize)
 app.command()(embed.embed)
 app.command()(search.search)
 app.command()(index.index)
@@ -29,6 +31,7 @@ app.add_typer(voices.app, name="voices")
 app.add_typer(models.app, name="models")
 app.command()(doctor.doctor)
 app.command()(serve.key)
+use_plain_help(app)
 
 
 def _show_version(wanted: bool) -> None:

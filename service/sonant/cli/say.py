@@ -8,9 +8,18 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from sonant.cli.output import progress
+from sonant.cli.text_input import (
+    STANDARD_STREAM,
+    FileOption,
+    LanguageOption,
+    LexiconOption,
+    TextArguments,
+    VoiceOption,
+    read_text,
+)
 from sonant.errors import InvalidInput
 from sonant.files import atomic_write
 
@@ -18,21 +27,18 @@ if TYPE_CHECKING:
     from sonant.speech import Chunk, WordTime
     from sonant.speech.formats import Encoding
 
-STANDARD_STREAM = Path("-")
-
 
 def say(
-    text: Annotated[list[str] | None, Argument(help="What to say. By default, standard input.")] = None,
-    file: Annotated[Path | None, Option("--file", "-f", help="Read the text from a file.")] = None,
+    text: TextArguments = None,
+    file: FileOption = None,
     output: Annotated[
         Path | None,
         Option("--output", "-o", help="Write a file, or - for standard output. By default, play."),
     ] = None,
-    voice: Annotated[
-        str, Option("--voice", "-v", help="A name or a blend; see `sonant voices`.")
-    ] = "default",
+    voice: VoiceOption = "default",
     speed: Annotated[float, Option("--speed", "-s", help="From 0.25 to 4.")] = 1.0,
-    language: Annotated[str | None, Option(help="A tag such as en-gb. By default, the voice's own.")] = None,
+    language: LanguageOption = None,
+    loudness: Annotated[float | None, Option(help="In LUFS (-20).")] = None,
     audio_format: Annotated[
         str | None,
         Option("--format", help="wav, pcm, flac, mp3, opus, aac, mulaw or alaw (the output's suffix)."),
@@ -40,7 +46,7 @@ def say(
     sample_rate: Annotated[int | None, Option(help="In Hz (24000).")] = None,
     bitrate: Annotated[int | None, Option(help="In kbit/s, for mp3, opus and aac.")] = None,
     subtitles: Annotated[Path | None, Option(help="Also write an .srt or .vtt file.")] = None,
-    lexicon: Annotated[Path | None, Option(help="A file of words and their phonemes.")] = None,
+    lexicon: LexiconOption = None,
     phonemes: Annotated[bool, Option("--phonemes", help="The input is phonemes, not text.")] = False,
 ) -> None:
     """Speak text.
@@ -50,6 +56,7 @@ def say(
       sonant say "Hello."
       sonant say "Hello." -o hello.wav --voice onyx --speed 1.2
       sonant say --file book.txt -o book.mp3 --subtitles book.srt
+      llm "Tell me a story." | sonant say
     """
     from sonant.settings import Settings
     from sonant.speech import Synthesizer
@@ -59,18 +66,19 @@ def say(
     _check_distinct([file, lexicon], [output, subtitles])
     encoding = Encoding.named(audio_format or format_of(output or STANDARD_STREAM), sample_rate, bitrate)
     subtitle_format = subtitle_format_of(subtitles) if subtitles else ""
-    source = _read(text, file)
+    source = read_text(text, file)
     chunks = Synthesizer(Settings.from_flags(lexicon=lexicon)).stream(
         None if phonemes else source,
-        phonemes=source if phonemes else None,
+        phonemes="".join(source) if phonemes else None,
         voice=voice,
         speed=speed,
         language=language,
+        loudness=loudness,
         sample_rate=encoding.sample_rate,
     )
     with (
         closing(_deliver(chunks, output, encoding)) as spoken,
-        closing(_with_progress(spoken, len(source))) as words,
+        closing(_with_progress(spoken, len(source) if isinstance(source, str) else None)) as words,
     ):
         if subtitles:
             with atomic_write(subtitles) as cue_file:
@@ -87,20 +95,6 @@ def _check_distinct(inputs: list[Path | None], outputs: list[Path | None]) -> No
                 f"{path} is named twice, and would be overwritten. Give each file its own name."
             )
         taken.add(path.resolve())
-
-
-def _read(text: list[str] | None, file: Path | None) -> str:
-    from sonant.speech.text import decode_text
-
-    if text and file:
-        raise InvalidInput("Give either text or --file, not both.")
-    if text and text != ["-"]:
-        return " ".join(text)
-    if file and file != STANDARD_STREAM:
-        return decode_text(file.read_bytes(), str(file))
-    if sys.stdin.isatty() and not (text or file):
-        raise InvalidInput('Nothing to say. Give text, as in: sonant say "Hello.", or --file, or pipe it in.')
-    return decode_text(sys.stdin.buffer.read(), "standard input")
 
 
 def _deliver(
@@ -128,7 +122,7 @@ def _deliver(
 
 
 def _with_progress(
-    spoken: Iterator[tuple["WordTime", ...]], characters: int
+    spoken: Iterator[tuple["WordTime", ...]], characters: int | None
 ) -> Generator["WordTime", None, None]:
     words = next(spoken)  # before the bar, since a first run shows the model's own
     done = 0

@@ -17,6 +17,12 @@ def serve(
         str | None, Option(help="Address to listen on (127.0.0.1). Any but loopback needs a key.")
     ] = None,
     port: Annotated[int | None, Option(help="Port to listen on (8000); 0 takes a free one.")] = None,
+    wyoming: Annotated[
+        str | None, Option(metavar="[HOST:]PORT", help="Also serve Home Assistant, with no key.")
+    ] = None,
+    alias: Annotated[
+        list[str] | None, Option(metavar="NAME=VOICE", help="Let a name stand for another voice.")
+    ] = None,
     index: Annotated[Path | None, Option(help="Index to search at /search.")] = None,
     preload: Annotated[
         list[str] | None, Option(help="Load speech, sound or both at start, not on first use.")
@@ -50,6 +56,8 @@ def serve(
     settings = Settings.from_flags(
         host=host,
         port=port,
+        wyoming=wyoming,
+        alias=_items(alias),
         index=index,
         preload=_items(preload),
         voices_dir=voices_dir,

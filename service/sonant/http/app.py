@@ -13,11 +13,20 @@ from sonant.http import playground
 from sonant.http.errors import ErrorBody, answer_error
 from sonant.http.guard import Guard, allowed_origins
 from sonant.http.request_log import RequestLog
-from sonant.http.routes import models, openai_embeddings, openai_speech, search, sound, speech, status
+from sonant.http.routes import (
+    models,
+    openai_embeddings,
+    openai_speech,
+    search,
+    sound,
+    speech,
+    speech_socket,
+    status,
+)
 from sonant.http.transfer_limits import TransferLimits
 from sonant.serving.service import Service
 
-ROUTES = (sound, search, speech, openai_speech, openai_embeddings, models, status, playground)
+ROUTES = (sound, search, speech, speech_socket, openai_speech, openai_embeddings, models, status, playground)
 # Open WebUI asks for the lists without its key.
 PUBLIC_PATHS = ("/health", "/openapi.json", "/v1/models", "/v1/audio/models", "/v1/audio/voices")
 

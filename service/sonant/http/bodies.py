@@ -49,10 +49,14 @@ class Upload:
     def parse(self, model: type[Model], lists: tuple[str, ...] = ()) -> Model:
         """The fields as `model`. Those named in `lists` may be repeated."""
         values = {name: given if name in lists else given[-1] for name, given in self.fields.items()}
-        try:
-            return model.model_validate(values)
-        except ValidationError as error:
-            raise RequestValidationError(error.errors()) from None
+        return validated(model, values)
+
+
+def validated(model: type[Model], values: object) -> Model:
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        raise RequestValidationError(error.errors()) from None
 
 
 def is_multipart(request: Request) -> bool:

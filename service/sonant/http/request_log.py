@@ -47,4 +47,5 @@ class RequestLog:
             # The route's pattern, never the URL, which is the user's text.
             route = getattr(scope.get("route"), "path", "-")
             status = int(state.status or CLIENT_LEFT)
-            count_request(state.request_id, scope.get("method", "GET"), route, status, state.started)
+            if status != HTTPStatus.SWITCHING_PROTOCOLS:  # a socket counts its own requests
+                count_request(state.request_id, scope.get("method", "GET"), route, status, state.started)

@@ -17,7 +17,6 @@ from sonant.speech.formats import FORMATS, Encoding
 from sonant.speech.results import encode_stream
 
 FILE_BLOCK_BYTES = 4 * limits.MIB
-MAX_NAME_CHARACTERS = 4096
 AUDIO_CONTENT: dict[str, Any] = {
     each.media_type: {"schema": {"type": "string", "format": "binary"}} for each in FORMATS.values()
 }

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from sonant.errors import Unavailable
 from sonant.serving import metrics
@@ -61,7 +61,7 @@ class Scheduler:
         finally:
             self._open -= 1
 
-    async def take_turn(self, piece: Callable[[], T], account: Account, left: asyncio.Future[object]) -> T:
+    async def take_turn(self, piece: Callable[[], T], account: Account, left: asyncio.Future[Any]) -> T:
         loop = asyncio.get_running_loop()
         granted: asyncio.Future[None] = loop.create_future()
         account.due = max(account.due, self._clock)

@@ -26,6 +26,7 @@ class Service:
         self._preparer = Preparer(self.store)
 
     def preload(self) -> None:
+        self.synthesizer.voices.check_aliases()
         if self.index is not None:
             self.index.check()
         if "speech" in self.settings.preload:

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterable, Iterator
-from contextlib import ExitStack
 from functools import partial
 from typing import ParamSpec, TypeVar
 
@@ -25,7 +24,7 @@ class Turns:
         self._leaving = leaving
         self._left: asyncio.Future[object] | None = None
         self._account = Account()
-        self._unfinished = ExitStack()
+        self._unfinished: list[Iterator[object]] = []
 
     async def wait_for(self, *models: str) -> None:
         """Have the models downloaded and built, if they are not. This holds no worker."""
@@ -46,6 +45,7 @@ class Turns:
         iterator = self.closing(pieces)
         while item := await self.run(_next, iterator):
             yield item[0]
+        self._unfinished.remove(iterator)
 
     async def collect(self, pieces: Iterable[T]) -> list[T]:
         return [piece async for piece in self.each(pieces)]
@@ -53,13 +53,14 @@ class Turns:
     def closing(self, pieces: Iterable[T]) -> Iterator[T]:
         """An iterator that is closed when the request ends, however it ends."""
         iterator = iter(pieces)
-        self._unfinished.callback(_close, iterator)
+        self._unfinished.append(iterator)
         return iterator
 
     def close(self) -> None:
         if self._left is not None:
             self._left.cancel()
-        self._unfinished.close()
+        while self._unfinished:
+            _close(self._unfinished.pop())
 
     def _watch(self) -> asyncio.Future[object]:
         if self._left is None:

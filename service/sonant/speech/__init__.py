@@ -1,6 +1,7 @@
-"""Speech: text becomes sentences of phonemes, then pieces, then chunks of audio with their word times."""
+"""Speech: text becomes parts, sentences of phonemes, pieces, then chunks of audio with word times."""
 
+from sonant.speech.reading import Reading
 from sonant.speech.results import Chunk, Speech, WordTime
 from sonant.speech.synthesizer import Synthesizer
 
-__all__ = ["Chunk", "Speech", "Synthesizer", "WordTime"]
+__all__ = ["Chunk", "Reading", "Speech", "Synthesizer", "WordTime"]

@@ -6,7 +6,7 @@ import av
 import av.filter
 import numpy as np
 
-from sonant.speech.results import Samples
+from sonant.speech.formats import Samples
 
 MIN_TEMPO, MAX_TEMPO = 0.5, 2.0  # one filter takes nothing slower, and skips samples when faster
 

@@ -2,61 +2,63 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sonant.speech import joins
 from sonant.speech.captions import Captions
-from sonant.speech.pieces import PUNCTUATION, Unit
-from sonant.speech.results import Chunk, Samples, WordTime
+from sonant.speech.formats import Samples
+from sonant.speech.loudness import Leveller
+from sonant.speech.pieces import PUNCTUATION
+from sonant.speech.results import Chunk, WordTime
+from sonant.speech.speaker import SpokenPiece
 
-# The model starts each sound a little before the frames that it gives to its phoneme.
-EARLY_SECONDS = 0.05
 MIN_WORD_SECONDS = 0.002
 
 
-@dataclass(frozen=True)
-class Take:
-    """A piece as it was spoken. `edges` has the second at which each phoneme starts, then the end."""
-
-    units: tuple[Unit, ...]
-    phonemes: str
-    samples: Samples
-    edges: NDArray[np.float64]
-
-
 class Timeline:
-    """The clock of one text's speech."""
+    """The clock of one speech."""
 
-    def __init__(self, text: str, sample_rate: int) -> None:
-        self._captions = Captions(text)
+    def __init__(self, sample_rate: int) -> None:
         self._sample_rate = sample_rate
         self._samples_so_far = 0
         self._word_start: float | None = None  # of a word that a cut has left unfinished
         self._last_end = 0.0
+        self._text, self._text_offset = "", 0
+        self._captions = Captions("")
+        self._space = ""
 
-    def add(self, take: Take) -> Chunk:
-        return self._chunk(take.samples, tuple(self._words(take)))
+    @property
+    def is_empty(self) -> bool:
+        return not self._samples_so_far
 
-    def add_silence(self, seconds: float) -> Chunk:
-        return self._chunk(joins.silence(seconds), ())
+    def continue_with(self, text: str) -> None:
+        """The words that come next are those of `text`, which follows the text before it."""
+        self._space = " " if self._text[-1:].isspace() else self._space
+        self._text_offset += len(self._text)
+        self._text, self._captions = text, Captions(text)
 
-    def _chunk(self, samples: Samples, words: tuple[WordTime, ...]) -> Chunk:
+    def add(self, piece: SpokenPiece, leveller: Leveller | None) -> Chunk:
+        samples = piece.samples
         if self._sample_rate != joins.RATE:
             import soxr
 
             # Chunks meet in silence, so each can be resampled alone.
             samples = soxr.resample(samples, joins.RATE, self._sample_rate)
+        return self._chunk(leveller.level(samples) if leveller else samples, tuple(self._words(piece)))
+
+    def add_silence(self, seconds: float) -> Chunk:
+        return self._chunk(np.zeros(round(seconds * self._sample_rate), np.float32), ())
+
+    def _chunk(self, samples: Samples, words: tuple[WordTime, ...]) -> Chunk:
         self._samples_so_far += len(samples)
         return Chunk(samples, self._sample_rate, words)
 
-    def _words(self, take: Take) -> Iterator[WordTime]:
+    def _words(self, piece: SpokenPiece) -> Iterator[WordTime]:
         now = self._samples_so_far / self._sample_rate
-        audible = joins.audible_seconds(take.samples)
-        edges = np.clip(take.edges, 0, len(take.samples) / joins.RATE)
-        for unit, run in zip(take.units, re.finditer(r"\S+", take.phonemes), strict=True):
+        audible = joins.audible_seconds(piece.samples)
+        edges = np.clip(piece.edges, 0, len(piece.samples) / joins.RATE)
+        for unit, run in zip(piece.units, re.finditer(r"\S+", piece.phonemes), strict=True):
             start, end = edges[run.start()], edges[run.start() + len(run[0].rstrip(PUNCTUATION))]
             # The last phoneme before a pause is given the pause's frames too.
             heard = audible[(audible >= start) & (audible < end)]
@@ -66,13 +68,13 @@ class Timeline:
                 self._word_start = max(round(now + float(start), 3), self._last_end)
             if unit.ends_word:
                 self._last_end = round(max(now + float(end), self._word_start + MIN_WORD_SECONDS), 3)
-                word = unit.word
+                word, caption = unit.word, self._captions.of(unit.word)
                 yield WordTime(
                     word.text,
                     self._word_start,
                     self._last_end,
-                    word.offset,
-                    self._captions.of(word),
+                    self._text_offset + word.offset,
+                    self._space + caption.lstrip() if self._space else caption,
                     unit.after.ends_sentence,
                 )
-                self._word_start = None
+                self._word_start, self._space = None, ""

@@ -5,8 +5,9 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +18,11 @@ from sonant.files import atomic_write
 from sonant.settings import Settings
 from sonant.speech import published_voices
 from sonant.speech.blends import parse_blend
+from sonant.speech.text import find_language
 from sonant.store import open_store
+from sonant_models.kokoro import Kokoro
 
 DEFAULT_VOICE = "default"
-STYLE_SHAPE = (510, 256)  # a row for each count of phonemes
 SAVED_FORMAT_VERSION = 1
 HOUSE_FILE = Path(__file__).with_name("house_voices.npz")
 
@@ -39,7 +41,7 @@ class Voice:
     name: str
     language: str
     source: str
-    """`house` (in the package), `saved`, `folder` (SONANT_VOICES_DIR) or `hub`."""
+    """`alias` (SONANT_ALIAS), `house` (in the package), `saved`, `folder` (SONANT_VOICES_DIR) or `hub`."""
     blend: str | None
     read: Callable[[], Style] = field(repr=False, compare=False)
 
@@ -54,6 +56,8 @@ class Voices:
         self._store = open_store(settings)
         self._folder = settings.voices_dir
         self._saved = settings.data_dir / "voices"
+        self._aliases = settings.aliases
+        self._without_aliases = Voices(replace(settings, alias=())) if self._aliases else self
         if self._folder and not self._folder.is_dir():
             raise InvalidInput(f"SONANT_VOICES_DIR names {self._folder}, which is not a folder.")
 
@@ -68,6 +72,18 @@ class Voices:
     def language_of(self, blend: str) -> str:
         """A blend has the language of its first voice."""
         return self._terms(blend)[0][0].language
+
+    def for_language(self, language: str) -> str:
+        """The name of the voice that speaks a language by default: the first that is installed for it."""
+        tag = find_language(language).tag
+        tags = (tag, tag.partition("-")[0])
+        native = (voice.name for wanted in tags for voice in self if voice.language.startswith(wanted))
+        published = (name for name in sorted(published_voices.NAMES) if name[0] == find_language(tag).letter)
+        return next(chain(native, published))
+
+    def check_aliases(self) -> None:
+        for name in self._aliases:
+            self.style(name)
 
     def save(self, name: str, blend: str, *, replace: bool = False) -> Path:
         """Keep a blend under a name. Its values are stored, so it does not depend on its parts staying."""
@@ -96,7 +112,7 @@ class Voices:
 
     def _terms(self, blend: str) -> list[tuple[Voice, float]]:
         for voice in _house_voices():
-            if voice.name == blend:  # nothing can take its name, so no folder need be read
+            if voice.name == blend and not self._aliases:  # no file can take its name, so none need be read
                 return [(voice, 1.0)]
         voices = self._by_name()
         terms = parse_blend(blend, voices.keys() | published_voices.NAMES)
@@ -117,6 +133,7 @@ class Voices:
         """Where two have one name, the first keeps it."""
         voices: dict[str, Voice] = {}
         for voice in (
+            *(self._alias(name, blend) for name, blend in self._aliases.items()),
             *_house_voices(),
             *map(_saved_voice, _files(self._saved, ".npz")),
             *(_raw_voice(path, "folder") for path in _files(self._folder, ".bin")),
@@ -124,6 +141,10 @@ class Voices:
         ):
             voices.setdefault(voice.name, voice)
         return voices
+
+    def _alias(self, name: str, blend: str) -> Voice:
+        real = self._without_aliases
+        return Voice(name, real.language_of(blend), "alias", blend, partial(real.style, blend))
 
 
 def _files(folder: Path | None, suffix: str) -> list[Path]:
@@ -171,8 +192,8 @@ def _read_saved(path: Path, *keys: str) -> list[NDArray[np.generic]]:
 
 
 def _checked(name: str, values: NDArray[np.generic]) -> Style:
-    if values.size != STYLE_SHAPE[0] * STYLE_SHAPE[1] or not np.isfinite(values).all():
+    if values.size != np.prod(Kokoro.VOICE_SHAPE) or not np.isfinite(values).all():
         raise InvalidInput(
             f"The voice {name!r} is damaged: its file must hold 510 x 256 float32. Get it again."
         )
-    return values.astype(np.float32).reshape(STYLE_SHAPE)
+    return values.astype(np.float32).reshape(Kokoro.VOICE_SHAPE)

@@ -11,12 +11,13 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from sonant.errors import NotFound
 from sonant.http.dependencies import AppSynthesizer, RequestTurns
-from sonant.http.speech_replies import AUDIO_CONTENT, MAX_NAME_CHARACTERS, audio_response, start_speech
+from sonant.http.speech_replies import AUDIO_CONTENT, audio_response, start_speech
+from sonant.http.speech_schemas import MAX_NAME_CHARACTERS
 from sonant.http.streams import stream_response
 from sonant.speech import Chunk
 from sonant.speech.formats import FORMATS, Encoding, Format
 from sonant.speech.results import encode_stream
-from sonant.speech.synthesizer import FRAME_SECONDS
+from sonant.speech.speaker import FRAME_SECONDS
 from sonant.speech.voices import DEFAULT_VOICE
 
 SPEECH_MODELS = ("kokoro", "tts-1", "tts-1-hd", "gpt-4o-mini-tts", "gpt-4o-mini-tts-2025-12-15")
@@ -48,6 +49,8 @@ class SpeechRequest(BaseModel):
     lang_code: str | None = Field(None, description="A tag such as `en-gb`, or a voice's first letter.")
     sample_rate: int | None = None
     bitrate: int | None = Field(None, description="In kbit/s.")
+    loudness: float | None = Field(None, description="In LUFS.")
+    lexicon: dict[str, str] | None = None
     volume_multiplier: float = Field(1.0, ge=0, le=10)
 
     @model_validator(mode="before")
@@ -92,14 +95,11 @@ async def create_speech(
     voice = body.voice if isinstance(body.voice, str) else body.voice.id
 
     def start() -> Iterator[Chunk]:
-        for chunk in synthesizer.stream(
-            body.input,
-            voice=voice,
-            speed=body.speed,
-            language=body.lang_code,
-            sample_rate=encoding.sample_rate,
-        ):
-            yield replace(chunk, samples=chunk.samples * body.volume_multiplier)
+        options = body.model_dump(include={"speed", "loudness", "lexicon"})
+        chunks = synthesizer.stream(
+            body.input, voice=voice, language=body.lang_code, sample_rate=encoding.sample_rate, **options
+        )
+        return (replace(chunk, samples=chunk.samples * body.volume_multiplier) for chunk in chunks)
 
     chunks = await start_speech(request, turns, start)
     if body.stream_format == "sse":

@@ -1,0 +1,148 @@
+"""Speech for a text that is still being written, over the server's WebSocket."""
+
+import asyncio
+import base64
+import json
+from collections.abc import AsyncGenerator, AsyncIterable, Generator, Iterable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from threading import Thread
+from typing import Any, Generic, TypeVar
+
+import httpx
+from websockets.asyncio import client as async_sockets
+from websockets.exceptions import ConnectionClosed, InvalidHandshake, InvalidStatus
+from websockets.sync import client as sockets
+
+from sonant_client.connection import CONNECT_TIMEOUT_SECONDS, Call, Connection, given
+from sonant_client.errors import InvalidRequest, ServerError, StreamInterrupted, error_for
+from sonant_client.readers import Lines
+from sonant_client.texts import each_text
+
+T = TypeVar("T")
+
+_END = json.dumps({"end": True})
+
+
+class _Exchange(Generic[T]):
+    """The protocol, for both clients."""
+
+    def __init__(self, connection: Connection, call: Call[T]) -> None:
+        self._connection = connection
+        self._call = call
+        self._has_begun = False
+        self.is_done = False
+        self.opening = json.dumps(given(call.fields))
+        self.options: dict[str, Any] = {
+            "uri": "ws" + connection.address.removeprefix("http") + call.path,
+            "additional_headers": connection.headers,
+            "proxy": None if connection.is_local else True,
+            "open_timeout": CONNECT_TIMEOUT_SECONDS,
+            "compression": None,
+            "ping_interval": None,  # a caller who reads at the pace of playback would see the answer late
+        }
+
+    def results(self, message: str | bytes) -> Iterable[T]:
+        line = json.loads(message)
+        if "error" in line:
+            error = line["error"]
+            kind = InvalidRequest if error["type"] == "invalid_request_error" else ServerError
+            raise (StreamInterrupted if self._has_begun else kind)(
+                error["message"], None, error["request_id"]
+            )
+        self._has_begun, self.is_done = True, "done" in line
+        if self.is_done:
+            return self._call.reader.finish()
+        if isinstance(self._call.reader, Lines):
+            return [self._call.reader.parse(line)]
+        return self._call.reader.feed(base64.b64decode(line["audio"]))
+
+    @contextmanager
+    def connecting(self) -> Iterator[None]:
+        try:
+            yield
+        except InvalidStatus as error:
+            reply, request = error.response, httpx.Request("GET", self._connection.url)
+            headers = list(reply.headers.raw_items())
+            response = httpx.Response(
+                reply.status_code, headers=headers, content=bytes(reply.body), request=request
+            )
+            raise error_for(response) from None
+        except (OSError, InvalidHandshake) as error:
+            raise self._connection.no_answer(error) from error
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        with self._connection.reading(broken=(ConnectionClosed, TimeoutError)):
+            yield
+
+
+def _text_message(text: str) -> str:
+    if not isinstance(text, str):
+        raise InvalidRequest(f"A stream of text must give strings, not {type(text).__name__}.")
+    return json.dumps({"text": text})
+
+
+def each(connection: Connection, call: Call[T], texts: Iterable[str]) -> Generator[T, None, None]:
+    exchange = _Exchange(connection, call)
+    sending: Future[None] = Future()
+
+    def send() -> None:
+        try:
+            socket.send(exchange.opening)
+            for text in texts:
+                socket.send(_text_message(text))
+            socket.send(_END)
+        except ConnectionClosed:
+            return  # the reader meets it too
+        except BaseException as error:  # noqa: BLE001 - it is raised where the caller reads
+            sending.set_exception(error)
+            socket.close()
+
+    with exchange.connecting():
+        socket = sockets.connect(**exchange.options)
+    try:
+        Thread(target=send, daemon=True).start()  # it may be waiting for text when the caller leaves
+        with exchange.reading():
+            while not exchange.is_done:
+                yield from exchange.results(socket.recv(connection.timeout))
+    except StreamInterrupted:
+        if sending.done():
+            sending.result()
+        raise
+    finally:
+        socket.close_socket()  # a closing handshake would wait behind the speech that has not been read
+
+
+async def each_async(
+    connection: Connection, call: Call[T], texts: Iterable[str] | AsyncIterable[str]
+) -> AsyncGenerator[T, None]:
+    exchange = _Exchange(connection, call)
+
+    async def send() -> None:
+        try:
+            await socket.send(exchange.opening)
+            async for text in each_text(texts):
+                await socket.send(_text_message(text))
+            await socket.send(_END)
+        except ConnectionClosed:
+            return
+        except Exception:
+            socket.transport.abort()
+            raise
+
+    with exchange.connecting():
+        socket = await async_sockets.connect(**exchange.options)
+    sending = asyncio.create_task(send())
+    try:
+        with exchange.reading():
+            while not exchange.is_done:
+                for result in exchange.results(await asyncio.wait_for(socket.recv(), connection.timeout)):
+                    yield result
+    except StreamInterrupted:
+        if sending.done():
+            sending.result()
+        raise
+    finally:
+        sending.cancel()
+        socket.transport.abort()

@@ -1,0 +1,19 @@
+"""Text to speak, which may still be arriving."""
+
+import asyncio
+from collections.abc import AsyncIterable, AsyncIterator, Iterable
+from typing import TypeAlias
+
+Text: TypeAlias = str | Iterable[str] | AsyncIterable[str]
+"""A string, or its parts as they are written. Only `AsyncClient` takes an async iterable."""
+
+
+async def each_text(texts: Iterable[str] | AsyncIterable[str]) -> AsyncIterator[str]:
+    if isinstance(texts, AsyncIterable):
+        async for text in texts:
+            yield text
+        return
+    wrapped = ([text] for text in texts)
+    # Waiting for one must not stop the event loop.
+    while item := await asyncio.to_thread(lambda: next(wrapped, [])):
+        yield item[0]

@@ -1,0 +1,143 @@
+"""Requests whose text arrives while they are spoken, one after another on a socket of any protocol."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Iterator
+from contextlib import contextmanager
+from typing import Any, Generic, TypeVar
+
+from sonant.errors import InvalidInput, SonantError
+from sonant.serving.metrics import SpeechCounter
+from sonant.serving.scheduler import ClientLeft
+from sonant.serving.service import Service
+from sonant.serving.turns import Turns
+from sonant.speech import Chunk
+from sonant.speech.live import LiveSpeech
+from sonant.speech.reading import check_length
+
+MAX_WAITING_REQUESTS = 4  # past these, a socket is not read until one has been answered
+
+Opening = TypeVar("Opening")
+
+
+class LiveRequest:
+    """The socket's reader adds to its text while its speech is made."""
+
+    def __init__(self, service: Service) -> None:
+        self.started = time.perf_counter()
+        self.is_open = True
+        """Whether it takes more text."""
+        self._service = service
+        self._texts: list[str] = []
+        self._characters = 0
+        self._error: Exception | None = None
+        self._changed = asyncio.Event()
+        self._cancelled = asyncio.Event()
+
+    def add(self, text: str) -> None:
+        self._characters += len(text)
+        try:
+            check_length(self._characters)
+        except SonantError as error:
+            self.fail(error)
+        if self.is_open:
+            self._texts.append(text)
+            self._changed.set()
+
+    def end(self) -> None:
+        self.is_open = False
+        self._changed.set()
+
+    def fail(self, error: Exception) -> None:
+        self._error = self._error or error
+        self.end()
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+        self.end()
+
+    @contextmanager
+    def admitted(self) -> Iterator[Turns]:
+        """Its turns, which raise `ClientLeft` once it is cancelled. Afterwards it takes no more text."""
+        try:
+            with self._service.admit(self._cancelled.wait) as turns:
+                yield turns
+        finally:
+            self.end()
+
+    async def speak(self, turns: Turns, start: Callable[[], LiveSpeech]) -> AsyncGenerator[Chunk, None]:
+        """While it waits for text it holds no worker."""
+        await turns.wait_for("kokoro")
+        speech, counter = await turns.run(start), SpeechCounter(self.started)
+        is_last = False
+        while not is_last:
+            text = await self._new_text()
+            is_last = not self.is_open
+            chunks = speech.finish(text) if is_last else speech.feed(text)
+            async for chunk in turns.each(counter.counted(chunks)):
+                self._check()
+                yield chunk
+
+    async def _new_text(self) -> str:
+        patience = self._service.settings.stall_seconds
+        try:
+            async with asyncio.timeout(patience):
+                await self._changed.wait()
+        except TimeoutError:
+            raise InvalidInput(
+                f"No text came for {patience} s. End a request when its text is whole."
+            ) from None
+        self._changed.clear()
+        self._check()
+        texts, self._texts = self._texts, []
+        return "".join(texts)
+
+    def _check(self) -> None:
+        if self._cancelled.is_set():
+            raise ClientLeft
+        if self._error:
+            raise self._error
+
+
+class LiveRequests(Generic[Opening]):
+    """One socket's. `Opening` is the message that starts a request."""
+
+    def __init__(self, service: Service) -> None:
+        self.latest: LiveRequest | None = None
+        self._service = service
+        self._waiting: asyncio.Queue[tuple[Opening, LiveRequest]] = asyncio.Queue(MAX_WAITING_REQUESTS)
+        self._unanswered: set[LiveRequest] = set()
+
+    async def open(self, opening: Opening) -> LiveRequest:
+        request = self.latest = LiveRequest(self._service)
+        self._unanswered.add(request)
+        await self._waiting.put((opening, request))
+        return request
+
+    def cancel(self) -> None:
+        for request in self._unanswered:
+            request.cancel()
+
+    async def serve(
+        self, listening: Coroutine[Any, Any, None], answer: Callable[[Opening, LiveRequest], Awaitable[None]]
+    ) -> None:
+        """Answer the requests that `listening` opens, until it ends or the socket has long been idle."""
+        listener = asyncio.create_task(listening)
+        listener.add_done_callback(lambda _: self.cancel())
+        try:
+            while waiting := await self._next(listener):
+                await answer(*waiting)
+                self._unanswered.remove(waiting[1])
+        finally:
+            listener.cancel()
+        if listener.done():
+            listener.result()
+
+    async def _next(self, listener: asyncio.Task[None]) -> tuple[Opening, LiveRequest] | None:
+        coming = asyncio.create_task(self._waiting.get())
+        patience = self._service.settings.stall_seconds
+        try:
+            await asyncio.wait([coming, listener], timeout=patience, return_when=asyncio.FIRST_COMPLETED)
+            return coming.result() if coming.done() and not listener.done() else None
+        finally:
+            coming.cancel()

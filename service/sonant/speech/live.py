@@ -1,0 +1,73 @@
+"""Speaking a text while it is still being written, as a language model's reply is."""
+
+from collections.abc import Iterable, Iterator
+
+from sonant.errors import InvalidInput
+from sonant.speech.dialogue import Part, marked_parts, may_become_ssml
+from sonant.speech.narration import Narration
+from sonant.speech.reading import check_length, checked_parts
+from sonant.speech.results import Chunk
+from sonant.speech.text.streaming import Stretches
+
+# Whether a voice can read the text's script is judged on this much, so that no lone word is refused.
+JUDGED_CHARACTERS = 200
+_TELLING_CHARACTERS = 64  # by these it is known whether a text may be SSML
+
+
+class LiveSpeech:
+    """Call `feed` as text arrives, then `finish`. Use up each call's chunks before the next call."""
+
+    def __init__(self, narration: Narration) -> None:
+        self._narration = narration
+        self._role = narration.cast.narrator
+        self._stretches = Stretches(self._role.language)
+        self._characters = 0
+        self._held: list[str] | None = []  # all of a text that may be SSML, which is read only when whole
+        self._opening = ""
+        self._judged = ""
+
+    def feed(self, text: str) -> Iterator[Chunk]:
+        """The speech of whatever `text` makes safe to say."""
+        if stretches := self._released(text):
+            yield from self._say(stretches, is_last=False)
+
+    def finish(self, text: str = "") -> Iterator[Chunk]:
+        """The speech of the rest, which ends with `text`."""
+        stretches, narration = self._released(text), self._narration
+        if self._held is None:
+            yield from self._say(stretches + "".join(self._stretches.finish()), is_last=True)
+        elif (whole := "".join(self._held)).strip():
+            yield from narration.say_text(whole, checked_parts(whole, narration.cast, narration.phonemizer))
+        else:
+            yield from self._say(whole, is_last=True)  # a reply may well be empty
+
+    def stream(self, texts: Iterable[str]) -> Iterator[Chunk]:
+        for text in texts:
+            yield from self.feed(text)
+        yield from self.finish()
+
+    def _released(self, text: str) -> str:
+        if not isinstance(text, str):
+            raise InvalidInput(f"A stream of text must give strings, not {type(text).__name__}.")
+        self._characters += len(text)
+        check_length(self._characters)
+        if self._held is not None:
+            self._held.append(text)
+            self._opening = (self._opening + text).lstrip()[:_TELLING_CHARACTERS]
+            if may_become_ssml(self._opening):
+                return ""
+            text, self._held = "".join(self._held), None
+        return "".join(self._stretches.feed(text))
+
+    def _say(self, text: str, *, is_last: bool) -> Iterator[Chunk]:
+        parts = list(marked_parts(text, self._narration.cast, self._role))
+        self._role = parts[-1].role
+        self._judge_script(parts, is_last)
+        return self._narration.say_text(text, parts, is_last=is_last)
+
+    def _judge_script(self, parts: list[Part], is_last: bool) -> None:
+        language = self._narration.cast.narrator.language
+        if len(self._judged) < JUDGED_CHARACTERS:
+            self._judged += "".join(part.text for part in parts if part.role.language == language)
+            if (is_last or len(self._judged) >= JUDGED_CHARACTERS) and self._judged.strip():
+                self._narration.phonemizer.check(self._judged, language)

@@ -1,0 +1,162 @@
+"""Speech for Home Assistant, in the Wyoming protocol."""
+
+import asyncio
+import secrets
+import socket
+from contextlib import aclosing, closing
+from functools import partial
+from http import HTTPStatus
+
+from wyoming.audio import AudioChunk, AudioStart, AudioStop
+from wyoming.error import Error
+from wyoming.event import Event, Eventable, async_read_event, async_write_event
+from wyoming.info import Attribution, Describe, Info, TtsProgram, TtsVoice
+from wyoming.ping import Ping, Pong
+from wyoming.tts import (
+    Synthesize,
+    SynthesizeChunk,
+    SynthesizeStart,
+    SynthesizeStop,
+    SynthesizeStopped,
+    SynthesizeVoice,
+)
+
+from sonant import __version__, failures, limits
+from sonant.errors import InvalidInput
+from sonant.serving.live_requests import LiveRequest, LiveRequests
+from sonant.serving.metrics import CLIENT_LEFT, count_request
+from sonant.serving.scheduler import ClientLeft
+from sonant.serving.service import Service
+from sonant.speech.formats import DEFAULT_SAMPLE_RATE, to_int16
+from sonant.speech.live import LiveSpeech
+from sonant.speech.voices import DEFAULT_VOICE
+
+EVENT_SAMPLES = 2048  # a satellite has little memory
+_PCM = DEFAULT_SAMPLE_RATE, 2, 1  # rate, bytes in a sample, channels
+_KOKORO = Attribution("hexgrad", "https://huggingface.co/hexgrad/Kokoro-82M")
+
+Opening = Synthesize | SynthesizeStart
+
+
+async def start_server(service: Service, listener: socket.socket) -> asyncio.Server:
+    async def converse(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with closing(writer):
+            await _Conversation(service, reader, writer).run()
+
+    def protocol() -> asyncio.StreamReaderProtocol:
+        return asyncio.StreamReaderProtocol(_LimitedReader(limits.MAX_JSON_BYTES), converse)
+
+    return await asyncio.get_running_loop().create_server(protocol, sock=listener)
+
+
+class _LimitedReader(asyncio.StreamReader):
+    """An event states its own length, which the `wyoming` package would read whatever it is."""
+
+    async def readexactly(self, n: int) -> bytes:
+        if n > limits.MAX_JSON_BYTES:
+            raise ConnectionAbortedError
+        return await super().readexactly(n)
+
+
+class _Conversation:
+    def __init__(self, service: Service, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._service = service
+        self._reader = reader
+        self._writer = writer
+        self._requests = LiveRequests[Opening](service)
+        self._streamed: LiveRequest | None = None
+
+    async def run(self) -> None:
+        try:
+            await self._requests.serve(self._listen(), self._answer)
+        except (ConnectionError, EOFError, ClientLeft):
+            self._writer.transport.abort()
+        except (AttributeError, KeyError, TypeError):  # how the package meets a malformed event
+            self._writer.transport.abort()
+
+    async def _listen(self) -> None:
+        while event := await async_read_event(self._reader):
+            await self._take(event)
+
+    async def _take(self, event: Event) -> None:
+        if Describe.is_type(event.type):
+            await self._send(await asyncio.to_thread(self._info))
+        elif Ping.is_type(event.type):
+            await self._send(Pong(Ping.from_event(event).text))
+        elif SynthesizeStart.is_type(event.type):
+            self._end_stream()
+            self._streamed = await self._requests.open(SynthesizeStart.from_event(event))
+        elif SynthesizeChunk.is_type(event.type) and self._streamed:
+            self._streamed.add(str(SynthesizeChunk.from_event(event).text))
+        elif SynthesizeStop.is_type(event.type):
+            self._end_stream()
+        elif (
+            Synthesize.is_type(event.type) and not self._streamed
+        ):  # a stream repeats its text, for old servers
+            whole = Synthesize.from_event(event)
+            request = await self._requests.open(whole)
+            request.add(str(whole.text))
+            request.end()
+
+    def _end_stream(self) -> None:
+        if self._streamed:
+            self._streamed.end()
+        self._streamed = None
+
+    async def _answer(self, opening: Opening, request: LiveRequest) -> None:
+        request_id, status = secrets.token_hex(8), int(HTTPStatus.OK)
+        try:
+            await self._speak(opening, request)
+        except (ConnectionError, ClientLeft):
+            status = CLIENT_LEFT
+            raise
+        except Exception as error:  # noqa: BLE001 - it is logged, and the client is told
+            failure = failures.report(error, request_id)
+            status = failure.status
+            await self._send(Error(failure.message, str(status)))
+        finally:
+            count_request(request_id, "WYOMING", "wyoming", status, request.started)
+
+    async def _speak(self, opening: Opening, request: LiveRequest) -> None:
+        with request.admitted() as turns:
+            start, has_begun = partial(self._start, opening.voice or SynthesizeVoice()), False
+            async with aclosing(request.speak(turns, start)) as chunks:
+                async for chunk in chunks:
+                    if not has_begun:
+                        has_begun = True
+                        await self._send(AudioStart(*_PCM))
+                    pcm = to_int16(chunk.samples)
+                    for at in range(0, len(pcm), EVENT_SAMPLES):
+                        await self._send(AudioChunk(*_PCM, pcm[at : at + EVENT_SAMPLES].tobytes()))
+        await self._send(AudioStop())
+        if isinstance(opening, SynthesizeStart):
+            await self._send(SynthesizeStopped())
+
+    def _start(self, wanted: SynthesizeVoice) -> LiveSpeech:
+        if not all(isinstance(value, str | None) for value in (wanted.name, wanted.language)):
+            raise InvalidInput("A voice's name and language must be strings.")
+        synthesizer = self._service.synthesizer
+        if wanted.name or not wanted.language:
+            return synthesizer.live(voice=wanted.name or DEFAULT_VOICE)
+        return synthesizer.live(
+            voice=synthesizer.voices.for_language(wanted.language), language=wanted.language
+        )
+
+    def _info(self) -> Info:
+        voices = [
+            TtsVoice(voice.name, _KOKORO, True, voice.name, None, [_as_home_assistant_writes(voice.language)])
+            for voice in self._service.synthesizer.voices
+        ]
+        return Info(tts=[TtsProgram("sonant", _KOKORO, True, "Kokoro, by Sonant", __version__, voices, True)])
+
+    async def _send(self, event: Eventable) -> None:
+        try:
+            async with asyncio.timeout(self._service.settings.stall_seconds):
+                await async_write_event(event.event(), self._writer)
+        except TimeoutError:
+            raise ClientLeft from None
+
+
+def _as_home_assistant_writes(language: str) -> str:
+    code, _, region = language.partition("-")
+    return f"{code}_{region.upper()}" if region else code

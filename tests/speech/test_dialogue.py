@@ -1,0 +1,144 @@
+"""Voices and speeds that change within a text, by marks and by SSML."""
+
+from xml.sax.saxutils import escape
+
+import librosa
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sonant import InvalidInput, LimitExceeded, Settings, Synthesizer
+from sonant.speech.text import Pause, Sentence
+
+
+def plain(synthesizer, text, **options):
+    spoken = synthesizer.read(text, **options).spoken.lower()
+    return " ".join("".join(c if c.isalnum() else " " for c in spoken).split())
+
+
+def pitch_hertz(speech, word):
+    samples = speech.samples[round(word.start * 24000) : round(word.end * 24000)]
+    return np.median(librosa.yin(samples, fmin=60, fmax=400, sr=24000, frame_length=1024))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Well, no. [voice:onyx] Well, no.\n[Voice: nova][speed:0.6]Well, no.",
+        '<speak>Well, no. <voice name="onyx">Well, no.</voice>'
+        '<voice name="nova"><prosody rate="60%"> Well, no.</prosody></voice></speak>',
+    ],
+)
+def test_a_man_answers_a_woman_and_a_third_speaks_slowly(synthesizer, text):
+    speech = synthesizer.synthesize(text, voice="nova")
+    assert [text[word.offset :][: len(word.word)] for word in speech.words] == ["Well", "no"] * 3
+    woman, man, slow = speech.words[1::2]
+    assert pitch_hertz(speech, man) < 125 < min(pitch_hertz(speech, woman), pitch_hertz(speech, slow))
+    assert slow.end - speech.words[4].start > 1.3 * (woman.end - speech.words[0].start)
+
+
+def test_the_language_follows_the_voice_and_comes_back_with_the_narrator(synthesizer):
+    american, british, french = (
+        synthesizer.phonemize("Part 3.", language=tag) for tag in ("en", "en-gb", "fr")
+    )
+    assert len({american, british, french}) == 3
+    mixed = synthesizer.phonemize(
+        "Part 3. [voice:fable] Part 3. [voice:onyx] Part 3. [voice:default] Part 3.", language="fr"
+    )
+    assert mixed == f"{french} {british} {american} {french}"
+
+
+@pytest.mark.parametrize(
+    ("inner", "said"),
+    [
+        ('<sub alias="World Wide Web">WWW</sub>', "world wide web"),
+        ('<say-as interpret-as="characters">nasa-2</say-as>', "n a s a dash two"),
+        ('<say-as interpret-as="digits">1984</say-as>', "one nine eight four"),
+        ('<say-as interpret-as="cardinal">1984</say-as>', "one thousand nine hundred eighty four"),
+        (
+            '<say-as interpret-as="ordinal">12</say-as> <say-as interpret-as="ordinal">22</say-as>',
+            "twelfth twenty second",
+        ),
+        ('<say-as interpret-as="date" format="dmy">03/04/2021</say-as>', "april third twenty twenty one"),
+        ('<say-as interpret-as="telephone">(55) 12-3</say-as>', "five five one two three"),
+        (
+            "R&amp;D <emphasis>is</emphasis><mark name='a'/> <![CDATA[fun]]><!-- not this -->",
+            "r and d is fun",
+        ),
+        ("<audio src='http://127.0.0.1:1/a.mp3'><desc>a bell</desc>ding</audio>", "ding"),
+        ("<s>One</s><s>two</s>\n        <p>three</p>", "one two three"),
+    ],
+)
+def test_ssml_is_read_as_it_asks(synthesizer, inner, said):
+    text = f'\ufeff<?xml version="1.0"?>\n<speak xmlns="http://www.w3.org/2001/10/synthesis">{inner}</speak>'
+    assert plain(synthesizer, text).replace("hundred and", "hundred") == said
+
+
+def test_ssml_gives_sounds_languages_pauses_and_paragraphs(synthesizer):
+    text = (
+        '<speak><p><phoneme alphabet="ipa" ph="təmˈɑt">tomato</phoneme></p>'
+        '<s>A<break time="750ms"/></s><lang xml:lang="fr-FR">Oui.</lang></speak>'
+    )
+    first, _, pause, french = synthesizer.sentences(text)
+    assert (first.phonemes, first.ends_paragraph, pause) == ("təmˈɑt.", True, Pause(0.75))
+    assert french.phonemes == synthesizer.phonemize("Oui.", language="fr")
+
+
+WRAPPERS = [
+    "{}",
+    "<s>{}</s>",
+    "<voice name='onyx'>{}</voice>",
+    "<sub alias='two words'>{}</sub>",
+    "\r\n{}<break/>",
+]
+
+
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(["café", "naïve", "R&D", "dog"]), st.sampled_from(WRAPPERS)), min_size=1
+    )
+)
+def test_words_point_at_the_callers_own_characters(synthesizer, items):
+    text = f"<speak>{' '.join(wrapper.format(escape(word)) for word, wrapper in items)}</speak>"
+    words = [
+        word for item in synthesizer.sentences(text) if isinstance(item, Sentence) for word in item.words
+    ]
+    assert [text[word.offset :][: len(word.text)] for word in words] == [escape(word) for word, _ in items]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Hi. [voice:onix] Bye.", "Did you mean 'onyx'"),
+        ("Hi. [speed:fast] Bye.", "needs a number"),
+        ("Hi. [speed:9] Bye.", "0.25 to 4"),
+        ("<speak>AT&T</speak>", "&amp;"),
+        ("<speak><s>Hi</speak>", "mismatched tag"),
+        ("<speak>Hi<break time='soon'/></speak>", "500ms"),
+        ("<speak>Hi<break time='61s'/></speak>", "60"),
+        ("<speak><sub>Hi</sub></speak>", "alias"),
+        ("<speak><phoneme alphabet='x-sampa' ph='a'>a</phoneme></speak>", "ipa"),
+        ("<speak xml:lang='de-DE'>Ja</speak>", "Unknown language"),
+        ("<!DOCTYPE speak [<!ENTITY a 'b'>]><speak>&a;</speak>", "entity"),
+        ("<speak>" + "<s>" * 200, "deep"),
+    ],
+)
+def test_a_fault_anywhere_in_the_text_is_named_at_the_call(synthesizer, text, cause):
+    with pytest.raises((InvalidInput, LimitExceeded), match=cause):
+        synthesizer.stream(text)
+
+
+@pytest.mark.parametrize("text", ["[voice:onyx]", "<speak/>", "👍"])
+def test_a_text_with_nothing_to_say_is_a_brief_silence(synthesizer, text):
+    speech = synthesizer.synthesize(text)
+    assert 0 < speech.duration < 0.5
+    assert not speech.samples.any()
+
+
+def test_an_alias_is_the_other_voice_in_its_language(synthesizer):
+    aliased = Synthesizer(Settings(alias=("alloy=fable", "fable=alloy"))).voices
+    np.testing.assert_array_equal(aliased.style("alloy"), synthesizer.voices.style("fable"))
+    assert (aliased.language_of("alloy"), aliased.language_of("fable")) == ("en-gb", "en-us")
+    with pytest.raises(InvalidInput, match="NAME=VOICE"):
+        Settings(alias=("alloy",))

@@ -1,0 +1,240 @@
+"""Text that is still being written: in the library, by a pipe, a WebSocket, the SDK and Wyoming."""
+
+import asyncio
+import base64
+import json
+import queue
+import re
+import subprocess
+import time
+
+import numpy as np
+import pytest
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+from wyoming.client import AsyncTcpClient
+from wyoming.info import Describe, Info
+from wyoming.tts import Synthesize, SynthesizeChunk, SynthesizeStart, SynthesizeStop, SynthesizeVoice
+
+import loopback
+import sonant_client
+from sonant import InvalidInput
+
+FIRST, REST = "That will be all for today. And", " pay Dr. Lee $4.50."
+WORDS = ["That", "will", "be", "all", "for", "today", "And", "pay", "Dr", "Lee", "$4.50"]
+PATIENCE_SECONDS = 120
+
+
+def written(words):
+    return [word.word.rstrip(".") for word in words]
+
+
+@pytest.fixture(scope="module")
+def live_server(serving):
+    with serving(wyoming=0, workers=1, api_key="open-sesame", alias="alloy=fable") as server:
+        yield server
+
+
+def open_socket(server, **options):
+    options = {"additional_headers": {"Authorization": "Bearer open-sesame"}, "proxy": None, **options}
+    return connect(server.url.replace("http", "ws") + "/synthesize", **options)
+
+
+def send(socket, *messages):
+    for message in messages:
+        socket.send(json.dumps(message))
+
+
+def answer(socket):
+    """A request's lines, and its last message."""
+    lines = []
+    while "audio" in (message := json.loads(socket.recv(PATIENCE_SECONDS))):
+        lines.append(message)
+    return lines, message
+
+
+def words_of(lines):
+    return [word["word"].rstrip(".") for line in lines for word in line["words"]]
+
+
+def test_speech_starts_before_the_text_ends_and_has_the_whole_texts_words(synthesizer):
+    text, asked = FIRST + REST, []
+
+    def letters():
+        for letter in text:
+            asked.append(letter)
+            yield letter
+
+    chunks = synthesizer.stream(letters())
+    words = list(next(chunks).words)
+    assert len(asked) <= len(FIRST) + 5
+    words += [word for chunk in chunks for word in chunk.words]
+    assert written(words) == WORDS
+    assert all(text.startswith(word.word, word.offset) for word in words)
+    assert "".join(word.caption for word in words) == text
+    assert [word.start for word in words] == sorted(word.start for word in words)
+
+
+def test_marks_and_ssml_may_arrive_in_bits(synthesizer):
+    for text in ("<speak>Hi. <s>Bye</s></speak>", "Hi. [voice:onyx] Bye."):
+        assert written(synthesizer.synthesize(iter(text)).words) == ["Hi", "Bye"]
+
+
+def test_an_empty_reply_is_silence_and_one_in_another_script_is_refused(synthesizer):
+    assert not synthesizer.synthesize([]).samples.any()
+    with pytest.raises(InvalidInput, match="script"):
+        synthesizer.synthesize(["今天天气", "很好。"])
+
+
+def test_say_speaks_what_a_pipe_has_given_so_far():
+    command = [*loopback.SONANT, "say", "-o", "-", "--format", "pcm"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdin.write(f"{FIRST} caf".encode() + "é".encode()[:1])
+        process.stdin.flush()
+        assert np.frombuffer(process.stdout.read(24_000), "<i2").any()
+        process.communicate("é.".encode()[1:])
+    assert process.returncode == 0
+
+
+def test_a_socket_speaks_early_holds_no_worker_while_it_waits_and_takes_the_next_request(live_server):
+    with open_socket(live_server) as socket:
+        send(socket, {"format": "pcm"}, {"text": FIRST + " pay "})
+        first = json.loads(socket.recv(PATIENCE_SECONDS))
+        assert live_server.http.post("/phonemize", json={"text": "Hi."}).status_code == 200
+        send(socket, {"text": REST[5:]}, {"end": True}, {"format": "mulaw"}, {"text": "Yes."}, {"end": True})
+        lines, last = answer(socket)
+        assert (words_of([first, *lines]), last) == (WORDS, {"done": True})
+        lines, last = answer(socket)
+    whole = live_server.http.post("/synthesize", json={"text": "Yes.", "format": "mulaw"}).content
+    assert b"".join(base64.b64decode(line["audio"]) for line in lines) == whole
+
+
+def test_a_cancel_stops_the_work_also_after_the_end(live_server):
+    before = live_server.metric('sonant_audio_seconds_total{direction="spoken"}')
+    with open_socket(live_server) as socket:
+        send(socket, {}, {"text": "This goes on and on. " * 500}, {"end": True})
+        socket.recv(PATIENCE_SECONDS)
+        send(socket, {"cancel": True})
+        assert answer(socket)[1] == {"done": True}
+        assert live_server.metric('sonant_audio_seconds_total{direction="spoken"}') - before < 20
+        send(socket, {"cancel": True}, {"text": "Yes.", "end": True})
+        assert words_of(answer(socket)[0]) == ["Yes"]
+
+
+@pytest.mark.parametrize(
+    ("messages", "cause"),
+    [
+        (['{"voice": "nobody"}', '{"text": "Hi."}', '{"end": true}'], "Unknown voice"),
+        (['{"vioce": "onyx"}'], "'vioce' is not known"),
+        (["{}", '{"text": 5}', '{"text": "Hi."}', '{"end": true}'], "must be a string"),
+        (["{"], "not valid JSON"),
+        (["[]"], "JSON object"),
+        (["{}", json.dumps({"text": " " * 5_000_001})], "limit"),
+    ],
+)
+def test_a_fault_ends_its_request_with_an_error_and_the_socket_goes_on(live_server, messages, cause):
+    with open_socket(live_server) as socket:
+        for message in messages:
+            socket.send(message)
+        lines, last = answer(socket)
+        assert (lines, last["error"]["type"]) == ([], "invalid_request_error")
+        assert cause in last["error"]["message"]
+        send(socket, {"speed": 1}, {"end": True})
+        assert answer(socket)[1] == {"done": True}
+
+
+@pytest.mark.parametrize(
+    ("options", "status"), [({"additional_headers": {}}, 401), ({"origin": "https://page.test"}, 403)]
+)
+def test_the_key_and_the_origin_guard_the_socket(live_server, options, status):
+    with pytest.raises(InvalidStatus) as refusal:
+        open_socket(live_server, **options)
+    assert refusal.value.response.status_code == status
+
+
+def test_the_sdk_hears_the_start_before_it_has_written_the_end(live_server):
+    texts, client = queue.Queue(), sonant_client.Client(live_server.url, api_key="open-sesame")
+    texts.put(FIRST + " pay ")
+    chunks = client.stream_speech(iter(texts.get, None))
+    words = next(chunks).words
+    texts.put(REST[5:])
+    texts.put(None)
+    assert written(words + [word for chunk in chunks for word in chunk.words]) == WORDS
+    assert client.synthesize(["Y", "es."]).data == client.synthesize("Yes.").data
+    with pytest.raises(sonant_client.AuthenticationError):
+        list(sonant_client.Client(live_server.url).stream_speech(["Hi."]))
+    with pytest.raises(sonant_client.InvalidRequest, match="Unknown voice"):
+        list(client.stream_speech(["Hi."], voice="nobody"))
+    with pytest.raises(ZeroDivisionError):
+        list(client.stream_speech(str(1 / number) for number in (1, 0)))
+
+
+def test_the_async_sdk_takes_either_kind_of_iterable_and_passes_on_its_failure(live_server):
+    async def texts(fails=False):
+        yield "Y"
+        yield "es."
+        if fails:
+            raise ZeroDivisionError
+
+    async def run():
+        async with sonant_client.AsyncClient(live_server.url, api_key="open-sesame") as client:
+            assert written(
+                [word async for chunk in client.stream_speech(texts()) for word in chunk.words]
+            ) == ["Yes"]
+            assert (
+                b"".join([data async for data in client.stream_audio(["Y", "es."], format="flac")])[:4]
+                == b"fLaC"
+            )
+            with pytest.raises(ZeroDivisionError):
+                [chunk async for chunk in client.stream_speech(texts(fails=True))]
+
+    asyncio.run(run())
+
+
+def test_home_assistant_lists_voices_and_is_answered_whole_and_streamed(live_server):
+    port = int(re.search(r"tcp://127\.0\.0\.1:(\d+)", live_server.log())[1])
+    voice = SynthesizeVoice(name="alloy")
+
+    async def talk(client, until, *events):
+        for event in events:
+            await client.write_event(event.event())
+        heard = [await client.read_event()]
+        while heard[-1].type != until:
+            heard.append(await client.read_event())
+        return heard
+
+    async def run():
+        async with asyncio.timeout(PATIENCE_SECONDS), AsyncTcpClient("127.0.0.1", port) as client:
+            (program,) = Info.from_event((await talk(client, "info", Describe()))[0]).tts
+            assert program.supports_synthesize_streaming
+            assert {each.name: each.languages for each in program.voices}["alloy"] == ["en_GB"]
+
+            start, *audio, _ = await talk(client, "audio-stop", Synthesize("Yes.", voice))
+            assert (start.type, start.data["rate"], start.data["width"]) == ("audio-start", 24000, 2)
+            whole = live_server.http.post(
+                "/synthesize", json={"text": "Yes.", "voice": "fable", "format": "pcm"}
+            )
+            assert b"".join(event.payload for event in audio) == whole.content
+
+            (error,) = await talk(client, "error", Synthesize("Yes.", SynthesizeVoice(name="nobody")))
+            assert "Unknown voice" in error.data["text"]
+
+            await talk(client, "audio-chunk", SynthesizeStart(voice), SynthesizeChunk(FIRST + " pay "))
+            rest = await talk(client, "synthesize-stopped", Synthesize(FIRST, voice), SynthesizeStop())
+            assert [event.type for event in rest if not event.payload] == ["audio-stop", "synthesize-stopped"]
+
+    asyncio.run(run())
+
+
+def test_clients_that_vanish_leave_no_request_open_and_no_fault_in_the_log(live_server):
+    for messages in ([], [{}], [{}, {"text": "This goes on and on. " * 500}]):
+        with open_socket(live_server) as socket:
+            send(socket, *messages)
+            if len(messages) > 1:
+                socket.recv(PATIENCE_SECONDS)
+            socket.close_socket()
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while live_server.metric("sonant_open_requests"):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    assert "ERROR" not in live_server.log()
