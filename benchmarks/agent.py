@@ -1,4 +1,4 @@
-"""A language model's reply at 30 tokens a second, over the WebSocket: how soon and how steadily it is spoken."""
+"""A reply at 30 tokens a second, over the WebSocket: how soon and how steadily it is spoken."""
 
 import base64
 import json
@@ -17,8 +17,8 @@ TOKENS_PER_SECOND = 30
 MOST_DELAY = 1.2
 ROUNDS = 5
 REPLIES = (
-    "I checked the timetable for you, and the next train leaves at 4:15 p.m. from platform 2. It costs $12.50, "
-    "and Dr. Lee is already on board. Shall I book it?",
+    "I checked the timetable for you, and the next train leaves at 4:15 p.m. from platform 2. It costs "
+    "$12.50, and Dr. Lee is already on board. Shall I book it?",
     "Sure, I can help with that. First, unplug the router and wait about thirty seconds, so that it forgets "
     "what it was doing. Then plug it back in.",
     "Paris is the capital of France. It has about 2.1 million people.",
@@ -26,7 +26,7 @@ REPLIES = (
 
 
 def converse(socket, reply):
-    """The first chunk's text, the seconds from its last token to its audio, and the least lead on playback."""
+    """The first chunk's text, the seconds from its end to its audio, and the least lead on playback."""
     tokens, sent = list(re.finditer(r"\s?\w{1,5}|\s?\W", reply)), {}
 
     def write():

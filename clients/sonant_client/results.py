@@ -63,6 +63,7 @@ class WindowScores(Result):
     start: float
     end: float
     scores: list[Score]
+    fits: bool = True
 
 
 class Classification(Result):
@@ -76,11 +77,51 @@ class Classification(Result):
     lost_seconds: float = 0.0
 
 
+class Event(Result):
+    label: str
+    start: float
+    end: float
+    score: float
+
+
+class Detection(Result):
+    duration: float
+    events: list[Event]
+    lost_seconds: float = 0.0
+
+
 class Hit(Result):
     path: str
     start: float
     end: float
     score: float
+    duration: float | None = None
+    """The whole file's."""
+    copies: list[str] = []
+    """The other files with the same content."""
+
+
+class FailedFile(Result):
+    path: str
+    reason: str
+
+
+class DamagedFile(Result):
+    path: str
+    lost: float
+
+
+class IndexSummary(Result):
+    folder: str | None
+    files: int
+    windows: int
+    hours: float
+    model: str | None
+    hop: float | None
+    format: int
+    not_audio: int
+    failed: list[FailedFile]
+    damaged: list[DamagedFile]
 
 
 class Voice(Result):

@@ -5,6 +5,7 @@ import io
 import json
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict, TypeVar, Unpack
 from urllib.parse import quote
@@ -18,9 +19,12 @@ from sonant_client.readers import Lines, Raw, Reader, ToFile, Whole
 from sonant_client.results import (
     Chunk,
     Classification,
+    Detection,
     Embedding,
+    Event,
     Health,
     Hit,
+    IndexSummary,
     Model,
     Reading,
     Result,
@@ -40,6 +44,20 @@ R = TypeVar("R", bound=Result)
 SPEECH_RATE = 24_000
 TELEPHONE_RATE = 8_000
 _NDJSON = {"Accept": "application/x-ndjson"}
+
+
+class DetectOptions(TypedDict, total=False):
+    examples: Mapping[str, Audio | list[Audio]] | None
+    threshold: float | None
+    template: str | None
+    channel: int | None
+
+
+class SearchOptions(TypedDict, total=False):
+    limit: int | None
+    under: str | None
+    min_duration: float | None
+    max_duration: float | None
 
 
 class ReadingOptions(TypedDict, total=False):
@@ -91,14 +109,45 @@ def classify(
     )
 
 
-def search(text: str, *, limit: int | None = None) -> Call[list[Hit]]:
-    """The places in the server's index that best match a description."""
-    return Call("POST", "/search", _list_of(Hit, "hits"), {"text": text, "limit": limit})
+def detect(
+    audio: Audio, labels: Iterable[str] | None = None, **options: Unpack[DetectOptions]
+) -> Call[Detection]:
+    """What happens when in a recording. With no labels and no examples, it names everyday sounds."""
+    return _detect(Whole(Detection.model_validate_json), audio, labels, options)
 
 
-def search_like(audio: Audio, *, limit: int | None = None) -> Call[list[Hit]]:
-    """The places in the server's index that sound most like an example."""
-    return _upload("/search", _list_of(Hit, "hits"), audio, limit=limit)
+def stream_events(
+    audio: Audio, labels: Iterable[str] | None = None, **options: Unpack[DetectOptions]
+) -> Call[Event]:
+    """Each event of a recording, by its start, as soon as it is known."""
+    return _detect(_lines_of(Event), audio, labels, options)
+
+
+def search(
+    text: str | None = None,
+    *,
+    like: Audio | list[Audio] | None = None,
+    **options: Unpack[SearchOptions],
+) -> Call[list[Hit]]:
+    """The moments in the server's index that best match a description, example sounds, or both."""
+    fields: dict[str, object] = {"text": text, **options}
+    examples = _clips(like)
+    rates = set(map(sample_rate_of, examples))
+    if len(rates) > 1:
+        raise InvalidRequest("Examples must be all files, or all arrays of one sample rate.")
+    if rates:
+        fields["sample_rate"] = rates.pop()
+    return Call("POST", "/search", _list_of(Hit, "hits"), fields, [("file", each) for each in examples])
+
+
+def search_like(audio: Audio, **options: Unpack[SearchOptions]) -> Call[list[Hit]]:
+    """The moments in the server's index that sound most like an example."""
+    return search(like=[audio], **options)
+
+
+def describe_index() -> Call[IndexSummary]:
+    """What the server's index holds, and which files failed."""
+    return Call("GET", "/search/index", Whole(IndexSummary.model_validate_json))
 
 
 def hit_audio(hit: Hit) -> Call[Sound]:
@@ -197,6 +246,25 @@ def _upload(path: str, reader: Reader[T], audio: Audio, **fields: object) -> Cal
     fields["sample_rate"] = sample_rate_of(audio)
     headers = _NDJSON if isinstance(reader, Lines) else {}
     return Call("POST", path, reader, fields, [("file", audio)], headers=headers)
+
+
+def _detect(reader: Reader[T], audio: Audio, labels: Iterable[str] | None, options: DetectOptions) -> Call[T]:
+    taught = (options.pop("examples", None) or {}).items()
+    examples = [(label, clip) for label, clips in taught for clip in _clips(clips)]
+    call = _upload(
+        "/detect",
+        reader,
+        audio,
+        labels=_labels(labels),
+        example_labels=[label for label, _ in examples],
+        example_sample_rates=[sample_rate_of(clip) or 0 for _, clip in examples],
+        **options,
+    )
+    return replace(call, audio=[*call.audio, *(("examples", clip) for _, clip in examples)])
+
+
+def _clips(clips: Audio | list[Audio] | None) -> list[Audio]:
+    return [] if clips is None else clips if isinstance(clips, list) else [clips]
 
 
 def _lines_of(kind: type[R]) -> Reader[R]:

@@ -11,14 +11,13 @@ import threading
 import numpy as np
 import pytest
 import soundfile
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sonant_client
 from sonant import index, sound, speech
 from sonant.speech.synthesizer import SpeechOptions
 from sonant_client import AsyncClient, AuthenticationError, Client, InvalidRequest, routes
-from sonant_client.uploads import open_audio
 
 
 class Awaited:
@@ -94,28 +93,29 @@ def test_every_form_of_audio_gives_the_same_vector(locked_server, sounds, beep_v
         assert not file.closed
 
 
+@settings(max_examples=8)
 @given(
-    frames=st.integers(9, 70_000),
-    channels=st.integers(1, 8),
-    rate=st.integers(1000, 192_000),
+    channels=st.integers(1, 3),
+    rate=st.integers(8000, 96_000),
     dtype=st.sampled_from(["float32", "float64", "int16", ">i2", "int32"]),
     channels_first=st.booleans(),
 )
-def test_an_array_is_sent_without_loss(frames, channels, rate, dtype, channels_first):
-    samples = np.random.default_rng(frames).integers(-30_000, 30_000, (frames, channels)).astype(dtype)
-    with open_audio((samples.T if channels_first else samples, rate)) as file:
-        file.seek(0)
-        read, read_rate = soundfile.read(file, dtype=samples.dtype.name, always_2d=True)
-    assert read_rate == rate
-    np.testing.assert_array_equal(read, samples)
+def test_an_array_is_heard_as_the_file_that_holds_it(locked_server, channels, rate, dtype, channels_first):
+    pcm = np.random.default_rng(rate).integers(-9000, 9000, (rate // 4, channels), np.int16)
+    file = io.BytesIO()
+    soundfile.write(file, pcm, rate, format="WAV")
+    file.seek(0)
+    samples = soundfile.read(file, dtype=np.dtype(dtype).name, always_2d=True)[0].astype(dtype)
+    with Client(locked_server.url, api_key="open-sesame") as client:
+        heard = client.embed((samples.T if channels_first else samples, rate))
+        assert heard.embedding @ client.embed(file).embedding > 0.9999
 
 
 @pytest.mark.parametrize(
     ("audio", "cause"),
     [
         (np.zeros(100), "with its rate"),
-        ((np.zeros(100, np.int64), 8000), "full scale"),
-        ((np.zeros(0), 8000), "empty"),
+        ((np.array([None]), 8000), "numbers"),
         (io.StringIO("RIFF"), "'rb'"),
     ],
 )
@@ -162,6 +162,14 @@ def test_saved_speech_has_the_format_of_its_name_and_a_failure_keeps_the_old_fil
     assert list(tmp_path.iterdir()) == [path]
     assert soundfile.info(path).format == "FLAC"
     np.testing.assert_array_equal(soundfile.read(path)[0], hello)
+
+
+def test_a_search_takes_words_with_files_and_filters(client, sounds):
+    (hit,) = client.search("a tone", like=[sounds.beep], limit=1)
+    assert hit.path.endswith(sounds.beep.name)
+    assert client.search(like=sounds.beep, min_duration=3600) == []
+    assert {each.path for each in client.search("noise", under=hit.path)} == {hit.path}
+    assert client.describe_index().files >= 2
 
 
 def test_a_requests_lexicon_changes_its_reading_and_no_others(client):

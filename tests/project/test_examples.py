@@ -74,7 +74,7 @@ def test_examples_run(page, samples, indexed_server, program, tmp_path, monkeypa
     monkeypatch.setenv("SONANT_DATA_DIR", str(tmp_path / "data"))
     namespace = {"__name__": "__main__"}
     for language, written in blocks(page):
-        code = written.replace("http://127.0.0.1:8000", indexed_server.url)
+        code = written.replace("//127.0.0.1:8000", indexed_server.url.removeprefix("http:"))
         if language == "python":
             exec(compile(code, str(page), "exec"), namespace)
             continue
