@@ -1,6 +1,6 @@
 """Sonant beside its peers, in turn on the same cores.
 
-Usage: python benchmarks/race.py [--rounds N] [--plot FILE] [EVENT ...]
+Usage: python benchmarks/race.py [--rounds N] [--avx2] [--plot FILE] [EVENT ...]
 """
 
 import argparse
@@ -26,6 +26,18 @@ from loopback import SONANT, serving
 
 SAMPLE_RATE = 24_000
 BATCHES = (4, 16)
+AVX2 = {
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+f16c,+bmi2,+sse4.2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+}
+
+
+def held_to_avx2():
+    """ONNX Runtime has no such switch, so it then sits out."""
+    return AVX2.items() <= os.environ.items()
 
 
 class Result(NamedTuple):
@@ -55,31 +67,58 @@ def ours(name, *arguments):
     return Contestant(f"contestants.ours:{name}", *arguments)
 
 
+def least_cosine(a, b):
+    return np.min(np.sum(a * b, -1) / np.linalg.norm(a, axis=-1) / np.linalg.norm(b, axis=-1))
+
+
 def agreement(a, b):
-    """The lowest cosine between matching vectors. A race with different answers does not count."""
-    cosine = np.min(np.sum(a * b, -1) / np.linalg.norm(a, axis=-1) / np.linalg.norm(b, axis=-1))
+    """A race with different answers does not count."""
+    cosine = least_cosine(a, b)
     if not cosine >= 0.999:
         raise SystemExit(f"The answers differ: cosine {cosine}")
     return f"cosine {cosine:.5f}"
 
 
+def reduced(name, seconds, mine, accuracy):
+    """A peer below float32 stands in the note, with its accuracy."""
+    return f"{name} {seconds * 1000:,.0f} ms ({seconds / mine:.2f}x, {accuracy})"
+
+
 def speech(rounds):
-    with (
-        ours("speech") as sonant,
-        peer("onnx_runtime", material.kokoro_file()) as onnx,
-        peer("openvino", material.kokoro_file()) as openvino,
-        peer("onnx_runtime", material.kokoro_file("onnx/model_quantized.onnx")) as small,
-    ):
+    with ExitStack() as stack:
+        sonant = stack.enter_context(ours("speech"))
+        entries = {"OpenVINO": ("openvino", material.kokoro_file())}
+        lower = {}
+        if not held_to_avx2():
+            entries["ONNX Runtime"] = "onnx_runtime", material.kokoro_file()
+            lower["8-bit ONNX Runtime"] = "onnx_runtime", material.kokoro_file("onnx/model_quantized.onnx")
+            lower["bfloat16 OpenVINO"] = "openvino", material.kokoro_file(), "bf16"
+        peers = {name: stack.enter_context(peer(*entry)) for name, entry in (entries | lower).items()}
+        costs = {}
         for length, phonemes in PHONEMES.items():
             feed = material.kokoro_feed(phonemes)
-            peers = {"ONNX Runtime": onnx, "OpenVINO": openvino, "8-bit": small}
             runs = {name: partial(each, feed) for name, each in peers.items()}
             times = take_turns({"ours": partial(sonant, phonemes), **runs}, 2 if length == "25 s" else rounds)
-            if len(sonant.result) != len(onnx.result):
-                raise SystemExit("The speech differs in length.")
-            mine, eight = times.pop("ours"), times.pop("8-bit")
-            note = f"8-bit ONNX Runtime {eight * 1000:,.0f} ms ({eight / mine:.2f}x)"
-            yield Result(f"speech, {len(onnx.result) / SAMPLE_RATE:.1f} s", mine, times, note=note)
+            exact = peers.get("ONNX Runtime", peers["OpenVINO"]).result
+            distance = partial(material.spectral_distance_db, exact)
+            if len(sonant.result) != len(exact) or (lower and distance(sonant.result) > 1):
+                raise SystemExit("The speech differs.")
+            mine, seconds = times.pop("ours"), len(exact) / SAMPLE_RATE
+            notes = [f"ours {distance(sonant.result):.2f} dB"] if lower else []
+            notes += [reduced(n, times.pop(n), mine, f"{distance(peers[n].result):.1f} dB") for n in lower]
+            costs[length] = mine / seconds
+            yield Result(f"speech, {seconds:.1f} s", mine, times, note="; ".join(notes))
+    yield Result("a second of speech at 25 s", costs["25 s"], {"at 6 s": costs["6 s"]})
+
+
+def book(rounds):
+    sentences = (HERE / "sentences.txt").read_text().splitlines()
+    pieces = [" ".join(sentences[first : first + 4]) for first in range(0, len(sentences), 4)]
+    with ours("book") as sonant:
+        ways = {"ours": ["\n\n".join(pieces)], "a piece at a time": pieces}
+        runs = {name: lambda texts=texts: sonant(texts) / sonant.result for name, texts in ways.items()}
+        times = take_turns(runs, 1)
+    yield Result("a second of a long text, in one call", times.pop("ours"), times)
 
 
 def first_audio(rounds):
@@ -132,18 +171,27 @@ def clips(rounds):
 def encoder(rounds):
     path, feed, _ = material.listing("clap_audio")
     with ExitStack() as stack:
-        field = {
+        mine = {
             "encoder": ours("package", "clap_audio"),
             "encoder, the listing": ours("package", "clap_audio", path),
-            "torch": peer("torch_encoder"),
-            "ONNX Runtime": peer("onnx_runtime", material.encoder_onnx()),
-            "OpenVINO": peer("openvino", material.encoder_onnx()),
         }
-        times = take_turns(
-            {name: partial(stack.enter_context(each), feed) for name, each in field.items()}, rounds, 8
-        )
-    for name, mine in [(name, times.pop(name)) for name in list(times)[:2]]:
-        yield Result(name, mine, times, note=agreement(field[name].result, field["OpenVINO"].result))
+        peers = {"torch": peer("torch_encoder"), "OpenVINO": peer("openvino", material.encoder_onnx())}
+        lower = {"8-bit OpenVINO": peer("openvino", material.encoder_8_bit())}
+        if not held_to_avx2():
+            peers["ONNX Runtime"] = peer("onnx_runtime", material.encoder_onnx())
+            lower["bfloat16 OpenVINO"] = peer("openvino", material.encoder_onnx(), "bf16")
+        runs = {
+            name: partial(stack.enter_context(each), feed) for name, each in (mine | peers | lower).items()
+        }
+        times = take_turns(runs, rounds, 8)
+    exact = peers["OpenVINO"].result
+    for name, contestant in mine.items():
+        notes = [agreement(contestant.result, exact)]
+        for other, each in lower.items():
+            notes += [
+                reduced(other, times[other], times[name], f"cosine {least_cosine(each.result, exact):.4f}")
+            ]
+        yield Result(name, times[name], {other: times[other] for other in peers}, note="; ".join(notes))
 
 
 def vocoder(rounds):
@@ -197,7 +245,8 @@ def steadiness(rounds):
 
 
 EVENTS = {
-    event.__name__: event for event in (speech, first_audio, clips, encoder, vocoder, commands, steadiness)
+    event.__name__: event
+    for event in (speech, book, first_audio, clips, encoder, vocoder, commands, steadiness)
 }
 
 
@@ -206,14 +255,16 @@ def main():
     parser.add_argument("events", nargs="*", metavar="EVENT", help=f"of {', '.join(EVENTS)}; all by default")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--plot", type=Path, help="where to draw the ratios")
+    parser.add_argument("--avx2", action="store_true", help="hold every contestant to AVX2")
     options = parser.parse_args()
+    os.environ |= AVX2 if options.avx2 else {}
     os.environ["SONANT_VOICES_DIR"] = str(SHARED / "voices")
     shown, kept = itertools.tee(
         result for name in options.events or EVENTS for result in EVENTS[name](options.rounds)
     )
     print_table(("work", "Sonant", "against", "ratio", "note"), map(Result.cells, shown))
     if options.plot:
-        own = {"our package", "one after another", "the same again"}
+        own = {"our package", "one after another", "the same again", "at 6 s", "a piece at a time"}
         ratios = json.dumps({result.work: result.ratio for result in kept if not own & result.peers.keys()})
         subprocess.run([peers_python(), HERE / "plot.py", options.plot], input=ratios, text=True, check=True)
 

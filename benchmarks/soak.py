@@ -1,38 +1,91 @@
 """Many clients on mixed work, some hanging up: every answer must be right or a 503, and memory flat.
 
-"Right" is the bytes that the same request gets alone. The server is started here, on loopback.
+"Right" is the bytes that the same request gets alone. The server is started here, on loopback. With --slow,
+the clients also read slowly, and most of them vanish in mid-stream.
 """
 
 import argparse
+import asyncio
+import json
+import os
 import random
+import re
 import socket
 import statistics
+import struct
+import subprocess
 import sys
+import tempfile
 import time
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import httpx
 import psutil
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.client import connect
+from wyoming.client import AsyncTcpClient
+from wyoming.tts import Synthesize
 
 from harness import print_table, timed
-from loopback import Server, serving
+from loopback import SONANT, Server, serving
 from recordings import recording
 
 NDJSON = {"Accept": "application/x-ndjson"}
 LINE = "the old ferry left at nine and rain kept falling on twelve quiet boats"
 MAX_GROWTH = 0.10
+POOLED_THREADS = 2 * os.cpu_count() + 2  # fixed pools start a thread only when they first need it
 TIMEOUT_SECONDS = 300
 
 Job = tuple[str, dict[str, Any]]
+Ask = Callable[[Server], bytes | None]
+"""Gives the answer, or None for a 503."""
 
 
 def prose(rng: random.Random, sentences: int) -> str:
     return " ".join(f"{' '.join(rng.choices(LINE.split(), k=rng.randint(2, 12)))}." for _ in range(sentences))
 
 
-def mixed_jobs(rng: random.Random) -> list[Job]:
+def post(job: Job, server: Server) -> bytes | None:
+    reply = server.http.post(job[0], **job[1], timeout=TIMEOUT_SECONDS)
+    if reply.status_code == 503 and "retry-after" in reply.headers:
+        return None
+    return reply.raise_for_status().content
+
+
+def live_socket(server: Server):
+    return connect(
+        server.url.replace("http", "ws") + "/synthesize", open_timeout=TIMEOUT_SECONDS, ping_interval=None
+    )
+
+
+def over_websocket(text: str, server: Server) -> bytes | None:
+    with live_socket(server) as live:
+        live.send(json.dumps({"format": "mp3", "text": text, "end": True}))
+        messages = [live.recv(TIMEOUT_SECONDS)]
+        while "audio" in json.loads(messages[-1]):
+            messages.append(live.recv(TIMEOUT_SECONDS))
+    return None if "queue is full" in messages[0] else "".join(messages).encode()
+
+
+def over_wyoming(text: str, server: Server) -> bytes | None:
+    async def talk() -> bytes | None:
+        port = int(re.search(r"tcp://\S+:(\d+)", server.log())[1])
+        async with asyncio.timeout(TIMEOUT_SECONDS), AsyncTcpClient("127.0.0.1", port) as home:
+            await home.write_event(Synthesize(text).event())
+            audio = b""
+            while (event := await home.read_event()).type not in ("audio-stop", "error"):
+                audio += event.payload or b""
+        return None if event.data.get("code") == "503" else audio + event.type.encode()
+
+    return asyncio.run(talk())
+
+
+def mixed_jobs(rng: random.Random) -> list[Ask]:
     jobs: list[Job] = []
     for seed, (container, speech) in enumerate([("wav", "wav"), ("mp3", "mp3"), ("mp4", "pcm")]):
         audio = recording(2 + 10 * seed, container, seed)
@@ -40,67 +93,112 @@ def mixed_jobs(rng: random.Random) -> list[Job]:
             ("/embed", {"content": audio}),
             ("/embed", {"files": {"file": audio}, "headers": NDJSON}),
             ("/classify", {"files": {"file": audio}, "data": {"labels": ["a tone", "rain"]}}),
+            ("/detect", {"files": {"file": audio}, "data": {"labels": ["a tone", "rain"]}}),
+            ("/search", {"json": {"text": prose(rng, 1)}}),
             ("/embed/text", {"json": {"texts": [prose(rng, 1)]}}),
             ("/phonemize", {"json": {"text": prose(rng, 5)}}),
             ("/synthesize", {"json": {"text": prose(rng, 1 + seed), "format": speech}}),
             ("/v1/audio/speech", {"json": {"input": prose(rng, 1), "response_format": speech}}),
         ]
-    return jobs
+    texts = [prose(rng, 1), f"[voice:onyx] {prose(rng, 1)} [voice:nova] Yes."]
+    sockets = [partial(way, text) for way in (over_websocket, over_wyoming) for text in texts]
+    return [partial(post, job) for job in jobs] + sockets
 
 
-def hang_up(server: Server, rng: random.Random) -> str:
+def hang_up(server: Server, rng: random.Random, slowly: bool) -> str:
     """During an upload, or during a book. Its text is new, so caches by shape have a chance to grow."""
-    if rng.random() < 0.3:
-        with socket.create_connection(("127.0.0.1", server.http.base_url.port), TIMEOUT_SECONDS) as upload:
-            upload.sendall(b"POST /embed HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9999999\r\n\r\n")
-            upload.sendall(bytes(2_000_000))
+    book, pause = {"text": prose(rng, 200), "format": rng.choice(["opus", "pcm"])}, slowly * rng.uniform(0, 2)
+    way = rng.choice(["upload", "http", "http", "websocket"])
+    if way == "websocket":
+        with live_socket(server) as live:
+            live.send(json.dumps(book))
+            for _ in range(rng.randint(1, 2)):
+                time.sleep(pause)
+                if "error" in (line := json.loads(live.recv(TIMEOUT_SECONDS))):
+                    return "503" if "queue is full" in line["error"]["message"] else "WRONG: live book"
+            live.close_socket()
         return "hung up"
-    book = {"text": prose(rng, 200), "format": "opus"}
-    with server.http.stream("POST", "/synthesize", json=book, timeout=TIMEOUT_SECONDS) as reply:
-        return {200: "hung up", 503: "503"}.get(reply.status_code, f"WRONG: book {reply.status_code}")
+    with socket.create_connection(("127.0.0.1", server.http.base_url.port), TIMEOUT_SECONDS) as connection:
+        if rng.random() < 0.5:  # a reset, as when a process is killed with data unread
+            connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        head = "POST {} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {}\r\n\r\n"
+        if way == "upload":
+            connection.sendall(head.format("/embed", 9_999_999).encode() + bytes(2_000_000))
+            time.sleep(pause)
+            return "hung up"
+        body = json.dumps(book)
+        connection.sendall((head.format("/synthesize", len(body)) + body).encode())
+        status = connection.recv(12, socket.MSG_WAITALL)[-3:].decode()
+        for _ in range(5 * (status == "200")):
+            time.sleep(pause)
+            connection.recv(100)
+    return {"200": "hung up", "503": "503"}.get(status, f"WRONG: book {status}")
 
 
-def ask(server: Server, job: Job, expected: bytes) -> str:
-    reply = server.http.post(job[0], **job[1], timeout=TIMEOUT_SECONDS)
-    if reply.status_code == 503 and "retry-after" in reply.headers:
-        return "503"
-    return "right" if reply.content == expected else f"WRONG: {job[0]} {reply.status_code}"
-
-
-def client(server: Server, answers: list[tuple[Job, bytes]], seed: int, deadline: float) -> Counter[str]:
+def client(server: Server, answers: dict[Ask, bytes], seed: int, deadline: float, slow: bool) -> Counter[str]:
     rng = random.Random(seed)
     outcomes: Counter[str] = Counter()
     while time.monotonic() < deadline:
         try:
-            outcome = hang_up(server, rng) if rng.random() < 0.15 else ask(server, *rng.choice(answers))
-        except (httpx.TransportError, OSError) as error:
+            if rng.random() < (0.7 if slow else 0.15):
+                outcome = hang_up(server, rng, slow)
+            else:
+                ask = rng.choice(list(answers))
+                outcome = {None: "503", answers[ask]: "right"}.get(ask(server), "WRONG: another answer")
+        except (httpx.HTTPError, OSError, ConnectionClosed) as error:
             outcome = f"WRONG: {type(error).__name__}"
         outcomes[outcome] += 1
         time.sleep(1 if outcome == "503" else 0.01)
     return outcomes
 
 
+def make_index(folder: Path) -> Path:
+    (folder / "sounds").mkdir()
+    for seed in range(4):
+        (folder / "sounds" / f"{seed}.wav").write_bytes(recording(3, "wav", seed))
+    subprocess.run(
+        [*SONANT, "embed", folder / "sounds", "-o", folder / "index"], check=True, capture_output=True
+    )
+    return folder / "index"
+
+
+def held(process: psutil.Process) -> tuple[int, int]:
+    """Threads, and files and sockets."""
+    return process.num_threads(), process.num_fds()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=2)
     parser.add_argument("--clients", type=int, default=32)
+    parser.add_argument("--slow", action="store_true")
     options = parser.parse_args()
 
     # A queue shorter than the crowd, so that refusing is soaked too.
-    with serving(queue_size=options.clients * 3 // 4) as server, ThreadPoolExecutor(options.clients) as pool:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        serving(queue_size=options.clients * 3 // 4, wyoming=0, index=make_index(Path(folder))) as server,
+        ThreadPoolExecutor(options.clients) as pool,
+    ):
         process = psutil.Process(server.process.pid)
-        jobs = mixed_jobs(random.Random(0))
-        answers = [(job, server.http.post(job[0], **job[1]).raise_for_status().content) for job in jobs]
+        answers = {ask: ask(server) for ask in mixed_jobs(random.Random(0))}
+        threads_before, files_before = held(process)
         deadline = time.monotonic() + 60 * options.minutes
-        clients = [pool.submit(client, server, answers, seed, deadline) for seed in range(options.clients)]
+        clients = [
+            pool.submit(client, server, answers, seed, deadline, options.slow)
+            for seed in range(options.clients)
+        ]
         memory, health = [], []
         while time.monotonic() < deadline:
             memory.append(sum(p.memory_info().rss for p in [process, *process.children(True)]) / 1e6)
             health.append(1000 * timed(lambda: server.http.get("/health").raise_for_status())[0])
             time.sleep(0.5)
         outcomes = sum((each.result() for each in clients), Counter())
-        time.sleep(5)  # for the last pieces of those who hung up
-        still_open = server.metric("sonant_open_requests")
+        server.http.close()
+        time.sleep(12)  # for the last pieces of those who hung up, and for idle helper threads to end
+        with httpx.Client(base_url=server.url, trust_env=False) as server.http:
+            still_open = server.metric("sonant_open_requests")
+            threads, files = held(process)
         failures = server.log().count(" ERROR ")
 
     fifth = len(memory) // 5
@@ -112,11 +210,14 @@ def main() -> None:
         ("growth after warm-up", f"{growth:+.1%}"),
         ("/health, median and worst, ms", f"{statistics.median(health):.0f}, {max(health):.0f}"),
         ("requests left open", int(still_open)),
+        ("threads, before and after", f"{threads_before}, {threads}"),
+        ("files and sockets, before and after", f"{files_before}, {files}"),
         ("errors in the log", failures),
     ]
     print_table([f"{options.clients} clients, {options.minutes:g} minutes", "result"], rows)
     wrong = any(outcome.startswith("WRONG") for outcome in outcomes) or not outcomes["right"]
-    sys.exit(bool(wrong or growth > MAX_GROWTH or still_open or failures))
+    left_behind = files > files_before or threads > threads_before + POOLED_THREADS
+    sys.exit(bool(wrong or left_behind or growth > MAX_GROWTH or still_open or failures))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ CACHE = user_cache_path("sonant-benchmarks", ensure_exists=True)
 VOICE = np.fromfile(SHARED / "voices" / "af_heart.bin", np.float32).reshape(-1, 1, 256)
 CLIPS = sorted(map(str, (SHARED / "sounds").glob("*/*.ogg")))
 
-SENTENCE = "The ferry leaves at dawn, so pack tonight."
+SENTENCE = "Hello."
 PARAGRAPH = (
     "When the storm had passed, the whole little village walked down to the harbor to see what was left of "
     "the boats. Most had held to their moorings, although two lay on their sides in the mud. By noon the "
@@ -55,6 +55,27 @@ def encoder_onnx():
     if not path.exists():
         subprocess.run(peer_script("export_encoder", path), check=True, env=environment())
     return str(path)
+
+
+def encoder_8_bit():
+    path = CACHE / "clap_audio_8_bit.xml"
+    if not path.exists():
+        command = peer_script("quantize_encoder", path, encoder_onnx(), *CLIPS[::4])
+        subprocess.run(command, check=True, env=environment(), stdout=subprocess.DEVNULL)
+    return str(path)
+
+
+def spectral_distance_db(a, b):
+    """The mean distance of two speeches' log-mel spectra, over 60 dB."""
+    import librosa
+
+    length = min(len(a), len(b))
+    mels = [
+        librosa.feature.melspectrogram(y=x[:length], sr=24_000, n_fft=1024, hop_length=256, n_mels=80)
+        for x in (a, b)
+    ]
+    first, second = (librosa.power_to_db(mel, top_db=60) for mel in mels)
+    return float(np.abs(first - second).mean())
 
 
 def listing(name):

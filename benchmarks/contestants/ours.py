@@ -10,6 +10,14 @@ def speech():
     return lambda phonemes: synthesizer.synthesize(phonemes=phonemes, voice="af_heart").samples
 
 
+def book():
+    """A text in one call, or each of its pieces in a call of its own."""
+    import sonant
+
+    synthesizer = sonant.Synthesizer()
+    return lambda texts: sum(synthesizer.synthesize(text, voice="af_heart").duration for text in texts)
+
+
 def package(name, path=None):
     """The last output of a package of the store, or of the one at `path` in its place."""
     import milrun

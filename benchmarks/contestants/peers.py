@@ -29,12 +29,12 @@ def onnx_runtime(path):
     return lambda feed: session.run(None, feed)[0].ravel()
 
 
-def openvino(path):
+def openvino(path, precision="f32"):
     import openvino
 
     settings = {
         "PERFORMANCE_HINT": "LATENCY",
-        "INFERENCE_PRECISION_HINT": "f32",
+        "INFERENCE_PRECISION_HINT": precision,
         "INFERENCE_NUM_THREADS": _cores(),
         "ENABLE_HYPER_THREADING": True,
     }
@@ -112,6 +112,22 @@ def torch_encoder():
     return torch.inference_mode()(
         lambda feed: model(torch.from_numpy(feed["input_features"]))[0].numpy().ravel()
     )
+
+
+def quantize_encoder(path, source, *clips):
+    """OpenVINO's own 8-bit form, calibrated on the clips."""
+    import librosa
+    import nncf
+    import openvino
+    from transformers import ClapFeatureExtractor
+
+    extractor = ClapFeatureExtractor.from_pretrained(CLAP, local_files_only=True)
+    sounds = [librosa.load(clip, sr=48_000)[0] for clip in clips]
+    features = extractor(sounds, sampling_rate=48_000, return_tensors="np")["input_features"]
+    samples = nncf.Dataset([each[None, :1].astype(np.float32) for each in features])
+    model = openvino.Core().read_model(source)
+    small = nncf.quantize(model, samples, subset_size=len(clips), model_type=nncf.ModelType.TRANSFORMER)
+    openvino.save_model(small, path, compress_to_fp16=False)
 
 
 def export_encoder(path):

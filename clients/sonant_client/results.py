@@ -101,17 +101,17 @@ class Hit(Result):
     """The other files with the same content."""
 
 
-class FailedFile(Result):
+class Failure(Result):
     path: str
     reason: str
 
 
-class DamagedFile(Result):
+class Damage(Result):
     path: str
     lost: float
 
 
-class IndexSummary(Result):
+class Description(Result):
     folder: str | None
     files: int
     windows: int
@@ -120,8 +120,8 @@ class IndexSummary(Result):
     hop: float | None
     format: int
     not_audio: int
-    failed: list[FailedFile]
-    damaged: list[DamagedFile]
+    failed: list[Failure]
+    damaged: list[Damage]
 
 
 class Voice(Result):

@@ -19,12 +19,12 @@ from sonant_client.readers import Lines, Raw, Reader, ToFile, Whole
 from sonant_client.results import (
     Chunk,
     Classification,
+    Description,
     Detection,
     Embedding,
     Event,
     Health,
     Hit,
-    IndexSummary,
     Model,
     Reading,
     Result,
@@ -145,9 +145,9 @@ def search_like(audio: Audio, **options: Unpack[SearchOptions]) -> Call[list[Hit
     return search(like=[audio], **options)
 
 
-def describe_index() -> Call[IndexSummary]:
+def describe_index() -> Call[Description]:
     """What the server's index holds, and which files failed."""
-    return Call("GET", "/search/index", Whole(IndexSummary.model_validate_json))
+    return Call("GET", "/search/index", Whole(Description.model_validate_json))
 
 
 def hit_audio(hit: Hit) -> Call[Sound]:
