@@ -5,7 +5,7 @@ import base64
 import json
 from collections.abc import AsyncGenerator, AsyncIterable, Generator, Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from threading import Thread
 from typing import Any, Generic, TypeVar
 
@@ -99,8 +99,10 @@ def each(connection: Connection, call: Call[T], texts: Iterable[str]) -> Generat
             sending.set_exception(error)
             socket.close()
 
+    stack = ExitStack()
     with exchange.connecting():
-        socket = sockets.connect(**exchange.options)
+        socket = stack.enter_context(sockets.connect(**exchange.options))
+    stack.callback(socket.close_socket)  # a closing handshake would wait behind the unread speech
     try:
         Thread(target=send, daemon=True).start()  # it may be waiting for text when the caller leaves
         with exchange.reading():
@@ -111,7 +113,7 @@ def each(connection: Connection, call: Call[T], texts: Iterable[str]) -> Generat
             sending.result()
         raise
     finally:
-        socket.close_socket()  # a closing handshake would wait behind the speech that has not been read
+        stack.close()
 
 
 async def each_async(

@@ -65,7 +65,7 @@ def test_both_clients_have_every_route():
     }
     for kind in (Client, AsyncClient):
         assert {getattr(kind, name).__name__ for name in described} == described
-    assert list(inspect.signature(Client().embed).parameters) == ["audio", "hop"]
+    assert list(inspect.signature(Client().embed).parameters) == ["audio", "hop", "channel"]
 
 
 def test_embed_gives_numpy_vectors(client, sounds, beep_vector):
@@ -183,7 +183,7 @@ def test_results_and_options_have_the_librarys_names():
         for name in set(library.__all__) & set(sonant_client.__all__):
             theirs = {field.name for field in dataclasses.fields(getattr(library, name))}
             ours = set(getattr(sonant_client, name).model_fields)
-            assert ours ^ theirs <= {"model", "caption", "ends_sentence"}, name
+            assert ours ^ theirs <= {"model", "caption", "ends_sentence", "fits"}, name
     ours = routes.SpeechOptions.__annotations__.keys()
     assert ours - {"bitrate", "phonemes"} == SpeechOptions.__annotations__.keys()
 

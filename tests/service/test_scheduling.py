@@ -73,9 +73,9 @@ def add_paced_routes(app, rig):
     async def _(turns: RequestTurns, text: str):
         await turns.run(int, text)
 
-    @app.get("/kernel-fault")
-    async def _():
-        raise EngineError("conv failed.") from IndexError("my-secret")
+    @app.get("/kernel-fault?text=my-secret")
+    async def _(text: str):
+        raise EngineError("conv failed.") from IndexError(text)
 
     @app.get("/damaged-model")
     async def _():
