@@ -17,6 +17,13 @@ SHARED = HERE.parents[1] / "shared"
 SETTLE_SECONDS = 0.25  # thread pools spin for a while after their work, on the cores of whoever is next
 
 
+def fetch_clap() -> None:
+    """The peers read only the hub's cache, so that no look-up is timed."""
+    from huggingface_hub import snapshot_download
+
+    snapshot_download("laion/clap-htsat-fused", allow_patterns=["*.json", "*.txt", "*.safetensors"])
+
+
 def environment() -> dict[str, str]:
     """For any contestant: BLAS picks its own kernel, and OpenVINO, which reads `CI`, reports nothing."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
@@ -26,6 +33,7 @@ def environment() -> dict[str, str]:
 @cache
 def peers_python() -> str:
     """PEERS_PYTHON, or an environment beside the project's that is made on first use."""
+    fetch_clap()
     if given := os.environ.get("PEERS_PYTHON"):
         return given
     home, wanted = HERE.parent / ".venv-peers", HERE / "peers.txt"

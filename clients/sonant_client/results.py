@@ -108,7 +108,7 @@ class Failure(Result):
 
 class Damage(Result):
     path: str
-    lost: float
+    lost_seconds: float
 
 
 class Description(Result):

@@ -28,16 +28,21 @@ LAYERS = ["milrun", "sonant_models", "sonant", "sonant.serving", "sonant.http", 
 LAYERS += ["sonant.server", "sonant.cli", "sonant.__main__"]
 
 
+MODULES = {
+    ".".join(path.relative_to(folder).with_suffix("").parts): path
+    for folder in (ROOT / "service", ROOT / "models")
+    for path in folder.rglob("*.py")
+}
+
+
 def imports():
     """(module, what it imports) for all the source."""
-    for folder in (ROOT / "service", ROOT / "models"):
-        for path in folder.rglob("*.py"):
-            module = ".".join(path.relative_to(folder).with_suffix("").parts)
-            for node in ast.walk(ast.parse(path.read_text())):
-                if isinstance(node, ast.Import):
-                    yield from ((module, alias.name) for alias in node.names)
-                elif isinstance(node, ast.ImportFrom) and not node.level:
-                    yield from ((module, f"{node.module}.{alias.name}") for alias in node.names)
+    for module, path in MODULES.items():
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                yield from ((module, alias.name) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                yield from ((module, f"{node.module}.{alias.name}") for alias in node.names)
 
 
 def layer(module):
@@ -49,12 +54,10 @@ def test_imports_point_down():
 
 
 def test_no_modules_import_each_other_in_a_circle():
-    pairs = list(imports())
-    modules = {module for module, _ in pairs}
     graph = defaultdict(set)
-    for module, name in pairs:
+    for module, name in imports():
         parent = name.rpartition(".")[0]
-        homes = [home for home in (name, f"{name}.__init__", parent, f"{parent}.__init__") if home in modules]
+        homes = [home for home in (name, f"{name}.__init__", parent, f"{parent}.__init__") if home in MODULES]
         # The package's own front door is lazy, and gives its version to all.
         graph[module].update({*homes[:1]} - {module, "sonant.__init__"})
     assert "sonant.speech.formats" in graph["sonant.speech.results"]

@@ -85,6 +85,11 @@ def test_ssml_gives_sounds_languages_pauses_and_paragraphs(synthesizer):
     assert french.phonemes == synthesizer.phonemize("Oui.", language="fr")
 
 
+def test_a_mark_in_code_or_in_a_thought_switches_nothing(synthesizer):
+    text = "<think>Maybe [voice:nobody] fits.</think>Type `[speed:x]` there."
+    assert plain(synthesizer, text) == "type speed x there"
+
+
 WRAPPERS = [
     "{}",
     "<s>{}</s>",

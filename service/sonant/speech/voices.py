@@ -7,7 +7,6 @@ import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +17,7 @@ from sonant.files import atomic_write
 from sonant.settings import Settings
 from sonant.speech import published_voices
 from sonant.speech.blends import parse_blend
-from sonant.speech.text import find_language
+from sonant.speech.text import LANGUAGES, find_language
 from sonant.store import open_store
 from sonant_models.kokoro import Kokoro
 
@@ -28,10 +27,7 @@ HOUSE_FILE = Path(__file__).with_name("house_voices.npz")
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 # Kokoro's voices are named for their language and sex: `bf_emma` is a British woman.
-_LANGUAGE_OF_LETTER = {
-    "a": "en-us", "b": "en-gb", "e": "es", "f": "fr-fr", "h": "hi",
-    "i": "it", "j": "ja", "p": "pt-br", "z": "zh",
-}  # fmt: skip
+_LANGUAGE_OF_LETTER = {language.letter: tag for tag, language in LANGUAGES.items()}
 
 Style = NDArray[np.float32]
 
@@ -74,12 +70,12 @@ class Voices:
         return self._terms(blend)[0][0].language
 
     def for_language(self, language: str) -> str:
-        """The name of the voice that speaks a language by default: the first that is installed for it."""
-        tag = find_language(language).tag
-        tags = (tag, tag.partition("-")[0])
-        native = (voice.name for wanted in tags for voice in self if voice.language.startswith(wanted))
-        published = (name for name in sorted(published_voices.NAMES) if name[0] == find_language(tag).letter)
-        return next(chain(native, published))
+        """The voice that speaks a language by default. One that is installed comes before a download."""
+        usual = find_language(language).voice
+        tag = _LANGUAGE_OF_LETTER[usual[0]]
+        native = [voice for voice in self if voice.language == tag and voice.source not in ("alias", "saved")]
+        native.sort(key=lambda voice: (voice.source != "house", voice.name != usual))
+        return native[0].name if native else usual
 
     def check_aliases(self) -> None:
         for name in self._aliases:
