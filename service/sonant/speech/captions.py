@@ -5,12 +5,16 @@ import re
 from sonant.speech.text import Word
 
 _OPENING = re.compile(r"[¿¡\"'“‘„«(（「『《*_~`\[]+\s?$")
+# The rest of a link or of a pronunciation, a closing tag, or a citation
+_UNSAID = r"\]\([^)]{0,1000}\)|</[\w:-]{1,40}>| ?\[(?:\^\w{1,40}|\d[\d, –-]{0,20})\](?=[\[.,;:!?])"
 _CLOSING = re.compile(
-    r"(?:\]\([^)]{0,1000}\)"  # the rest of a link or of a pronunciation
+    rf"(?:{_UNSAID}"
     r"|[.,;:!?…—–\-/\"'”’»)。、，；：！？）」』》।॥*_~`]"
     r"|[ \xa0\u202f][!?;:»—–-](?!\w)){0,12}"  # French marks and dashes stand after a space
 )
-_MARKUP = re.compile(r"\]\([^)]*\)|[*_~`\[]")
+_MARKUP = re.compile(rf"{_UNSAID}|[*_~`\[]")
+_TAG = re.compile(r"<[A-Za-z/][^<>]*+>")
+_SPACE = re.compile(r"\s|(?i:</?(?:s|p|br|break|div|li|t[dhr]|h[1-6])\b)")
 _MAX_OPENING_CHARACTERS = 12
 
 
@@ -20,14 +24,17 @@ class Captions:
     def __init__(self, text: str) -> None:
         self._text = text
         self._position = 0
+        self._is_spaced = False  # the last word's punctuation ran past the end of a block
 
     def of(self, word: Word) -> str:
         """It starts with a space if one lies between it and the word before."""
         before, end = self._text[self._position : word.offset], word.offset + len(word.text)
-        opening = _OPENING.search(before[-_MAX_OPENING_CHARACTERS:])
+        opening = _OPENING.search(_TAG.sub("", before)[-_MAX_OPENING_CHARACTERS:])
         closing = _CLOSING.match(self._text, end)
         self._position = closing.end() if closing else end
-        space = " " if re.search(r"\s", before) else ""
+        is_spaced = self._is_spaced or _SPACE.search(before)
+        self._is_spaced = bool(closing and "<" in closing[0] and _SPACE.search(closing[0]))
+        space = " " if is_spaced else ""
         return space + _shown(opening).lstrip() + word.text + _shown(closing)
 
 

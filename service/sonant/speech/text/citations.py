@@ -4,14 +4,14 @@ import re
 from functools import cache
 
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
-_START = re.compile(rf"[\[【\ue200†‡{_RAISED}]|<sup>")
+_START = re.compile(rf"[\[【\ue200†‡{_RAISED}]|<sup>|\^")
 _CITATION = rf"""
     \[\^[\w-]{{1,40}}+\]:?
     | \[(?:\[\d{{1,3}}\]|\d{{1,3}})\]\((?:https?:|\#)[^()\s]{{0,500}}+\)
     | \[(?i:citation[ ]needed|clarification[ ]needed|edit|(?:note|nb|ref|source|doc)[ ]?\d{{1,3}}
         | (?:cite|source|web|citation):[^\[\]\n]{{1,80}}+|cite_start)\](?!\()
     | 【[\d:]{{1,12}}+(?:†[^【】\n]{{0,200}}+)?】 | \ue200[^\ue200\ue201\s]{{0,200}}+\ue201 | (?<=\S)[†‡]
-    | <sup>\[\w{{1,3}}\]</sup>
+    | (?<=[a-z]{{2}}[.,])\^\d{{1,3}}\^? | <sup>\[\w{{1,3}}\]</sup>
     | \[(?P<numbers>[1-9]\d{{0,2}}+(?:(?:[,;][ ]?|[-–])[1-9]\d{{0,2}}+){{0,12}}+)\]
         (?!\(|:[ ]++(?:https?:|[./\#]))
     | (?<=[.,;!?”"\]])\[[a-z]\](?!\()
@@ -59,8 +59,8 @@ def _is_citation(mark: re.Match[str], before: str) -> bool:
     if re.search(_LEADS_TO_VALUE, before) or re.match(r" ?[=+*<>] ", after):
         return False
     numbers = [int(number) for number in re.findall(r"\d+", mark["numbers"])]
-    if len(numbers) == 1:
-        return not before.endswith(": ")
+    if len(numbers) == 1 or re.search("[-–]", mark["numbers"]):
+        return not (before.endswith(": ") and "ource" not in before)
     is_attached = bool(re.search(r"[\w.,”\"]\Z", before))
     ends_clause = bool(re.search(r"[\w%)] \Z", before) and re.match(r"[.,;:\r\n\[]|\Z", after))
     return numbers == sorted(set(numbers)) and (is_attached or ends_clause)

@@ -7,7 +7,8 @@ from sonant.speech.text.signs import SIGNS
 from sonant.speech.text.wordlists import table
 
 # These mean the same wherever they stand.
-OPERATOR = r"(?<![\d!])!==?(?!=) | =/= | (?<=\S\s)(?:===?|<>|&&|−|[-+*/:]=)(?=\s\S)"
+OPERATOR = r"""(?<![\d!])!==?(?!=) | =/= | (?<=\S\s)(?:===?|<>|&&|−|[-+*/:]=)(?=\s\S)
+    | (?<=[\w)]\s)\|\|(?=\s[\w!(]) | (?<=[\w&|=]\s)!(?=[a-z_]\w)"""
 
 _OPERATOR = r"""
     !==? | (?<!=)={1,3}+(?![=>]) | [<>]= | <> | && | \|\| | \?\? | [-=]> | <- | [-+*/:]=
@@ -18,7 +19,7 @@ _OPERATOR = r"""
     | (?P<quiet>(?<!\S)(?:\#+|//|/\*+|\*/|>>>|\$)(?=\s) | ::(?=\w) | </? | /?> | [\[\]{}]
         | \\[nt](?![a-z]{2}) | \(\))
 """
-_NAMES = SIGNS | table(
+OPERATOR_NAMES = SIGNS | table(
     """!=not; ??=or else; -> =>=arrow; <-=gets; ++=plus plus; --=minus minus; **=to the power of; * =times
     / //=divided by; %=mod; -=minus; <<=shift left; >>=shift right; |=pipe; ?=then"""
 )
@@ -33,7 +34,7 @@ def operators() -> re.Pattern[str]:
 def operator_name(found: re.Match[str]) -> str:
     before = found.string[max(0, found.start() - 80) : found.start()]
     after = found.string[found.end() : found.end() + 8]
-    is_option = after[:1].isalpha() and not re.search(r"(?:[\w)\](=,\[]|[=+*/<>,] |return )\Z", before)
+    is_option = after[:1].isalpha() and not re.search(r"(?:[\w)\](=,\[]|[=+*/<>,:?] |return )\Z", before)
     if (
         found[0] in ("-", "--")
         and is_option
@@ -44,4 +45,4 @@ def operator_name(found: re.Match[str]) -> str:
         return ""  # it closes a tag or a type
     if found[0] == "*" and after.upper().startswith(" FROM"):
         return "star"
-    return "" if found["quiet"] else _NAMES[found[0]]
+    return "" if found["quiet"] else OPERATOR_NAMES[found[0]]

@@ -181,6 +181,8 @@ class _Reader:
             command, _, words = name[:-1].partition("{")
             is_text = re.match("text(?!color)|mathrm|operatorname|mbox", command)
             return [Term(word) for word in words.split()] if is_text else []
+        if name == "not" and self._takes("="):
+            name = "neq"
         if name in _SYMBOLS:
             return [Term(_SYMBOLS[name], sign_name(_SYMBOLS[name]))]
         if name in ("\\", "quad", "qquad"):
@@ -193,7 +195,7 @@ class _Reader:
     def _mark(self, mark: str, before: str) -> list[Term]:
         follows_value = (before[-1:].isalnum() and before[0] != "\\") or before in (")", "'", "}")
         if mark == "(":
-            is_function = before in tuple("fghFGPE'") or before.lstrip("\\") in _WORDS
+            is_function = before in tuple("fghFGOPE'") or before.lstrip("\\") in _WORDS
             return [*_named("of" if is_function else "times" if follows_value else ""), Term("(")]
         if mark == "|":
             if not self._is_in_bars and "|" not in self._ahead[-40:]:

@@ -9,11 +9,11 @@ from sonant.errors import InvalidInput
 from sonant.limits import MAX_PAUSE_SECONDS
 from sonant.speech.text.alphabet import checked_phonemes, looks_like_phonemes
 from sonant.speech.text.characters import plain
-from sonant.speech.text.code import OPERATOR, operator_name, operators
+from sonant.speech.text.code import OPERATOR, OPERATOR_NAMES, operator_name, operators
 from sonant.speech.text.latex import COMMAND, terms
 from sonant.speech.text.regions import CODE, FENCE, FORMULA
 from sonant.speech.text.sentence import Pause
-from sonant.speech.text.signs import CROSSES, SIGNS, TICKS, verdict
+from sonant.speech.text.signs import CROSSES, TICKS, verdict
 
 MAX_RUN_CHARACTERS = 300  # bounds the work of every later rule
 
@@ -28,7 +28,7 @@ _SPACING_TAGS = (
     "|tfoot|thead|title|video"
 )
 _ATTRIBUTES = r"""(?:\s{1,40}+(?:[\w:-]{1,40}+=(?:"[^"<]{0,4000}+"|'[^'<]{0,4000}+'|[^\s"'<>]{1,200}+)
-    |disabled|checked|required|selected|open|controls|allowfullscreen)){0,20}+\s{0,40}+/?>"""
+    |disabled|checked|required|selected|open|hidden|controls|allowfullscreen)){0,20}+\s{0,40}+/?>"""
 _MARKS = r"""
     (?i:\[pause\s?[:=](?P<pause>[^\[\]]{0,40}+)\] | <break\s+time=["'](?P<break>[^"'<>]{0,40}+)["']\s?/?>)
     | !?\[(?P<label>(?:[^\[\]]|\[[^\[\]]{0,200}+\](?:\([^()\[\]]{0,500}+\))?){0,500}+)\]
@@ -49,7 +49,7 @@ _PIECE = rf"""
     | (?P<space>[\r\n][ \t]*+(?:>[ ]?)++|[^\S\r\n]++|[\r\n]|\u200b(?<=\s.))
     | {FORMULA}(?P<formula>[^{FORMULA}]*+){FORMULA} | (?P<command>{COMMAND})
     | {CODE}(?P<code>[^{CODE}]*+){CODE} | (?P<operator>{OPERATOR})
-    | (?P<verdict>[{TICKS}{CROSSES}])\ufe0f?
+    | (?P<verdict>[{TICKS}{CROSSES}] | (?<=\|[ ])[-–—](?=[ ]++\|))\ufe0f?
     | (?i:<sup>(?P<raised>[-−]?\w{{1,4}})</sup>)
     | {_MARKS}
     | (?<![\w\]])\[(?P<reference>[^\W\d][^\[\]]{{2,200}}+)\]\[[\w -]{{0,40}}+\]
@@ -148,7 +148,10 @@ def _read(pieces: Iterator[re.Match[str]], text: str) -> Iterator[Run | Pause]:
         elif kind == "entity":
             from html import unescape
 
-            for character in "".join(" " if c.isspace() else plain(c) for c in unescape(piece[0])):
+            if (symbol := unescape(piece[0])) in TICKS + CROSSES:
+                yield from _verdict(symbol, text, span)
+                continue
+            for character in "".join(" " if c.isspace() else plain(c) for c in symbol):
                 yield Run(character, [span])
         elif kind == "wrap":
             if _KEEPS_HYPHEN.search(text, max(0, span[0] - 8), span[0]):
@@ -161,9 +164,9 @@ def _read(pieces: Iterator[re.Match[str]], text: str) -> Iterator[Run | Pause]:
         elif kind == "code":
             yield from _code(text, *piece.span(kind))
         elif kind == "operator":
-            yield from _apart(piece[0], span, SIGNS[piece[0]])
+            yield from _apart(piece[0], span, OPERATOR_NAMES[piece[0]])
         elif kind == "verdict":
-            yield from _verdict(text, span)
+            yield from _verdict(piece[kind], text, span)
         elif kind == "raised":
             is_ending = piece[kind] in ("st", "nd", "rd", "th", "e", "er", "re", "o", "a", "TM")
             written = ("" if is_ending else "^") + piece[kind].replace("−", "-").replace("TM", "™")
@@ -187,12 +190,12 @@ def _code(text: str, start: int, end: int) -> Iterator[Run | Pause]:
     yield from _read(_PLAIN_PIECE.finditer(text, start + done, end), text)
 
 
-def _verdict(text: str, span: tuple[int, int]) -> Iterator[Run]:
-    word = verdict(text, *span)
+def _verdict(symbol: str, text: str, span: tuple[int, int]) -> Iterator[Run]:
+    word = verdict(symbol, text, *span)
     if word is None:
         yield Run("×", [span])
     elif word:
-        yield from _apart(text[span[0]], span, word)
+        yield from _apart(symbol, span, word)
         if re.match(r"[ *]*\w", text[span[1] : span[1] + 8]):
             yield from _apart(":", span)
 

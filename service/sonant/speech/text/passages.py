@@ -45,9 +45,10 @@ def passages(text: str, language: Language) -> Iterator[Passage | Pause]:
                 tokens.append(token)
         if tokens and tokens[0].start - block.start < 4:
             _read_numeral(tokens, block, is_last=block.end >= last)
-        if tokens and block.end < last:  # a heading or an item is said as a sentence
+        if tokens:
             tokens[-1].trail = tokens[-1].trail.replace("|", "")
-            if not set(tokens[-1].closing) & set(".!?…:;,—"):
+            # A heading or an item is said as a sentence.
+            if block.end < last and not set(tokens[-1].closing) & set(".!?…:;,—"):
                 tokens[-1].trail += "."
         yield Passage(tokens, block.ends_paragraph)
 

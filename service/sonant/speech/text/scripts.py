@@ -57,7 +57,7 @@ def romanise(token: Token, written: str, language: Language) -> None:
     source = token.spoken or (written if len(written) < 4 * len(token.text) else token.text)
     stretches = groupby(source, lambda c: _is_foreign(c, language))
     words = " ".join(_latin("".join(part)) if foreign else "".join(part) for foreign, part in stretches)
-    words = " ".join(re.findall(r"[^\s*_`~\[\]()]+", words))
+    words = " ".join(re.findall(r"[^\s*_`~\[\]()]+", words)).replace(" '", "'")
     if token.spoken or not re.search(r"\d", words):
         token.spoken = words or " "
     else:

@@ -39,17 +39,19 @@ def sign_name(symbol: str) -> str:
     return name.removesuffix(" sign") if is_named else ""
 
 
-def verdict(text: str, start: int, end: int) -> str | None:
+def verdict(symbol: str, text: str, start: int, end: int) -> str | None:
     """Yes or no, for a tick or a cross that says what the words beside it do not. Empty if they do."""
+    if symbol in "-–—":  # alone in a table's cell
+        return "none"
     before = re.split(r"[\r\n]|[.!?] ", text[max(0, start - _CONTEXT_CHARACTERS) : start])[-1].rstrip(" *")
     after = re.split(r"[\r\n]|[.!?] ", text[end : end + _CONTEXT_CHARACTERS])[0].lstrip(" *")
     is_answer = before.endswith(("|", ":", ">")) and (not after or after[0] in "|.,;(<")
-    if text[start] in TICKS:
-        is_listed = text[start] in "✓✔" and before[-1:].isalnum() and after.startswith((",", ";"))
+    if symbol in TICKS:
+        is_listed = symbol in "✓✔" and before[-1:].isalnum() and after.startswith((",", ";"))
         return "yes" if is_answer or is_listed else ""
-    if text[start] in "×✕✖" and not is_answer and (text[start] == "×" or before[-1:].isdigit()):
+    if symbol in "×✕✖" and not is_answer and (symbol == "×" or before[-1:].isdigit()):
         return None  # it multiplies
-    if not before and not after.strip():
+    if symbol in "🚫⛔👎" and not before and not after.strip():
         return ""
     is_said = _NEGATIVE.match(after.split("|")[0]) or _NEGATIVE.match(before.rpartition(" ")[2])
     return "" if is_said and not is_answer else "no"

@@ -54,7 +54,7 @@ class Token:
         """Its trailing punctuation, in Kokoro's alphabet."""
         if not self.trail:
             return ""
-        marks = re.sub(r"\.{2,}", "…", self.trail).replace("--", "—")
+        marks = re.sub(r"\.{2,}", "…", self.trail).replace("--", "—").replace(",.", ".")
         if marks[0] == "'" and self.text.endswith(("s", "in", "po")):  # the boys', goin', un po'
             marks = marks[1:]
         return "".join(dict.fromkeys(_CLOSING.get(m, m if m in ";:,.!?—…" else "") for m in marks))

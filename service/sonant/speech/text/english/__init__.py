@@ -20,8 +20,8 @@ from sonant.speech.text.english import (
 )
 from sonant.speech.text.english.abbreviations import may_run_on
 from sonant.speech.text.english.arithmetic import with_operators
-from sonant.speech.text.english.interjections import noise
-from sonant.speech.text.english.numerals import number, spell, with_british_and
+from sonant.speech.text.english.interjections import noise, undrawn
+from sonant.speech.text.english.numerals import and_fraction, number, spell, with_british_and
 from sonant.speech.text.english.ranges import with_ranges
 from sonant.speech.text.pronunciation import alone
 from sonant.speech.text.scopes import scopes
@@ -40,6 +40,7 @@ _WITH_DIGITS = (
     streets.zip_code,
     streets.house,
     identifiers.record,
+    identifiers.next_group,
     identifiers.label,
     phones.joined,
     phones.unbroken,
@@ -92,11 +93,13 @@ _WITHOUT_DIGITS = (
     roman.small_numeral,
     roman.numerals,
     abbreviations.abbreviation,
+    abbreviations.party,
     abbreviations.initials,
     capitals.letter_a,
     capitals.capitals,
     compounds.address,
 )
+_RELATIONS = frozenset(["<=", ">=", *"<>≤≥≈≪≫∈∉"])
 _DIGIT = re.compile(r"[\d¼-¾⅐-⅞]")
 
 
@@ -120,13 +123,27 @@ def _read(at: Place) -> None:
     if token.phonemes:
         token.spoken = token.spoken or "this"  # stands in for it, so that its neighbours are said as usual
     elif not token.spoken:
-        token.spoken = _signed(token.sign) if token.sign else compounds.with_ornaments(_words(at), at)
-        token.phonemes = None if token.sign else noise(token.text, british=at.british)
+        token.spoken = _signed(at) if token.sign else compounds.with_ornaments(_words(at), at)
+        token.spoken = _with_verb(at)
+        if token.spoken.lower() in (token.lower, undrawn(token.lower)):  # and not the unit in 5 mm
+            token.phonemes = noise(token.text, british=at.british)
     if at.british and _DIGIT.search(token.text):
         token.spoken = with_british_and(token.spoken)
 
 
-def _signed(sign: str) -> str:
+def _with_verb(at: Place) -> str:
+    """x < 5 is "x is less than five", but "sizes < 5" has no verb."""
+    words = at[0].spoken
+    is_relation = at[0].text in _RELATIONS and not words.startswith("is ") and words.strip()
+    left = at[-1]
+    has_subject = left.sign or len(left.text) == 1 or left.text[-1:].isdigit() or (at[0].sign and left.text)
+    return f"is {words}" if is_relation and has_subject and left.trail in ("", ")", ",") else words
+
+
+def _signed(at: Place) -> str:
+    sign = at[0].sign
+    if "/" in sign and at.before.isdecimal():
+        return and_fraction(number(sign))
     return number(sign) if sign[0].isdigit() else spell(sign) if len(sign) == 1 else sign
 
 

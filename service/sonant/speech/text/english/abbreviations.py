@@ -4,7 +4,7 @@ import re
 
 from sonant.speech.text.english.capitals import is_shouted
 from sonant.speech.text.english.context import AUXILIARIES, has_stop, is_name, starts_sentence, take_stop
-from sonant.speech.text.english.dates import is_short_name
+from sonant.speech.text.english.dates import is_short_name, month
 from sonant.speech.text.english.numerals import spell
 from sonant.speech.text.english.streets import COMPASS, STREETS
 from sonant.speech.text.english.units import unit
@@ -25,9 +25,11 @@ _ANYWHERE = table(
     bldg=building; assn=association; appt=appointment; avg=average; qty=quantity; mgr=manager; asst=assistant
     intl=international; esq=Esquire; ph.d=P H D; phd=P H D; n/a=N eigh; acct=account; pls=please; thx=thanks
     and/or=and or; mgmt=management; wwi=World War One; wwii=World War Two; i/o=eye O; a/b=eigh B; a/c=eigh C
-    yoy=year over year; qoq=quarter over quarter; phds=P H D's; btw=by the way; natl=national
-    mfg=manufacturing; pkg=package; amt=amount; pmt=payment; mtg=meeting; ppl=people; tbsp=tablespoon
-    tsp=teaspoon; hrs=hours; mins=minutes; yrs=years; y/o=year old; y/n=yes or no; ok=okay"""
+    yoy y/y=year over year; qoq q/q=quarter over quarter; phds=P H D's; btw=by the way; omg=O M G; idk=I D K
+    imo=I M O; tbh=T B H; fyi=F Y I; thru=through; p/e=P E; s/he=she or he; r/w=read write
+    m/m=month over month; natl=national; mfg=manufacturing; pkg=package; amt=amount; pmt=payment; mtg=meeting
+    ppl=people; tbsp=tablespoon; tsp=teaspoon; hrs=hours; mins=minutes; yrs=years; y/o=year old; y/n=yes or no
+    ok=okay"""
 )
 _TITLES = table(
     """Dr=Doctor; St=Saint; Ms=Miz; Prof=Professor; Mt=Mount; Ft=Fort; Capt=Captain; Sgt=Sergeant
@@ -59,9 +61,10 @@ _BEFORE_NUMBERS = table(
 )
 _WITH_STOP = table(
     """esp=especially; ed=edition; orig=originally; temp=temperature; max=max; min=min; est=estimated
-    doz=dozen; ea=each; abbr=abbreviation; resp=respectively; prev=previous; info=info; trans=translated
-    eds=editors; adj=adjective; dia=diameter"""
+    doz=dozen; ea=each; inst=instant; abbr=abbreviation; resp=respectively; prev=previous; info=info
+    trans=translated; eds=editors; adj=adjective; dia=diameter"""
 )
+_PARTIES = table("D=Democrat; R=Republican; I=independent")
 _ALSO_WORDS = word_set("no in art fig chap sun sat wed max ed op ah ha")
 
 
@@ -76,7 +79,7 @@ def may_run_on(last: Token, following: Token) -> bool:
         word in _ANYWHERE
         or word in _WITH_STOP
         or title in _AFTER_NAMES
-        or title in _STATES
+        or word.title() in _STATES
         or _lookup_any(_BEFORE_NUMBERS, word)
         or word in ("al", "ibid", "cit", "sq", "cu", "fl", "flr", "cent", "am", "pm")
         or last.text in COMPASS
@@ -105,14 +108,20 @@ def abbreviation(found: Match, at: Place) -> str | None:
     title = written.title() if written.isupper() and has_stop(at) else written
     words = _LEADING.get(written.lower()) or _before_number(written, at) or _before_name(title, at)
     if words:
-        take_stop(at, never_ends=True)
+        take_stop(
+            at, never_ends=words not in ("approximately", "including") or not starts_sentence(at[1].text)
+        )
     elif words := _ANYWHERE.get(written.lower()) or _after_name(title, at) or _with_stop(written, at):
         take_stop(at, ends_before_names=title not in ("Jr", "Sr", "Dept"))
     return words and words + ending
 
 
 def _before_number(written: str, at: Place) -> str | None:
-    if not re.match(r"[\d+#(]|[IVX]{2,}$|[ivx]{2,}(?:$|[-–])|[A-Z]\d", at[1].text) or at[0].trail not in (
+    if written.lower() == "no" and has_stop(at) and at[1].text in ("is", "was", "and", "for", "on", "of"):
+        return "number"
+    if not re.match(r"[\d+#(]|[IVX]{2,}$|[ivx]{2,}(?:$|[-–])|[A-Z]+-?\d|no$", at[1].text) or at[
+        0
+    ].trail not in (
         "",
         ".",
         ".:",
@@ -122,9 +131,13 @@ def _before_number(written: str, at: Place) -> str | None:
     is_initial = len(written) == 1 and written.isupper()
     # She ate a fig. 3 were left.
     is_word = written in ("no", "fig", "art", "chap") and at[2].lower in AUXILIARIES | {"of", "people"}
-    is_word = is_word or (written in ("c", "b", "d", "r") and not re.match(r"\d{3}", at[1].text))
+    is_word = is_word or (written in ("c", "b", "d", "r") and not _starts_date(at))
     is_answer = written == "no" and at.before in ("said", "says", "say")
     return None if is_initial or is_word or is_answer else _lookup(_BEFORE_NUMBERS, written.lower(), at)
+
+
+def _starts_date(at: Place) -> bool:
+    return bool(re.match(r"\d{3}", at[1].text) or month(at[2].text))
 
 
 def _before_name(title: str, at: Place) -> str | None:
@@ -164,6 +177,15 @@ def _with_stop(written: str, at: Place) -> str | None:
 def _follows_name(at: Place) -> bool:
     is_named = bool(at.before) and is_name(at.moved(-1)) and not at.before.endswith("day")
     return is_named or bool(re.fullmatch(r"\d+(?:st|nd|rd|th)", at.before))
+
+
+@rule(r"([DRI])-([A-Z][a-z]{1,4})")
+def party(found: Match, at: Place) -> str | None:
+    """(D-Ariz.)"""
+    if found[2] not in _STATES or not has_stop(at):
+        return None
+    take_stop(at, ends_before_names=True)
+    return f"{_PARTIES[found[1]]} of {_STATES[found[2]]}"
 
 
 @rule(r"((?:[A-Za-z]\.)+[A-Za-z])(\.?'s)?|[A-Z]")

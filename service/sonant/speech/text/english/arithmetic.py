@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby
 
 from sonant.speech.text.latex import terms
 from sonant.speech.text.tokens import Token
@@ -20,15 +19,31 @@ _MAX_TERM_CHARACTERS = 60
 
 def with_operators(tokens: list[Token]) -> list[Token]:
     """The tokens, with each operator of a sum as one of its own."""
+    if all(token.text.isalpha() and "-" not in token.trail for token in tokens):
+        return tokens
     result: list[Token] = []
     done = 0
-    for is_term, group in groupby(tokens, _is_term):
-        run = list(group)
+    for run in _runs(tokens):
         before = " ".join(token.text for token in tokens[max(0, done - 3) : done])
         done += len(run)
         after = " ".join(token.text for token in tokens[done : done + 2])
-        result += _expanded(run) if is_term and _is_sum(run, before, after) else run
+        result += _expanded(run) if _is_term(run[0]) and _is_sum(run, before, after) else run
     return result
+
+
+def _runs(tokens: list[Token]) -> Iterator[list[Token]]:
+    """Terms that follow one another with no comma between, and the words between such runs."""
+    run: list[Token] = []
+    was_term = False
+    for token in tokens:
+        is_term = _is_term(token)
+        if run and (is_term != was_term or (is_term and re.search("[,;:]", run[-1].trail))):
+            yield run
+            run = []
+        run.append(token)
+        was_term = is_term
+    if run:
+        yield run
 
 
 def _is_term(token: Token) -> bool:
@@ -93,5 +108,7 @@ def _parts(token: Token) -> list[Token]:
             parts[-1].trail = ","
     if not parts:
         return [token]
-    parts[0].lead, parts[-1].trail = token.lead.replace("(", ""), token.trail.replace(")", "")
+    is_nested = "(" in text or ")" in text
+    parts[0].lead = token.lead.replace("(", "") if is_nested else token.lead
+    parts[-1].trail = token.trail.replace(")", "") if is_nested else token.trail
     return parts

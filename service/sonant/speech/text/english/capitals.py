@@ -3,6 +3,7 @@
 import re
 
 from sonant.speech.text.english.context import FUNCTION_WORDS
+from sonant.speech.text.english.interjections import undrawn
 from sonant.speech.text.english.numerals import spell
 from sonant.speech.text.rules import Match, rule
 from sonant.speech.text.tokens import Place
@@ -64,7 +65,7 @@ def capitals(found: Match, at: Place) -> str:
             or found[1] in _ACRONYMS
             or (_is_sayable(word) and (len(word) > 3 or is_shouted(at)))
         )
-    return word + ending if is_word else spell(word) + ending
+    return undrawn(word) + ending if is_word else spell(word) + ending
 
 
 @rule("[Aa]")

@@ -9,7 +9,7 @@ from sonant.speech.text.characters import FRACTIONS, SUPERSCRIPTS
 from sonant.speech.text.english.interjections import undrawn
 from sonant.speech.text.english.numerals import DECIMAL, digits, number, spell, year
 from sonant.speech.text.english.quantities import power
-from sonant.speech.text.english.units import per, unit
+from sonant.speech.text.english.units import is_inch_mark, per, unit
 from sonant.speech.text.rules import Match, rule
 from sonant.speech.text.signs import SIGNS, sign_name
 from sonant.speech.text.tokens import Place, Token
@@ -68,6 +68,8 @@ def compound(at: Place, read: Reader) -> str:
     if sides := re.fullmatch(r"(?!0x)(\d[\d.,]{0,12}[a-z]{0,2}?)[x×](\d.{0,20})", text):
         is_product = "=" in text + at.after or re.search(f"[{SUPERSCRIPTS}^]", text)
         left, right = (_size(side, at, read) for side in sides.groups())
+        if is_inch_mark(at):
+            at[0].trail, right = at[0].trail[1:], f"{right} {'inch' if at[1].text.islower() else 'inches'}"
         return f"{left} {'times' if is_product else 'by'} {right}"
     if (rate := re.fullmatch(r"(.*\d)/([A-Za-z]{2,})", text)) and unit(rate[2], singular=True):
         return f"{_alone(rate[1], at, read)} {per(rate[2])}"
@@ -155,6 +157,8 @@ def _symbol_between(at: Place) -> str | None:
     if text == ">" and right[:1].isupper() and any(at[step].text in _MENUS for step in range(-6, 0)):
         at[-1].trail = ","
         return " "
+    if text in "*#" and left.lower() in ("press", "dial", "hit", "the", "by") and not right[:1].isdigit():
+        return "star" if text == "*" else "hash" if at.british else "pound"
     if text == "#" and right[:1].isdigit():
         return "number"
     if text == "*" and all(side[:1].isdigit() or len(side) == 1 for side in (left, right)):

@@ -196,7 +196,7 @@ def short_name(found: Match, at: Place) -> str | None:
     """Jan, Sat and Sun are also names and words, so they need a date around them."""
     form = found[0].title()
     near = [at[step].text for step in (-2, -1, 1, 2)]
-    is_numbered = re.match(r"\d", at[1].text) or re.fullmatch(_DAY + _TH, at.before)
+    is_numbered = re.match(r"\d|noon|closed", at[1].text) or re.fullmatch(_DAY + _TH, at.before)
     is_dated = any(weekday(word) or month(word) for word in near) or (is_numbered and at[0].trail != ",")
     is_word = form in ("Jan", "Mar", "Jun", "Sat", "Sun", "Wed", "Mon", "Thu")
     is_cued = has_stop(at) and at.before in ("on", "in", "until", "next", "last", "every")

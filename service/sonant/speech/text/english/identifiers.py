@@ -19,15 +19,18 @@ _RECORDS = word_set(
     ends digits serial tracking box"""
 )
 _ALSO_VERBS = word_set("order claim request issue package license permit reference ends box")
-_FILLERS = word_set("is was number num no nr # id code in with reads")
+_FILLERS = word_set("is was are number num no nr # id code in with reads")
 # Theirs are said in pairs: flight fifteen forty nine, room two fourteen.
 _LABELS = word_set(
     """flight flt room rm suite ste apt apartment unit gate route rte highway hwy interstate bus train
     platform model form error status http port channel exit cabin locker studio lot proposition prop
     resolution boeing airbus cessna embraer porsche peugeot fiat ferrari bmw nokia xbox rtx gtx radeon ryzen
-    geforce snapdragon intel iso ieee rfc windows office levi's area precinct squadron"""
+    geforce snapdragon intel iso ieee rfc windows office levi's area badge h.r hb sb bill delta united
+    southwest jetblue airlines airways lufthansa qantas precinct squadron"""
 )
-_LABELLED = word_set("error errors status response responses code page area form forms plan bus train")
+_LABELLED = word_set(
+    "error errors status response responses code page area form forms plan bus train freeway north south"
+)
 _STATUSES = re.compile(r"20[1-6]|30[1-8]|40[1-9]|41\d|42[2-9]|50[1-5]")
 
 
@@ -68,6 +71,19 @@ def record(found: Match, at: Place) -> str | None:
         return None
     number = "number" if found[1] and at.before.lower() != "number" else ""
     return f"{number} {', '.join(map(digits, found[2].split('-')))}"
+
+
+@rule(r"\d{2,6}")
+def next_group(found: Match, at: Place) -> str | None:
+    """The second half of "code 004 211", and the short number in "text STOP to 55512"."""
+    is_continued = len(at.before) > 2 and at.before.isdecimal() and at[-1].spoken == digits(at.before)
+    is_texted = (
+        at.before == "to" and len(found[0]) > 4 and any(at[-step].lower == "text" for step in (2, 3, 4))
+    )
+    if is_continued and not _counts(at):
+        at[-1].trail = ","
+        return digits(found[0])
+    return digits(found[0]) if is_texted else None
 
 
 @rule(r"(\#?)([1-9]\d{2,3})(?:-([1-9]\d{0,2}))?([A-Z]{0,3}|s)")

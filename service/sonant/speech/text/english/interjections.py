@@ -6,9 +6,10 @@ from sonant.speech.text.wordlists import table, word_set
 
 # By a pattern for their spellings. Spelling rules would name the letters of most.
 _NOISES = table(
-    """sh+=ʃː; hm+=hˈʌm; mmm+=ˈʌm; ps+t=pˈst; pf+t+=pfˈʌt; psh+=pʃː; h(?:m|rm|um)ph+=hˈʌmf; m+-?hm+=əmhˈʌm
-    brr+=bˈɜɹ; grr+=ɡɹˈɜɹ; zzz+=zː; a+w+=ˈɔ; e+ww+=ˈiu; uh+=ˈʌ; u+m+=ˈʌm; tsk=tˈɪsk; a+hh+|aa+h+=ˈɑ; oo+h+=ˈu
-    ohh+=ˈO; a+r+g+h+=ˈɑɹɡ; u+g+h+=ˈʌɡ; oww*=ˈW; errr+=ˈɜɹ; nuh-uh=nˈʌˌʌ; hehe=hˌɛhˈɛ"""
+    """sh+=ʃː; hm+=hˈʌm; mm+=ˈʌm; ps+t=pˈst; pf+t+=pfˈʌt; psh+=pʃː; h(?:m|rm|um)ph+=hˈʌmf; m+-?hm+=əmhˈʌm
+    brr+=bˈɜɹ; grr+=ɡɹˈɜɹ; zzz+=zː; a+w+=ˈɔ; e+ww+=ˈiu; uh+=ˈʌ; u+m+=ˈʌm; tsk=tˈɪsk; tsk-tsk=tˈɪsktˈɪsk
+    hm+-m+=hˈʌməm; a+hh+|aa+h+=ˈɑ; oo+h+=ˈu; ohh+=ˈO; a+r+g+h+=ˈɑɹɡ; u+g+h+=ˈʌɡ; oww*=ˈW; errr+=ˈɜɹ
+    nuh-uh=nˈʌˌʌ; hehe=hˌɛhˈɛ"""
 )
 _NOISE = "|".join(f"({pattern})" for pattern in _NOISES)
 _DOUBLED = word_set(

@@ -23,8 +23,9 @@ from sonant.speech.text.wordlists import table
 _IDIOMS = table(
     """24/7=twenty four seven; 9/11=nine eleven; 50/50=fifty fifty; 50-50=fifty fifty; 20/20=twenty twenty
     24x7=twenty four seven; 401k=four oh one K; 401(k=four oh one K; 1080p=ten eighty P; 720p=seven twenty P
-    007=double oh seven; 7-Eleven=seven eleven; WW1=World War One; WW2=World War Two
-    403(b 403b=four oh three B; 501(c)(3=five oh one C three; 9-1-1=nine one one; 1-on-1=one on one
+    49ers=forty niners; 76ers=seventy sixers; 1000s 1,000s=thousands; 007=double oh seven
+    7-Eleven=seven eleven; WW1=World War One; WW2=World War Two; 403(b 403b=four oh three B
+    501(c)(3=five oh one C three; 9-1-1=nine one one; 1-on-1=one on one
     24/7/365=twenty four seven, three sixty five"""
 )
 

@@ -61,6 +61,7 @@ def numeral(found: Match, at: Place) -> str | None:
         and before
         and is_name(at.moved(-1))
         and is_name(at.moved(-2))
+        and at.moved(-1).before
         and at[-3].text
         and written != "II"
     ):

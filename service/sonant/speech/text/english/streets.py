@@ -77,7 +77,7 @@ def compass(found: Match, at: Place) -> str | None:
     is_leading = (
         at[0].trail in ("", ".")
         and not may_be_initial
-        and (_leads_to_street(at) or (before.isdecimal() and re.fullmatch(_ORDINAL, at[1].text)))
+        and (_leads_to_street(at) or re.fullmatch(_ORDINAL, at[1].text))
     )
     is_trailing = _is_street_word(at[-1].text) and at[-1].trail in ("", ".") and at[-2].text[:1].isalnum()
     is_trailing = is_trailing and not (

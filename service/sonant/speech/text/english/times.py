@@ -35,7 +35,8 @@ def clock(found: Match, at: Place) -> str | None:
     if not found[4]:
         return clock_words(found[1], found[2], found[3], bare=completed)
     first = clock_words(found[1], found[2], found[3], bare=completed or bool(found[6]))
-    return f"{first} to {clock_words(found[4], found[5], found[6], bare=completed)}"
+    joint = "and" if at.before.lower() == "between" else "to"
+    return f"{first} {joint} {clock_words(found[4], found[5], found[6], bare=completed)}"
 
 
 @rule(rf"({_HALF})(?:\.?[-–]{_TIME})?")

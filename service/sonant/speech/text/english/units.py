@@ -13,28 +13,27 @@ from sonant.speech.text.wordlists import table, word_set
 _UNITS = table(
     """m=meter*; km=kilometer*; cm=centimeter*; mm=millimeter*; μm=micrometer*; nm=nanometer*; mi=mile*
     yd=yard*; yds=yard*; ft=foot,feet; in=inch,inches; ha=hectare*; sqft=square foot,square feet
-    sqm=square meter*; g=gram*; kg=kilogram*; kgs=kilogram*; mg=milligram*; μg=microgram*
-    mcg=microgram*; ng=nanogram*; t=ton*; lb=pound*; lbs=pound*; oz=ounce*; l=liter*; L=liter*
-    ml=milliliter*; cl=centiliter*; dl=deciliter*; μl=microliter*; gal=gallon*; qt=quart*; pt=point*
-    pts=point*; tsp=teaspoon*; tbsp=tablespoon*; cc=cubic centimeter*; s=second*; sec=second*
-    secs=second*; ms=millisecond*; μs=microsecond*; ns=nanosecond*; min=minute*; mins=minute*; h=hour*
-    hr=hour*; hrs=hour*; wk=week*; wks=week*; mo=month*; mos=month*; yr=year*; yrs=year*
-    mph=mile* per hour; kph=kilometer* per hour; kmh=kilometer* per hour; kn=knot*
-    mpg=mile* per gallon; rpm=revolution* per minute; bpm=beat* per minute; fps=frame* per second
-    wpm=word* per minute; ppm=part* per million; ppb=part* per billion; dpi=dot* per inch
-    psi=pound* per square inch; px=pixel*; MP=megapixel*; kB=kilobyte*; MB=megabyte*; GB=gigabyte*
-    TB=terabyte*; PB=petabyte*; KiB=kibibyte*; MiB=mebibyte*; GiB=gibibyte*; TiB=tebibyte*
-    Mb=megabit*; Gb=gigabit*; Mbit=megabit*; Gbit=gigabit*; bps=bit* per second
-    kbps=kilobit* per second; Mbps=megabit* per second; Gbps=gigabit* per second; Hz=hertz
-    kHz=kilohertz; MHz=megahertz; GHz=gigahertz; THz=terahertz; dB=decibel*; W=watt*; mW=milliwatt*
-    kW=kilowatt*; MW=megawatt*; GW=gigawatt*; Wh=watt hour*; kWh=kilowatt hour*; MWh=megawatt hour*
-    GWh=gigawatt hour*; TWh=terawatt hour*; hp=horsepower; V=volt*; mV=millivolt*; kV=kilovolt*
-    A=amp*; mA=milliamp*; Ah=amp hour*; mAh=milliamp hour*; Ω=ohm*; kΩ=kilohm*; μF=microfarad*
-    J=joule*; kJ=kilojoule*; cal=calorie*; kcal=kilocalorie*; eV=electron volt*; N=newton*
-    Nm=newton meter*; Pa=pascal*; kPa=kilopascal*; hPa=hectopascal*; MPa=megapascal*; atm=atmosphere*
-    mmHg=millimeter* of mercury; mol=mole*; mmol=millimole*; lm=lumen*; K=kelvin; ly=light year*
-    %=percent; ‰=per mille; °=degree*; deg=degree*; °C=degree* Celsius; °F=degree* Fahrenheit
-    °K=kelvin; °N=degree* north; °S=degree* south; °E=degree* east; °W=degree* west"""
+    sqm=square meter*; g=gram*; kg=kilogram*; kgs=kilogram*; mg=milligram*; μg=microgram*; mcg=microgram*
+    ng=nanogram*; t=ton*; lb=pound*; lbs=pound*; oz=ounce*; l=liter*; L=liter*; ml=milliliter*; cl=centiliter*
+    dl=deciliter*; μl=microliter*; gal=gallon*; qt=quart*; pt=point*; pts=point*; tsp=teaspoon*
+    tbsp=tablespoon*; cc=cubic centimeter*; s=second*; sec=second*; secs=second*; ms=millisecond*
+    μs=microsecond*; ns=nanosecond*; min=minute*; mins=minute*; h=hour*; hr=hour*; hrs=hour*; wk=week*
+    wks=week*; mo=month*; mos=month*; yr=year*; yrs=year*; mph=mile* per hour; kph=kilometer* per hour
+    kmh=kilometer* per hour; kn=knot*; mpg=mile* per gallon; rpm=revolution* per minute; bpm=beat* per minute
+    fps=frame* per second; wpm=word* per minute; ppm=part* per million; ppb=part* per billion
+    dpi=dot* per inch; psi=pound* per square inch; px=pixel*; MP=megapixel*; kB=kilobyte*; MB=megabyte*
+    GB=gigabyte*; TB=terabyte*; PB=petabyte*; KiB=kibibyte*; MiB=mebibyte*; GiB=gibibyte*; TiB=tebibyte*
+    Mb=megabit*; Gb=gigabit*; Mbit=megabit*; Gbit=gigabit*; bps=bit* per second; kbps=kilobit* per second
+    Mbps=megabit* per second; Gbps=gigabit* per second; Hz=hertz; kHz=kilohertz; MHz=megahertz; GHz=gigahertz
+    THz=terahertz; dB=decibel*; W=watt*; mW=milliwatt*; kW=kilowatt*; MW=megawatt*; GW=gigawatt*
+    Wh=watt hour*; kWh=kilowatt hour*; MWh=megawatt hour*; GWh=gigawatt hour*; TWh=terawatt hour*
+    hp=horsepower; V=volt*; mV=millivolt*; kV=kilovolt*; A=amp*; mA=milliamp*; Ah=amp hour*
+    mAh=milliamp hour*; Ω=ohm*; kΩ=kilohm*; μF=microfarad*; J=joule*; kJ=kilojoule*; cal=calorie*
+    kcal=kilocalorie*; eV=electron volt*; N=newton*; Nm=newton meter*; Pa=pascal*; kPa=kilopascal*
+    hPa=hectopascal*; MPa=megapascal*; atm=atmosphere*; mmHg=millimeter* of mercury; mol=mole*
+    mmol=millimole*; lm=lumen*; K=kelvin; ly=light year*; % pc pct=percent; bbl=barrel*; ‰=per mille
+    °=degree*; deg=degree*; °C=degree* Celsius; °F=degree* Fahrenheit; °K=kelvin; °N=degree* north
+    °S=degree* south; °E=degree* east; °W=degree* west"""
 )
 _ANY_CASE = {unit.lower(): name for unit, name in reversed(_UNITS.items()) if len(unit) > 1}
 _ONLY_AS_LISTED = word_set(
@@ -153,11 +152,19 @@ def height(found: Match, at: Place) -> str:
     return f"{_length(found[1], 'ft')} {_length(found[2], 'in')}"
 
 
+def _is_quoted(at: Place, mark: str) -> bool:
+    return any(set(at[-step].lead) & {mark, "“"} for step in range(30))
+
+
+def is_inch_mark(at: Place) -> bool:
+    return at[0].trail[:1] == '"' and not _is_quoted(at, '"')
+
+
 @rule(NUMBER)
 def length_in_marks(found: Match, at: Place) -> str | None:
     """27" and 6', unless the mark closes a quotation."""
     mark = at[0].trail[:1]
-    if mark not in ('"', "'") or any(set(at[-step].lead) & {mark, "“"} for step in range(30)):
+    if mark not in ('"', "'") or _is_quoted(at, mark):
         return None
     at[0].trail = at[0].trail[1:]
     return _length(found[0], "in" if mark == '"' else "ft", singular=describes_noun(at, at))

@@ -93,6 +93,8 @@ def roman(found: Match, at: Place) -> str | None:
     )
     if is_ranked and (len(written) > 1 or at.after.istitle()):
         return _rank(n, gender_of(at.after, words), at, words)
+    if before in words.masculine_articles and len(written) > 1 and words.max_century_rank > n:
+        return ordinal(n, words)  # il XIX e il XX secolo
     is_heading = len(at.tokens) == 1
     return cardinal(n, words) if is_heading or (len(written) > 1 and written != "VI") else None
 
