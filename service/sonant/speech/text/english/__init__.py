@@ -45,6 +45,7 @@ _WITH_DIGITS = (
     phones.joined,
     phones.unbroken,
     times.with_seconds,
+    times.lap,
     times.verse,
     times.clock,
     times.half_of_day,

@@ -26,10 +26,10 @@ _ANYWHERE = table(
     intl=international; esq=Esquire; ph.d=P H D; phd=P H D; n/a=N eigh; acct=account; pls=please; thx=thanks
     and/or=and or; mgmt=management; wwi=World War One; wwii=World War Two; i/o=eye O; a/b=eigh B; a/c=eigh C
     yoy y/y=year over year; qoq q/q=quarter over quarter; phds=P H D's; btw=by the way; omg=O M G; idk=I D K
-    imo=I M O; tbh=T B H; fyi=F Y I; thru=through; p/e=P E; s/he=she or he; r/w=read write
-    m/m=month over month; natl=national; mfg=manufacturing; pkg=package; amt=amount; pmt=payment; mtg=meeting
-    ppl=people; tbsp=tablespoon; tsp=teaspoon; hrs=hours; mins=minutes; yrs=years; y/o=year old; y/n=yes or no
-    ok=okay"""
+    imo=I M O; tbh=T B H; fyi=F Y I; thru=through; p/e=P E; s/he=she or he; he/she=he or she
+    his/her=his or her; him/her=him or her; r/w=read write; m/m=month over month; natl=national
+    mfg=manufacturing; pkg=package; amt=amount; pmt=payment; mtg=meeting; ppl=people; tbsp=tablespoon
+    tsp=teaspoon; hrs=hours; mins=minutes; yrs=years; y/o=year old; y/n=yes or no; ok=okay"""
 )
 _TITLES = table(
     """Dr=Doctor; St=Saint; Ms=Miz; Prof=Professor; Mt=Mount; Ft=Fort; Capt=Captain; Sgt=Sergeant

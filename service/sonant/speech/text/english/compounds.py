@@ -7,7 +7,7 @@ from collections.abc import Callable
 from sonant.speech.text.addresses import ADDRESS_MARKS, address_parts
 from sonant.speech.text.characters import FRACTIONS, SUPERSCRIPTS
 from sonant.speech.text.english.interjections import undrawn
-from sonant.speech.text.english.numerals import DECIMAL, digits, number, spell, year
+from sonant.speech.text.english.numerals import DECIMAL, digits, number, plural, spell, year
 from sonant.speech.text.english.quantities import power
 from sonant.speech.text.english.units import is_inch_mark, per, unit
 from sonant.speech.text.rules import Match, rule
@@ -71,8 +71,13 @@ def compound(at: Place, read: Reader) -> str:
         if is_inch_mark(at):
             at[0].trail, right = at[0].trail[1:], f"{right} {'inch' if at[1].text.islower() else 'inches'}"
         return f"{left} {'times' if is_product else 'by'} {right}"
-    if (rate := re.fullmatch(r"(.*\d)/([A-Za-z]{2,})", text)) and unit(rate[2], singular=True):
+    rate = re.fullmatch(r"(.*\d|[a-z]{3,}s)/([a-z]{2,}[²³]?)", text)
+    if rate and (
+        unit(rate[2], singular=True) or rate[2] in ("second", "hour", "day", "week", "month", "year")
+    ):
         return f"{_alone(rate[1], at, read)} {per(rate[2])}"
+    if several := re.fullmatch(r"([A-Z]\w+-\d+)s", text):  # MiG-21s
+        return plural(_alone(several[1], at, read))
     for mark in "=", "-–", "/":
         pieces = re.split(rf"(?<=[^-–/=+<>!])[{mark}](?=[^-–/=>])", text)
         if len(pieces) > 1:
@@ -106,7 +111,7 @@ def _joint(mark: str, pieces: list[str], at: Place) -> str:
     if mark == "=":
         return " equals "
     if mark == "/":
-        return " per " if pieces[0][-1].isdigit() and pieces[1].isalpha() else " slash "
+        return " per " if pieces[0][-1].isdigit() and pieces[1].islower() else " slash "
     is_range = len(pieces) == 2 and all(re.match(r"[$€£]?\d", piece) for piece in pieces)
     return " to " if is_range else " "
 
@@ -157,7 +162,7 @@ def _symbol_between(at: Place) -> str | None:
     if text == ">" and right[:1].isupper() and any(at[step].text in _MENUS for step in range(-6, 0)):
         at[-1].trail = ","
         return " "
-    if text in "*#" and left.lower() in ("press", "dial", "hit", "the", "by") and not right[:1].isdigit():
+    if text in "*#" and left.lower() in ("press", "dial", "hit", "the") and not right[:1].isdigit():
         return "star" if text == "*" else "hash" if at.british else "pound"
     if text == "#" and right[:1].isdigit():
         return "number"

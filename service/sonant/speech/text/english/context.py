@@ -27,6 +27,11 @@ FUNCTION_WORDS = (
         next last only just too again back instead"""
     )
 )
+_NOT_PLURALS = word_set(
+    """onwards afterwards towards always sometimes perhaps includes contains remains arrives departs expires
+    says"""
+    " seems becomes appears begins belongs requires"
+)
 
 
 def starts_sentence(word: str) -> bool:
@@ -39,7 +44,11 @@ def is_content_word(word: str) -> bool:
 
 
 def is_plural_noun(word: str) -> bool:
-    return is_content_word(word) and bool(re.fullmatch(r"[a-z]+[^su]s|people|men|women|children|feet", word))
+    return (
+        is_content_word(word)
+        and word not in _NOT_PLURALS
+        and bool(re.fullmatch(r"[a-z]+[^su]s|people|men|women|children|feet", word))
+    )
 
 
 def is_name(at: Place) -> bool:

@@ -40,7 +40,8 @@ _DAY = r"(?:0?[1-9]|[12]\d|3[01])"
 _TH = "(?i:st|nd|rd|th)?"
 _YEAR = r"(?:1\d\d\d|2[01]\d\d)"
 _BEFORE_YEARS = word_set(
-    "in since year until till circa c ca during early late mid © copyright summer winter spring fall autumn"
+    """in since year until till circa c ca during early late mid © copyright born died founded summer winter
+    spring fall autumn"""
 )
 _BEFORE_DATES = word_set("on due until till dated date deadline expires born")
 _HINTS = word_set("by from since before after through starting starts ends ending effective closed opens")
@@ -224,9 +225,9 @@ def early_year(found: Match, at: Place) -> str | None:
     return in_pairs(found[0]) if is_dated else None
 
 
-@rule(r"(1\d\d0|20\d0|[1-9]0|100(?=s$))'?s")
+@rule(r"(1\d\d0|20\d0|[1-9]\d?0)'?s")
 def decade(found: Match, at: Place) -> str | None:
-    if found[1] == "100" and at.after != "of":
+    if len(found[1]) == 3 and at.after != "of" and at.before.lower() != "the":
         return None
     is_short = len(found[1]) == 2
     if (
@@ -237,7 +238,7 @@ def decade(found: Match, at: Place) -> str | None:
     ):
         return None  # seconds
     at[0].lead = at[0].lead.removesuffix("'")
-    return plural(year(int(found[1]))).removeprefix("one ")
+    return plural(in_pairs(found[1])).removeprefix("one ")
 
 
 @rule(r"\d\d")
@@ -268,6 +269,9 @@ def plain_year(found: Match, at: Place) -> str | None:
     )
     if at.after != "in" and at.after.islower() and unit(at.after, singular=True):
         return None
+    is_cued = is_cued or (
+        value > 1700 and value % 50 and at.before.lower() in ("from", "by", "after", "before")
+    )
     is_named = at.after.istitle() or at.before.lower() in ("of", "from", "by", "between", "and", "to")
     return year(value) if is_cued or ((1400 <= value < 2100 or is_named) and not _counts(at)) else None
 

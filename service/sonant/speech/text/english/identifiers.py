@@ -3,7 +3,7 @@
 import re
 
 from sonant.speech.text.english.context import DETERMINERS, is_plural_noun
-from sonant.speech.text.english.numerals import digits, in_pairs, spell
+from sonant.speech.text.english.numerals import digits, in_pairs, plural, spell
 from sonant.speech.text.english.units import unit
 from sonant.speech.text.rules import Match, rule
 from sonant.speech.text.tokens import Place
@@ -43,6 +43,8 @@ def _counts(at: Place) -> bool:
 def cue(at: Place, cues: frozenset[str], fillers: frozenset[str] = _FILLERS) -> int:
     """How far back one of the words is, with only fillers between, as in "the code is". 0 if none is."""
     for step in range(1, 5):
+        if at[-step].trail.strip(":.*_'") or (step == 1 and "(" in at[0].lead):
+            break
         if at[-step].lower in cues:
             return step
         if at[-step].lower not in fillers:
@@ -58,7 +60,10 @@ def _is_record(at: Place, written: str) -> bool:
     if is_numbered or at[-1].trail == ":":
         return True
     is_noun = at[-step].lower not in _ALSO_VERBS or at[-step - 1].lower in DETERMINERS
-    is_year = re.fullmatch(r"(?:19|20)\d\d", written) and words[0] == "in" and words[1] != "ending"
+    is_year = re.fullmatch(r"(?:19|20)\d\d", written) and (
+        (words[0] == "in" and words[1] not in ("ending", "ends"))
+        or words[0] in _ALSO_VERBS | {"case", "policy"}
+    )
     is_verb_next = at.after in ("ships", "arrives", "expires", "contains", "includes", "leaves", "remains")
     is_counting = _counts(at) and not is_verb_next
     return not (is_year or is_counting) and (is_noun or not written.endswith("00"))
@@ -111,16 +116,18 @@ def label(found: Match, at: Place) -> str | None:
     if found[3] and len(found[3]) == len(found[2]) and not found[3].endswith("00"):
         return f"{in_pairs(found[2])} to {in_pairs(found[3])}"
     variant = f"dash {in_pairs(found[3])}" if found[3] else ""
-    ending = "s" if found[4] == "s" else f" {spell(found[4])}"
-    return f"{'number' if found[1] else ''} {in_pairs(found[2])} {variant}".rstrip() + ending
+    words = f"{'number' if found[1] else ''} {in_pairs(found[2])} {variant}".rstrip()
+    return plural(words) if found[4] == "s" else f"{words} {spell(found[4])}"
 
 
-@rule(r"([A-Z]{1,3})-?([1-9]\d{2,3})(s?)")
+@rule(r"([A-Z]{1,3})-?([1-9]\d{1,3})(s?)")
 def model(found: Match, at: Place) -> str | None:
     """A320, I-405, BA2490."""
+    if len(found[2]) == 2 and not found[3]:
+        return None
     if len(found[2]) > 3 and cue(at, _RECORDS):
         return None
-    return f"{spell(found[1])} {in_pairs(found[2])}{found[3]}"
+    return f"{spell(found[1])} {(plural if found[3] else str)(in_pairs(found[2]))}"
 
 
 @rule(r"\#?(?=.*\d)(?=.*[A-Za-z])[A-Za-z\d]+(?:[-_/][A-Za-z\d]+)*")

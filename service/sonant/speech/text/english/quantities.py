@@ -3,7 +3,7 @@
 import re
 
 from sonant.speech.text.characters import FRACTIONS, SUPERSCRIPTS, exponent
-from sonant.speech.text.english.context import is_about_scores
+from sonant.speech.text.english.context import is_about_scores, is_name
 from sonant.speech.text.english.numerals import (
     DECIMAL,
     NUMBER,
@@ -81,7 +81,8 @@ def span(found: Match, at: Place) -> str:
 
 @rule(rf"{DECIMAL}(?::{DECIMAL})+")
 def ratio(found: Match, at: Place) -> str:
-    is_verse = at.before.istitle() and at[-2].text and "ratio" not in at[1].lower + at[-1].lower
+    is_verse = is_name(at.moved(-1)) and at.before and at[-1].lower not in ("use", "mix", "dilute", "scale")
+    is_verse = is_verse and "ratio" not in at[1].lower + at[-1].lower
     return (" " if is_verse else " to ").join(map(number, found[0].split(":")))
 
 

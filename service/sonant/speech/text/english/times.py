@@ -3,7 +3,7 @@
 import re
 
 from sonant.speech.text.english.context import take_stop
-from sonant.speech.text.english.numerals import cardinal, pair, spell
+from sonant.speech.text.english.numerals import cardinal, digits, pair, spell
 from sonant.speech.text.rules import Match, rule
 from sonant.speech.text.tokens import Place
 
@@ -85,3 +85,8 @@ def verse(found: Match, at: Place) -> str | None:
     return f"{cardinal(int(found[1]))} {pair(int(found[2])) if int(found[2]) else 'hundred'}" + (
         f" to {cardinal(int(found[3]))}" if found[3] else ""
     )
+
+
+@rule(r"(\d\d?):([0-5]\d)\.(\d{1,4})")
+def lap(found: Match, _: Place) -> str:
+    return f"{cardinal(int(found[1]))} {pair(int(found[2]))} point {digits(found[3])}"
