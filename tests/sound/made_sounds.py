@@ -28,6 +28,7 @@ CLIPS = {
     "silence": (np.zeros(48_000, np.float32), 48_000),
 }
 LABELS = ["white noise", "an alarm beeping", "a dog barking", "a rising whistle"]
+TEMPLATE = "This is a sound of {}."
 TEXTS = [
     "a dog barking",
     "Rain",

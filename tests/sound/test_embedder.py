@@ -4,20 +4,23 @@ from dataclasses import astuple
 import numpy as np
 import pytest
 
+import sonant
 from sonant import InvalidInput, LimitExceeded, NotFound
 
 
 def test_vectors_and_scores_agree_with_transformers(embedder, made, references):
     clips = list(embedder.embed_many(made.CLIPS.values()))
-    labels = embedder.labels(made.LABELS)
+    labels = embedder.labels(made.LABELS, made.TEMPLATE)
     for clip, vector, scores in zip(clips, references["clips"], references["scores"], strict=True):
         assert clip.embedding @ vector > 0.999
         assert np.linalg.norm(clip.embedding) == pytest.approx(1, abs=1e-6)
-        got = labels.classify(clip).scores
-        assert {each.label: each.score for each in got} == pytest.approx(
-            dict(zip(made.LABELS, scores, strict=True)), abs=0.01
-        )
-        assert got[0].label == made.LABELS[scores.argmax()]
+        got = labels.classify(clip)
+        assert got.scores[0].label == made.LABELS[scores.argmax()]
+        if got.fits:
+            assert dict(map(astuple, got.scores)) == pytest.approx(
+                dict(zip(made.LABELS, scores, strict=True)), abs=0.01
+            )
+    assert sum(labels.classify(clip).fits for clip in clips) >= 3
 
 
 def test_real_clips_agree_with_transformers_and_are_labelled_as_well(embedder, references, shared):
@@ -54,7 +57,7 @@ def test_bad_text_gets_its_cause(embedder, texts, error, cause):
         embedder.embed_text(texts)
 
 
-@pytest.mark.parametrize("labels", [[], ["dog"], ["dog", "dog"], ["dog", " "], "dog,rain"])
+@pytest.mark.parametrize("labels", [["dog"], ["dog", "dog"], ["dog", " "], "dog,rain"])
 def test_labels_that_cannot_be_told_apart_are_refused(embedder, labels):
     with pytest.raises(InvalidInput, match="label"):
         embedder.labels(labels)
@@ -72,7 +75,9 @@ def test_windows_say_when_each_sound_is(embedder, made):
 
 def test_the_whole_scores_each_sound_by_its_share_of_the_time(embedder, made):
     recording = np.concatenate([made.hiss(10), made.beeps(13)]), 48_000
-    result = embedder.classify(recording, made.LABELS)
+    by_segments = embedder.classify(recording, made.LABELS)
+    assert by_segments.scores[0].score == pytest.approx(13 / 23, abs=0.05)
+    result = embedder.labels(made.LABELS).classify(embedder.embed(recording))
     windows = [dict(map(astuple, window.scores)) for window in result.windows]
     seconds = [10, 6.5, 6.5]  # nearest to the centres at 5, 15 and 18 s
     expected = {
@@ -83,6 +88,27 @@ def test_the_whole_scores_each_sound_by_its_share_of_the_time(embedder, made):
         ("an alarm beeping", pytest.approx(13 / 23, abs=0.05)),
         ("white noise", pytest.approx(10 / 23, abs=0.05)),
     ]
+
+
+@pytest.mark.parametrize("seconds", [3, 12])
+def test_when_no_label_fits_none_is_confident(embedder, made, seconds):
+    for samples in (np.zeros(seconds * 48_000), made.beeps(seconds)):
+        result = embedder.classify((samples, 48_000), ["rain", "dog", "chainsaw", "sea waves"])
+        assert not result.fits and not any(window.fits for window in result.windows)
+        assert result.scores[0].score < 0.4
+        assert sum(each.score for each in result.scores) == pytest.approx(1)
+    assert embedder.classify((np.zeros(seconds * 48_000), 48_000), ["rain", "silence"]).fits
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [("Hello there.", ["rain", "speech", "dog", "music"]), ("The meeting starts at nine.", None)],
+)
+def test_clean_speech_is_speech(embedder, text, labels):
+    said = sonant.Synthesizer().synthesize(text)
+    result = embedder.classify((said.samples, said.sample_rate), labels)
+    assert (result.scores[0].label, result.fits) == ("speech", True)
+    assert sum(each.score for each in result.scores) == pytest.approx(1)
 
 
 def test_a_clip_of_one_window_scores_as_that_window(embedder, made):

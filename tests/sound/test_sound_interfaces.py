@@ -70,7 +70,7 @@ def test_a_late_failure_ends_the_stream_with_an_error(server, files):
 
 
 def test_classify_agrees_with_transformers(server, files, made, references):
-    form = {"labels": made.LABELS * 2}
+    form = {"labels": made.LABELS * 2, "template": made.TEMPLATE}
     reply = server.http.post("/classify", files={"file": files["hiss"].read_bytes()}, data=form).json()
     expected = sorted(zip(references["scores"][1], made.LABELS, strict=True), reverse=True)
     assert reply["scores"] == [{"label": label, "score": pytest.approx(p, abs=0.01)} for p, label in expected]
@@ -105,7 +105,7 @@ def test_text_routes_agree_with_transformers(server, made, references):
         ("/embed?sample_rate=nan", {"content": npy(np.zeros(9))}, 400, "rate"),
         ("/embed?hop=0", {"content": b"x"}, 400, "hop"),
         ("/embed?hop=nan", {"content": b"x"}, 400, "hop"),
-        ("/classify", {"files": {"file": b"x"}}, 400, "labels"),
+        ("/classify", {"files": {"file": b"x"}}, 400, "not audio"),
         ("/classify", {"files": {"file": b"x"}, "data": {"labels": "dog"}}, 400, "two different labels"),
         ("/classify", {"files": {"file": b"x"}, "data": {"labels": list(range(2049))}}, 413, "2,048"),
         ("/embed/text", {"json": {"texts": []}}, 400, "texts"),

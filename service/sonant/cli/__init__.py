@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from sonant import __version__
-from sonant.cli import classify, doctor, embed, index, models, phonemize, say, search, serve, voices
+from sonant.cli import classify, detect, doctor, embed, index, models, phonemize, say, search, serve, voices
 from sonant.cli.help import use_plain_help
 from sonant.cli.output import describe, examples, warn
 
@@ -27,6 +27,7 @@ app.command()(embed.embed)
 app.command()(search.search)
 app.command()(index.index)
 app.command()(classify.classify)
+app.command()(detect.detect)
 app.add_typer(voices.app, name="voices")
 app.add_typer(models.app, name="models")
 app.command()(doctor.doctor)

@@ -4,10 +4,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sonant.cli.hearing import ChannelOption, FilesArgument, HopOption, TemplateOption, embed_each, span
+from sonant.cli.hearing import (
+    ChannelOption,
+    FilesArgument,
+    HopOption,
+    TemplateOption,
+    readable,
+    source_of,
+    span,
+    with_progress,
+)
 from sonant.cli.output import JsonFlag, print_json, printable
-
-__all__ = ["classify", "span"]
 
 if TYPE_CHECKING:
     from sonant.sound import Classification
@@ -16,9 +23,9 @@ if TYPE_CHECKING:
 def classify(
     files: FilesArgument,
     label: Annotated[
-        list[str],
-        typer.Option("--label", "-l", metavar="LABEL", help="A sound to listen for. Give two or more."),
-    ],
+        list[str] | None,
+        typer.Option("--label", "-l", metavar="LABEL", help="Give two or more.  [default: everyday sounds]"),
+    ] = None,
     hop: HopOption = None,
     template: TemplateOption = None,
     channel: ChannelOption = None,
@@ -28,17 +35,18 @@ def classify(
 
     \b
     Examples:
+      sonant classify dog.ogg
       sonant classify dog.ogg rain.ogg --label dog --label rain
       sonant classify night.m4a -l "dog barking" -l traffic -l silence --hop 2 --json
     """
     from sonant.sound import Embedder
-    from sonant.sound.labels import TEMPLATE
+    from sonant.sound.classification import classify_each
     from sonant.sound.results import as_record
+    from sonant.sound.windows import WINDOW_SECONDS
 
-    embedder = Embedder()
-    labels = embedder.labels(label, TEMPLATE if template is None else template)
-    for path, clip in embed_each(embedder, files, hop, channel):
-        result = labels.classify(clip)
+    hop = WINDOW_SECONDS if hop is None else hop
+    steps = classify_each(Embedder().encoder, map(source_of, files), label, hop, template, channel=channel)
+    for path, result in readable(files, with_progress(files, steps)):
         if as_json:
             print_json({"path": path, **as_record(result)})
         else:
@@ -46,10 +54,11 @@ def classify(
 
 
 def _show(path: str, result: "Classification") -> None:
-    print(printable(path))
+    print(printable(path) + ("" if result.fits else "  (no label fits)"))
     for each in result.scores:
         print(f"  {each.score:.3f}  {printable(each.label)}")
     if len(result.windows) > 1:
         for window in result.windows:
             best = window.scores[0]
-            print(f"    {span(window.start, window.end)}  {best.score:.3f}  {printable(best.label)}")
+            heard = f"{best.score:.3f}  {printable(best.label)}" if window.fits else "no label fits"
+            print(f"    {span(window.start, window.end)}  {heard}")

@@ -1,17 +1,22 @@
 """What the commands that hear share: their options, and how they report a file's troubles."""
 
 import sys
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from sonant.cli.output import warn
+from sonant.cli.output import progress, warn
 from sonant.errors import SonantError
 
 if TYPE_CHECKING:
-    from sonant.sound import Embedder, Embedding
+    from sonant.sound import Classification, Detection, Embedder, Embedding
     from sonant.sound.decode import Source
+    from sonant.sound.results import Progress
+
+T = TypeVar("T")
+Result = TypeVar("Result", bound="Classification | Detection | Embedding")
 
 FilesArgument = Annotated[
     list[str], typer.Argument(metavar="FILE...", help="Audio files; - is standard input.")
@@ -25,7 +30,7 @@ ChannelOption = Annotated[
 ]
 TemplateOption = Annotated[
     str | None,
-    typer.Option(metavar="TEXT", help="The caption made of each label.  [default: This is a sound of {}.]"),
+    typer.Option(metavar="TEXT", help="A caption to make of each label, such as 'A recording of {}.'"),
 ]
 
 
@@ -38,24 +43,48 @@ def warn_of_loss(path: str, lost_seconds: float) -> None:
         warn(f"{path}: {lost_seconds:.2f} s of the audio is damaged or missing, and was heard as silence.")
 
 
+def readable(paths: Iterable[str], results: Iterable[Result | SonantError]) -> Iterator[tuple[str, Result]]:
+    """The files that can be read. The others are reported, and make the command fail at its end."""
+    failed = False
+    for path, result in zip(paths, results, strict=True):
+        if isinstance(result, SonantError):
+            warn(f"{path}: {result}")
+            failed = True
+            continue
+        warn_of_loss(path, result.lost_seconds)
+        yield path, result
+    if failed:
+        raise typer.Exit(1)
+
+
 def embed_each(
     embedder: "Embedder", paths: list[str], hop: float | None, channel: int | None = None
 ) -> Iterator[tuple[str, "Embedding"]]:
-    """The files that can be read. The others are reported, and make the command fail at its end."""
     from sonant.sound.windows import WINDOW_SECONDS
 
     hop = WINDOW_SECONDS if hop is None else hop
-    clips = embedder.embed_many(map(source_of, paths), hop, channel=channel, return_errors=True)
-    failed = False
-    for path, clip in zip(paths, clips, strict=True):
-        if isinstance(clip, SonantError):
-            warn(f"{path}: {clip}")
-            failed = True
-        else:
-            warn_of_loss(path, clip.lost_seconds)
-            yield path, clip
-    if failed:
-        raise typer.Exit(1)
+    return readable(
+        paths, embedder.embed_many(map(source_of, paths), hop, channel=channel, return_errors=True)
+    )
+
+
+def with_progress(paths: list[str], steps: Iterable["Progress | T"]) -> Iterator[T]:
+    """The one result of each file, with a bar meanwhile."""
+    from sonant.sound.containers import declared_seconds
+    from sonant.sound.results import Progress
+
+    done, shown, seconds = 0, 0.0, None
+    with progress("Listening", len(paths)) as advance:
+        for step in steps:
+            if isinstance(step, Progress):
+                if seconds is None:  # a pipe can be read only once
+                    seconds = declared_seconds(paths[done]) if Path(paths[done]).is_file() else 0
+                reached = done + (min(step.seconds / seconds, 1) if seconds else 0)
+            else:
+                reached, done, seconds = done + 1, done + 1, None
+                yield step
+            advance(reached - shown)
+            shown = reached
 
 
 def span(start: float, end: float) -> str:

@@ -1,7 +1,17 @@
-"""Hearing: audio becomes samples, windows, log-mel features and then CLAP vectors."""
+"""Hearing: audio becomes samples, windows, log-mel features and then vectors, labels and events."""
 
 from sonant.sound.containers import NoAudioTrack
 from sonant.sound.embedder import Embedder
-from sonant.sound.results import Classification, Embedding, Score, Window, WindowScores
+from sonant.sound.results import Classification, Detection, Embedding, Event, Score, Window, WindowScores
 
-__all__ = ["Classification", "Embedder", "Embedding", "NoAudioTrack", "Score", "Window", "WindowScores"]
+__all__ = [
+    "Classification",
+    "Detection",
+    "Embedder",
+    "Embedding",
+    "Event",
+    "NoAudioTrack",
+    "Score",
+    "Window",
+    "WindowScores",
+]

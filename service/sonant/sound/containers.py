@@ -16,7 +16,7 @@ import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
-from sonant.errors import InvalidInput, NotFound
+from sonant.errors import InvalidInput, NotFound, SonantError
 from sonant.sound.arrays import BLOCK_FRAMES, Recording
 from sonant.sound.checks import check_duration, check_layout
 from sonant.sound.damage import frames_and_gaps
@@ -71,6 +71,15 @@ def _container(file: IO[bytes], **options: str) -> InputContainer:
             "Give WAV, AIFF, CAF, FLAC, MP3, Ogg, Opus, M4A, WebM, MP4 or MOV."
         ) from error
     return container
+
+
+def declared_seconds(path: str) -> float:
+    """The length that a file's header claims, or 0. It is only good for a progress bar."""
+    try:
+        with opened(path) as file, _container(file) as container:
+            return (container.duration or 0) / av.time_base
+    except SonantError:
+        return 0  # decoding it will say why
 
 
 def _sound_track(container: InputContainer) -> av.AudioStream:

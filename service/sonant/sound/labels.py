@@ -1,64 +1,51 @@
-"""Zero-shot labelling: a label becomes a caption, and cosines to the captions become probabilities."""
+"""Zero-shot labelling: whether each label is present in a sound, and which of them is the likeliest."""
 
-import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Generator, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sonant import limits
-from sonant.errors import InvalidInput, LimitExceeded
-from sonant.sound.results import Classification, Embedding, Score, TimeAverage, Vector, WindowScores
+from sonant.sound.captions import captions
+from sonant.sound.captions import tidy as tidy
+from sonant.sound.encoder import Encoder
+from sonant.sound.results import DIMENSIONS, Progress, Vector
+from sonant.sound.vocabulary import Vocabulary, load_vocabulary
 
-TEMPLATE = "This is a sound of {}."
+# A logistic regression over all labels alike, on recordings whose events are known: see docs/sound.md.
+_SLOPE = 17.0
+_YARDSTICK_SHARE = 0.9
+_MARGIN = 0.02
 
 
-def tidy(text: str) -> str:
-    """Typed text without the differences that a person cannot see, and the tokenizer can."""
-    return " ".join(unicodedata.normalize("NFC", text).replace("\ufeff", "").split())
-
-
-def captions(labels: Sequence[str], template: str) -> dict[str, str]:
-    """Each distinct label with its caption. A repeated label would split its own probability."""
-    if len(labels) > limits.MAX_LABELS:
-        raise LimitExceeded(f"There are {len(labels):,} labels and the limit is {limits.MAX_LABELS:,}.")
-    if "{}" not in template:
-        raise InvalidInput(f"The template needs {{}} where the label goes, as in '{TEMPLATE}'")
-    words = {label: tidy(label.replace("_", " ")) for label in labels}
-    if not all(words.values()):
-        raise InvalidInput("A label is empty. Describe each sound in a few words, such as 'dog barking'.")
-    if isinstance(labels, str) or len(words) < 2:
-        raise InvalidInput(
-            "Give at least two different labels, each on its own: "
-            "the scores add up to 1, so a lone label would always score 1."
-        )
-    return {label: template.replace("{}", text) for label, text in words.items()}
+def logistic(margins: NDArray[Any]) -> NDArray[np.float64]:
+    """How far cosines are past the point of even odds, as probabilities."""
+    probabilities: NDArray[np.float64] = 1 / (1 + np.exp(-_SLOPE * margins.astype(np.float64)))
+    return probabilities
 
 
 class Labels:
-    """Labels with their captions' vectors, ready to score any number of clips."""
+    """Labels with their captions' vectors."""
 
-    def __init__(self, vectors: Iterable[tuple[str, Vector]], logit_scale: float) -> None:
-        self._names, rows = zip(*vectors, strict=True)
-        self._vectors = np.stack(rows)
-        self._logit_scale = logit_scale
+    def __init__(self, names: Sequence[str], vectors: Sequence[Vector], vocabulary: Vocabulary) -> None:
+        self.names = list(names)
+        self.vocabulary = vocabulary
+        self._vectors = np.reshape(vectors, (len(names), DIMENSIONS))
 
-    def classify(self, clip: Embedding) -> Classification:
-        """The whole is the mean of the windows' scores: the mean vector would give one label nearly all."""
-        average, windows = TimeAverage(), []
-        for window in clip.windows:
-            probabilities = self._probabilities(window.embedding)
-            average.add(window, probabilities)
-            windows.append(WindowScores(window.start, window.end, self._rank(probabilities)))
-        whole = average.mean() if len(windows) > 1 else self._probabilities(clip.embedding)
-        return Classification(clip.duration, self._rank(whole), tuple(windows), clip.lost_seconds)
+    def cosines(self, heard: Vector) -> NDArray[np.float32]:
+        cosines: NDArray[np.float32] = np.vecdot(self._vectors, heard)
+        return cosines
 
-    def _probabilities(self, embedding: Vector) -> NDArray[np.float64]:
-        logits = np.vecdot(self._vectors, embedding).astype(np.float64) * self._logit_scale
-        odds = np.exp(logits - logits.max())
-        probabilities: NDArray[np.float64] = odds / odds.sum()
-        return probabilities
+    def presence(self, heard: Vector) -> NDArray[np.float64]:
+        """The probability that each label is heard. It does not depend on the other labels."""
+        return logistic(self.cosines(heard) - _YARDSTICK_SHARE * self.vocabulary.yardstick(heard) + _MARGIN)
 
-    def _rank(self, probabilities: NDArray[np.float64]) -> tuple[Score, ...]:
-        scores = map(Score, self._names, probabilities.tolist())
-        return tuple(sorted(scores, key=lambda each: -each.score))
+
+def read_labels(
+    encoder: Encoder, labels: Sequence[str], template: str | None
+) -> Generator[Progress, None, Labels]:
+    named, vectors = captions(labels, template), []
+    for vector in encoder.label_vectors(list(named.values())):
+        vectors.append(vector)
+        yield Progress(0)
+    return Labels(list(named), vectors, (yield from load_vocabulary(encoder)))

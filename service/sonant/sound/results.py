@@ -1,16 +1,18 @@
 """What hearing returns. Times are in seconds, and vectors have unit length."""
 
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
+from contextlib import closing
 from dataclasses import dataclass, is_dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sonant.errors import Unavailable
+from sonant.errors import SonantError, Unavailable
 
 DIMENSIONS = 512
 
+T = TypeVar("T")
 Vector: TypeAlias = NDArray[np.float32]
 
 
@@ -43,6 +45,7 @@ class WindowScores:
     start: float
     end: float
     scores: tuple[Score, ...]
+    fits: bool
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,52 @@ class Classification:
     duration: float
     scores: tuple[Score, ...]
     windows: tuple[WindowScores, ...]
+    fits: bool
+    """Whether any label fits any part of the recording. Where none does, the scores are evened out."""
+    lost_seconds: float
+
+
+@dataclass(frozen=True)
+class Event:
+    label: str
+    start: float
+    end: float
+    score: float
+
+
+@dataclass(frozen=True)
+class Detection:
+    """Events by start. At the end of a stream `events` is empty, since they have gone before."""
+
+    duration: float
+    events: tuple[Event, ...] = ()
     lost_seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Long work yields these between its results, so that a caller can show a bar, or let another work."""
+
+    seconds: float
+    """How much of the current source has been heard."""
+
+
+def finish(work: Generator[Progress, None, T]) -> T:
+    """What `work` returns."""
+    try:
+        while True:
+            next(work)
+    except StopIteration as stop:
+        return cast(T, stop.value)
+
+
+def raising(steps: Generator[T | SonantError, None, None]) -> Generator[T, None, None]:
+    """The steps of one source, whose error is raised rather than yielded."""
+    with closing(steps):
+        for step in steps:
+            if isinstance(step, SonantError):
+                raise step
+            yield step
 
 
 def as_record(result: object) -> Any:

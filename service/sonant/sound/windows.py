@@ -20,6 +20,19 @@ def check_hop(hop: float) -> None:
         )
 
 
+def longest_seconds(windows: float, hop: float) -> float:
+    """The most audio that so many windows cover."""
+    return WINDOW_SECONDS + hop * (windows - 1)
+
+
+def spans(duration: float, hop: float) -> list[tuple[float, float]]:
+    """The start and end of each window that `cut` would give, in seconds."""
+    count = round(duration * SAMPLE_RATE)
+    last = max(count - WINDOW_SAMPLES, 0)
+    starts = [*range(0, last, round(hop * SAMPLE_RATE)), last]
+    return [(start / SAMPLE_RATE, min(start + WINDOW_SAMPLES, count) / SAMPLE_RATE) for start in starts]
+
+
 def cut(blocks: Iterable[Samples], hop: float) -> Iterator[tuple[int, Samples]]:
     """Yield each window with the position of its first sample.
 

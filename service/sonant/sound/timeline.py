@@ -1,0 +1,95 @@
+"""Scored segments become events."""
+
+import heapq
+import operator
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from sonant.sound.results import Event
+from sonant.sound.segments import STEPS_PER_SECOND, HeardSegment
+
+_RANGE_DB = 25  # a sound lasts while it is this near to its loudest
+_GAP_STEPS = STEPS_PER_SECOND  # a shorter pause does not end an event
+_EXACT_NAME_SHARE = 0.25  # of an event's time, for "piano" to name it rather than "music"
+_LONGEST_WAIT_STEPS = 300 * STEPS_PER_SECOND
+
+
+@dataclass
+class _Ongoing:
+    start: int
+    end: int
+    peak_db: float = -np.inf
+    """Of its latest segment."""
+    scores: dict[str, float] = field(default_factory=dict)
+    steps: Counter[str] = field(default_factory=Counter)
+
+
+class Timeline:
+    """An event needs one segment that reaches the threshold, and spreads over weaker ones that adjoin it.
+
+    A sound and its kinds, by `is_a`, make one event, and never overlap.
+    """
+
+    def __init__(self, threshold: float, is_a: Callable[[str, str], bool] = operator.eq) -> None:
+        self._threshold = threshold
+        self._is_a = is_a
+        self._ongoing: list[_Ongoing] = []
+        self._ended: list[tuple[int, str, int, float]] = []
+        self._given_until: dict[str, int] = {}
+
+    def add(self, segment: HeardSegment, scores: dict[str, float]) -> Iterator[Event]:
+        """Take a segment with the labels that may be in it, and give the events that are now final."""
+        for label, score in scores.items():
+            self._extend(segment, label, score)
+        # Order by start makes events wait for a longer one. That one is split, or memory would grow.
+        overdue = self._ended and self._ended[0][2] < segment.end - _LONGEST_WAIT_STEPS
+        for each in list(self._ongoing):
+            if each.end + _GAP_STEPS <= segment.end or (overdue and each.start <= self._ended[0][0]):
+                self._end(each)
+        return self._release(min((each.start for each in self._ongoing), default=np.inf), np.inf)
+
+    def finish(self, duration: float) -> Iterator[Event]:
+        for each in list(self._ongoing):
+            self._end(each)
+        return self._release(np.inf, duration)
+
+    def _extend(self, segment: HeardSegment, label: str, score: float) -> None:
+        kin = (each for each in self._ongoing if all(self._are_kin(label, name) for name in each.scores))
+        event, peak_db = next(kin, None), float(segment.levels.max())
+        loudest_db = max(peak_db, event.peak_db) if event else peak_db  # an echo is no part of a bark
+        for step in (segment.start + np.flatnonzero(segment.levels > loudest_db - _RANGE_DB)).tolist():
+            if event and step - event.end >= _GAP_STEPS:
+                self._end(event)
+                event = None
+            if event is None:
+                self._ongoing.append(event := _Ongoing(step, step))
+            event.end, event.peak_db = step + 1, peak_db
+            event.scores[label] = max(score, event.scores.get(label, 0))
+            event.steps[label] += 1
+
+    def _end(self, event: _Ongoing) -> None:
+        self._ongoing = [each for each in self._ongoing if each is not event]
+        sure = [label for label, _ in event.steps.most_common() if event.scores[label] >= self._threshold]
+        if not sure:
+            return
+        name = sure[0]
+        for label in sure:
+            if self._is_a(label, name) and event.steps[label] >= _EXACT_NAME_SHARE * event.steps.total():
+                name = label
+        heapq.heappush(self._ended, (event.start, name, event.end, event.scores[name]))
+
+    def _release(self, before: float, duration: float) -> Iterator[Event]:
+        while self._ended and self._ended[0][0] < before:
+            start, label, end, score = heapq.heappop(self._ended)
+            taken = (until for name, until in self._given_until.items() if self._are_kin(label, name))
+            if (free := max(taken, default=0)) <= start:
+                self._given_until[label] = end
+                yield Event(label, start / STEPS_PER_SECOND, min(end / STEPS_PER_SECOND, duration), score)
+            elif free < end:
+                heapq.heappush(self._ended, (free, label, end, score))
+
+    def _are_kin(self, one: str, other: str) -> bool:
+        return self._is_a(one, other) or self._is_a(other, one)
