@@ -74,7 +74,7 @@ def test_words_keep_their_weak_forms():
     assert [word.phonemes for word in words("one of the eggs in a box")] == [
         "wˈʌn",
         "ʌv",
-        "ðɪ",
+        "ði",
         "ˈɛɡz",
         "ɪn",
         "ɐ",
@@ -84,7 +84,7 @@ def test_words_keep_their_weak_forms():
 
 
 def test_an_initialism_is_stressed_on_its_last_letter():
-    assert said("the FBI") == "ðɪ ˌɛfbˌiˈI"
+    assert said("the FBI") == "ði ˌɛfbˌiˈI"
 
 
 def test_the_word_i_is_never_left_unstressed():
@@ -181,7 +181,7 @@ def test_threads_and_languages_do_not_disturb_each_other():
 def test_inline_marks():
     assert said("([Kokoro](/kˈOkəɹO/)'s), [New York](/nu jˈɔɹk/)!") == "(kˈOkəɹOz), nu jˈɔɹk!"
     assert said("[go](/ˈgoʊ/)") == "ˈɡO"
-    assert said("[cat](-1) [dog](-2) [in](+2) here") == "kˌæt dɑɡ ˈɪn hˈɪɹ"
+    assert said("[cat](-1) [dog](-2) [in](+2) here") == "kˌæt dɔɡ ˈɪn hˈɪɹ"
     items = list(Phonemizer().sentences('One[pause:0.5s]two. [PAUSE: 250ms] <break time="2s"/>'))
     assert [item if isinstance(item, Pause) else item.words[0].text for item in items] == [
         "One",

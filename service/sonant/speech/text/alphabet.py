@@ -2,27 +2,33 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 
 from sonant.errors import InvalidInput
 
 PUNCTUATION = ';:,.!?—…"()“”'
 SOUNDS = "ʣʥʦʨᵝꭧAIOQSTWYᵊabcdefhijklmnopqrstuvwxyzɑɐɒæβɔɕçɖðʤəɚɛɜɟɡɥɨɪʝɯɰŋɳɲɴøɸθœɹɾɻʁɽʂʃʈʧʊʋʌɣɤχʎʒʔᵻ"
+VOWELS = "AIOQWYaeiouɑɐɒæɔəɛɜɪʊʌᵻ"
 ALPHABET = frozenset(PUNCTUATION + SOUNDS + " \u0303ˈˌːʰʲ↓→↗↘")
 
-_Rewrites = list[tuple[re.Pattern[str], str]]
+
+def rewriter(*rules: tuple[str, str]) -> Callable[[str], str]:
+    """Applies each pattern and its replacement in turn. They are compiled on first use, for a quick start."""
+
+    def rewrite(phonemes: str) -> str:
+        for pattern, replacement in rules:
+            phonemes = re.sub(pattern, replacement, phonemes)
+        return phonemes
+
+    return rewrite
 
 
-def _rewrites(*pairs: tuple[str, str]) -> _Rewrites:
-    return [(re.compile(pattern), replacement) for pattern, replacement in pairs]
-
-
-_VOWEL = "AIOQWYaeiouɑɐɒæɔəɛɜɪʊʌᵻ"
 _TIED = {"a^ɪ": "I", "a^ʊ": "W", "e^ɪ": "A", "o^ʊ": "O", "ə^ʊ": "Q", "ɔ^ɪ": "Y"}
 _TIED |= {"d^ʒ": "ʤ", "t^ʃ": "ʧ", "d^z": "ʣ", "t^s": "ʦ", "s^s": "S"}
 _TIED_PAIR = re.compile("|".join(map(re.escape, _TIED)))
 _LANGUAGE_SWITCH = re.compile(r"\([^()]*\)")
 
-_ENGLISH = _rewrites(
+_ENGLISH = (
     ("ʔˌ?n\u0329", "ʔn"),
     (r"(.)\u0329", r"ᵊ\1"),
     (r"ə\^l", "ᵊl"),
@@ -41,11 +47,11 @@ _ENGLISH = _rewrites(
     (r"(?<!\S)I", "ˌI"),  # Kokoro was trained on a stressed "I", and swallows one that is not
     (r"ɐ(?=\S)|(?<=\S)ɐ", "ə"),
 )
+_BRITISH = ("iə", "ɪə"), ("Aə", "ɛː"), ("æ", "a"), (r"ɪ\b", "i"), (r"(?<=[ptkbdɡszfv])əl\b", "ᵊl")
 _BY_VOICE = {
-    "en-us": _ENGLISH + _rewrites(("ɜːɹ?", "ɜɹ"), ("ɪə", "iə"), ("ː", ""), ("ɾ", "T"), ("ʔ", "t")),
-    "en-gb-x-rp": _ENGLISH
-    + _rewrites(("iə", "ɪə"), ("Aə", "ɛː"), ("æ", "a"), (r"ɪ\b", "i"), (r"(?<=[ptkbdɡszfv])əl\b", "ᵊl")),
-    "hi": _rewrites((r"r\.", "ɽ")),
+    "en-us": rewriter(*_ENGLISH, ("ɜːɹ?", "ɜɹ"), ("ɪə", "iə"), ("ː", ""), ("ɾ", "T"), ("ʔ", "t")),
+    "en-gb-x-rp": rewriter(*_ENGLISH, *_BRITISH),
+    "hi": rewriter((r"r\.", "ɽ")),
 }
 # Sounds that Kokoro has no symbol for become the nearest that it has.
 _NEAREST = str.maketrans("gɦɫɭʐʑʉɵɘɞɶʏʀħɱʍɓɗɝ", "ɡhllʒʒuəəɜœyʁhmwbdɚ", PUNCTUATION)
@@ -69,8 +75,8 @@ _PRINTED = re.compile("|".join(map(re.escape, _AS_PRINTED)))
 def from_espeak(ipa: str, voice: str) -> str:
     """espeak's tied IPA in the symbols that Kokoro was trained on."""
     phonemes = _TIED_PAIR.sub(lambda pair: _TIED[pair[0]], _LANGUAGE_SWITCH.sub("", ipa))
-    for pattern, replacement in _BY_VOICE.get(voice, ()):
-        phonemes = pattern.sub(replacement, phonemes)
+    if voice in _BY_VOICE:
+        phonemes = _BY_VOICE[voice](phonemes)
     phonemes = "".join(c if c in ALPHABET else unicodedata.normalize("NFD", c) for c in phonemes)
     return " ".join("".join(c for c in phonemes.translate(_NEAREST) if c in ALPHABET).split())
 
@@ -111,4 +117,4 @@ def restressed(phonemes: str, change: int) -> str:
         return phonemes
     if "ˌ" in phonemes:
         return phonemes.replace("ˌ", "ˈ", 1)
-    return re.sub(f"(?=[{_VOWEL}])", "ˈ" if change == 2 else "ˌ", phonemes, count=1)
+    return re.sub(f"(?=[{VOWELS}])", "ˈ" if change == 2 else "ˌ", phonemes, count=1)

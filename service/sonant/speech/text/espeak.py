@@ -6,12 +6,13 @@ import os
 import shutil
 import tempfile
 import threading
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import espeakng_loader
 
 from sonant.errors import Unavailable
+from sonant.speech.text.alphabet import from_espeak
 
 TIE = "^"  # joins the letters of one phoneme, as in a^ɪ
 
@@ -22,6 +23,12 @@ _OPEN_FILES = Path("/proc/self/fd")
 
 _lock = threading.Lock()  # the library's state is global
 _voice = ""
+
+
+@lru_cache(maxsize=8192)
+def phonemes(word: str, voice: str) -> str:
+    """A word by itself, in Kokoro's alphabet."""
+    return from_espeak(transcribe(word, voice), voice)
 
 
 def transcribe(text: str, voice: str) -> str:

@@ -2,18 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
-from sonant.speech.text import espeak
+from sonant.speech.text import english_sounds, espeak
 from sonant.speech.text.alignment import split_like
-from sonant.speech.text.alphabet import from_espeak, has_sound
+from sonant.speech.text.alphabet import from_espeak, has_sound, restressed
 from sonant.speech.text.characters import without_rare_letters
 from sonant.speech.text.tokens import Token
 
 _WINDOW_WORDS = 20
 _CONTEXT_WORDS = 3
 _MAX_WINDOW_CHARACTERS = 400  # espeak drops what does not fit its buffers
-_SPOKEN_WORD = re.compile(r"([^\s,]{1,36}(?:(?<=\d),\d{1,12})?)(,?)")
+_SPOKEN_WORD = re.compile(r"([^\s,]{1,36}(?![^\s,-])(?:(?<=\d),\d{1,12})?|[^\s,]{1,36})(,?)")
 _PAUSES = frozenset(";:,.!?—…)")
 
 
@@ -22,15 +21,26 @@ def pronounce(tokens: Sequence[Token], voice: str) -> list[str]:
     said: list[list[str]] = [[] for _ in tokens]
     for clause in _clauses(tokens):
         words = [word for _, word, _ in clause]
-        for (index, _, comma), phonemes in zip(clause, _in_context(words, voice), strict=True):
+        if _is_english(voice):
+            given = [tokens[index].phonemes for index, _, _ in clause]
+            sounds = english_sounds.in_clause(words, given, voice)
+        else:
+            sounds = list(_in_context(words, voice))
+        for (index, _, comma), phonemes in zip(clause, sounds, strict=True):
             if has_sound(phonemes):
                 said[index].append(phonemes + comma)
+    if _is_english(voice) and len(tokens) == 1 and len(said[0]) == 1 and not tokens[0].stress:
+        said[0] = [restressed(said[0][0], 2)]  # even "of" is stressed when it is all that is said
     return [token.phonemes or " ".join(parts) for token, parts in zip(tokens, said, strict=True)]
 
 
-@lru_cache(maxsize=8192)
 def alone(word: str, voice: str) -> str:
-    return from_espeak(espeak.transcribe(word, voice), voice)
+    """The word said by itself."""
+    return english_sounds.alone(word, voice) if _is_english(voice) else espeak.phonemes(word, voice)
+
+
+def _is_english(voice: str) -> bool:
+    return voice.startswith("en")
 
 
 def _clauses(tokens: Sequence[Token]) -> Iterator[list[tuple[int, str, str]]]:
