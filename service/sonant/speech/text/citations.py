@@ -4,14 +4,14 @@ import re
 from functools import cache
 
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
-_START = re.compile(rf"[\[【\ue200†‡{_RAISED}]|<sup>|\^")
+_START = re.compile(rf"[\[【\ue200†‡⁽{_RAISED}]|<sup>|\^")
 _CITATION = rf"""
     \[\^[\w-]{{1,40}}+\]:?
     | \[(?:\[\d{{1,3}}\]|\d{{1,3}})\]\((?:https?:|\#)[^()\s]{{0,500}}+\)
     | \[(?i:citation[ ]needed|clarification[ ]needed|edit|(?:note|nb|ref|source|doc)[ ]?\d{{1,3}}
         | (?:cite|source|web|citation):[^\[\]\n]{{1,80}}+|cite_start)\](?!\()
     | 【[\d:]{{1,12}}+(?:†[^【】\n]{{0,200}}+)?】 | \ue200[^\ue200\ue201\s]{{0,200}}+\ue201 | (?<=\S)[†‡]
-    | (?<=[a-z]{{2}}[.,])\^\d{{1,3}}\^? | <sup>\[\w{{1,3}}\]</sup>
+    | (?<=[a-z]{{2}}[.,])\^\d{{1,3}}\^? | \^\[\d{{1,3}}\] | ⁽[{_RAISED}]{{1,3}}⁾ | <sup>\[\w{{1,3}}\]</sup>
     | \[(?P<numbers>[1-9]\d{{0,2}}+(?:(?:[,;][ ]?|[-–])[1-9]\d{{0,2}}+){{0,12}}+)\]
         (?!\(|:[ ]++(?:https?:|[./\#]))
     | (?<=[.,;!?”"\]])\[[a-z]\](?!\()
@@ -33,7 +33,8 @@ _CONTEXT_CHARACTERS = 24
 
 def without_citations(text: str, start: int, end: int) -> str:
     """That span of the text, with spaces where the marks were."""
-    parts, done = [], start
+    parts: list[str] = []
+    done = start
     for first in _START.finditer(text, start, end):
         mark = _citation().match(text, first.start(), end) if first.start() >= done else None
         if mark and _is_citation(mark, text[max(0, mark.start() - _CONTEXT_CHARACTERS) : mark.start()]):

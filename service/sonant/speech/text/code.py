@@ -11,7 +11,8 @@ OPERATOR = r"""(?<![\d!])!==?(?!=) | =/= | (?<=\S\s)(?:===?|<>|&&|−|[-+*/:]=)(
     | (?<=[\w)]\s)\|\|(?=\s[\w!(]) | (?<=[\w&|=]\s)!(?=[a-z_]\w)"""
 
 _OPERATOR = r"""
-    !==? | (?<!=)={1,3}+(?![=>]) | [<>]= | <> | && | \|\| | \?\? | [-=]> | <- | [-+*/:]=
+    !==? | <<= | >>= | ~=? (?![/.]) | !!(?=\w) | (?<==)!(?=\s) | (?<!=)={1,3}+(?![=>]) | [<>]= | <> | &&
+        | \|\| | \?\? | [-=]> | <- | [-+*/:]=
     | (?<=\w)(?:\+\+|--)(?![\w+-]) | (?<![\w!])!(?=[\w(!$]) | (?<![^\s(=,\[])--?(?=[A-Za-z(])
     | (?<=\S\s)(?:\*\*|//|<<|>>|[-*/%<>|?])(?=\s\S)
     | (?<=[\w)\]])(?:\*\*|[*%])(?=[\w(]) | (?:(?<=\b\w)|(?<=[)\]]))-(?=\w\b|\() | (?<=[a-z)\]])-(?=\d\])
@@ -20,8 +21,9 @@ _OPERATOR = r"""
         | \\[nt](?![a-z]{2}) | \(\))
 """
 OPERATOR_NAMES = SIGNS | table(
-    """!=not; ??=or else; -> =>=arrow; <-=gets; ++=plus plus; --=minus minus; **=to the power of; * =times
-    / //=divided by; %=mod; -=minus; <<=shift left; >>=shift right; |=pipe; ?=then"""
+    """!=not; !!=not not; ~=tilde; ~==tilde equals; <<==shift left equals; >>==shift right equals; ??=or else
+    -> =>=arrow; <-=gets; ++=plus plus; --=minus minus; **=to the power of; * =times; / //=divided by; %=mod
+    -=minus; <<=shift left; >>=shift right; |=pipe; ?=then"""
 )
 
 

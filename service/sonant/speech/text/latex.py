@@ -35,6 +35,7 @@ _SILENT = re.compile(
 _LEXEME = r"""
     \\(?:text(?!color|style)\w*+|mathrm|operatorname|mbox)\s?\{[^{}\\^_]*+\}
     | \\(?:begin\{array\}|begin|end|label|tag|[hv]space|(?:text)?color|phantom)\{[^{}]*+\}
+    | \d++\.\d*+\\(?:overline|bar)\{\d++\}
     | \\[dt]?frac\d\d | \\[A-Za-z]++ | (?:\\\$)?\d++(?:(?:\.|\{,\}|,(?=\d{3}(?!\d)))\d++)*+ | \\. | [<>!]=
     | [A-Za-z]++ | [^\s&~]"""
 _ARGUMENT = r"\{(?:[^{}\n]|\{[^{}\n]{0,80}+\}){0,200}+\}"
@@ -114,6 +115,8 @@ class _Reader:
         self._last = before if lexeme in ("\\left", "\\right") else lexeme
         if lexeme.isascii() and lexeme.isalpha():
             return self._letters(lexeme, before)
+        if repeating := re.fullmatch(r"([\d.]+)\\\w+\{(\d+)\}", lexeme):
+            return [Term(repeating[1] + repeating[2]), *_named("repeating")]
         if lexeme.lstrip("\\$")[:1].isdigit():
             number = lexeme.replace("{,}", ",").lstrip("\\")
             return [Term(number, number if number.isdigit() else "")]

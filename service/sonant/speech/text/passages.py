@@ -17,7 +17,7 @@ _MAX_CHARACTERS = 4000
 _MAX_HEADING_CHARACTERS = 80
 _PLAIN_WORD = re.compile(r"[^\W\dA-Z]{7,}")  # too long to be an abbreviation
 _LEADING_DIGITS = re.compile(r"[^\w\s]?\d{1,3}(?:\s\d{3})*")
-_DIGIT_GROUP = re.compile(r"\d{3}(?:[.,]\d+)?(?:\W|e|[a-z]m[²³]?)?")
+_DIGIT_GROUP = re.compile(r"\d{3}(?:[.,]\d+)?(?:\W|e|\.?[ºª]|[a-z]m[²³]?)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,11 +56,7 @@ def passages(text: str, language: Language) -> Iterator[Passage | Pause]:
 def _read_numeral(tokens: list[Token], block: Block, *, is_last: bool) -> None:
     """A Roman numeral that is a heading, or leads one, is only a number."""
     first, following = tokens[0], tokens[1:2]
-    if (
-        first.text.strip("IVXL")
-        or first.text in ("", "L", "XL", "XXX")
-        or not re.fullmatch(ROMAN, first.text)
-    ):
+    if first.text.strip("IVXL") or not first.text or not re.fullmatch(ROMAN, first.text):
         return
     if first.lead.strip("*_") or first.sign or block.kind in ("row", "code"):
         return

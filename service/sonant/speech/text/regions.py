@@ -48,7 +48,8 @@ class Region:
 
 
 def masked(text: str) -> str:
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     text = text.translate(_NO_MARKS) if any(mark in text for mark in (FORMULA, CODE, FENCE)) else text
     for region in regions(text):
         parts += without_citations(text, done, region.start), region.shown
@@ -147,4 +148,4 @@ def _is_formula(opener: str, inner: str) -> bool:
     if inner != inner.strip():
         return inner[0] == inner[-1] and bool(re.match(r" [A-Za-z(](?: $|.*[=<>_])", inner))
     is_prose = _HAS_WORDS.search(inner) and (inner[0].isdigit() or not re.search("[=_]", inner))
-    return bool(re.search(r"[\w)\]|!'}%]\Z", inner)) and not is_prose
+    return bool(re.search(r"[\w)\]|!'}%°²³]\Z", inner)) and not is_prose

@@ -13,10 +13,11 @@ SIGNS = table(
     ≪=much less than; ≫=much greater than; √=the square root of; ∛=the cube root of; ∑=the sum of
     ∏=the product of; ∫=the integral of; °=degrees; → -> => ⟶ ➔ ➜=to; ⇒ ⟹=implies; ⇔ ⟺=if and only if; ←=from
     ↔=to and from; ↑=up; ↓=down; ©=copyright; ®=registered; ™=trademark; §=section; §§=sections; ¶=paragraph
-    №=number; ^=to the power of; #=hash; ∈=in; ∉=not in; ∆=delta; ∂=partial; ∇=del; ∝=is proportional to
-    ∪=union; ∩=intersect; ⊂ ⊆=is a subset of; ∅=the empty set; ∀=for all; ∃=there exists; ∴=therefore
-    ⊥=is perpendicular to; ∥=is parallel to; ∠=angle; +==plus equals; -==minus equals; *==times equals
-    /==divided by equals; :==is set to"""
+    №=number; ^=to the power of; #=hash; ∈=in; ∉=not in; ≮=not less than; ≯=not greater than
+    ≰=not less than or equal to; ≱=not greater than or equal to; ∆=delta; ∂=partial; ∇=del
+    ∝=is proportional to; ∪=union; ∩=intersect; ⊂ ⊆=is a subset of; ∅=the empty set; ∀=for all; ∃=there exists
+    ∴=therefore; ⊥=is perpendicular to; ∥=is parallel to; ∠=angle; +==plus equals; -==minus equals
+    *==times equals; /==divided by equals; :==is set to"""
 )
 TICKS = "✓✔✅☑🗸👍"
 CROSSES = "✗✘✕✖❌❎☒🚫⛔👎×"

@@ -48,6 +48,13 @@ class Stretches:
         self._may_run_on = may_run_on(self._language)
         self._reset()
 
+    def _reset(self) -> None:
+        self._parts: list[str] = []
+        self._tail = ""
+        self._length = self._credit = self._patience = 0
+        self._is_first, self._is_due = True, False
+        self._awaited: re.Pattern[str] | None = None
+
     def feed(self, text: str) -> list[str]:
         """The stretches that this text completes: often none."""
         self._parts.append(text)
@@ -72,13 +79,6 @@ class Stretches:
         rest = "".join(self._parts)
         self._reset()
         return [rest] if rest else []
-
-    def _reset(self) -> None:
-        self._parts: list[str] = []
-        self._tail = ""
-        self._length = self._credit = self._patience = 0
-        self._is_first, self._is_due = True, False
-        self._awaited: re.Pattern[str] | None = None
 
     def _release(self, text: str) -> list[str]:
         cuts = [0]

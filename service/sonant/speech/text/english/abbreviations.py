@@ -56,7 +56,7 @@ _BEFORE_NUMBERS = table(
     vols=volumes; ch=chapter; chap.=chapter; sec.=section; art.=article; para=paragraph; eq=equation
     ext=extension; apt=apartment; ste=suite; rm.=room; tel=telephone; est.=established; c.=circa; ca.=circa
     ver=version; rte=route; op.=opus; ref.=reference; ep=episode; pt.=part; b.=born; d.=died; r.=reigned
-    fl.=flourished; flt=flight; rt.=route; sect=section; chs=chapters; ln.=line; wk=week; tbl=table
+    fl.=flourished; flt=flight; rt.=route; sect=section; sc.=scene; chs=chapters; ln.=line; wk=week; tbl=table
     eqn=equation; rev.=revision; num=number; v.=verse; vv=verses; max.=maximum; min.=minimum"""
 )
 _WITH_STOP = table(
@@ -119,6 +119,11 @@ def abbreviation(found: Match, at: Place) -> str | None:
 def _before_number(written: str, at: Place) -> str | None:
     if written.lower() == "no" and has_stop(at) and at[1].text in ("is", "was", "and", "for", "on", "of"):
         return "number"
+    is_lettered = (
+        written.lower() in ("fig", "vol") and re.fullmatch("[A-Z]", at[1].text) and written.istitle()
+    )
+    if is_lettered:
+        return _lookup(_BEFORE_NUMBERS, written.lower(), at)
     if not re.match(r"[\d+#(]|[IVX]{2,}$|[ivx]{2,}(?:$|[-–])|[A-Z]+-?\d|no$", at[1].text) or at[
         0
     ].trail not in (

@@ -11,7 +11,7 @@ _DASHES = ("-", "–")
 _OPERAND = r"(?:[$€£]?[\d.,]*\d%?(?:[a-z]{1,2})?|[A-Za-zα-ω]|[½¼¾⅓⅔])[²³]?"
 _OPERATOR = r"[-–+*/×÷·^=≠≈<>≤≥()√!]"
 _TERM = re.compile(rf"(?:{_OPERAND}(?![A-Za-z\d.,])|[\d.]++[x×]\d|{_OPERATOR}|\d)++")
-_SURE = re.compile(r"[\w)%²³!] ?(?:[=≠≈+*÷^] ?[-–(√$€£]* ?[\w.]|× ?\d+ ?[-–])")
+_SURE = re.compile(r"[\w)%²³!] ?(?:[=≠≈+*÷^] ?[-–(√$€£]* ?[\w.?]|× ?\d+ ?[-–])")
 _ASKS = re.compile(r"(?i)\b(?:what is|what's|calculate|compute|solve|evaluate|simplify|how much is):?\Z")
 _ANSWERS = re.compile(r"(?:is|equals|makes|gives|leaves) -?[\d.,]+\Z")
 _MAX_TERM_CHARACTERS = 60
@@ -55,7 +55,8 @@ def _is_term(token: Token) -> bool:
 
 def _is_sum(run: list[Token], before: str, after: str) -> bool:
     written = " ".join(token.lead + token.text + token.trail for token in run)
-    if re.fullmatch(r"\w ?[=≈] ?\d+[-–]\d+\W*", written) or re.search(r"\b\d\d?/\d\d?/\d", written):
+    ends = re.fullmatch(r"\w ?[=≈] ?(\d{1,9})[-–](\d{1,9})\W*", written)
+    if (ends and int(ends[1]) < int(ends[2])) or re.search(r"\b\d\d?/\d\d?/\d", written):
         return False  # n = 10-20 is a range
     is_asked = _ASKS.search(before) or (_ANSWERS.match(after) and not run[-1].trail)
     return bool(_SURE.search(written) or (is_asked and re.search(r"\d ?[-–/x*] ?\d", written)))
@@ -92,6 +93,11 @@ def _parts(token: Token) -> list[Token]:
     text = (
         re.sub(r"(?<=\d)x(?=\d)", "×", token.text).replace("–", "-").replace("²", "^2 ").replace("³", "^3 ")
     )
+    if not token.sign and re.fullmatch(r"[\d.]+[xyn]", text):  # and not "three times"
+        return [
+            replace(token, text=text[:-1], trail=""),
+            replace(token, text=text[-1], sign=text[-1], lead=""),
+        ]
     if (
         token.sign
         or not re.search(rf".{_OPERATOR}|{_OPERATOR}.", token.text)

@@ -3,7 +3,7 @@
 import re
 
 from sonant.speech.text.english.context import FUNCTION_WORDS
-from sonant.speech.text.english.interjections import undrawn
+from sonant.speech.text.english.interjections import noise, undrawn
 from sonant.speech.text.english.numerals import spell
 from sonant.speech.text.rules import Match, rule
 from sonant.speech.text.tokens import Place
@@ -56,6 +56,8 @@ def capitals(found: Match, at: Place) -> str:
     if not found[1]:
         return found[0].lower()
     word, ending = found[1].lower(), "'s" if found[2] else ""
+    if len(word) > 2 and noise(word, british=False):
+        return word
     if word in ("us", "it", "who"):
         is_question = word == "who" and (not at.before or at.before.islower())
         is_word = at.before.lower() != "the" and (is_question or is_shouted(at) or at.before.isupper())

@@ -63,6 +63,8 @@ def compound(at: Place, read: Reader) -> str:
     if prefixed := re.fullmatch(r"([<>]=?|[~≈≤≥#@§№©])(\w.*|[$€£-].+)", text):
         name = SIGNS[prefixed[1]] if text[0] != "#" else "number" if text[1].isdecimal() else "hashtag"
         return f"{name} {_in_place(prefixed[2], at, read)}"
+    if len(text) > 2 and text[-1] == "#" and at[1].text[:1].isdigit():  # PO# 88123
+        return f"{_alone(text[:-1], at, read)} number"
     if text[-1] in "+™®©" and (stem := text.rstrip("+™®©")):
         return _in_place(stem, at, read) + " plus" * text[len(stem) :].count("+")
     if sides := re.fullmatch(r"(?!0x)(\d[\d.,]{0,12}[a-z]{0,2}?)[x×](\d.{0,20})", text):
@@ -164,7 +166,7 @@ def _symbol_between(at: Place) -> str | None:
         return " "
     if text in "*#" and left.lower() in ("press", "dial", "hit", "the") and not right[:1].isdigit():
         return "star" if text == "*" else "hash" if at.british else "pound"
-    if text == "#" and right[:1].isdigit():
+    if text == "#" and at[1].text[:1].isdigit():
         return "number"
     if text == "*" and all(side[:1].isdigit() or len(side) == 1 for side in (left, right)):
         return "times"

@@ -197,7 +197,7 @@ def short_name(found: Match, at: Place) -> str | None:
     """Jan, Sat and Sun are also names and words, so they need a date around them."""
     form = found[0].title()
     near = [at[step].text for step in (-2, -1, 1, 2)]
-    is_numbered = re.match(r"\d|noon|closed", at[1].text) or re.fullmatch(_DAY + _TH, at.before)
+    is_numbered = bool(re.match(r"\d|noon|closed", at[1].text) or re.fullmatch(_DAY + _TH, at.before))
     is_dated = any(weekday(word) or month(word) for word in near) or (is_numbered and at[0].trail != ",")
     is_word = form in ("Jan", "Mar", "Jun", "Sat", "Sun", "Wed", "Mon", "Thu")
     is_cued = has_stop(at) and at.before in ("on", "in", "until", "next", "last", "every")
@@ -269,11 +269,13 @@ def plain_year(found: Match, at: Place) -> str | None:
     )
     if at.after != "in" and at.after.islower() and unit(at.after, singular=True):
         return None
-    is_cued = is_cued or (
-        value > 1700 and value % 50 and at.before.lower() in ("from", "by", "after", "before")
-    )
+    is_recent = value > 1700 and value % 50 and at.before.lower() in ("from", "by", "after", "before")
     is_named = at.after.istitle() or at.before.lower() in ("of", "from", "by", "between", "and", "to")
-    return year(value) if is_cued or ((1400 <= value < 2100 or is_named) and not _counts(at)) else None
+    return (
+        year(value)
+        if is_cued or is_recent or ((1400 <= value < 2100 or is_named) and not _counts(at))
+        else None
+    )
 
 
 def _counts(at: Place) -> bool:

@@ -18,7 +18,7 @@ _RECORDS = word_set(
     issue pr bug docket pin code zip zipcode postcode passcode otp ext extension id account card isbn ending
     ends digits serial tracking box"""
 )
-_ALSO_VERBS = word_set("order claim request issue package license permit reference ends box")
+_ALSO_VERBS = word_set("order claim request issue package license permit reference ends box part")
 _FILLERS = word_set("is was are number num no nr # id code in with reads")
 # Theirs are said in pairs: flight fifteen forty nine, room two fourteen.
 _LABELS = word_set(
@@ -31,13 +31,18 @@ _LABELS = word_set(
 _LABELLED = word_set(
     "error errors status response responses code page area form forms plan bus train freeway north south"
 )
+_MEASURES = word_set("sq square per percent thousand million billion")
 _STATUSES = re.compile(r"20[1-6]|30[1-8]|40[1-9]|41\d|42[2-9]|50[1-5]")
 
 
 def _counts(at: Place) -> bool:
     """As in "order 5000 units"."""
     noun = at.after
-    return noun.islower() and noun != "in" and (is_plural_noun(noun) or bool(unit(noun, singular=True)))
+    return (
+        noun.islower()
+        and noun != "in"
+        and (is_plural_noun(noun) or noun in _MEASURES or bool(unit(noun, singular=True)))
+    )
 
 
 def cue(at: Place, cues: frozenset[str], fillers: frozenset[str] = _FILLERS) -> int:
@@ -45,7 +50,7 @@ def cue(at: Place, cues: frozenset[str], fillers: frozenset[str] = _FILLERS) -> 
     for step in range(1, 5):
         if at[-step].trail.strip(":.*_'") or (step == 1 and "(" in at[0].lead):
             break
-        if at[-step].lower in cues:
+        if at[-step].lower.rstrip("#") in cues:
             return step
         if at[-step].lower not in fillers:
             break
@@ -95,6 +100,8 @@ def next_group(found: Match, at: Place) -> str | None:
 def label(found: Match, at: Place) -> str | None:
     before = at.moved(-1) if re.fullmatch(r"[A-Z][A-Z\d]", at.before) and cue(at.moved(-1), _LABELS) else at
     step = cue(before, _LABELS, word_set("number no # code is"))
+    if at.before == "is" and step == 2:  # the room is 450 square feet
+        return None
     is_proper = (
         step and before[-step].text[:1].isupper() and (before[-step - 1].text or not found[2].endswith("0"))
     )
@@ -106,7 +113,9 @@ def label(found: Match, at: Place) -> str | None:
     is_course = (
         found[0] in ("101", "102", "201") and at.before[:1].isupper() and at[-2].text and not _counts(at)
     )
-    is_plane = re.fullmatch(r"7[0-8]7", found[2]) and (at.before.lower() in ("a", "the") or found[4] == "s")
+    is_plane = re.fullmatch(r"7[0-8]7", found[2]) and (
+        at.before.lower() in ("a", "the") or found[4] == "s" or found[3]
+    )
     is_labelled = at.after.lower() in _LABELLED and (
         _STATUSES.fullmatch(found[0]) or at.before in DETERMINERS
     )

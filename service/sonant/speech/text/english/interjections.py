@@ -19,7 +19,7 @@ _DOUBLED = word_set(
 
 def noise(word: str, *, british: bool) -> str | None:
     """Its phonemes, if it is one."""
-    found = None if word.isupper() and len(word) < 4 else re.fullmatch(_NOISE, word.lower())
+    found = None if word.isupper() and len(word) < 3 else re.fullmatch(_NOISE, word.lower())
     if not found or not found.lastindex:
         return None
     sounds = list(_NOISES.values())[found.lastindex - 1]

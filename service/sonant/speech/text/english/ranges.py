@@ -6,10 +6,11 @@ from dataclasses import replace
 
 from sonant.speech.text.english.dates import ERAS, month, weekday
 from sonant.speech.text.tokens import Place, Token
+from sonant.speech.text.wordlists import word_set
 
 _DASHES = ("-", "–")
 _HALVES = re.compile(r"([^-–—]+?)(\.?)[-–—]([^-–—]+)")
-_MOMENTS = ("present", "today", "now", "noon", "midnight", "am", "pm", "a.m", "p.m")
+_MOMENTS = word_set("present today now noon midnight am pm a.m p.m Spring Summer Fall Autumn Winter")
 
 
 def with_ranges(tokens: list[Token]) -> list[Token]:
@@ -19,7 +20,7 @@ def with_ranges(tokens: list[Token]) -> list[Token]:
 
 
 def _is_named(word: str) -> bool:
-    return bool(month(word) or weekday(word)) or word in ERAS or word.lower() in _MOMENTS
+    return bool(month(word) or weekday(word)) or word in ERAS or bool({word, word.lower()} & _MOMENTS)
 
 
 def _parted(at: Place) -> Iterator[Token]:
@@ -34,6 +35,8 @@ def _parted(at: Place) -> Iterator[Token]:
 
 
 def _is_range(left: str, right: str, at: Place) -> bool:
+    if re.fullmatch(r"[a-z]{1,3}illion|[QH][1-4]", left):  # $1 million-$2 million, Q1-Q3
+        return bool(re.fullmatch(r"[$€£]?[\d.]+|[QH][1-4]", right))
     follows_month = any(month(at[-step].text) for step in (1, 2))
     if left[0].isdigit() and right[0].isdigit():  # 3 May 2024-5 June 2024
         return bool(follows_month and month(at[1].text))
@@ -51,8 +54,12 @@ def _joined(at: Place) -> Iterator[Token]:
         return
     is_number, is_next_number = re.search(r"\d", token.text), re.match(r"[$€£-]?\d", following)
     is_dated = any(month(at[-step].text) or weekday(at[-step].text) for step in (0, 1, 2))
-    if is_number:
-        is_range = is_next_number or following.lower() in _MOMENTS or (is_dated and _is_named(following))
+    if re.fullmatch(r"[a-z]{1,3}illion|[QH][1-4]", token.text):
+        is_range = is_next_number or re.fullmatch("[QH][1-4]", following)
+    elif is_number:
+        is_range = (
+            is_next_number or {following, following.lower()} & _MOMENTS or (is_dated and _is_named(following))
+        )
     elif is_next_number:  # and not "Monday - 5 people came"
         is_range = _is_named(token.text) and (at[-1].text[:1].isdigit() or token.lower == "noon")
     else:

@@ -89,7 +89,9 @@ def compass(found: Match, at: Place) -> str | None:
         and "° c" not in near
     )
     is_heading = before.lower() in ("head", "heading", "go", "drive", "moving", "facing", "turn")
-    is_region = len(point) == 2 and at.after.istitle() and before in ("in", "of", "from", "across", "to")
+    is_region = at.after.istitle() and (
+        before == "on" or (len(point) == 2 and before in ("in", "of", "from", "to"))
+    )
     if (
         not (is_road or is_leading or is_trailing or is_bearing or is_heading or is_region)
         or point not in COMPASS

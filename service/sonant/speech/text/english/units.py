@@ -132,7 +132,13 @@ def unit_after_number(found: Match, at: Place) -> str | None:
     if symbol in _PREFIXES:
         take_stop(at, never_ends=True)
         return _PREFIXES[symbol]
-    if symbol == "in" and not (has_stop(at) and at[1].text[:1].islower()) and at.after not in ("x", "×"):
+    is_height = at[-2].text in ("ft", "feet", "foot")
+    if (
+        symbol == "in"
+        and not is_height
+        and not (has_stop(at) and at[1].text[:1].islower())
+        and at.after not in ("x", "×")
+    ):
         return None
     if symbol in ("A", "N", "W", "J", "K", "L", "V") and is_name(at.moved(1)) and at[0].trail in ("", "."):
         return None  # 12 N Main Street

@@ -17,6 +17,7 @@ from sonant.speech.text.tokens import Place, Token
 # The first rule that answers is taken, so the narrow come before the broad.
 _WITH_DIGITS = (
     names.address,
+    moments.days,
     moments.day_first,
     moments.year_first,
     moments.clock,
@@ -104,6 +105,8 @@ def _run_together(at: Place, words: Wording) -> str:
             said.append(words.sign("minus") if is_minus else "")
         elif is_between and part in ("x", "*", ":"):
             said.append(words.sign("to" if part == ":" else "times" if _is_sum(at) or part == "*" else "by"))
+        elif part == "." and before.isalpha() and after.isalpha() and len(before) > 1:
+            said.append(words.sign("dot"))
         elif part == "#" and after[:1].isdigit():
             said.append(words.sign("number"))
         elif part in SIGNS or (len(part) == 1 and not part.isalpha()):

@@ -103,8 +103,8 @@ def _symbols(joined: str, at: Place, words: Wording) -> tuple[str, str, int]:
             return scale, symbol, count
         joined, written = "", at.moved(count).after
     last = at.moved(count + (not joined))
-    if written in ("°", "º") and last.after in ("C", "F"):
-        return scale, f"°{last.after}", last.index - at.index + 1
+    if written in ("°", "º") and last.after in ("C", "F", "c"):
+        return scale, f"°{last.after.upper()}", last.index - at.index + 1
     is_word = not joined and written in ("ha", "A", "a") and last.after not in ("", words.of)
     if written and not is_word and measure_name(written, _MANY, words):
         return scale, written, last.index - at.index
@@ -148,7 +148,7 @@ def in_hundreds(year: int, words: Wording) -> str:
 
 def _fraction(whole: str | None, part: str, gender: Gender | None, at: Place, words: Wording) -> str:
     top, bottom = map(int, part.split("/"))
-    count = cardinal(int(whole), words, gender) if whole else ""
+    count = cardinal(int(whole), words, gender if gender == "feminine" else None) if whole else ""
     if own := words.mixed.get(f"{whole or 0} {part}") or (whole and words.mixed.get(f"* {part}")):
         return own.format(whole=count)
     if not whole and bottom in (5, 10, 20, 100) and re.search(r"(?i)\bnot[ae]|voto|puntua|avalia", _near(at)):

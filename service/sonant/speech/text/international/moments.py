@@ -6,7 +6,7 @@ from functools import cache
 
 from sonant.speech.text.international.amounts import in_hundreds
 from sonant.speech.text.international.joining import drop_stop, join
-from sonant.speech.text.international.numerals import cardinal
+from sonant.speech.text.international.numerals import cardinal, gender_of
 from sonant.speech.text.international.units import measure_name
 from sonant.speech.text.international.wording import Wording, wording
 from sonant.speech.text.rules import Match, rule
@@ -57,12 +57,22 @@ def year_first(found: Match, at: Place) -> str | None:
     return _date(int(found[4]), int(found[3]), found[1], wording(at.tag))
 
 
-@rule(r"(\d\d?)/(0?[1-9]|1[0-2])")
+@rule(r"(\d\d?)(?:/|-(?=0))(0?[1-9]|1[0-2])")
 def day_and_month(found: Match, at: Place) -> str | None:
     """Where it is no likely fraction."""
     day, month = int(found[1]), int(found[2])
     is_date = day > month or found[1][0] == "0" or found[2][0] == "0" or at.before.lower() == "dia"
     return _date(day, month, None, wording(at.tag)) if is_date and found[0] != "24/7" else None
+
+
+@rule(r"\d\d?(?:/\d\d?)+")
+def days(found: Match, at: Place) -> str | None:
+    """Les 17/18 juin."""
+    words = wording(at.tag)
+    following = at.moved(1).after if at.after == "de" else at.after
+    if not (following and month_named(following, words)):
+        return None
+    return ", ".join(_day(int(day), words) for day in found[0].split("/"))
 
 
 @rule(r"0?([1-9])")
@@ -88,15 +98,18 @@ def _clock(hour: str, minute: str | None, second: str | None, words: Wording) ->
     def unit(symbol: str, count: str) -> str:
         return measure_name(symbol, Decimal(int(count)), words) or ""
 
+    def counted(count: str, symbol: str) -> str:
+        name = unit(symbol, count)
+        return f"{cardinal(int(count), words, gender_of(name, words))} {name}"
+
+    if minute and second and int(second):
+        return f"{counted(hour, 'h')}, {counted(minute, 'min')} {words.sign('and')} {counted(second, 's')}"
     template = words.clock if int(minute or 0) else words.whole_hour
-    said = template.format(
+    return template.format(
         hour=cardinal(int(hour), words, "feminine"),
         hours=unit("h", hour) if "{hours}" in template else "",
         minute=cardinal(int(minute or 0), words),
     )
-    if not (second and int(second)):
-        return said
-    return f"{said} {words.sign('and')} {cardinal(int(second), words)} {unit('s', second)}"
 
 
 @rule(rf"{_TIME}(?:[-–]{_TIME})?(?i:([ap])\.?m)?")
@@ -110,9 +123,9 @@ def clock(found: Match, at: Place) -> str | None:
         return None
     if not (found[2] or found[4]):
         return None  # 3h is read as any unit is
-    said = _clock(*found.group(1, 2, 3), words)
+    said = _clock(found[1], found[2], found[3], words)
     if found[4]:
-        said += f" {words.sign('to')} {_clock(*found.group(4, 5, 6), words)}"
+        said += f" {words.sign('to')} {_clock(found[4], found[5], found[6], words)}"
     if at.after in words.hour_words:
         join(at, 1)
     elif at[0].trail in ("-", "–") and re.fullmatch(_TIME, at[1].text):

@@ -75,7 +75,7 @@ def phone(found: Match, at: Place) -> str | None:
     )
     is_dialled = written[0] in "+0" or ("(" in at[0].lead and at[0].trail == ")") or written.count("-") > 1
     is_local = bool(
-        re.fullmatch(r"(?:\d\d )?(?!(?:19|20)\d\d-(?:19|20))\d{3,5}-\d{3}[1-9]|[6-9]\d{9}", written)
+        re.fullmatch(r"(?:\d\d )?(?!(?:19|20)\d\d-(?:19|20))\d{3,5}-\d{3}[1-9]|[6-9]\d{9}(?<!0000)", written)
     )
     is_code = is_cued and sum(lengths) >= 3 and not written.endswith("000")
     if not (is_code or is_local or (is_dialled and sum(lengths) >= 8)):

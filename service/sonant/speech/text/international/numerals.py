@@ -23,7 +23,10 @@ def _spelled(n: int, words: Wording, *rule_sets: str) -> str:
     """By the first of the rule sets that the language has."""
     engine = _engine(words.locale[:2])
     name = next(name for rules in rule_sets if (name := f"spellout-{rules}") in engine.rulesets)
-    text: str = engine.format_number(n, ruleset_names=[name]).text
+    return _repaired(engine.format_number(n, ruleset_names=[name]).text, words)
+
+
+def _repaired(text: str, words: Wording) -> str:
     for pattern, replacement in words.repairs.items():
         text = re.sub(pattern, replacement, text)
     return text
@@ -31,13 +34,13 @@ def _spelled(n: int, words: Wording, *rule_sets: str) -> str:
 
 def cardinal(n: int, words: Wording, gender: Gender | None = None) -> str:
     """With no gender, as in counting."""
-    if (
-        words.locale[:2] == "es" and gender == "feminine" and 200_000 <= n < 1_000_000
-    ):  # CLDR has doscientos mil
-        return cardinal(n, words, None).replace("ientos", "ientas").removesuffix("uno") + "una" * (
-            n % 10 == 1 != n // 10 % 10
-        )
-    return _spelled(n, words, f"cardinal-{gender}", "numbering")
+    said = _spelled(n, words, f"cardinal-{gender}", "numbering")
+    # CLDR's Spanish has "doscientos mil personas".
+    return (
+        re.sub(r"ientos(?= (?:\w+ ){0,3}mil\b)", "ientas", said)
+        if gender == "feminine" and n < 10**6
+        else said
+    )
 
 
 def ordinal(n: int, words: Wording, form: str = "masculine") -> str:
@@ -95,7 +98,7 @@ def fraction(top: int, bottom: int, words: Wording) -> str:
     if not forms and (bottom < 2 or (bottom > 30 and bottom not in (100, 1000)) or top > 99):
         return f"{cardinal(top, words)} {words.sign('over')} {cardinal(bottom, words)}"
     if not forms and "*" in words.parts and (10 < bottom < 100 or words.locale == "hi"):
-        forms = words.parts["*"].format(cardinal=cardinal(bottom, words)).replace("aavo", "avo")
+        forms = _repaired(words.parts["*"].format(cardinal=cardinal(bottom, words)), words)
     name = forms.split(",")[top > 1] if forms else ordinal(bottom, words, "masculine" + "-plural" * (top > 1))
     return f"{cardinal(top, words, 'masculine')} {name}"
 

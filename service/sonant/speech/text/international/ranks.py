@@ -25,10 +25,10 @@ def _rank(n: int, form: str, at: Place, words: Wording) -> str:
     return ordinal(n, words, form)
 
 
-@rule(r"(\d{1,4})\.?(\D{1,5})")
+@rule(r"(\d{1,4}|\d\.\d{3})\.?(\D{1,5})")
 def ordinal_number(found: Match, at: Place) -> str | None:
-    words, n, ending = wording(at.tag), int(found[1]), found[2]
-    if ending not in words.rank_endings or not 0 < n <= MAX_RANK or at.after in ("C", "F"):
+    words, n, ending = wording(at.tag), int(found[1].replace(".", "")), found[2]
+    if ending not in words.rank_endings or not 0 < n <= MAX_RANK or at.after in ("C", "F", "c"):
         return None
     if ending in "°º" and "." not in found[0] and _is_degrees(n, ending, at, words):
         return None

@@ -4,34 +4,37 @@ import re
 from decimal import Decimal
 
 from sonant.speech.text.international.wording import Wording
-from sonant.speech.text.wordlists import table
+from sonant.speech.text.wordlists import table, word_set
 
 _UNITS = table(
     """km Km=kilometer; m=meter; cm=centimeter; mm=millimeter; μm=micrometer; nm=nanometer; ft=foot; yd=yard
     km² km2=square-kilometer; m² m2=square-meter; cm² cm2=square-centimeter; ha=hectare; m³ m3=cubic-meter
     cm³ cm3 cc=cubic-centimeter; km³=cubic-kilometer; l L=liter; dl dL=deciliter; cl cL=centiliter
     ml mL=milliliter; t=tonne; kg Kg=kilogram; g=gram; mg=milligram; μg mcg=microgram; lb lbs=pound; oz=ounce
-    h=hour; min=minute; s=second; ms=millisecond; km/h Km/h kmh km/hr=kilometer-per-hour; m/s=meter-per-second
-    mph=mile-per-hour; °C ºC=celsius; °F ºF=fahrenheit; ° º=degree; %=percent; ‰=permille; kB KB=kilobyte
-    MB=megabyte; GB=gigabyte; TB=terabyte; Mb Mbit=megabit; Gb Gbit=gigabit; W=watt; kW=kilowatt; MW=megawatt
-    GW=gigawatt; kWh=kilowatt-hour; V=volt; A=ampere; mA=milliampere; Ω=ohm; kJ=kilojoule; cal=calorie
-    kcal=kilocalorie; Hz=hertz; kHz=kilohertz; MHz=megahertz; GHz=gigahertz; hPa=hectopascal; px=pixel
-    mmHg=millimeter-ofhg"""
+    h=hour; min=minute; s=second; ms=millisecond; km/h Km/h kmh kph km/hr=kilometer-per-hour
+    m/s=meter-per-second; mph=mile-per-hour; °C ºC °c=celsius; °F ºF=fahrenheit; ° º=degree; %=percent
+    ‰=permille; kB KB=kilobyte; MB=megabyte; GB=gigabyte; TB=terabyte; Mb Mbit=megabit; Gb Gbit=gigabit
+    W=watt; kW=kilowatt; MW=megawatt; GW=gigawatt; kWh=kilowatt-hour; V=volt; A=ampere; mA=milliampere; Ω=ohm
+    kJ=kilojoule; cal=calorie; kcal=kilocalorie; Hz=hertz; kHz=kilohertz; MHz=megahertz; GHz=gigahertz
+    hPa=hectopascal; px=pixel; mmHg=millimeter-ofhg"""
 )
 _RATES = table("Mbps=Mb/s; Gbps=Gb/s")
 _CURRENCY_SIGNS = table(
     "€ EUR eur=EUR; $ US$ U$S=USD; £=GBP; ₹ Rs INR=INR; R$ BRL=BRL; ¥=JPY; ₩=KRW; ₽=RUB; ₺=TRY; ₦=NGN; ₴=UAH"
 )
-_CURRENCY_CODES = "USD GBP JPY CNY CHF CAD AUD MXN ARS COP CLP PEN UYU MAD SEK NOK DKK PLN RUB"
+_CURRENCY_CODES = word_set(
+    """USD GBP JPY CNY CHF CAD AUD HKD MXN ARS COP CLP PEN UYU BOB CRC DOP GTQ HNL NIO PYG VES MAD SEK NOK DKK
+    PLN RUB"""
+)
 
 CURRENCY = "|".join(
-    map(re.escape, [*sorted(_CURRENCY_SIGNS, key=len, reverse=True), *_CURRENCY_CODES.split(), "रु"])
+    map(re.escape, [*sorted(_CURRENCY_SIGNS, key=len, reverse=True), *sorted(_CURRENCY_CODES), "रु"])
 )
 
 
 def currency_code(symbol: str, words: Wording) -> str | None:
     symbol = words.units.get(symbol, symbol)
-    return _CURRENCY_SIGNS.get(symbol) or (symbol if symbol in _CURRENCY_CODES.split() else None)
+    return _CURRENCY_SIGNS.get(symbol) or (symbol if symbol in _CURRENCY_CODES else None)
 
 
 def is_plural(size: Decimal, words: Wording) -> bool:

@@ -21,7 +21,7 @@ _HINDI = Wording(
     masculine="",
     plural="",
     labels=word_set("अध्याय भाग खंड कक्षा चरण अनुच्छेद धारा"),
-    codes=word_set("फ़ोन फोन मोबाइल कॉल कोड पिन पिनकोड ओटीपी otp pin खाता ऑर्डर"),
+    codes=word_set("फ़ोन फोन मोबाइल कॉल कोड पिन पिनकोड ओटीपी otp pin खाता ऑर्डर अंक"),
     titles=table("डॉ डा.=डॉक्टर; प्रो.=प्रोफ़ेसर; पं=पंडित; कु.=कुमारी; स्व.=स्वर्गीय; इं.=इंजीनियर; ले.=लेफ्टिनेंट"),
     before_numbers=table("नं=नंबर; पृ=पृष्ठ; सं=संख्या"),
     abbreviations=table("ई.=ईसवी; ई.पू ई_पू=ईसा पूर्व"),
@@ -37,7 +37,10 @@ _HINDI = Wording(
     ),
     cents=table("INR=पैसा,पैसे; GBP=पेंस,पेंस; *=सेंट,सेंट"),
     price="{whole} {count} {cents}",
-    rank_endings=table("वाँ वां वा ला रा था ठा=masculine; वीं वी ली री थी ठी=feminine; वें वे ले रे थे ठे=oblique"),
+    rank_endings=table(
+        """वाँ वां वा ला रा सरा था ठा st nd rd th=masculine; वीं वी ली री सरी थी ठी=feminine
+        वें वे ले रे सरे थे ठे=oblique"""
+    ),
     parts=table("2=आधा,आधा; 3=तिहाई,तिहाई; 4=चौथाई,चौथाई; *=बटा {cardinal},बटा {cardinal}"),
     half="आधा,आधी",
     century="",

@@ -86,7 +86,15 @@ _SPAIN = Wording(
     whole_hour="{hour}",
     clock="{hour} y {minute}",
     hour_words=word_set("h hs hrs"),
-    repairs={r"^decimoprimer([oa])$": r"undécim\1", r"^decimosegund([oa])$": r"duodécim\1"},
+    repairs={
+        "aavo": "avo",
+        "séisavo": "seisavo",
+        "dósavo": "dosavo",
+        "trésavo": "tresavo",
+        "octingésim": "octingentésim",
+        r"^decimoprimer([oa])$": r"undécim\1",
+        r"^decimosegund([oa])$": r"duodécim\1",
+    },
 )
 _AMERICAS = replace(_SPAIN, locale="es_419", decimal_mark=".", cents=table("*=centavo,centavos"))
 
