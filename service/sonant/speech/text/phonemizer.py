@@ -1,7 +1,6 @@
 """Text to sentences of phonemes."""
 
 import copy
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
@@ -21,7 +20,6 @@ from sonant.speech.text.tokens import Token
 
 _LONG_SENTENCE_CHARACTERS = 600  # past this a sentence ends at any punctuation, and past twice this anywhere
 _NOTHING_SAID = Pause(0.25)
-_LETTER_NAME = re.compile(r"\b(?:eigh|eye)\b")
 
 
 class Phonemizer:
@@ -106,10 +104,6 @@ def _words(text: str, tokens: list[Token], voice: str) -> Iterator[Word]:
 
 
 def _plain_words(token: Token, written: str) -> str:
-    """Letters are shown as letters, and a word whose sounds were given as it was written."""
-    if token.phonemes and token.spoken in ("", "this"):
-        return " ".join(written.split())
-    return _LETTER_NAME.sub(
-        lambda name: name[0] if name[0] in token.lower else "A" if name[0] == "eigh" else "I",
-        " ".join(token.spoken.split()).rstrip(","),
-    )
+    """A word whose sounds were given is shown as it was written."""
+    is_given = token.phonemes and token.spoken in ("", "this")
+    return " ".join((written if is_given else token.spoken.rstrip(", ")).split())

@@ -105,7 +105,7 @@ _DIGIT = re.compile(r"[\d¼-¾⅐-⅞]")
 
 
 def read(tokens: list[Token], voice: str) -> None:
-    """Give each token its `spoken` words, and its `phonemes` if espeak would choose the wrong ones.
+    """Give each token its `spoken` words, and its `phonemes` where those words alone would be said wrongly.
 
     A token that is several words, as 9-4=5 is, gives way to several with the same span.
     """

@@ -23,8 +23,8 @@ _ANYWHERE = table(
     """etc=et cetera; jr=Junior; inc=Incorporated; ltd=Limited; corp=Corporation; bros=Brothers
     dept=department; govt=government; misc=miscellaneous; blvd=Boulevard; hwy=Highway; pkwy=Parkway
     bldg=building; assn=association; appt=appointment; avg=average; qty=quantity; mgr=manager; asst=assistant
-    intl=international; esq=Esquire; ph.d=P H D; phd=P H D; n/a=N eigh; acct=account; pls=please; thx=thanks
-    and/or=and or; mgmt=management; wwi=World War One; wwii=World War Two; i/o=eye O; a/b=eigh B; a/c=eigh C
+    intl=international; esq=Esquire; ph.d=P H D; phd=P H D; n/a=N A; acct=account; pls=please; thx=thanks
+    and/or=and or; mgmt=management; wwi=World War One; wwii=World War Two; i/o=I O; a/b=A B; a/c=A C
     yoy y/y=year over year; qoq q/q=quarter over quarter; phds=P H D's; btw=by the way; omg=O M G; idk=I D K
     imo=I M O; tbh=T B H; fyi=F Y I; thru=through; p/e=P E; s/he=she or he; he/she=he or she
     his/her=his or her; him/her=him or her; r/w=read write; m/m=month over month; natl=national

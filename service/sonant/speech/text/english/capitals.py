@@ -2,6 +2,7 @@
 
 import re
 
+from sonant.speech.text import dictionary
 from sonant.speech.text.english.context import FUNCTION_WORDS
 from sonant.speech.text.english.interjections import noise, undrawn
 from sonant.speech.text.english.numerals import spell
@@ -12,7 +13,7 @@ from sonant.speech.text.wordlists import word_set
 # Up to three capitals are letters, unless they are one of these.
 _SHORT_WORDS = (FUNCTION_WORDS - {"us", "it", "who"}) | word_set(
     """act add age aim air arm art ask bad bag ban bar bed bet big bit box boy bug bus buy cap car cat
-    cry cup cut dad day die dog dry due eat egg end eye fan far fat few fit fix fly fun gap gas get
+    cry cup cut dad day die dog dry due eat egg end I fan far fat few fit fix fly fun gap gas get
     gif go god got gun guy hey hi hit hot ice ill job joy key kid lan law lay leg let lie lot low mad
     man map max men met mix mom net new nor odd oh oil ok old one own pay pen pet pin pop pro put ram
     ran raw red rom run sad saw say sea see set sex shy sim sin sir sit six sky son sum sun tag tax
@@ -26,7 +27,8 @@ _INITIALISMS = word_set(
     ICYMI ACL UCSF UMD AICPA ASAP RSPCA OOTD IOC USOC"""
 )
 _ACRONYMS = word_set(
-    "JPEG MPEG CRISPR NSAID NASDAQ NASCAR DARPA UNICEF FAFSA SCSI WYSIWYG COVID IELTS REIT WAV"
+    """JPEG MPEG CRISPR NSAID NASDAQ NASCAR DARPA UNICEF FAFSA SCSI WYSIWYG COVID IELTS REIT WAV JSON YAML
+    TOML NVIDIA CUDA"""
 )
 _SAYABLE = r"""(?:[bcfgps]?l|[bcdfgpt]?r|s[ckmnptw]|s[cpt]r|spl|[cstw]h|[cpst]hr?|sch|[dt]w|s?q(?=u)|kn
     |wr|ps(?=y)|[^aeiou])?
@@ -36,9 +38,15 @@ _SAYABLE = r"""(?:[bcfgps]?l|[bcdfgpt]?r|s[ckmnptw]|s[cpt]r|spl|[cstw]h|[cpst]hr
         |rld|rst|mpt|gn|bt|tt|dd|gg|nn|tz|[dp]th)?s?"""
 
 
-def _is_sayable(word: str) -> bool:
-    """Whether English words begin and end as this does. COPD and HDMI do not."""
-    return len(word) > 6 or bool(re.fullmatch(_SAYABLE, word, re.VERBOSE))
+def _is_word(word: str, at: Place) -> bool:
+    """One that no dictionary has must begin and end as English words do. COPD and HDMI do not."""
+    if word in _SHORT_WORDS or word.upper() in _ACRONYMS:
+        return True
+    if len(word) <= 3 and not is_shouted(at):
+        return False
+    if dictionary.knows(word) or len(word) > 6 or re.fullmatch(_SAYABLE, undrawn(word), re.VERBOSE):
+        return True
+    return len(word) > 3 and is_shouted(at) and bool(dictionary.look_up(word.title(), at.british))
 
 
 def is_shouted(at: Place) -> bool:
@@ -62,11 +70,7 @@ def capitals(found: Match, at: Place) -> str:
         is_question = word == "who" and (not at.before or at.before.islower())
         is_word = at.before.lower() != "the" and (is_question or is_shouted(at) or at.before.isupper())
     else:
-        is_word = found[1] not in _INITIALISMS and (
-            word in _SHORT_WORDS
-            or found[1] in _ACRONYMS
-            or (_is_sayable(word) and (len(word) > 3 or is_shouted(at)))
-        )
+        is_word = found[1] not in _INITIALISMS and _is_word(word, at)
     return undrawn(word) + ending if is_word else spell(word) + ending
 
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 
+from sonant.speech.text import dictionary
 from sonant.speech.text.addresses import ADDRESS_MARKS, address_parts
 from sonant.speech.text.characters import FRACTIONS, SUPERSCRIPTS
 from sonant.speech.text.english.interjections import undrawn
@@ -15,9 +16,7 @@ from sonant.speech.text.signs import SIGNS, sign_name
 from sonant.speech.text.tokens import Place, Token
 from sonant.speech.text.wordlists import table, word_set
 
-_MIXED_CASE = table(
-    "SaaS=sass; PaaS=pass; LaTeX=lay tech; NoSQL=no sequel; IoT=eye O T; eBay=e-bay; DoS=D O S"
-)
+_MIXED_CASE = table("SaaS=sass; PaaS=pass; LaTeX=lay tech; NoSQL=no sequel; IoT=I O T; DoS=D O S")
 _MENUS = word_set(
     """Settings File Edit View Tools General Preferences Account Menu Options System Insert Format Help Home
     Profile"""
@@ -58,6 +57,8 @@ def compound(at: Place, read: Reader) -> str:
         return _MIXED_CASE[text]
     if text[1:].islower() and _HYPHENATED.fullmatch(text) and not re.search("[Α-ω]", text):
         return undrawn(text)
+    if re.fullmatch(r"[A-Za-z]+(?:-?[A-Z][a-z]{1,12})+(?:'s)?", text) and _is_listed(text, at):
+        return text
     if re.fullmatch(r"[A-Z]{3,}[a-rt-z]", text):  # IMDb, NVMe
         return spell(text)
     if prefixed := re.fullmatch(r"([<>]=?|[~≈≤≥#@§№©])(\w.*|[$€£-].+)", text):
@@ -85,6 +86,11 @@ def compound(at: Place, read: Reader) -> str:
         if len(pieces) > 1:
             return _joint(mark[0], pieces, at).join(_alone(piece, at, read) for piece in pieces)
     return _run_together(text, at, read)
+
+
+def _is_listed(text: str, at: Place) -> bool:
+    """iPhone and YouTube, whose parts would be said otherwise."""
+    return len(text) > 3 and not re.search("[A-Z]{2}", text) and bool(dictionary.look_up(text, at.british))
 
 
 def _in_place(text: str, at: Place, read: Reader) -> str:

@@ -138,7 +138,5 @@ def with_british_and(words: str) -> str:
 
 
 def spell(letters: str) -> str:
-    """espeak takes a lone A for the article, and does not stress a lone I."""
-    return " ".join(
-        {"A": "eigh", "I": "eye"}.get(letter, letter) for letter in letters.upper() if letter.isalpha()
-    )
+    """A lone capital is said as its letter."""
+    return " ".join(filter(str.isalpha, letters.upper()))
