@@ -14,7 +14,6 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, cast, get_args
 import platformdirs
 from numpy.typing import NDArray
 
-import milrun
 from sonant_models import catalog
 from sonant_models.coreml.devices import MILRUN, OLDEST_MACOS, Placement, macos_major
 from sonant_models.coreml.model import CoreMLModel
@@ -38,6 +37,7 @@ class Status:
     name: str
     state: State
     precision: str  # or "imported"
+    products: str | None  # what milrun multiplies, once that has been checked
     bytes: int | None
     device: str | None  # once it is loaded
     reason: str | None
@@ -48,7 +48,8 @@ class Status:
 class ModelStore(PackageStore):
     """Runs the packages on a back end.
 
-    `backend` is auto, coreml or numpy (that is, milrun). `precision` is the back end's own unless given.
+    `backend` is auto, coreml or numpy (that is, milrun). `precision` is the back end's own unless given;
+    given as float32, it also keeps milrun from multiplying integers.
     `home` is a cache; `data_dir` keeps what the user imports.
     """
 
@@ -68,6 +69,7 @@ class ModelStore(PackageStore):
             Layout(self.home / "models", data / "models"),
             models or catalog.models(),
             _choose_precision(precision, self.backend),
+            integers=precision != "float32",
         )
         self._worker = Worker()
         self._loaded: dict[str, Predictor] = {}
@@ -124,6 +126,7 @@ class ModelStore(PackageStore):
             name=package.name,
             state=state,
             precision="imported" if entry.is_imported else self.precision_of(package),
+            products=self.plan(package.name).products() if state == "ready" else None,
             bytes=entry.size_bytes if state == "ready" else None,
             device=placement.get("device"),
             reason=placement.get("reason"),
@@ -145,7 +148,7 @@ class ModelStore(PackageStore):
         if self.backend == "coreml":
             precision, model = self.precision_of(package), self.model(package.name).name
             return CoreMLModel(package, precision, entry, self._worker, self.layout.cache, model)
-        return milrun.load(entry.model, fixed_point=package.fixed_point)
+        return self.planned(package.name).open()
 
     def _forget(self, name: str) -> None:
         super()._forget(name)

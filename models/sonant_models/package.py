@@ -9,6 +9,8 @@ from typing import Any, Literal, Protocol
 
 from numpy.typing import NDArray
 
+from milrun import Products
+
 Arrays = dict[str, NDArray[Any]]
 Precision = Literal["float32", "float16", "palette8"]
 
@@ -84,7 +86,8 @@ class Package:
     tolerance_db: float  # the least signal-to-noise ratio against float32 that a device may show
     comparable: Callable[[Arrays], Arrays] = dict  # the outputs, in the form in which they are compared
     needs_float32: bool = False
-    fixed_point: bool = False  # its answers hold when milrun multiplies in 16 bits
+    integers: tuple[Products, ...] = ()  # the products that milrun should try, narrowest first
+    integer_tolerance_db: float = 50  # the least that they may show against float32
     float16_interface: bool = False  # in float16, its inputs and outputs are too
     recurrent: bool = False
     assets: tuple[HubFile, ...] = ()  # small files that are kept with it
@@ -100,7 +103,8 @@ class Model:
     name: str
     packages: tuple[Package, ...]
     weights: HubFile
-    probe: Callable[[Loader], None]  # runs every package on a small, realistic input
+    probes: tuple[Callable[[Loader], None], ...]  # each runs every package on a small, realistic input
     reader: str = "sonant_models.builder.weights:read_safetensors"
     extras: tuple[HubFile, ...] = ()  # files that a user may want too, fetched along with the weights
+    kernels: tuple[str, ...] = ()  # milrun's that it needs, so that they compile during the download
     family: str | None = None  # a name that stands for several models

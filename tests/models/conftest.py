@@ -42,6 +42,7 @@ def _built_home(tmp_path_factory):
                 store = tiny.open_store(folder / "home", precision=precision)
                 job = store.layout, tiny.MODEL, {"tiny": store.entry("tiny")}, {"tiny": precision}
                 child.call("sonant_models.builder.jobs:build", *job)
+                child.call("sonant_models.builder.planning:make_plans", *job[:2], [store.plan("tiny")])
     return folder / "home"
 
 

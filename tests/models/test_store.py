@@ -38,7 +38,9 @@ def start_first_run(home):
 
 
 def folders(home):
-    return sorted(path.name for path in (home / "models").glob("*tiny*") if path.is_dir())
+    return sorted(
+        path.name for path in (home / "models").glob("*tiny*") if path.is_dir() and ".plan." not in path.name
+    )
 
 
 def weights_of(store):
@@ -80,7 +82,7 @@ def test_a_killed_download_then_two_first_runs_at_once(tmp_path, hub):
 
 def test_a_killed_build_is_cleared_and_a_damaged_download_replaced(tmp_path, hub):
     with pytest.raises(StoreError, match=r"ended by SIGKILL.*memory"):
-        open_store(tmp_path, model=replace(tiny.MODEL, probe=packages.killed)).load("tiny")
+        open_store(tmp_path, model=replace(tiny.MODEL, probes=(packages.killed,))).load("tiny")
     assert open_store(tmp_path).status()[0].state == "missing"
 
     next((tmp_path / "hub").rglob("model.safetensors")).write_bytes(bytes(len(tiny.CHECKPOINT)))
@@ -185,7 +187,7 @@ def test_a_first_run_is_reported_holds_up_no_other_model_and_keeps_its_extras(
 ):
     monkeypatch.setenv("HF_TOKEN", "hf_stale")
     new = replace(
-        tiny.MODEL, name="new", packages=(replace(tiny.PACKAGE, name="new"),), probe=packages.probe_new
+        tiny.MODEL, name="new", packages=(replace(tiny.PACKAGE, name="new"),), probes=(packages.probe_new,)
     )
     store = ModelStore(home, "numpy", models=[tiny.MODEL, new])
     hub.stalls = True
@@ -207,7 +209,7 @@ def test_a_first_run_is_reported_holds_up_no_other_model_and_keeps_its_extras(
 
 def test_a_build_that_meets_a_bug_names_it_and_not_memory(tmp_path, hub, caplog):
     with pytest.raises(StoreError, match=r"failed with KeyError: 'no such layer'\. Please report"):
-        open_store(tmp_path, model=replace(tiny.MODEL, probe=packages.faulty)).prepare("tiny")
+        open_store(tmp_path, model=replace(tiny.MODEL, probes=(packages.faulty,))).prepare("tiny")
     assert "in faulty" in caplog.text
 
 

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import shutil
+import threading
 from collections.abc import Mapping
-from pathlib import Path
+from importlib import import_module
 from pkgutil import resolve_name
-
-import numpy as np
 
 from sonant_models.builder.probing import keep_probes
 from sonant_models.child import report
@@ -32,11 +31,9 @@ def build(
             for package in wanted:
                 entries[package.name].publish(drafts[package.name])
                 for recipe in range(1, package.recipe):
-                    layout.built(package, precisions[package.name], recipe).remove(scratch)
-        for package in model.packages:
-            if package.tables and layout.tables(package).state() != "ready":
-                report(("building", None))
-                layout.tables(package).publish(_compute_tables(package, scratch / "tables"))
+                    old = layout.built(package, precisions[package.name], recipe).folder
+                    for folder in [old, *layout.cache.glob(f"{old.name}.*")]:
+                        Entry(folder).remove(scratch)
 
 
 def copy_assets(package: Package, draft: Entry) -> None:
@@ -52,7 +49,10 @@ def _write(
     from sonant_models.store.hub import download
 
     report(("downloading", None))
+    importing = threading.Thread(target=import_module, args=["sonant_models.builder.writer"], daemon=True)
+    importing.start()  # coremltools takes seconds
     checkpoint = download(model.weights, reporting=True)
+    importing.join()
     report(("building", 0.0))
 
     from sonant_models.builder.program import make_program
@@ -64,11 +64,4 @@ def _write(
         program = make_program(package, weights, precisions[package.name])
         write_package(program, draft.model, f"{package.name}, from {model.weights.repository}")
         copy_assets(package, draft)
-        report(("building", done / (len(wanted) + 1)))
-
-
-def _compute_tables(package: Package, folder: Path) -> Entry:
-    folder.mkdir()
-    for name, function in package.tables.items():
-        np.save(folder / f"{name}.npy", resolve_name(function)())
-    return Entry(folder)
+        report(("building", 0.5 * done / len(wanted)))

@@ -10,6 +10,8 @@ _file = partial(HubFile, "laion/clap-htsat-fused", "365dea6ef167def6676140ed93bb
 WEIGHTS = _file("model.safetensors", "3f648de6d030e17494be455d323b8d191233fbae0c7ce0ba745fd21a926a63a6")
 TOKENIZER = _file("tokenizer.json", "77ef92283d67f0d97e1454909a964afcbfa2019f0fb9f18f8e88d5c25c3ba729")
 
+_INTEGER_TOLERANCE_DB = 30  # a cosine of 0.9995, so that any input keeps 0.999
+_KERNELS = ("dense", "attention")
 _EMBEDDING = Tensor((1, EMBEDDING_SIZE))
 
 AUDIO = Package(
@@ -19,7 +21,8 @@ AUDIO = Package(
     inputs={"input_features": Tensor((1, 1, WINDOW_FRAMES, MEL_BANDS))},
     outputs={"audio_embeds": _EMBEDDING},
     tolerance_db=30,
-    fixed_point=True,
+    integers=("int8", "int16"),
+    integer_tolerance_db=_INTEGER_TOLERANCE_DB,
     tables={"mel_bank": "sonant_models.clap.mel_bank:mel_bank"},
 )
 TEXT = Package(
@@ -29,11 +32,21 @@ TEXT = Package(
     inputs={"input_ids": Tensor((1, Length("tokens", MAX_TOKENS)), ids=VOCABULARY_SIZE)},
     outputs={"text_embeds": _EMBEDDING},
     tolerance_db=30,
-    fixed_point=True,
+    integers=("int16",),
+    integer_tolerance_db=_INTEGER_TOLERANCE_DB,
     assets=(TOKENIZER,),
 )
 
 MODELS = (
-    Model(AUDIO.name, (AUDIO,), WEIGHTS, probes.hear, family="clap"),
-    Model(TEXT.name, (TEXT,), WEIGHTS, probes.read, family="clap"),
+    Model(
+        AUDIO.name,
+        (AUDIO,),
+        WEIGHTS,
+        (probes.pulsing_tone, probes.knocks_in_silence, probes.faint_hum_of_a_telephone),
+        kernels=_KERNELS,
+        family="clap",
+    ),
+    Model(
+        TEXT.name, (TEXT,), WEIGHTS, (probes.caption, probes.jumble_of_words), kernels=_KERNELS, family="clap"
+    ),
 )

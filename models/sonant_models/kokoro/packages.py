@@ -49,6 +49,7 @@ def _without_anchor(outputs: Arrays) -> Arrays:
     return {"x_pre": outputs["x_pre"]}
 
 
+# No stage that durations or pitch come from tries integers: an error of pitch adds up in the phase.
 _STAGES = (
     Package(
         name="kokoro_albert",
@@ -75,6 +76,8 @@ _STAGES = (
         inputs={"input_ids": _PHONEME_IDS},
         outputs={"encoding": Tensor((1, 512, _tokens))},
         tolerance_db=35,
+        integers=("int16",),
+        integer_tolerance_db=45,
         recurrent=True,
     ),
     Package(
@@ -103,6 +106,8 @@ _STAGES = (
         inputs={"spectrum": _SPECTRUM, "style_timbre": _STYLE},
         outputs=_SOURCES,
         tolerance_db=50,
+        integers=("int16",),
+        integer_tolerance_db=45,
         needs_float32=True,
     ),
     Package(
@@ -119,6 +124,8 @@ _STAGES = (
         outputs={"anchor": Tensor((1,)), "x_pre": _FINE_FEATURES},
         tolerance_db=30,
         comparable=_without_anchor,
+        integers=("int16",),
+        integer_tolerance_db=45,
         float16_interface=True,
     ),
     Package(
@@ -136,8 +143,9 @@ KOKORO = Model(
     "kokoro",
     _STAGES,
     WEIGHTS,
-    chain.probe,
+    (chain.probe,),
     reader="sonant_models.kokoro.checkpoint:read_onnx",
+    kernels=("dense", "tiled_conv", "attention", "lstm"),
     extras=tuple(VOICES.values()),
 )
 MODELS = (KOKORO,)

@@ -5,6 +5,8 @@ from __future__ import annotations
 import hashlib
 import json
 import time
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +44,24 @@ class Hashes:
             case {"sha256": str(sha256), "mark": mark, "read": int(seconds)} if mark == self._mark(name):
                 return sha256 if abs(time.time() - seconds) < REREAD_AFTER_SECONDS else None
         return None
+
+    def has_changed(self, name: str) -> bool:
+        """Since it was last read. A file that is new, or has just gone, has not."""
+        match self._known.get(name):
+            case {"sha256": before}:
+                with suppress(FileNotFoundError):
+                    return bool(before != self.current(name))
+        return False
+
+    def keep_only(self, names: Iterable[str]) -> None:
+        """Remembers these files as they are now."""
+        kept = {}
+        for name in names:
+            with suppress(FileNotFoundError):  # another process may replace it
+                self.current(name)
+                kept[name] = self._known[name]
+        self._known = kept
+        self.save()
 
     def save(self) -> None:
         if json.dumps(self._known) != self._saved:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from milrun import Products
 from sonant_models.package import Model, Package, Precision
 from sonant_models.store.entry import IMPORTED, Entry
+from sonant_models.store.plans import Plan
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,14 @@ class Layout:
 
     def tables(self, package: Package) -> Entry:
         return Entry(self.cache / f"{package.name}.tables.{package.recipe}")
+
+    def plan(self, package: Package, entry: Entry, candidates: tuple[Products, ...]) -> Plan:
+        folder = self.cache / f"{entry.folder.name}.plan.{'-'.join(candidates) or 'float32'}"
+        return Plan(package, entry, candidates, folder)
+
+    @property
+    def is_read_only(self) -> bool:
+        return self.cache.exists() and not os.access(self.cache, os.W_OK)
 
     def extras(self, model: Model) -> Path:
         return self.cache / "extras" / model.name

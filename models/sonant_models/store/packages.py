@@ -6,18 +6,21 @@ import shutil
 import tempfile
 import threading
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sonant_models.child import ChildFailed, Listener, call_once
+from sonant_models.child import call_once
 from sonant_models.errors import InvalidModelInput, StoreError, UnknownModel
 from sonant_models.package import HubFile, Model, Package, Precision
 from sonant_models.store.entry import Entry, State
 from sonant_models.store.layout import Layout
 from sonant_models.store.migration import move_imports_out_of_the_cache
+from sonant_models.store.plans import Plan
+from sonant_models.store.preparation import Work, explained, prepare
 from sonant_models.store.progress import Preparation, Preparations
 from sonant_models.store.workspace import workspace
 
@@ -27,9 +30,10 @@ _EXTRA_TIMEOUT_SECONDS = 20
 class PackageStore:
     """Safe from many threads, and beside other processes that use the same folders."""
 
-    def __init__(self, layout: Layout, models: Sequence[Model], precision: Precision) -> None:
+    def __init__(self, layout: Layout, models: Sequence[Model], precision: Precision, integers: bool) -> None:
         self.layout = layout
         self.precision = precision
+        self._integers = integers
         self.models = {model.name: model for model in models}
         self.packages = {package.name: package for model in models for package in model.packages}
         self._owners = {package.name: model for model in models for package in model.packages}
@@ -68,6 +72,21 @@ class PackageStore:
             return built
         return self.layout.imported(package) or built
 
+    def plan(self, name: str) -> Plan:
+        package = self.package(name)
+        return self.layout.plan(package, self.entry(name), package.integers if self._integers else ())
+
+    def planned(self, name: str) -> Plan:
+        """The plan, checked first if it might use integers and this processor has not checked them."""
+        model = self.model(name)
+        self._prepare_unless_whole(self.entry(name), name)
+        plan = self.plan(name)
+        if plan.available() and not plan.is_checked() and not self.layout.is_read_only:
+            with self._building[model.name]:
+                if not plan.is_checked() and not (work := self._lacks(model)).build:
+                    self._do(model, replace(work, plan=True))
+        return plan
+
     def edition(self, name: str) -> str:
         """What sets the package apart from the first build of its weights: an import's digest, or a recipe.
 
@@ -86,7 +105,7 @@ class PackageStore:
     def is_ready(self, model: str) -> bool:
         """Whether the model can be used without a download or a build."""
         found = self.model(model)
-        if found.name not in self._ready and self._is_whole(found):
+        if found.name not in self._ready and not self._lacks(found):
             self._ready.add(found.name)
         return found.name in self._ready
 
@@ -97,33 +116,33 @@ class PackageStore:
     def prepare(self, model: str) -> None:
         """Download and build what the model lacks."""
         found = self.model(model)
-        if self.is_ready(model):
-            return
-        with self._building[found.name]:
-            if not self.is_ready(model):
-                for package in found.packages:
-                    self._digest_if_imported(package.name)  # nothing can repair a damaged import
-                with self._preparations.following(found.name) as listener:
-                    self._build(found, listener)
+        if not self.is_ready(model):
+            with self._building[found.name]:
+                if work := self._lacks(found):
+                    self._do(found, work)
                 self._ready.add(found.name)
 
     def stored(self, name: str) -> Entry:
-        """The package on disk, built first if it is missing or damaged."""
+        """The package on disk, built first if it is missing or damaged. Nothing is made for running it."""
         if self.entry(name).state() != "ready":
-            self._ready.discard(self.model(name).name)
-            self.prepare(name)
+            model = self.model(name)
+            with self._building[model.name]:
+                self._ready.discard(model.name)
+                if self._lacks(model).build:
+                    self._do(model, Work(build=True, plan=False, tables=[]))
         return self.entry(name)
 
     def asset(self, name: str, file: HubFile) -> Path:
         """A downloaded file that is kept with a package, such as its tokenizer."""
-        return self.stored(name).folder / file.name
+        self._prepare_unless_whole(self.entry(name), name)
+        return self.entry(name).folder / file.name
 
     def table(self, name: str, table: str) -> NDArray[Any]:
         """An array that was computed when the package was built."""
         entry = self.layout.tables(self.package(name))
-        if entry.state() != "ready":
-            self._ready.discard(self.model(name).name)
-            self.prepare(name)
+        if self.layout.is_read_only and entry.state() != "ready":
+            return np.asarray(call_once(self.packages[name].tables[table]))
+        self._prepare_unless_whole(entry, name)
         return np.asarray(np.load(entry.folder / f"{table}.npy"))
 
     def extras_folder(self, model: str) -> Path:
@@ -143,8 +162,11 @@ class PackageStore:
         """Copy in a user's mlpackage or mlmodelc, which from then on is used instead of the built one."""
         package, model = self.package(name), self.model(name)
         others = {other.name: self.stored(other.name) for other in model.packages if other is not package}
-        self._in_child(name, "importing:import_package", model, package, source.absolute(), others)
+        with explained(name):
+            job = "sonant_models.builder.importing:import_package"
+            call_once(job, self.layout, model, package, source.absolute(), others)
         self._forget(name)
+        self.prepare(name)
 
     def export_package(self, name: str, target: Path) -> None:
         source = self.stored(name).model
@@ -179,11 +201,6 @@ class PackageStore:
         self._ready.discard(self.model(name).name)
         self._imports_in_use.pop(name, None)
 
-    def _is_whole(self, model: Model) -> bool:
-        entries = [self.entry(package.name) for package in model.packages]
-        entries += [self.layout.tables(package) for package in model.packages if package.tables]
-        return all(entry.state() == "ready" for entry in entries)
-
     def _digest_if_imported(self, name: str) -> str | None:
         entry = self.entry(name)
         if not entry.is_imported:
@@ -194,17 +211,28 @@ class PackageStore:
             )
         return entry.digest
 
-    def _build(self, model: Model, listener: Listener) -> None:
-        entries = {package.name: self.entry(package.name) for package in model.packages}
-        precisions = {package.name: self.precision_of(package) for package in model.packages}
-        self._in_child(model.name, "jobs:build", model, entries, precisions, listener=listener)
+    def _prepare_unless_whole(self, entry: Entry, name: str) -> None:
+        if entry.state() != "ready":
+            self._ready.discard(self.model(name).name)
+            self.prepare(name)
 
-    def _in_child(self, subject: str, job: str, *arguments: Any, listener: Listener | None = None) -> Any:
-        try:
-            return call_once(f"sonant_models.builder.{job}", self.layout, *arguments, listener=listener)
-        except ChildFailed as error:
-            cure = "Free 3 GB of memory, and try again" if error.out_of_memory else "Please report this"
-            raise StoreError(f"The process that prepares {subject} {error}. {cure}.") from error
+    def _lacks(self, model: Model) -> Work:
+        """A read-only store does without what it can."""
+        entries = {package.name: self.entry(package.name) for package in model.packages}
+        build = any(entry.state() != "ready" for entry in entries.values())
+        if self.layout.is_read_only:
+            return Work(build, False, [])
+        plan = build or not all(self.plan(name).products() for name in entries)
+        tables = [p for p in model.packages if p.tables and self.layout.tables(p).state() != "ready"]
+        return Work(build, plan, tables)
+
+    def _do(self, model: Model, work: Work) -> None:
+        for package in model.packages:
+            self._digest_if_imported(package.name)  # nothing can repair a damaged import
+        plans = [self.plan(package.name) for package in model.packages]
+        precisions = {package.name: self.precision_of(package) for package in model.packages}
+        with self._preparations.following(model.name) as listener:
+            prepare(self.layout, model, work, plans, precisions, listener)
 
     def _unknown(self, name: str) -> UnknownModel:
         return UnknownModel(f"There is no model {name[:80]!r}. The models are {', '.join(self.packages)}.")

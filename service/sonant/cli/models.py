@@ -66,9 +66,10 @@ def list_models(as_json: JsonFlag = False, precision: PrecisionOption = None) ->
             print_json(asdict(status))
     else:
         rows = [
-            (s.name, s.state, s.precision, f"{s.bytes / 1e6:.1f} MB" if s.bytes else "-") for s in statuses
+            (s.name, s.state, s.precision, s.products or "-", f"{s.bytes / 1e6:.1f} MB" if s.bytes else "-")
+            for s in statuses
         ]
-        print_table([("model", "state", "precision", "size"), *rows])
+        print_table([("model", "state", "precision", "products", "size"), *rows])
 
 
 @app.command()

@@ -67,7 +67,7 @@ MODEL = Model(
     "tiny",
     (PACKAGE,),
     _file("model.safetensors", hashlib.sha256(CHECKPOINT).hexdigest()),
-    probe,
+    (probe,),
     extras=(_file("voices/published.bin"), _file("voices/withdrawn.bin")),  # the hub has only the first
 )
 MODELS = (MODEL,)

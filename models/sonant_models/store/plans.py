@@ -1,0 +1,66 @@
+"""A package as milrun runs it here: the products that passed the check, and the weights packed for them."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import milrun
+from sonant_models.package import Package
+from sonant_models.store.entry import Entry
+from sonant_models.store.hashes import Hashes
+from sonant_models.store.records import read_record
+
+RECORD = "products.json"
+PACKED = "packed"
+
+
+@dataclass(frozen=True)
+class Plan:
+    package: Package
+    entry: Entry
+    candidates: tuple[milrun.Products, ...]  # the integers worth trying, narrowest first
+    folder: Path
+
+    def terms(self) -> dict[str, Any]:
+        """What a check was made of. When any of it changes, the check is made again."""
+        return {"package": self.entry.digest, "needed_db": self.package.integer_tolerance_db}
+
+    def products(self) -> milrun.Products | None:
+        """The check's choice, or None if it is yet to be made."""
+        record = read_record(self.folder / RECORD)
+        if record.get("terms") == self.terms() and record.get("products") in (*self.candidates, "float32"):
+            return record["products"]  # type: ignore[no-any-return]
+        return None
+
+    def is_checked(self) -> bool:
+        """On a processor like this one. Unlike `products`, it imports the compiler."""
+        return (
+            bool(self.products()) and read_record(self.folder / RECORD).get("available") == self.available()
+        )
+
+    def available(self) -> list[milrun.Products]:
+        return [kind for kind in self.candidates if kind in milrun.available_products()]
+
+    def open(self) -> milrun.Model:
+        """Unchecked integers are never used."""
+        products = (self.is_checked() and self.products()) or "float32"
+        return open_packed(self.entry, products, self.folder / PACKED)
+
+
+def open_packed(entry: Entry, products: milrun.Products, folder: Path) -> milrun.Model:
+    """milrun packs again what is missing or outdated. A file whose bytes have changed is deleted first."""
+    hashes = Hashes(folder)
+    for path in _own_files(folder):
+        if hashes.has_changed(path.name):
+            path.unlink(missing_ok=True)
+    model = milrun.load(entry.model, products=products, cache=folder)
+    hashes.keep_only(path.name for path in _own_files(folder))
+    return model
+
+
+def _own_files(folder: Path) -> list[Path]:
+    found = folder.glob("[!.]*") if os.access(folder, os.W_OK) else ()
+    return [path for path in found if path.name != Hashes.FILE and path.is_file()]

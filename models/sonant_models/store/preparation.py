@@ -1,0 +1,81 @@
+"""Shares out a model's preparation among child processes, so that compiling hides behind the download."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+
+import milrun
+from sonant_models.child import Child, ChildFailed, Listener
+from sonant_models.errors import StoreError
+from sonant_models.package import Model, Package, Precision
+from sonant_models.store.layout import Layout
+from sonant_models.store.plans import Plan
+
+_BUILDER = "sonant_models.builder"
+_MOST_COMPILERS = 2  # each first spends two seconds on importing numba
+
+
+@dataclass(frozen=True)
+class Work:
+    build: bool
+    plan: bool
+    tables: list[Package]
+
+    def __bool__(self) -> bool:
+        return self.build or self.plan or bool(self.tables)
+
+
+def prepare(
+    layout: Layout,
+    model: Model,
+    work: Work,
+    plans: list[Plan],
+    precisions: Mapping[str, Precision],
+    listener: Listener,
+) -> None:
+    # The children end before the pool waits for its threads, so a failure or Ctrl-C stops all at once.
+    with (
+        explained(model.name),
+        ThreadPoolExecutor(thread_name_prefix="prepare") as pool,
+        ExitStack() as stack,
+    ):
+
+        def child() -> Child:
+            return stack.enter_context(closing(Child()))
+
+        count = min(len(model.kernels), milrun.thread_count(), _MOST_COMPILERS) if work.plan else 0
+        compilers = [child() for _ in range(count)]
+        compiling = [
+            pool.submit(each.call, f"{_BUILDER}.planning:compile_kernels", model.kernels[n::count], plans)
+            for n, each in enumerate(compilers)
+        ]
+        tabling = [
+            pool.submit(child().call, f"{_BUILDER}.tables:make_tables", layout, model.name, package)
+            for package in work.tables
+        ]
+        builder = child() if work.build else None
+        if builder:
+            entries = {plan.package.name: plan.entry for plan in plans}
+            builder.call(f"{_BUILDER}.jobs:build", layout, model, entries, precisions, listener=listener)
+            if compilers:
+                builder.close()  # it holds the whole checkpoint
+        listener(("building", 0.6))
+        for future in compiling:
+            future.result()
+        if work.plan:
+            planner = compilers[0] if compilers else builder or child()
+            planner.call(f"{_BUILDER}.planning:make_plans", layout, model, plans, listener=listener)
+        for future in tabling:
+            future.result()
+
+
+@contextmanager
+def explained(subject: str) -> Iterator[None]:
+    try:
+        yield
+    except ChildFailed as error:
+        cure = "Free 3 GB of memory, and try again" if error.out_of_memory else "Please report this"
+        raise StoreError(f"The process that prepares {subject} {error}. {cure}.") from error

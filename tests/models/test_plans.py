@@ -1,0 +1,107 @@
+"""Integers are used only where they passed a check, and packed weights only while they are whole."""
+
+import json
+import os
+
+import numpy as np
+import pytest
+import tiny
+from tiny import open_store
+
+import milrun
+from sonant_models.builder.planning import make_plans
+
+INTEGERS = {"integers": ("int8", "int16"), "integer_tolerance_db": 45}
+
+
+@pytest.fixture
+def engine(monkeypatch):
+    """milrun, on a processor whose integers have the signal-to-noise ratios that the test sets."""
+    ratios_db, load = {}, milrun.load
+
+    class Rounding:
+        def __init__(self, path, optimize=True, products="float32", cache=None):
+            self.products, self._model = products, load(path, optimize=False)
+
+        def predict(self, inputs):
+            error = 10 ** (-ratios_db.get(self.products, np.inf) / 20)
+            return {
+                name: array * np.float32(1 + error) for name, array in self._model.predict(inputs).items()
+            }
+
+    monkeypatch.setattr(milrun, "load", Rounding)
+    monkeypatch.setattr(milrun, "available_products", lambda: (*ratios_db, "float32"))
+    return ratios_db
+
+
+def checked(store):
+    """In this process, where the engine is the test's."""
+    make_plans(store.layout, store.model("tiny"), [store.plan("tiny")])
+    return store.load("tiny").products
+
+
+@pytest.mark.parametrize(
+    ("ratios_db", "chosen"),
+    [
+        ({"int8": 46, "int16": 70}, "int8"),
+        ({"int8": 44, "int16": 70}, "int16"),
+        ({"int8": 20, "int16": 44}, "float32"),
+        ({"int16": np.nan}, "float32"),
+        ({}, "float32"),
+    ],
+)
+def test_the_narrowest_products_that_pass_are_kept(home, engine, ratios_db, chosen):
+    engine.update(ratios_db)
+    store = open_store(home, **INTEGERS)
+    assert not store.is_ready("tiny")
+    assert checked(store) == chosen
+    assert open_store(home, **INTEGERS).status()[0].products == chosen
+    assert open_store(home, precision="float32", **INTEGERS).load("tiny").products == "float32"
+
+
+def test_a_choice_holds_only_for_its_processor_bar_and_package(home, engine):
+    engine.update(int16=70)
+    store = open_store(home, **INTEGERS)
+    assert checked(store) == "int16"
+    assert not open_store(home, **INTEGERS | {"integer_tolerance_db": 80}).is_ready("tiny")
+
+    engine.update(int8=10)
+    assert store.plan("tiny").open().products == "float32"
+    assert checked(open_store(home, **INTEGERS)) == "int16"
+
+    record = store.plan("tiny").folder / "products.json"
+    record.write_text(record.read_text().replace(store.entry("tiny").digest, "another"))
+    assert store.plan("tiny").products() is None
+
+
+def test_an_import_gets_a_check_of_its_own(home):
+    store = open_store(home, **INTEGERS)
+    store.import_package("tiny", open_store(home, precision="palette8").entry("tiny").model)
+    record = json.loads((store.plan("tiny").folder / "products.json").read_text())
+    assert record["terms"]["package"] == store.edition("tiny")
+    assert store.is_ready("tiny")
+
+
+def test_a_read_only_store_of_an_earlier_release_runs_as_it_is(home, monkeypatch):
+    monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)
+    store = open_store(home, tables={"squares": "tiny.packages:squares"}, **INTEGERS)
+    assert store.is_ready("tiny")
+    assert store.load("tiny").products == "float32"
+    assert store.table("tiny", "squares").tolist() == [0, 1, 4]
+
+
+def test_damaged_packed_weights_are_packed_again(home):
+    store = open_store(home)
+    store.load("tiny")
+    [packed] = (path for path in (store.plan("tiny").folder / "packed").iterdir() if path.suffix != ".json")
+    data, before = packed.read_bytes(), packed.stat()
+    one_weight = tiny.WEIGHT[0, 0].tobytes()
+    assert one_weight in data
+    packed.write_bytes(data.replace(one_weight, np.float32(9).tobytes()))
+    os.utime(packed, ns=(before.st_atime_ns, before.st_mtime_ns))
+    np.testing.assert_allclose(open_store(home).load("tiny").predict({"x": tiny.X})["y"], tiny.Y, atol=1e-5)
+
+
+def test_no_stage_that_timing_or_pitch_comes_from_tries_integers(store):
+    stages = ("kokoro_albert", "kokoro_duration", "kokoro_prosody", "kokoro_source")
+    assert {store.load(name).products for name in stages} == {"float32"}
