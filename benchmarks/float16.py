@@ -18,14 +18,16 @@ from intelligibility import SENTENCES, transcribe, word_errors
 from sonant.settings import Settings
 from sonant.store import open_store
 from sonant_models import ModelStore
-from sonant_models.agreement import agreement_db, check_inputs
+from sonant_models.agreement import agreement_db
+from sonant_models.coreml.race import race_lengths
+from sonant_models.signature import stretched
 
 LEAST_COSINE = 0.995
 
 
 class RoundingStore(ModelStore):
-    def _open(self, package, entry):
-        return milrun.load(entry.model, float16=not package.needs_float32)
+    def _open(self, package):
+        return milrun.load(self.stored(package.name).model, float16=not package.needs_float32)
 
 
 def stage_rows(store):
@@ -33,7 +35,7 @@ def stage_rows(store):
     for name, package in store.packages.items():
         entry = store.stored(name)
         plain = milrun.load(entry.model, optimize=False)
-        cases = check_inputs(package, entry.probe_inputs())
+        cases = [stretched(package, entry.probe_inputs(), n) for n in race_lengths(package)]
         found = min(agreement_db(package, plain.predict(x), store.load(name).predict(x)) for x in cases)
         yield name, f"{found:.0f} dB", f"{package.tolerance_db:g} dB", found >= package.tolerance_db
 

@@ -8,19 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sonant_models.package import Arrays, Length, Package
+from sonant_models.package import Arrays, Package
 
 EXACT_DB = 150.0  # beyond float32
-
-
-def check_inputs(package: Package, probe: Arrays) -> list[Arrays]:
-    """The probe and, as some faults need length, the probe repeated to a quarter of the longest input."""
-    long = dict(probe)
-    for name, tensor in package.inputs.items():
-        for axis, size in enumerate(tensor.shape):
-            if isinstance(size, Length):
-                long[name] = long[name].take(np.arange(size.at(size.most // 4)), axis, mode="wrap")
-    return [probe] if all(long[name] is probe[name] for name in probe) else [probe, long]
 
 
 def agreement_db(package: Package, expected: Arrays, given: Arrays) -> float:

@@ -1,13 +1,15 @@
-"""How a package does on this machine, for bug reports."""
+"""How a package does on this machine, for bug reports and for figures of speed."""
 
 from __future__ import annotations
 
-import time
 from dataclasses import dataclass
 
 import milrun
 from sonant_models.agreement import agreement_db
+from sonant_models.coreml.race import Result, race_lengths
 from sonant_models.model_store import ModelStore
+from sonant_models.signature import flexible_length
+from sonant_models.stopwatch import timed
 
 _TIMED_RUNS = 3
 
@@ -25,20 +27,39 @@ class Diagnosis:
         return self.agreement_db >= self.tolerance_db
 
 
+@dataclass(frozen=True)
+class Timing:
+    unit: str | None  # of the lengths, unless the package's shapes are fixed
+    lengths: list[int]
+    products: str  # milrun's
+    results: dict[str, Result]  # by device
+    choice: str
+
+
 def diagnose(store: ModelStore, name: str) -> Diagnosis:
-    model, entry = store.load(name), store.stored(name)
-    inputs = entry.probe_inputs()
-    given = model.predict(inputs)
-    seconds = []
-    for _ in range(_TIMED_RUNS):
-        start = time.perf_counter()
-        model.predict(inputs)
-        seconds.append(time.perf_counter() - start)
+    model, package, inputs = store.load(name), store.package(name), store.entry(name).probe_inputs()
+    model.predict(inputs)
+    store.settle()
+    runs = [timed(lambda: model.predict(inputs)) for _ in range(_TIMED_RUNS)]
+    expected = milrun.load(store.entry(name).model, optimize=False).predict(inputs)
+    placement = store.devices()[name]
+    on_integers = placement["device"] == "milrun" and store.on_milrun(name).products != "float32"
     return Diagnosis(
-        **store.devices()[name],
-        agreement_db=agreement_db(
-            store.package(name), milrun.load(entry.model, optimize=False).predict(inputs), given
-        ),
-        tolerance_db=store.package(name).tolerance_db,
-        milliseconds=1000 * min(seconds),
+        **placement,
+        agreement_db=agreement_db(package, expected, runs[-1][0]),
+        tolerance_db=package.integer_tolerance_db if on_integers else package.tolerance_db,
+        milliseconds=1000 * min(seconds for _, seconds in runs),
+    )
+
+
+def time_devices(store: ModelStore, name: str) -> Timing:
+    """Races the package afresh. The result is kept, and used from then on."""
+    results, package = store.race(name, afresh=True), store.package(name)
+    length = flexible_length(package)
+    return Timing(
+        unit=length.unit if length else None,
+        lengths=race_lengths(package),
+        products=store.on_milrun(name).products,
+        results=results,
+        choice=store.devices()[name]["device"],
     )

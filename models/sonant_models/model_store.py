@@ -2,34 +2,34 @@
 
 from __future__ import annotations
 
-import logging
 import os
+import shutil
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast, get_args
+from typing import Any, TypeVar, cast, get_args
 
 import platformdirs
 from numpy.typing import NDArray
 
+import milrun
 from sonant_models import catalog
-from sonant_models.coreml.devices import MILRUN, OLDEST_MACOS, Placement, macos_major
-from sonant_models.coreml.model import CoreMLModel
-from sonant_models.coreml.worker import Worker
+from sonant_models.coreml.backend import CoreML
+from sonant_models.coreml.devices import MILRUN, Placement
+from sonant_models.coreml.race import Race, Result
+from sonant_models.coreml.stage import verdicts_folder
+from sonant_models.coreml.system import OLDEST_MACOS, macos_major
 from sonant_models.errors import InvalidModelInput, StoreError
 from sonant_models.package import Arrays, Loader, Model, Package, Precision, Predictor
 from sonant_models.signature import accept
-from sonant_models.store.entry import Entry, State
+from sonant_models.store.entry import State
 from sonant_models.store.layout import Layout
 from sonant_models.store.packages import PackageStore
 
-P = ParamSpec("P")
 T = TypeVar("T")
 Folder = str | os.PathLike[str]
-
-log = logging.getLogger("sonant_models")
 
 
 @dataclass(frozen=True)
@@ -71,48 +71,65 @@ class ModelStore(PackageStore):
             _choose_precision(precision, self.backend),
             integers=precision != "float32",
         )
-        self._worker = Worker()
-        self._loaded: dict[str, Predictor] = {}
+        self._core_ml = CoreML(self, self.on_milrun) if self.backend == "coreml" else None
+        self._loaded: dict[str, milrun.Model] = {}
         self._loading = {name: threading.Lock() for name in self.packages}
         self._started: set[str] = set()
 
     def load(self, name: str) -> Predictor:
+        model = self.on_milrun(name)
+        return _Dispatched(self, name) if self._core_ml else model
+
+    def on_milrun(self, name: str) -> milrun.Model:
         if name not in self._loaded:
             package = self.package(name)
             with self._loading[name]:
                 if name not in self._loaded:
                     self.check_edition(name)
-                    loaded = self._open(package, self.stored(name))
+                    loaded = self._open(package)
                     self.check_edition(name)
                     self._loaded[name] = loaded
-                    if self.backend == "coreml":
-                        log.info("%s runs on %s: %s", name, *self.devices()[name].values())
         return self._loaded[name]
 
     def predict(self, name: str, inputs: Mapping[str, NDArray[Any]]) -> Arrays:
         """One package on a stranger's arrays, which are checked first."""
-        accepted = accept(self.package(name), inputs)
-        return self.load(name).predict(accepted)
+        return self._run((name,), _predict_with, name, accept(self.package(name), inputs))
 
-    def run(
-        self, model: str, chain: Callable[Concatenate[Loader, P], T], *args: P.args, **kwargs: P.kwargs
-    ) -> T:
-        """Calls `chain`, which takes the model's packages in turn, beside them."""
-        self._start_loading(self.model(model))
-        return chain(self.load, *args, **kwargs)
+    def run(self, names: tuple[str, ...], chain: Callable[..., T], *arguments: Any) -> T:
+        """Calls `chain(load, *arguments)` where the named packages run, so that their arrays never travel."""
+        self._start_loading(self.model(names[0]))
+        return self._run(names, chain, *arguments)
+
+    def race(self, name: str, afresh: bool = False) -> dict[str, Result]:
+        """The package's times on each device. Core ML's are kept, and choose its device from then on."""
+        if self._core_ml:
+            return self._core_ml.race(name, afresh).verdict.results
+        model = self.on_milrun(name)
+        return {MILRUN: Race(self.plan(name), model).on_milrun()}
+
+    def settle(self) -> None:
+        """Waits until all that has been used runs on its fastest device, which otherwise comes in time."""
+        if self._core_ml:
+            self._core_ml.settle_all()
+
+    def make_ready(self, name: str) -> None:
+        """Does all that the package's first use would: checks or builds it, and races Core ML's devices."""
+        super().verify(name)
+        self.prepare(name)
+        if self._core_ml:
+            self.race(name)
 
     def verify(self, name: str) -> State:
-        """Also has the next load check Core ML's devices again."""
-        for folder in self.layout.cache.glob(f"{self.package(name).name}.compiled.*"):
-            Entry(folder).verdict.unlink(missing_ok=True)
+        """Also has Core ML's devices raced again."""
+        shutil.rmtree(verdicts_folder(self, name), ignore_errors=True)
         return super().verify(name)
 
     def devices(self) -> dict[str, dict[str, str]]:
         """What each loaded package runs on, and why. It never waits."""
         default = Placement(MILRUN, self._backend_reason)
         return {
-            name: asdict(model.placement if isinstance(model, CoreMLModel) else default)
-            for name, model in self._loaded.copy().items()
+            name: asdict(self._core_ml.placement(name) if self._core_ml else default)
+            for name in self._loaded.copy()
         }
 
     def status(self, thorough: bool = False) -> list[Status]:
@@ -141,18 +158,35 @@ class ModelStore(PackageStore):
             self._started.add(model.name)
             pool = ThreadPoolExecutor(2, "load")
             for package in reversed(model.packages):
-                pool.submit(self.load, package.name)
+                pool.submit(self.on_milrun, package.name)
             pool.shutdown(wait=False)
 
-    def _open(self, package: Package, entry: Entry) -> Predictor:
-        if self.backend == "coreml":
-            precision, model = self.precision_of(package), self.model(package.name).name
-            return CoreMLModel(package, precision, entry, self._worker, self.layout.cache, model)
+    def _run(self, names: tuple[str, ...], chain: Callable[..., T], *arguments: Any) -> T:
+        return (
+            self._core_ml.run(names, chain, arguments) if self._core_ml else chain(self.on_milrun, *arguments)
+        )
+
+    def _open(self, package: Package) -> milrun.Model:
         return self.planned(package.name).open()
 
     def _forget(self, name: str) -> None:
         super()._forget(name)
         self._loaded.pop(name, None)
+        if self._core_ml:
+            self._core_ml.forget(name)
+
+
+@dataclass
+class _Dispatched:
+    store: ModelStore
+    name: str
+
+    def predict(self, inputs: Mapping[str, NDArray[Any]], /) -> Arrays:
+        return self.store.predict(self.name, inputs)
+
+
+def _predict_with(load: Loader, name: str, inputs: Arrays) -> Arrays:
+    return load(name).predict(inputs)
 
 
 def _folder(given: Folder | None, variable: str, default: Callable[[str], Path]) -> Path:

@@ -42,6 +42,7 @@ class Length:
     most: int
     scale: int = 1
     offset: int = 0
+    only: tuple[int, ...] = ()  # the values of n, where it may not take them all
 
     def at(self, n: int) -> int:
         return self.scale * n + self.offset
@@ -62,9 +63,8 @@ class Tensor:
     def dtype(self) -> str:
         return "int32" if self.ids else "float32"
 
-    @property
-    def smallest(self) -> tuple[int, ...]:
-        return tuple(size.at(1) if isinstance(size, Length) else size for size in self.shape)
+    def at(self, n: int) -> tuple[int, ...]:
+        return tuple(size.at(n) if isinstance(size, Length) else size for size in self.shape)
 
     @property
     def largest(self) -> tuple[int, ...]:
@@ -90,10 +90,21 @@ class Package:
     integer_tolerance_db: float = 50  # the least that they may show against float32
     float16_interface: bool = False  # in float16, its inputs and outputs are too
     recurrent: bool = False
+    variants: tuple[Variant, ...] = ()  # shortest first
     assets: tuple[HubFile, ...] = ()  # small files that are kept with it
     tables: Mapping[str, str] = field(
         default_factory=dict
     )  # arrays to keep, and the functions that give them
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A package's twin of fixed shapes, for devices that want them. It is named `{package}-{anything}`."""
+
+    package: Package
+    lengths: tuple[int, ...]  # the longest input that each of its shapes takes
+    pad: Callable[[Arrays, int], Arrays]  # the package's inputs, for one of `lengths`
+    crop: Callable[[Arrays, int], Arrays]  # its outputs, for the true length
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,33 @@ def describe(tensors: Mapping[str, Tensor]) -> str:
     return "; ".join(f"{name}: {tensor}" for name, tensor in tensors.items())
 
 
+def _flexible_axes(package: Package) -> list[tuple[str, int, Length]]:
+    return [
+        (name, axis, size)
+        for name, tensor in package.inputs.items()
+        for axis, size in enumerate(tensor.shape)
+        if isinstance(size, Length)
+    ]
+
+
+def flexible_length(package: Package) -> Length | None:
+    return next((size for _, _, size in _flexible_axes(package)), None)
+
+
+def length_of(package: Package, inputs: Arrays) -> int:
+    """In the unit of the package's flexible sizes; 1 if it has none."""
+    axes = _flexible_axes(package)
+    return next(((inputs[name].shape[axis] - size.offset) // size.scale for name, axis, size in axes), 1)
+
+
+def stretched(package: Package, inputs: Arrays, length: int) -> Arrays:
+    """The inputs cut or repeated to that length."""
+    arrays = dict(inputs)
+    for name, axis, size in _flexible_axes(package):
+        arrays[name] = arrays[name].take(np.arange(size.at(length)), axis, mode="wrap")
+    return arrays
+
+
 def check_shapes(tensors: Mapping[str, Tensor], shapes: Mapping[str, tuple[int, ...]]) -> None:
     if shapes.keys() != tensors.keys():
         name = min(shapes.keys() ^ tensors.keys())

@@ -1,24 +1,30 @@
-"""The Core ML back end, in a real worker, over a double of coremltools' native module."""
+"""The Core ML back end, in real workers, over a double of coremltools' native module."""
 
-import io
 import json
 import os
 import platform
+import random
 import re
 import shutil
 import sys
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import coreml_double
 import numpy as np
+import psutil
 import pytest
 import tiny
+from tiny import packages
 
-from sonant_models import ModelStore, StoreError
-from sonant_models.coreml import worker
-from sonant_models.coreml.devices import candidates
+from sonant_models import ModelStore, StoreError, stopwatch
+from sonant_models.child import call_once
+from sonant_models.coreml import backend, stage, system, verdict, worker
+from sonant_models.coreml.devices import entrants
+from sonant_models.store.workspace import workspace
 
 NE, GPU, CPU = "CPU_AND_NE", "CPU_AND_GPU", "CPU_ONLY"
 
@@ -28,11 +34,20 @@ class Mac:
     folder: Path
     patch: pytest.MonkeyPatch
 
-    def runs(self, version):
-        self.patch.setattr(platform, "mac_ver", lambda: (version, ("", "", ""), "arm64"))
+    def runs(self, version, build="24F74", chip="Apple M1", reported=None):
+        self.patch.setattr(platform, "mac_ver", lambda: (reported or version, ("", "", ""), "arm64"))
+        answers = {
+            "sw_vers": f'[ "$1" = -buildVersion ] && echo {build} || echo {version}',
+            "sysctl": f"echo {chip}",
+        }
+        for program, script in answers.items():
+            (self.folder / program).write_text(f"#!/bin/sh\n{script}\n")
+            (self.folder / program).chmod(0o755)
+        system._ask.cache_clear()
 
     def fails(self, faults):
-        (self.folder / "faults.json").write_text(json.dumps(faults))
+        (self.folder / "faults.new").write_text(json.dumps(faults))
+        (self.folder / "faults.new").replace(self.folder / "faults.json")
 
     def calls(self):
         """Those since it was last asked."""
@@ -44,100 +59,202 @@ class Mac:
 
 @pytest.fixture
 def mac(tmp_path, monkeypatch):
+    """Nothing happens in the background, so a test calls `settle` when it wants the race."""
     monkeypatch.setenv("TEST_MAC", str(tmp_path))
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setattr(stopwatch, "perf_counter", coreml_double.Clock.read)
+    monkeypatch.setattr(backend, "SETTLE_AFTER_SECONDS", 3600)
     double = Mac(tmp_path, monkeypatch)
     double.runs("15.5")
     double.fails({})
-    return double
+    (tmp_path / "calls").touch()
+    yield double
+    system._ask.cache_clear()
+    for process in workers():
+        process.kill()
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer) and thread.interval == 3600:
+            thread.cancel()
 
 
-def open_store(home, **changes):
-    return tiny.open_store(home, "auto", **changes)
+def workers():
+    living = [child for child in psutil.Process().children() if child.status() != psutil.STATUS_ZOMBIE]
+    return [child for child in living if "sonant_models.child" in "".join(child.cmdline())]
 
 
-def assert_right(store, x=tiny.X):
-    np.testing.assert_allclose(store.load("tiny").predict({"x": x})["y"], tiny.Y, atol=5e-3)
+def assert_right(store, x=tiny.X, y=tiny.Y):
+    np.testing.assert_allclose(store.load("tiny").predict({"x": x})["y"], y, atol=5e-3)
 
 
-def test_it_compiles_and_checks_once_for_each_system(home, mac):
-    store = open_store(home)
+def settled(home, **changes):
+    store = tiny.open_store(home, "auto", **changes)
     assert_right(store)
-    assert (store.backend, store.precision, store.devices()["tiny"]["device"]) == (
-        "coreml",
-        "float16",
-        "Neural Engine",
-    )
-    compile_call, open_call, *_ = mac.calls()
-    assert compile_call == "compile"
-
-    assert_right(open_store(home))
-    assert mac.calls() == [open_call, f"predict {NE}"]
-
-    mac.runs("26.1")
-    mac.fails({NE: "noise when long"})
-    upgraded = open_store(home)
-    assert_right(upgraded)
-    assert upgraded.devices()["tiny"]["device"] == "GPU"
-    assert len(list(home.glob("models/*.compiled.*"))) == 1
+    store.settle()
+    return store
 
 
-def test_any_array_is_taken_and_outlives_the_call(home, mac):
-    store = open_store(home)
+def device(store):
+    return store.devices()["tiny"]["device"]
+
+
+def test_the_first_answer_is_milruns_and_the_race_follows_by_itself(home, mac, monkeypatch):
+    monkeypatch.setattr(backend, "SETTLE_AFTER_SECONDS", 0)
+    mac.fails({"real layer": True})
+    store = tiny.open_store(home, "auto")
+    assert (store.backend, store.precision) == ("coreml", "float16")
+    with workspace(store.layout.cache, "tiny"):  # as `models remove` holds it: nothing can be compiled
+        assert_right(store)
+        assert device(store) == "milrun"
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.join(120)
+    assert (device(store), mac.calls().count("compile")) == ("Neural Engine", 1)
+
     frozen = tiny.X.copy()
     frozen.flags.writeable = False
     for x in (frozen, tiny.X.astype(np.float16), tiny.X.astype(">f8"), tiny.X[:, ::-1].copy()[:, ::-1]):
         assert_right(store, x)
-        time.sleep(2 * coreml_double.LINGER_SECONDS)
-    assert sum(call.startswith("open") for call in mac.calls()) == 1
+        time.sleep(2 * coreml_double.LINGER_SECONDS)  # each must outlive its call
+    assert mac.calls() == [f"predict {NE}"] * 4
 
 
 @pytest.mark.parametrize(
-    ("faults", "device", "reason"),
+    ("faults", "winner", "reason"),
     [
-        ({NE: "nan", GPU: "error"}, "CPU", r"Neural Engine disagrees.*GPU reported: Unable.*CPU agrees"),
-        ({NE: "crash", GPU: "error", CPU: "noise"}, "milrun", r"Engine was ended by.*CPU disagrees.*\(20 dB"),
-        ({"compile": "error"}, "milrun", "compiler reported: Error compiling"),
+        (
+            {NE: "slow when new", GPU: "noise when long"},
+            "CPU",
+            r"Engine took 3000.0 and 3000.0 ms; GPU disag",
+        ),
+        ({NE: "nan", GPU: "crash"}, "CPU", r"Engine gave numbers that are not finite; GPU was ended by"),
+        ({NE: "slow when short", GPU: "error", CPU: "slow"}, "milrun", r"GPU reported: Unable"),
+        ({"virtual": True}, "GPU", "Neural Engine is not on this Mac"),
+        ({"compile": "error"}, "milrun", "could not compile: it reported: Error compiling"),
     ],
 )
-def test_it_steps_down_until_the_answers_agree(home, mac, faults, device, reason):
+def test_the_fastest_that_agrees_wins(home, mac, faults, winner, reason):
     mac.fails(faults)
-    store = open_store(home)
+    store = settled(home)
     assert_right(store)
-    assert store.devices()["tiny"]["device"] == device
+    assert device(store) == winner
     assert re.search(reason, store.devices()["tiny"]["reason"])
+    assert len(workers()) == (winner != "milrun")
 
 
-def test_a_crash_or_a_hang_costs_one_request(home, mac, monkeypatch):
-    store = open_store(home)
+def test_a_verdict_holds_for_one_chip_and_system_and_for_a_time(home, mac, monkeypatch):
+    def raced(**mac_is):
+        mac.runs("15.5", **mac_is)
+        mac.calls()
+        tiny.open_store(home, "auto").race("tiny")
+        return bool(mac.calls())
+
+    assert [raced(), raced(), raced(build="24G84"), raced(chip="Apple M4"), raced()] == [1, 0, 1, 1, 0]
+    assert len(list(home.glob("models/*.compiled.*"))) == 1
+    monkeypatch.setattr(verdict, "KEPT_SECONDS", 0)
+    assert raced()
+
+
+def test_a_failure_in_the_race_is_a_verdict_only_if_it_lasts(home, mac):
+    mac.fails({NE: "crash", CPU: "error"})
+    assert device(settled(home)) == "GPU"
+    mac.fails({CPU: "error"})
+    assert device(settled(home)) == "Neural Engine"
+    for tried_again in (True, False):
+        mac.calls()
+        tiny.open_store(home, "auto").race("tiny")
+        assert (f"predict {CPU}" in mac.calls()) == tried_again
+
+
+def test_failures_cost_no_request_and_step_down_only_within_a_window(home, mac, monkeypatch):
+    store = settled(home)
+
+    def fail(fault):
+        mac.fails({NE: fault})
+        mac.calls()
+        assert_right(store)
+        assert mac.calls() == [f"predict {NE}"]
+        store.settle()
+        return device(store)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(stage, "FAILURE_WINDOW_SECONDS", 0)
+        patch.setattr(worker, "PREDICT_TIMEOUT_SECONDS", 1)
+        assert [fail("error"), fail("error"), fail("hang")] == ["Neural Engine"] * 3
+    assert [fail("crash"), fail("nan")] == ["Neural Engine", "GPU"]
+    mac.calls()
     assert_right(store)
-    for fault, message in (("crash", "was ended by SIGKILL"), ("hang", "gave no answer")):
-        with monkeypatch.context() as patch:
-            if fault == "hang":
-                patch.setattr(worker, "PREDICT_TIMEOUT_SECONDS", 0.2)
-            mac.fails({NE: fault})
-            with pytest.raises(StoreError, match=f"Core ML {message}.* tiny on the Neural Engine"):
-                assert_right(store)
-        mac.fails({})
-        assert_right(store)
-        assert store.devices()["tiny"]["device"] == "Neural Engine"
+    assert mac.calls() == [f"predict {GPU}"]
+    assert device(settled(home)) == "Neural Engine"
 
 
-def test_nan_is_never_served_and_a_device_that_repeats_it_is_left(home, mac):
-    store = open_store(home)
-    store.load("tiny")
-    mac.fails({NE: "nan"})
-    for device in ("Neural Engine", "GPU", "GPU"):
-        assert_right(store)
-        assert store.devices()["tiny"]["device"] == device
+def test_a_worker_killed_at_random_costs_none_of_200_requests(home, mac, monkeypatch):
+    monkeypatch.setattr(stage, "FAILURE_WINDOW_SECONDS", 0)
+    store, chance = settled(home), random.Random(0)
+    mac.calls()
+    with ThreadPoolExecutor(3) as pool:
+        for _ in range(5):
+            [process] = workers()
+            requests = [pool.submit(assert_right, store) for _ in range(40)]
+            requests[chance.randrange(30)].result()
+            process.kill()
+            for request in requests:
+                request.result()
+            assert_right(store)
+            store.settle()
+    assert 5 <= mac.calls().count(f"predict {NE}") < 200
+
+
+def test_a_chain_runs_whole_in_a_worker_that_holds_up_no_other(home, mac):
+    store = settled(home)
+    names = ("tiny", "tiny")
+    expected = store.run(names, packages.twice, tiny.X)
+    store.settle()
+    os.mkfifo(mac.folder / "gate")
+    mac.fails({NE: "wait"})
+    mac.calls()
+    with ThreadPoolExecutor() as pool:
+        held = pool.submit(assert_right, store)
+        with (mac.folder / "gate").open("wb"):  # opens once that request is in Core ML, and keeps it there
+            mac.fails({})
+            np.testing.assert_allclose(store.run(names, packages.twice, tiny.X), expected, atol=5e-3)
+            assert not held.done()
+        held.result()
+    assert mac.calls() == [f"predict {NE}"] * 3
+
+
+def test_fixed_shapes_enter_the_race_and_leave_longer_inputs_to_the_next(home, mac, hub):
+    mac.fails({NE: "slow"})
+    assert "no longer in the Hugging Face cache" in str(
+        tiny.open_store(home, "auto", variants=(packages.VARIANT,)).race("tiny")["GPU (fixed shapes)"]
+    )
+    assert hub.requests == []
+
+    call_once("sonant_models.store.hub:download", tiny.MODEL.weights)
+    store = tiny.open_store(home, "auto", variants=(packages.VARIANT,))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("TEST_MAC")  # the builder needs the real coremltools
+        job = "sonant_models.builder.jobs:build_variants"
+        call_once(job, store.layout, store.model("tiny"), store.package("tiny"), "float16")
+    store = settled(home, variants=(packages.VARIANT,))
+    assert device(store) == "Neural Engine (fixed shapes)"
+    mac.calls()
+    for rows in (5, 128, 129):
+        assert_right(store, np.resize(tiny.X, (1, rows, 96)), np.resize(tiny.Y, (1, rows, 128)))
+    assert mac.calls() == [f"predict {NE} padded"] * 2 + [f"predict {GPU}"]
+
+    store.remove("tiny")
+    assert [path.name for path in home.glob("models/tiny*")] == []
 
 
 def test_each_stage_keeps_off_the_devices_that_fail_it(mac):
-    packages = ModelStore().packages
-    assert candidates(packages["kokoro_vocoder"], "float16") == ["Neural Engine", "GPU", "CPU"]
-    assert candidates(packages["kokoro_prosody"], "float16") == ["Neural Engine", "CPU"]
-    assert candidates(packages["kokoro_tail"], "float32") == ["GPU", "CPU"]
-    mac.runs("27.0")
-    assert candidates(packages["kokoro_tail"], "float32") == ["CPU"]
+    def devices(name, precision):
+        return [str(entrant) for entrant in entrants(ModelStore().package(name), precision, False)]
+
+    assert devices("kokoro_vocoder", "float16") == ["Neural Engine", "GPU", "CPU"]
+    assert devices("kokoro_prosody", "float16") == ["Neural Engine", "CPU"]
+    assert devices("kokoro_tail", "float32") == ["GPU", "CPU"]
+    mac.runs("27.0", reported="16.0")  # as a Python that was built against an older SDK sees it
+    assert devices("kokoro_tail", "float32") == ["CPU"]
 
 
 @pytest.mark.parametrize("version", ["", "13.6"])
@@ -148,16 +265,26 @@ def test_without_core_ml_auto_is_milrun_and_coreml_is_refused(mac, version):
         ModelStore(backend="coreml")
 
 
-def test_the_server_says_what_a_stage_runs_on_and_why(mac, store, start_server, tmp_path, monkeypatch):
-    entry = store.stored("kokoro_tail")
+def test_doctor_races_a_stage_and_later_runs_use_the_winner(mac, store, cli, tmp_path, monkeypatch):
+    entry = store.stored("kokoro_source")
     shutil.copytree(entry.folder, tmp_path / "home" / "models" / entry.folder.name)
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join(sys.path))
+    monkeypatch.setenv("SONANT_HOME", str(tmp_path / "home"))
     mac.fails({GPU: "noise"})
-    server = start_server(home=tmp_path / "home", backend="auto")
+    done = cli("doctor", "--speed", "--json", "--backend", "coreml")
+    report = json.loads(done.stdout)
+    [timing] = report["stages"].values()
+    assert (report["platform"], timing["choice"], timing["lengths"]) == (
+        "macOS 15.5, Apple M1",
+        "CPU",
+        [50, 500],
+    )
+    assert timing["results"]["CPU"]["seconds"] == pytest.approx([0.6, 0.6])
+    assert timing["results"]["GPU"]["agreement_db"] < 50
 
-    answer = server.http.post("/models/kokoro_tail/predict", content=entry.probe.read_bytes())
-    expected = store.load("kokoro_tail").predict(entry.probe_inputs())["waveform"]
-    np.testing.assert_allclose(np.load(io.BytesIO(answer.content))["waveform"], expected, atol=1e-4)
-    health = server.http.get("/health").json()
-    assert (health["backend"], health["stages"]["kokoro_tail"]["device"]) == ("coreml", "CPU")
-    assert "kokoro_tail runs on CPU: GPU disagrees with milrun" in server.log()
+    mac.calls()
+    later = ModelStore(tmp_path / "home")
+    later.load("kokoro_source").predict(entry.probe_inputs())
+    later.settle()
+    assert later.devices()["kokoro_source"]["device"] == "CPU"
+    assert [call.split()[:2] for call in mac.calls()] == [["open", CPU]]

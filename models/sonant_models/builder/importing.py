@@ -44,7 +44,7 @@ def import_package(
 
 def _check_interface(package: Package, plain: milrun.Model) -> None:
     fits = plain.inputs.keys() == package.inputs.keys() and all(
-        plain.inputs[name].fits(tensor.smallest) and plain.inputs[name].fits(tensor.largest)
+        plain.inputs[name].fits(tensor.at(1)) and plain.inputs[name].fits(tensor.largest)
         for name, tensor in package.inputs.items()
     )
     if not fits or plain.outputs.keys() != package.outputs.keys():

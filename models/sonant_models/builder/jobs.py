@@ -10,6 +10,7 @@ from pkgutil import resolve_name
 
 from sonant_models.builder.probing import keep_probes
 from sonant_models.child import report
+from sonant_models.errors import StoreError
 from sonant_models.package import Model, Package, Precision
 from sonant_models.store.entry import Entry
 from sonant_models.store.layout import Layout
@@ -34,6 +35,21 @@ def build(
                     old = layout.built(package, precisions[package.name], recipe).folder
                     for folder in [old, *layout.cache.glob(f"{old.name}.*")]:
                         Entry(folder).remove(scratch)
+
+
+def build_variants(layout: Layout, model: Model, package: Package, precision: Precision) -> None:
+    """Only from weights that are at hand: this runs in the background, where nobody expects a download."""
+    from sonant_models.store.hub import cached
+
+    if not cached(model.weights):
+        raise StoreError("needs the downloaded weights, which are no longer in the Hugging Face cache")
+    with workspace(layout.cache, model.name) as scratch:
+        packages = [variant.package for variant in package.variants]
+        wanted = [each for each in packages if layout.built(each, precision).state() != "ready"]
+        drafts = {each.name: Entry(scratch / each.name) for each in wanted}
+        _write(model, wanted, dict.fromkeys(drafts, precision), drafts)
+        for each in wanted:
+            layout.built(each, precision).publish(drafts[each.name])
 
 
 def copy_assets(package: Package, draft: Entry) -> None:

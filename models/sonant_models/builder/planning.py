@@ -21,12 +21,6 @@ from sonant_models.store.plans import PACKED, RECORD, Plan, open_packed
 from sonant_models.store.workspace import workspace
 
 
-def compile_kernels(families: tuple[str, ...], plans: list[Plan]) -> None:
-    for products in {next(iter(plan.available()), "float32") for plan in plans}:
-        for family in families:
-            milrun.compile_kernels(family, products)
-
-
 def make_plans(layout: Layout, model: Model, plans: list[Plan]) -> None:
     """Running the probes also compiles the kernels, so that the first answer does not wait for that."""
     with workspace(layout.cache, model.name) as scratch:

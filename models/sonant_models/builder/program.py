@@ -56,6 +56,8 @@ def _placeholder(tensor: Tensor, half: bool) -> Any:
 
 
 def _input_type(name: str, tensor: Tensor) -> Any:
+    if only := [n for size in tensor.shape if isinstance(size, Length) for n in size.only]:
+        return ct.TensorType(name=name, shape=ct.EnumeratedShapes([tensor.at(n) for n in only]))
     shape = [
         ct.RangeDim(size.at(1), size.at(size.most), size.at(min(DEFAULT_LENGTH, size.most)))
         if isinstance(size, Length)

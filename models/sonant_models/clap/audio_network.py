@@ -93,9 +93,17 @@ def swin_block(w: Weights, x: Var, shifted: bool) -> Var:
 
 
 def roll(x: Var, side: int, shift: int) -> Var:
-    order = np.roll(np.arange(side, dtype=np.int32), shift)
-    x = mb.reshape(x=x, shape=[1, side, side, -1])
-    return mb.gather(x=mb.gather(x=x, indices=order, axis=1), indices=order, axis=2)
+    """With slices, since the Neural Engine leaves a gather to the CPU."""
+    x, cut = mb.reshape(x=x, shape=[1, side, side, -1]), -shift % side
+    for axis in (1, 2):
+        end, begin = list(x.shape), [0] * 4
+        end[axis] = begin[axis] = cut
+        head, tail = (
+            mb.slice_by_index(x=x, begin=[0] * 4, end=end),
+            mb.slice_by_index(x=x, begin=begin, end=x.shape),
+        )
+        x = mb.concat(values=[tail, head], axis=axis)
+    return x
 
 
 def position_bias(w: Weights) -> NDArray[np.float32]:

@@ -9,3 +9,4 @@ MAX_TOKENS = 512
 VOCABULARY_SIZE = 50_265
 EMBEDDING_SIZE = 512
 LOGIT_SCALE = 27.84624  # exp(logit_scale_a)
+PADDING_ID = -1  # in the padded encoder; no token has it

@@ -4,13 +4,14 @@ from functools import partial
 
 from sonant_models.clap import probes
 from sonant_models.clap.constants import EMBEDDING_SIZE, MAX_TOKENS, MEL_BANDS, VOCABULARY_SIZE, WINDOW_FRAMES
+from sonant_models.clap.variants import PADDED_TEXT
 from sonant_models.package import HubFile, Length, Model, Package, Tensor
 
 _file = partial(HubFile, "laion/clap-htsat-fused", "365dea6ef167def6676140ed93bbc43f84dabb28")
 WEIGHTS = _file("model.safetensors", "3f648de6d030e17494be455d323b8d191233fbae0c7ce0ba745fd21a926a63a6")
 TOKENIZER = _file("tokenizer.json", "77ef92283d67f0d97e1454909a964afcbfa2019f0fb9f18f8e88d5c25c3ba729")
 
-_INTEGER_TOLERANCE_DB = 30  # a cosine of 0.9995, so that any input keeps 0.999
+_INTEGER_TOLERANCE_DB = 30  # a cosine of 0.9995 on the probes, so that harder inputs keep 0.999
 _KERNELS = ("dense", "attention")
 _EMBEDDING = Tensor((1, EMBEDDING_SIZE))
 
@@ -34,6 +35,7 @@ TEXT = Package(
     tolerance_db=30,
     integers=("int16",),
     integer_tolerance_db=_INTEGER_TOLERANCE_DB,
+    variants=(PADDED_TEXT,),
     assets=(TOKENIZER,),
 )
 

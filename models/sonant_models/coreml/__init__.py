@@ -1,1 +1,1 @@
-"""The Core ML back end: a worker process, and the check that decides what each package may run on."""
+"""The Core ML back end: its worker processes, and the race that decides what each package runs on."""

@@ -1,17 +1,39 @@
-"""What a package may run on, best first."""
+"""The ways in which a package may run."""
 
 from __future__ import annotations
 
-import platform
+from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
+from sonant_models.coreml.system import macos_major
 from sonant_models.package import Package, Precision
+from sonant_models.store.plans import Plan
 
 NEURAL_ENGINE, GPU, CPU, MILRUN = "Neural Engine", "GPU", "CPU", "milrun"
 COMPUTE_UNITS = {NEURAL_ENGINE: "CPU_AND_NE", GPU: "CPU_AND_GPU", CPU: "CPU_ONLY"}
 
-OLDEST_MACOS = 14  # the packages use the iOS 17 op set
 _FLOAT32_ON_CPU_FROM_MACOS = 27
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A device of Core ML, with the package itself or with its variants of fixed shape."""
+
+    device: str
+    fixed: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.device} (fixed shapes)" if self.fixed else self.device
+
+
+@dataclass(frozen=True)
+class Route:
+    """An input goes to the first of the entrants that takes its length, or else to milrun."""
+
+    plan: Plan
+    entrants: tuple[Entrant, ...]
+    compiled: Mapping[str, Path]  # by the name of the package or variant
 
 
 @dataclass(frozen=True)
@@ -20,19 +42,13 @@ class Placement:
     reason: str
 
 
-def macos_version() -> str:
-    """Empty on other systems."""
-    return platform.mac_ver()[0]
-
-
-def macos_major() -> int:
-    return int(macos_version().split(".")[0] or 0)
-
-
-def candidates(package: Package, precision: Precision) -> list[str]:
+def entrants(package: Package, precision: Precision, with_variants: bool) -> list[Entrant]:
     devices = [NEURAL_ENGINE, GPU, CPU]
     if precision == "float32":
         devices.remove(NEURAL_ENGINE)  # it computes only in float16
     if package.recurrent or (package.needs_float32 and macos_major() >= _FLOAT32_ON_CPU_FROM_MACOS):
         devices.remove(GPU)  # both are known to abort there
-    return devices
+    found = [Entrant(device) for device in devices]
+    if with_variants and package.variants:
+        found += [Entrant(device, fixed=True) for device in devices if device != CPU]
+    return found

@@ -13,6 +13,7 @@ from typing import Any
 import coremltools as ct
 import numpy as np
 
+from sonant_models.coreml.devices import CPU, GPU, NEURAL_ENGINE
 from sonant_models.errors import StoreError
 from sonant_models.package import Arrays
 
@@ -29,6 +30,15 @@ def _reported() -> Iterator[None]:
         yield
     except Exception as error:  # coremltools raises the bare class
         raise StoreError(f"reported: {' '.join(str(error).split())[:300]}") from error
+
+
+def devices() -> list[str]:
+    """Those that this Mac has. A virtual one has no Neural Engine."""
+    kinds = ct.models.compute_device
+    names = {kinds.MLNeuralEngineComputeDevice: NEURAL_ENGINE, kinds.MLGPUComputeDevice: GPU}
+    with _reported():
+        found = kinds.MLComputeDevice.get_all_compute_devices()
+    return [CPU, *(name for kind, name in names.items() if any(isinstance(each, kind) for each in found))]
 
 
 def compile_package(package: Path, destination: Path) -> None:

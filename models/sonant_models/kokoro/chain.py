@@ -11,6 +11,16 @@ from numpy.typing import NDArray
 from sonant_models.kokoro.constants import STYLE_SIZE
 from sonant_models.package import Loader
 
+ENCODE_STAGES = ("kokoro_albert", "kokoro_duration")
+SPEAK_STAGES = (
+    "kokoro_text",
+    "kokoro_prosody",
+    "kokoro_source",
+    "kokoro_noise",
+    "kokoro_vocoder",
+    "kokoro_tail",
+)
+
 _HELLO_WORLD_IDS = [0, 50, 83, 54, 156, 31, 16, 65, 156, 87, 123, 54, 46, 4, 0]  # "həlˈO wˈɜɹld."
 
 

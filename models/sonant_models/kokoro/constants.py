@@ -4,6 +4,7 @@ SAMPLE_RATE_HZ = 24_000
 SAMPLES_PER_FRAME = 600  # durations are whole frames
 STEPS_PER_FRAME = 2  # of pitch and energy
 SAMPLES_PER_STEP = SAMPLES_PER_FRAME // STEPS_PER_FRAME
+COARSE_PER_FRAME = 20  # the vocoder's features, between its two upsamplings
 MAX_FRAMES = 2000
 
 # The short transform at each end of the decoder.

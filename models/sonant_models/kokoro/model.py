@@ -12,7 +12,7 @@ from sonant_models.errors import InvalidModelInput
 from sonant_models.kokoro import chain, constants
 from sonant_models.kokoro.chain import Utterance
 from sonant_models.kokoro.constants import BOUNDARY_ID
-from sonant_models.kokoro.packages import KOKORO, TOKENIZER
+from sonant_models.kokoro.packages import TOKENIZER
 from sonant_models.model_store import ModelStore
 
 
@@ -41,9 +41,9 @@ class Kokoro:
         if unknown := set(phonemes) - self.vocabulary.keys():
             raise InvalidModelInput(f"{min(unknown)!r} is not in Kokoro's alphabet.")
         ids = [BOUNDARY_ID, *(self.vocabulary[symbol] for symbol in phonemes), BOUNDARY_ID]
-        return self._store.run(KOKORO.name, chain.encode, ids, voice[len(phonemes) - 1], speed)
+        return self._store.run(chain.ENCODE_STAGES, chain.encode, ids, voice[len(phonemes) - 1], speed)
 
     def speak(self, utterance: Utterance) -> NDArray[np.float32]:
         if (frames := utterance.durations.sum()) > self.MAX_FRAMES:
             raise InvalidModelInput(f"Kokoro speaks at most {self.MAX_FRAMES} frames at once, not {frames}.")
-        return self._store.run(KOKORO.name, chain.speak, utterance)
+        return self._store.run(chain.SPEAK_STAGES, chain.speak, utterance)

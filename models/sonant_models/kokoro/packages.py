@@ -7,6 +7,7 @@ import numpy as np
 from sonant_models.kokoro import chain
 from sonant_models.kokoro.constants import (
     BINS,
+    COARSE_PER_FRAME,
     HOPS_PER_FRAME,
     MAX_FRAMES,
     MAX_TOKENS,
@@ -16,6 +17,7 @@ from sonant_models.kokoro.constants import (
     STYLE_SIZE,
     VOCABULARY_SIZE,
 )
+from sonant_models.kokoro.variants import PADDED_FRAMES, vocoder_variant
 from sonant_models.package import Arrays, HubFile, Length, Model, Package, Tensor
 
 _file = partial(HubFile, "onnx-community/Kokoro-82M-v1.0-ONNX", "1939ad2a8e416c0acfeecc08a694d14ef25f2231")
@@ -32,8 +34,9 @@ _STYLE = Tensor((1, STYLE_SIZE))
 _CURVE = Tensor((1, _frames(STEPS_PER_FRAME)))
 _SPECTRUM = Tensor((1, 2 * BINS, _frames(HOPS_PER_FRAME, 1)))
 _FINE_FEATURES = Tensor((1, 128, _frames(HOPS_PER_FRAME, 1)))
-_SOURCES = {"x_source_0": Tensor((1, 256, _frames(20))), "x_source_1": _FINE_FEATURES}
+_SOURCES = {"x_source_0": Tensor((1, 256, _frames(COARSE_PER_FRAME))), "x_source_1": _FINE_FEATURES}
 
+_DECODER_TOLERANCE_DB = 28  # at 35 dB, whole speech is 0.1 dB (log-mel) from that of float32
 _NETWORKS = "sonant_models.kokoro.networks"
 
 
@@ -106,8 +109,8 @@ _STAGES = (
         inputs={"spectrum": _SPECTRUM, "style_timbre": _STYLE},
         outputs=_SOURCES,
         tolerance_db=50,
-        integers=("int16",),
-        integer_tolerance_db=45,
+        integers=("int8", "int16"),
+        integer_tolerance_db=_DECODER_TOLERANCE_DB,
         needs_float32=True,
     ),
     Package(
@@ -124,9 +127,10 @@ _STAGES = (
         outputs={"anchor": Tensor((1,)), "x_pre": _FINE_FEATURES},
         tolerance_db=30,
         comparable=_without_anchor,
-        integers=("int16",),
-        integer_tolerance_db=45,
+        integers=("int8", "int16"),
+        integer_tolerance_db=_DECODER_TOLERANCE_DB,
         float16_interface=True,
+        variants=tuple(map(vocoder_variant, PADDED_FRAMES)),
     ),
     Package(
         name="kokoro_tail",
@@ -145,7 +149,7 @@ KOKORO = Model(
     WEIGHTS,
     (chain.probe,),
     reader="sonant_models.kokoro.checkpoint:read_onnx",
-    kernels=("dense", "tiled_conv", "attention", "lstm"),
+    kernels=("dense", "tiled_conv", "lstm", "attention"),
     extras=tuple(VOICES.values()),
 )
 MODELS = (KOKORO,)

@@ -1,4 +1,4 @@
-"""Where each thing is kept. All that belongs to a package is in folders named `{package}.*`."""
+"""Where each thing is kept. All that belongs to a package is in folders named `{package}[.-]*`."""
 
 from __future__ import annotations
 

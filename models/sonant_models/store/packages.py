@@ -193,7 +193,7 @@ class PackageStore:
         for root, variable in ((self.layout.cache, "SONANT_HOME"), (self.layout.data, "SONANT_DATA_DIR")):
             if root.exists():
                 with workspace(root, model.name, variable) as scratch:
-                    for folder in list(root.glob(f"{name}.*")):
+                    for folder in list(root.glob(f"{name}[.-]*")):
                         Entry(folder).remove(scratch)
         self._forget(name)
 

@@ -36,7 +36,7 @@ class Plan:
         return None
 
     def is_checked(self) -> bool:
-        """On a processor like this one. Unlike `products`, it imports the compiler."""
+        """On a processor like this one. Unlike `products`, it asks LLVM about the processor."""
         return (
             bool(self.products()) and read_record(self.folder / RECORD).get("available") == self.available()
         )

@@ -15,7 +15,7 @@ from sonant_models.store.layout import Layout
 from sonant_models.store.plans import Plan
 
 _BUILDER = "sonant_models.builder"
-_MOST_COMPILERS = 2  # each first spends two seconds on importing numba
+_MOST_COMPILERS = 2  # each first spends a second on starting numba
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def prepare(
         count = min(len(model.kernels), milrun.thread_count(), _MOST_COMPILERS) if work.plan else 0
         compilers = [child() for _ in range(count)]
         compiling = [
-            pool.submit(each.call, f"{_BUILDER}.planning:compile_kernels", model.kernels[n::count], plans)
+            pool.submit(each.call, "milrun:compile_kernels", *model.kernels[n::count])
             for n, each in enumerate(compilers)
         ]
         tabling = [

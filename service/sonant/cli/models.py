@@ -75,18 +75,15 @@ def list_models(as_json: JsonFlag = False, precision: PrecisionOption = None) ->
 @app.command()
 def build(names: Names = None, backend: BackendOption = None, precision: PrecisionOption = None) -> None:
     """Download and build now instead of on first use. After this, no network is needed."""
-    store = open_store(backend, precision)
-    for name in store.select(names):
-        store.verify(name)
-        store.prepare(name)
-        if store.backend == "coreml":
-            store.load(name)
+    from sonant.preparing import prepare_models
+
+    for name in prepare_models(Settings.from_flags(backend=backend, precision=precision), names):
         print(f"{name} is ready.", flush=True)
 
 
 @app.command()
 def verify(names: Names = None, precision: PrecisionOption = None) -> None:
-    """Read every byte of the built models, and have Core ML's devices checked again on next use."""
+    """Read every byte of the built models, and have Core ML's devices raced again on next use."""
     store = open_store(precision=precision)
     states = {name: store.verify(name) for name in store.select(names)}
     print_table(list(states.items()))

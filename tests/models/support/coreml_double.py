@@ -1,7 +1,8 @@
-"""Stands in for coremltools' native module, under its real Python layer.
+"""Stands in for coremltools' native module, and for the clock that races go by.
 
 The rules on inputs are those of coremlpython/CoreMLPythonArray.mm. Answers come from milrun, rounded to
-float16. The folder TEST_MAC holds `faults.json`, from compute units to a fault, and a record of the calls.
+float16. The folder TEST_MAC holds `faults.json`, from compute units to a fault or a cost, and a record of the
+calls. coremltools' own Python layer takes seconds to import, so it is used only with "real layer" set there.
 """
 
 import importlib.machinery
@@ -19,6 +20,19 @@ from pathlib import Path
 
 LINGER_SECONDS = 0.05
 LONG_ROWS = 50
+MILRUN_SECONDS = 1.0
+DEVICE_SECONDS = {"CPU_AND_NE": 0.2, "CPU_AND_GPU": 0.4, "CPU_ONLY": 0.6}
+
+
+class Clock:
+    """Whatever it times takes MILRUN_SECONDS, unless the double says otherwise."""
+
+    now = 0.0
+
+    @classmethod
+    def read(cls):
+        cls.now += MILRUN_SECONDS
+        return cls.now
 
 
 def _fault(key):
@@ -41,6 +55,12 @@ def _linger(inputs):
 
 class ModelProxy:
     @staticmethod
+    def get_all_compute_devices():
+        kinds = sys.modules["coremltools"].models.compute_device
+        names = ["CPU", "GPU"] if _fault("virtual") else ["CPU", "GPU", "NeuralEngine"]
+        return [object.__new__(getattr(kinds, f"ML{name}ComputeDevice")) for name in names]
+
+    @staticmethod
     def compileModel(path):
         _record("compile")
         if _fault("compile"):
@@ -55,23 +75,34 @@ class ModelProxy:
         _record("open", units, path)
         if hints or not path.endswith(".mlmodelc"):
             raise RuntimeError("Unable to load the model")
-        self.units = units
+        self.units, self.padded, self.shapes = units, "padded" in path, set()
         self.model = milrun.load(Path(path, "source.mlpackage"), float16=True)
 
     def predict(self, inputs, state):
         import numpy as np
 
-        _record("predict", self.units)
+        _record("predict", self.units + " padded" * self.padded)
         for name, array in inputs.items():
             if array.dtype.str not in ("|i1", "<i4", "<f4", "<f8") or not array.flags.writeable:
                 raise RuntimeError("value type not convertible")
             if min(array.strides) < 0 or not self.model.inputs[name].fits(array.shape):
                 raise RuntimeError(f"Size is not in the allowed range for {name}")
-        fault = _fault(self.units)
+        fault = _fault(self.units + " padded" * self.padded)
+        shape = next(iter(inputs.values())).shape
+        slow = {
+            "slow": True,
+            "slow when new": shape not in self.shapes,
+            "slow when short": shape[1] < LONG_ROWS,
+        }
+        self.shapes.add(shape)
+        seconds = 3 if slow.get(fault) else DEVICE_SECONDS[self.units] - 0.1 * self.padded
+        Clock.now += seconds - MILRUN_SECONDS
         if fault == "crash":
             os.kill(os.getpid(), signal.SIGKILL)
         if fault == "hang":
             threading.Event().wait()
+        if fault == "wait":
+            Path(os.environ["TEST_MAC"], "gate").read_bytes()  # a pipe, which the test opens
         if fault == "error":
             raise RuntimeError("Unable to compute the prediction")
         outputs = self.model.predict(inputs)
@@ -105,8 +136,32 @@ class _PatchOnImport:
         return spec
 
 
+def _light_layer():
+    """What Sonant uses of coremltools, over the same proxy."""
+
+    def compiled_model(path, compute_units):
+        proxy = ModelProxy(path, compute_units, "", {}, None)
+        return types.SimpleNamespace(predict=lambda inputs: proxy.predict(inputs, None))
+
+    kinds = {f"ML{name}ComputeDevice": type(name, (), {}) for name in ("CPU", "GPU", "NeuralEngine")}
+    module = types.ModuleType("coremltools")
+    module.ComputeUnit = {units: units for units in DEVICE_SECONDS}
+    module.models = types.SimpleNamespace(
+        CompiledMLModel=compiled_model,
+        compute_device=types.SimpleNamespace(MLComputeDevice=ModelProxy, **kinds),
+        utils=types.SimpleNamespace(compile_model=lambda a, b: shutil.move(ModelProxy.compileModel(a), b)),
+    )
+    return module
+
+
 def install():
+    from sonant_models import stopwatch
+
     platform.mac_ver = lambda: ("15.5", ("", "", ""), "arm64")
+    stopwatch.perf_counter = Clock.read
+    if not _fault("real layer"):
+        sys.modules["coremltools"] = _light_layer()
+        return
     native = types.ModuleType("coremltools.libcoremlpython")
     native._MLModelProxy = ModelProxy
     sys.modules[native.__name__] = native

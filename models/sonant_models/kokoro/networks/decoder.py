@@ -5,7 +5,7 @@ from __future__ import annotations
 from coremltools.converters.mil import Builder as mb
 
 from sonant_models.builder.weights import Var, Weights
-from sonant_models.kokoro.networks.styled import adain_block, conv, conv_transpose, snake_block
+from sonant_models.kokoro.networks.styled import Time, adain_block, conv, conv_transpose, snake_block
 
 
 def noise(weights: Weights, spectrum: Var, style_timbre: Var) -> dict[str, Var]:
@@ -14,8 +14,8 @@ def noise(weights: Weights, spectrum: Var, style_timbre: Var) -> dict[str, Var]:
     coarse = conv(w / "noise_convs.0", spectrum, stride=6, pad=3)
     fine = conv(w / "noise_convs.1", spectrum)
     return {
-        "x_source_0": snake_block(w / "noise_res.0", coarse, style_timbre),
-        "x_source_1": snake_block(w / "noise_res.1", fine, style_timbre),
+        "x_source_0": snake_block(w / "noise_res.0", Time(), coarse, style_timbre),
+        "x_source_1": snake_block(w / "noise_res.1", Time(), fine, style_timbre),
     }
 
 
@@ -28,28 +28,39 @@ def vocoder(
     x_source_0: Var,
     x_source_1: Var,
 ) -> dict[str, Var]:
+    x = coarse_features(weights, Time(), F0_curve, N_pred, asr, style_timbre, x_source_0)
+    x = conv_transpose(weights / "decoder.decoder.generator.ups.1", x, stride=6, pad=3)
+    reflection = mb.slice_by_index(x=x, begin=[0, 0, 1], end=[1, x.shape[1], 2], end_mask=[True, True, False])
+    x = mb.concat(values=[reflection, x], axis=2)
+    return finish(weights, Time(), mb.add(x=x, y=x_source_1), style_timbre)
+
+
+def coarse_features(
+    weights: Weights, time: Time, F0_curve: Var, N_pred: Var, asr: Var, style: Var, x_source_0: Var
+) -> Var:
+    """The vocoder up to its last upsampling."""
     w = weights / "decoder.decoder"
     pitch = conv(w / "F0_conv", mb.expand_dims(x=F0_curve, axes=[1]), stride=2)
     energy = conv(w / "N_conv", mb.expand_dims(x=N_pred, axes=[1]), stride=2)
-    x = adain_block(w / "encode", mb.concat(values=[asr, pitch, energy], axis=1), style_timbre)
+    x = adain_block(w / "encode", time, mb.concat(values=[asr, pitch, energy], axis=1), style)
     text = conv(w / "asr_res.0", asr)
     for i in range(4):
-        x = adain_block(w / f"decode.{i}", mb.concat(values=[x, text, pitch, energy], axis=1), style_timbre)
+        x = adain_block(w / f"decode.{i}", time, mb.concat(values=[x, text, pitch, energy], axis=1), style)
 
     w = w / "generator"
-    x = conv_transpose(w / "ups.0", mb.leaky_relu(x=x, alpha=0.1), stride=10, pad=5)
-    x = mean_of_blocks(w, 0, mb.add(x=x, y=x_source_0), style_timbre)
-    x = conv_transpose(w / "ups.1", mb.leaky_relu(x=x, alpha=0.1), stride=6, pad=3)
-    reflection = mb.slice_by_index(x=x, begin=[0, 0, 1], end=[1, x.shape[1], 2], end_mask=[True, True, False])
-    x = mb.concat(values=[reflection, x], axis=2)
-    x = mb.leaky_relu(x=mean_of_blocks(w, 3, mb.add(x=x, y=x_source_1), style_timbre), alpha=0.01)
+    x = conv_transpose(w / "ups.0", time.masked(mb.leaky_relu(x=x, alpha=0.1)), stride=10, pad=5)
+    return mb.leaky_relu(x=mean_of_blocks(w, time, 0, mb.add(x=x, y=x_source_0), style), alpha=0.1)
+
+
+def finish(weights: Weights, time: Time, x: Var, style: Var) -> dict[str, Var]:
+    x = mb.leaky_relu(x=mean_of_blocks(weights / "decoder.decoder.generator", time, 3, x, style), alpha=0.01)
     # Nothing reads the anchor, but without it Core ML takes this stage off the Neural Engine.
-    return {"anchor": mb.reduce_mean(x=x, axes=[1, 2], keep_dims=False), "x_pre": x}
+    return {"anchor": mb.reduce_mean(x=x, axes=list(range(1, x.rank)), keep_dims=False), "x_pre": x}
 
 
-def mean_of_blocks(w: Weights, first: int, x: Var, style: Var) -> Var:
+def mean_of_blocks(w: Weights, time: Time, first: int, x: Var, style: Var) -> Var:
     """Three blocks side by side, with 3, 7 and 11 taps."""
-    total = snake_block(w / f"resblocks.{first}", x, style)
+    total = snake_block(w / f"resblocks.{first}", time, x, style)
     for i in (first + 1, first + 2):
-        total = mb.add(x=total, y=snake_block(w / f"resblocks.{i}", x, style))
+        total = mb.add(x=total, y=snake_block(w / f"resblocks.{i}", time, x, style))
     return mb.mul(x=total, y=1 / 3)

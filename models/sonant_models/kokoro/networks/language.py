@@ -7,7 +7,7 @@ from coremltools.converters.mil import Builder as mb
 
 from sonant_models.builder.layers import BERT_EPSILON, attention, bert_embeddings, layer_norm, linear, mlp
 from sonant_models.builder.weights import Var, Weights
-from sonant_models.kokoro.networks.styled import adain_block, conv, modulate
+from sonant_models.kokoro.networks.styled import Time, adain_block, conv, modulate
 
 ALBERT_LAYERS = 12
 ALBERT_HEADS = 12
@@ -61,7 +61,7 @@ def prosody(weights: Weights, features: Var, style_prosody: Var) -> dict[str, Va
     def curve(name: str) -> Var:
         x = shared
         for i in range(3):
-            x = adain_block(w / f"{name}.{i}", x, style_prosody)
+            x = adain_block(w / f"{name}.{i}", Time(), x, style_prosody)
         return mb.squeeze(x=conv(w / f"{name}_proj", x), axes=[1])
 
     return {"F0_curve": curve("F0"), "N_pred": curve("N")}

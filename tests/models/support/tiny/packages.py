@@ -3,12 +3,13 @@
 import hashlib
 import os
 import signal
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import safetensors.numpy
 
-from sonant_models.package import HubFile, Length, Model, Package, Tensor
+from sonant_models.package import HubFile, Length, Model, Package, Tensor, Variant
 
 _random = np.random.default_rng(0)
 WEIGHT = _random.normal(0, 0.1, (128, 96)).astype(np.float32)
@@ -30,6 +31,19 @@ def negated(weights, x):
     from coremltools.converters.mil import Builder as mb
 
     return {"y": mb.mul(x=network(weights, x)["y"], y=-1.0)}
+
+
+def pad(inputs, rows):
+    return {"x": np.pad(inputs["x"], [(0, 0), (0, rows - inputs["x"].shape[1]), (0, 0)])}
+
+
+def crop(outputs, rows):
+    return {"y": outputs["y"][:, :rows]}
+
+
+def twice(load, x):
+    """A chain, whose first result is far larger than its last."""
+    return load("tiny").predict({"x": load("tiny").predict({"x": x})["y"][..., :96]})["y"][0, 0]
 
 
 def probe(load):
@@ -63,6 +77,9 @@ PACKAGE = Package(
     outputs={"y": Tensor((1, _rows, 128))},
     tolerance_db=30,
 )
+_few_rows = Length("rows", 128, only=(16, 128))
+_PADDED = replace(PACKAGE, name="tiny-padded", inputs={"x": Tensor((1, _few_rows, 96))})
+VARIANT = Variant(_PADDED, _few_rows.only, pad, crop)
 MODEL = Model(
     "tiny",
     (PACKAGE,),
