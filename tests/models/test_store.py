@@ -5,7 +5,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -171,8 +170,7 @@ def test_a_store_runs_the_edition_that_it_named_or_none(home, tmp_path):
 
 
 def test_a_warm_start_reads_no_weights_until_their_hashes_are_old(home, monkeypatch):
-    time.sleep(hashes.CLOCK_TICK_SECONDS)
-    assert open_store(home).is_ready("tiny")
+    assert_right(open_store(home))
     read, real = [], hashes.file_sha256
     monkeypatch.setattr(hashes, "file_sha256", lambda path: read.append(path.name) or real(path))
     assert_right(open_store(home))

@@ -14,7 +14,7 @@ from typing import Literal
 import numpy as np
 
 from sonant_models.package import Arrays
-from sonant_models.store.hashes import CLOCK_TICK_SECONDS, Hashes
+from sonant_models.store.hashes import Hashes
 
 State = Literal["ready", "missing", "damaged"]
 
@@ -89,7 +89,6 @@ class Entry:
         names = [name for name in names if name not in (_RECEIPT, Hashes.FILE)]
         for name in names:
             os.utime(draft.folder / name, (seconds, seconds))
-        time.sleep(CLOCK_TICK_SECONDS)
         hashes = Hashes(draft.folder)
         receipt = {
             name: ((draft.folder / name).stat().st_size, seconds, hashes.current(name)) for name in names

@@ -13,7 +13,7 @@ from typing import Any
 from sonant_models.store.records import read_record, write_record
 
 REREAD_AFTER_SECONDS = 7 * 24 * 3600  # a failing disk changes bytes and tells nobody
-CLOCK_TICK_SECONDS = 0.02  # two writes this close may leave a file the same times
+_CLOCK_TICK_SECONDS = 0.02  # two writes this close may leave a file the same times
 
 
 class Hashes:
@@ -32,10 +32,11 @@ class Hashes:
     def current(self, name: str, thorough: bool = False) -> str:
         if not thorough and (sha256 := self.remembered(name)):
             return sha256
-        mark, now_ns = self._mark(name), time.time_ns()
+        mark = self._mark(name)
+        if abs(time.time_ns() - mark[-1]) < _CLOCK_TICK_SECONDS * 1e9:
+            time.sleep(_CLOCK_TICK_SECONDS)
         sha256 = file_sha256(self._folder / name)
-        settled = now_ns - mark[-1] >= CLOCK_TICK_SECONDS * 1e9
-        self._known[name] = {"sha256": sha256, "mark": mark if settled else None, "read": now_ns // 10**9}
+        self._known[name] = {"sha256": sha256, "mark": mark, "read": int(time.time())}
         return sha256
 
     def remembered(self, name: str) -> str | None:
