@@ -5,7 +5,7 @@ import mmap
 import threading
 import weakref
 from contextlib import suppress
-from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,18 +15,12 @@ from milrun.sizes import steps
 Floats = NDArray[np.float32]
 
 LINE_FLOATS = 16
+PAGE_FLOATS = mmap.PAGESIZE // 4
 SMALL_FLOATS = 1 << 14  # malloc recycles these well by itself
 HUGE_PAGES_FLOATS = 1 << 20
 CHUNK_FLOATS = 1 << 24  # pages that are never written cost nothing
-MOST_BLOCKS = 64
-KEPT_FLOATS = 40 << 20  # between predictions, whatever sizes were seen
-
-
-class _Own(threading.local):
-    def __init__(self) -> None:
-        self.scratch = np.empty(0, np.float32)
-        self.chunk: weakref.ref[Floats] | None = None
-        self.chunk_used = 0
+ARENA_FLOATS = 96 << 20  # the most that is kept between predictions: enough for a vocoder's half minute
+MOST_LOANS = 64
 
 
 def _pages(size: int) -> mmap.mmap:
@@ -38,57 +32,90 @@ def _pages(size: int) -> mmap.mmap:
     return pages
 
 
-def _floats(pages: mmap.mmap) -> Floats:
-    return np.frombuffer(pages, np.float32)
+def _floats(size: int) -> Floats:
+    return np.frombuffer(_pages(size), np.float32)
 
 
-class _Block:
-    """Memory that is lent as one array at a time. Every view keeps that array alive."""
+class _Loan(NamedTuple):
+    begin: int
+    end: int
+    array: weakref.ref[Floats]  # every view of the array keeps it alive
+
+
+class _Arena:
+    """Lends the lowest range that is free, so it touches few more pages than are needed at once."""
 
     def __init__(self, size: int) -> None:
         self.size, self._pages = size, _pages(size)
-        self._lent: weakref.ref[Floats] | None = None
+        self._loans: list[_Loan] = []
 
-    def is_free(self) -> bool:
-        return self._lent is None or self._lent() is None
+    def loans(self) -> list[_Loan]:
+        self._loans = [loan for loan in self._loans if loan.array() is not None]
+        return self._loans
 
-    def lend(self) -> Floats:
-        array = _floats(self._pages)
-        self._lent = weakref.ref(array)
-        return array
+    def _gaps(self) -> list[tuple[int, int]]:
+        loans = self.loans()
+        begins, ends = [0, *(loan.end for loan in loans)], [*(loan.begin for loan in loans), self.size]
+        return list(zip(begins, ends, strict=True))
+
+    def lend(self, size: int) -> Floats | None:
+        for index, (begin, end) in enumerate(self._gaps()):
+            if begin + size <= end:
+                array = np.frombuffer(self._pages, np.float32, size, 4 * begin)
+                self._loans.insert(index, _Loan(begin, begin + _whole_pages(size), weakref.ref(array)))
+                return array
+        return None
+
+    def release(self) -> None:
+        """Give the free pages back. The others go with the last array on loan."""
+        for begin, end in self._gaps():
+            if begin < end:
+                self._pages.madvise(mmap.MADV_DONTNEED, 4 * begin, 4 * (end - begin))
+
+
+class _Own(threading.local):
+    def __init__(self) -> None:
+        self.scratch = np.empty(0, np.float32)
+        self.chunk: weakref.ref[Floats] | None = None
+        self.chunk_used = 0
 
 
 _own = _Own()
-_blocks: list[_Block] = []  # smallest first
+_arenas: list[_Arena] = []
 _lock = threading.Lock()
 
 
+def _whole_pages(size: int) -> int:
+    return steps(size, PAGE_FLOATS) * PAGE_FLOATS
+
+
 def empty(*shape: int) -> Floats:
-    """An aligned array, in the memory of one that nothing refers to any more if there is one that fits."""
+    """An aligned array, in memory that nothing refers to any more if there is enough of it."""
     size = math.prod(shape)
     if size < SMALL_FLOATS:
         return np.empty(shape, np.float32)
     with _lock:
-        block = next((each for each in _blocks if size <= each.size <= 16 * size and each.is_free()), None)
-        if block is None:
-            kept = [each for each in _blocks if each.size > size or not each.is_free()]
-            block = _Block(size + size // 64)  # slack, for the padded sibling that often follows
-            _blocks[:] = sorted([*kept, block], key=lambda each: each.size)
-        return block.lend()[:size].reshape(shape)
+        while True:
+            for arena in _arenas:
+                if (array := arena.lend(size)) is not None:
+                    return array.reshape(shape)
+            _arenas.append(_Arena(max(ARENA_FLOATS, _whole_pages(size))))
 
 
 def trim() -> None:
-    """Forget the blocks beyond a fixed total. Those still in use live on with their users."""
+    """Keep one arena of the usual size, unless callers are filling it with results that they keep."""
     with _lock:
-        if len(_blocks) > MOST_BLOCKS:  # callers are keeping their results
-            _blocks[:] = filter(_Block.is_free, _blocks)
-        del _blocks[sum(total <= KEPT_FLOATS for total in accumulate(each.size for each in _blocks)) :]
+        kept = [each for each in _arenas if each.size == ARENA_FLOATS and len(each.loans()) <= MOST_LOANS][:1]
+        for arena in _arenas:
+            if arena not in kept:
+                arena.release()
+        _arenas[:] = kept
 
 
 def scratch(size: int) -> Floats:
     """This thread's working memory, good for one kernel call."""
     if _own.scratch.size < size:
-        _own.scratch = _floats(_pages(size))
+        _own.scratch = _floats(size)
     return _own.scratch
 
 
@@ -97,7 +124,7 @@ def lasting(*shape: int) -> Floats:
     size = steps(math.prod(shape), LINE_FLOATS) * LINE_FLOATS
     owner = _own.chunk() if _own.chunk else None
     if owner is None or _own.chunk_used + size > len(owner):
-        owner = _floats(_pages(max(CHUNK_FLOATS, size)))
+        owner = _floats(max(CHUNK_FLOATS, size))
         _own.chunk, _own.chunk_used = weakref.ref(owner), 0
     start, _own.chunk_used = _own.chunk_used, _own.chunk_used + size
     return owner[start : start + math.prod(shape)].reshape(shape)

@@ -2,7 +2,7 @@
 
 from milrun.graph import Block
 from milrun.kernels.integers import WeightFormat
-from milrun.rewrites import attention, constants, lowering, products, shuffles, signals
+from milrun.rewrites import attention, constants, lowering, products, resampling, shuffles, signals
 from milrun.rewrites.editor import Editor, Rule
 
 PASSES: tuple[tuple[Rule, ...], ...] = (
@@ -14,7 +14,9 @@ PASSES: tuple[tuple[Rule, ...], ...] = (
         attention.scaled_dot_product,
         products.matmul_as_linear,
         products.linear_as_dense,
-        products.conv_transpose_by_phases,
+        resampling.conv_transpose_by_phases,
+        resampling.conv_transpose_by_taps,
+        resampling.upsample_by_repeating,
     ),
     (products.merge_siblings,),
     (products.fuse_addend, shuffles.fuse_target, products.fuse_activation),
@@ -31,7 +33,8 @@ PASSES: tuple[tuple[Rule, ...], ...] = (
         products.fuse_activation,
         signals.activate_channelwise,
     ),
-    (signals.fuse_moments,),
+    (signals.add_by_rows, signals.mean_by_moments, signals.fuse_moments),
+    (signals.overwrite_spent_addend,),
 )
 
 

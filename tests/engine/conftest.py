@@ -61,7 +61,7 @@ class Tracer:
     def plan(self, *outputs, products="float32"):
         block = Block(tuple(self.inputs), self.ops, outputs)
         optimize(block, WeightFormat[products.upper()])
-        self.kinds = [op.kind for op in block.ops]
+        self.planned, self.kinds = block.ops, [op.kind for op in block.ops]
         return Executor(block)
 
     def check(self, *outputs, tolerance=2e-5):

@@ -85,11 +85,13 @@ def test_buffers_are_reused_only_when_nothing_views_them():
     assert address in {buffer.ctypes.data for buffer in [buffers.empty(300, 100) for _ in range(300)]}
 
 
-def test_kept_buffers_do_not_grow_with_the_lengths_seen(block):
+def test_kept_buffers_do_not_grow_with_the_lengths_seen(block, monkeypatch):
+    monkeypatch.setattr(buffers, "ARENA_FLOATS", 1 << 20)
+    monkeypatch.setattr(buffers, "_arenas", [])
     t, predict = block
-    for length in range(1000, 300_000, 37_000):
+    for length in range(1000, 30_000, 3_700):
         predict(t.normal(1, 96, length))
-        assert sum(block.size for block in buffers._blocks) <= buffers.KEPT_FLOATS
+        assert sum(arena.size for arena in buffers._arenas) <= buffers.ARENA_FLOATS
 
 
 @pytest.mark.skipif(
@@ -109,6 +111,18 @@ def test_the_kernels_hold_on_128_bit_vectors():
 def test_results_that_callers_keep_do_not_crowd_the_buffers(block):
     t, predict = block
     x = t.normal(1, 96, 200)
-    results = [predict(x) for _ in range(3 * buffers.MOST_BLOCKS)]
+    results = [predict(x) for _ in range(3 * buffers.MOST_LOANS)]
     assert len({result.ctypes.data for result in results}) == len(results)
-    assert len(buffers._blocks) <= buffers.MOST_BLOCKS
+    assert sum(len(arena.loans()) for arena in buffers._arenas) <= buffers.MOST_LOANS
+    for result in results:  # though the arenas that hold them were given up
+        np.testing.assert_array_equal(result, results[-1])
+
+
+def test_no_two_live_buffers_overlap():
+    random, live = np.random.default_rng(0), {}
+    for mark in range(300):
+        live[mark] = buffers.empty(random.integers(1 << 14, 1 << 17))[::-1]
+        live[mark][:] = mark
+        if len(live) > 20:
+            gone = random.choice(list(live))
+            assert (live.pop(gone) == gone).all()

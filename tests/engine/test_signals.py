@@ -145,3 +145,53 @@ def test_flexible_lengths_broadcast_or_are_refused(tracer):
         )
     with pytest.raises(InputError):
         run(t.normal(1, 16, 30), t.normal(1, 16, 29))
+
+
+@given(st.integers(16, 70), st.lists(st.integers(1, 900), min_size=1, max_size=3), st.booleans())
+def test_a_sum_takes_in_the_concatenation_before_it(tracer, channels, lengths, channels_last):
+    t = tracer()
+    parts = tuple(t.input(1, channels, length) for length in lengths)
+    addend = t.normal(1, channels, sum(lengths))
+    addend = t.input(value=np.asfortranarray(addend) if channels_last else addend)
+    assert t.check(t.add(t.concat(values=parts, axis=2), addend)) == ["signal_sum"]
+
+
+def test_the_mean_of_a_signal_comes_from_its_moments(tracer):
+    t = tracer()
+    y = t.conv(t.input(1, 20, 700), weight=t.weight(20, 20, 5), bias=t.normal(20))
+    means = t.reduce_mean(y, axes=[1, 2]), t.reduce_mean(y, axes=[2])
+    assert t.check(*means, t.instance_norm(y)).count("reduce_mean") == 1
+
+
+@pytest.mark.parametrize("kept", ["nothing", "itself", "a view", "a later reader"])
+def test_an_addend_is_overwritten_only_when_it_is_spent(tracer, kept):
+    t = tracer()
+
+    def conv(x):
+        return t.conv(x, weight=t.weight(32, 32, 7), pad_type="same")
+
+    x = t.input(1, 32, 900)
+    first = conv(x)
+    view = t.transpose(first, perm=[0, 2, 1])
+    second = t.add(conv(conv(first)), first)
+    others = {"nothing": [], "itself": [first], "a view": [view], "a later reader": [conv(first)]}[kept]
+    third = t.add(conv(second), second)  # reads its addend's neighbours too
+    before = t.values[x].copy()
+    t.check(t.add(conv(third), x), *others)
+    np.testing.assert_array_equal(t.values[x], before)
+    assert sum(getattr(op.function, "spent_addend", None) is not None for op in t.planned) == (not others)
+
+
+@given(st.integers(1, 4), st.integers(1, 5), st.integers(0, 2), st.integers(4, 30), st.booleans())
+def test_conv_transpose_of_each_channel(tracer, stride, taps, crop, length, biased):
+    t = tracer()
+    weights = {"weight": t.normal(7, 1, taps), "bias": t.normal(7) if biased else None}
+    geometry = {"strides": [stride], "groups": 7, "pad_type": "custom", "pad": [crop, 1]}
+    assert t.check(t.conv_transpose(t.input(2, 7, length), **weights, **geometry)) == ["spread_taps"]
+
+
+@pytest.mark.parametrize(("down", "across"), [(2, 1), (1, 3), (4, 2), (1.5, 2)])
+def test_upsampling(tracer, down, across):
+    t = tracer()
+    y = t.upsample_nearest_neighbor(t.input(2, 5, 6, 7), scale_factor_height=down, scale_factor_width=across)
+    assert (t.check(y) == ["repeat_pixels"]) == (down != 1.5)

@@ -1,4 +1,4 @@
-"""A scale, a shift and an activation for each channel of [1, channels, time], in one pass."""
+"""A scale, a shift and an activation for each channel of [1, channels, time], or a sum, in one pass."""
 
 import numpy as np
 
@@ -8,9 +8,9 @@ from milrun.errors import InputError
 from milrun.kernels import parallel
 from milrun.kernels.functions import Activation, activate
 from milrun.kernels.jit import Floats1, Floats2, Int, Job, Kernel
-from milrun.kernels.language import inline
 from milrun.kernels.norms import block_rows
-from milrun.kernels.simd import LANES, Pointer, load, load_first, padded, row, store_first
+from milrun.kernels.shapes import broadcast
+from milrun.kernels.simd import LANES, load, load_first, padded, row, store_first
 from milrun.kernels.transpose import as_rows
 from milrun.sizes import steps
 
@@ -33,23 +33,20 @@ def table(
     return rows[:, 0, :, 0]
 
 
-@inline
-def shape_row(source: Pointer, target: Pointer, channels: int, parameters: Floats2, activation: int) -> None:
-    scale, shift, slope, gain = row(parameters, 0), row(parameters, 1), row(parameters, 2), row(parameters, 3)
-    for c in range(0, channels, LANES):
-        value = load_first(source + c, channels - c, 0.0) - load(row(parameters, 4) + c)
-        value = value * load(scale + c) + load(shift + c)
-        store_first(target + c, channels - c, activate(value, activation, load(slope + c), load(gain + c)))
-
-
 @Kernel
 def _channelwise(
     job: Job, scratch: Floats1, x: Floats2, parameters: Floats2, activation: Int, out: Floats2, rows: Int
 ) -> None:
-    task = parallel.first_task(job)
+    channels, task = x.shape[1], parallel.first_task(job)
     while task >= 0:
         for r in range(task * rows, min(task * rows + rows, len(x))):
-            shape_row(row(x, r), row(out, r), x.shape[1], parameters, activation)
+            for c in range(0, channels, LANES):
+                value = load_first(row(x, r) + c, channels - c, 0.0) - load(row(parameters, 4) + c)
+                value = value * load(row(parameters, 0) + c) + load(row(parameters, 1) + c)
+                value = activate(
+                    value, activation, load(row(parameters, 2) + c), load(row(parameters, 3) + c)
+                )
+                store_first(row(out, r) + c, channels - c, value)
         task = parallel.next_task(job)
 
 
@@ -61,4 +58,34 @@ def channelwise(x: Floats, activation: Activation = Activation.IDENTITY, **param
     parallel.run(
         _channelwise, steps(length, rows), 0, matrix, table(channels, **parameters), activation, out, rows
     )
+    return out.T[None]
+
+
+@Kernel
+def _add(job: Job, scratch: Floats1, x: Floats2, y: Floats2, out: Floats2, rows: Int) -> None:
+    channels, task = x.shape[1], parallel.first_task(job)
+    while task >= 0:
+        for r in range(task * rows, min(task * rows + rows, len(x))):
+            for c in range(0, channels, LANES):
+                value = load_first(row(x, r) + c, channels - c, 0.0)
+                store_first(
+                    row(out, r) + c, channels - c, value + load_first(row(y, r) + c, channels - c, 0.0)
+                )
+        task = parallel.next_task(job)
+
+
+def add_signals(parts: tuple[Floats, ...], addend: Floats) -> Floats:
+    """The parts, laid end to end in time, plus the addend."""
+    if len({part.shape[:2] for part in parts}) > 1:
+        raise InputError("the parts have different channels")
+    shape = (*parts[0].shape[:2], sum(part.shape[2] for part in parts))
+    if shape != addend.shape or addend.strides[1] != addend.itemsize:  # it broadcasts, or time is contiguous
+        broadcast(shape, addend.shape)
+        return (np.concatenate(parts, axis=2) if len(parts) > 1 else parts[0]) + addend
+    others, done = as_rows(addend[0].T), 0
+    out, rows = buffers.empty(*others.shape), block_rows(shape[1])
+    for part in parts:
+        matrix = as_rows(part[0].T)
+        parallel.run(_add, steps(len(matrix), rows), 0, matrix, others[done:], out[done:], rows)
+        done += len(matrix)
     return out.T[None]

@@ -98,12 +98,3 @@ class Conv:
         windows, addend = _with_addend(windows, None if addend is None else addend.transpose(last))
         out = self.dense(x.reshape(-1, x.shape[-1]), addend, windows.reshape(-1, windows.shape[-1]))
         return out.reshape(*windows.shape[:-1], out.shape[1]).transpose(0, -1, *range(1, x.ndim - 1))
-
-
-def interleave_phases(x: Floats, stride: int, begin: int, end: int) -> Floats:
-    """[batch, stride * channels, time] as [batch, channels, time * stride], cropped at both ends."""
-    batch, channels, length = x.shape
-    if length * stride <= begin + end:
-        raise InputError("the padding leaves no samples")
-    samples = x.transpose(0, 2, 1).reshape(batch, length * stride, channels // stride)
-    return samples[:, begin : length * stride - end].transpose(0, 2, 1)

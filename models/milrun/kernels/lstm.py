@@ -10,10 +10,36 @@ from milrun.errors import InputError, ModelError
 from milrun.kernels import parallel
 from milrun.kernels.dense import Dense
 from milrun.kernels.functions import sigmoid, tanh
-from milrun.kernels.gemm import multiply
 from milrun.kernels.jit import Floats1, Floats3, Floats4, Job, Kernel
-from milrun.kernels.simd import LANES, load, load_first, row, start, store, store_first
+from milrun.kernels.language import inline
+from milrun.kernels.simd import LANES, Pointer, load, load_first, row, splat, start, store, store_first
 from milrun.sizes import steps
+
+
+@inline
+def _multiply_row(x: Pointer, size: int, weights: Pointer, panels: int, out: Pointer, backward: bool) -> None:
+    """Four panels at once, since one row has too few sums to keep the processor busy.
+
+    Every other step goes backward, and starts with the weights that are still in the cache.
+    """
+    groups, last = steps(panels, 4), panels - 1
+    for group in range(groups):
+        p = 4 * (groups - 1 - group if backward else group)
+        q, r, s = min(p + 1, last), min(p + 2, last), min(p + 3, last)
+        a = b = c = d = splat(0.0)
+        for k in range(size):
+            a, b = (
+                a + x[k] * load(weights + (p * size + k) * LANES),
+                b + x[k] * load(weights + (q * size + k) * LANES),
+            )
+            c, d = (
+                c + x[k] * load(weights + (r * size + k) * LANES),
+                d + x[k] * load(weights + (s * size + k) * LANES),
+            )
+        store(out + p * LANES, a)
+        store(out + q * LANES, b)
+        store(out + r * LANES, c)
+        store(out + s * LANES, d)
 
 
 @Kernel
@@ -32,7 +58,7 @@ def _recur(
         )
         for step in range(length):
             time = length - 1 - step if direction else step
-            multiply(hidden, size, 1, size, b, size * LANES, panels, gates, 0, False, b)
+            _multiply_row(hidden, size, b, panels, gates, step % 2 == 1)
             given = row(inputs, time) + task * 4 * size
             for i in range(0, 4 * size, LANES):
                 store(gates + i, load(gates + i) + load_first(given + i, 4 * size - i, 0.0))

@@ -10,7 +10,7 @@ from milrun.buffers import Floats
 from milrun.kernels import integers, parallel
 from milrun.kernels.integers import WeightFormat, load_of_pairs, store_pairs, store_quads
 from milrun.kernels.jit import Floats1, Floats2, Floats3, Floats4, Int, Job, Kernel
-from milrun.kernels.simd import LANES, clear, load, nearest_whole, row, splat, start, store
+from milrun.kernels.simd import LANES, clear, load, nearest_whole, prefetch_vector, row, splat, start, store
 from milrun.kernels.tilings import TILINGS, Tiling, weight_map
 from milrun.kernels.weights import SCALE_ROWS, PackedWeights
 from milrun.sizes import steps
@@ -59,6 +59,7 @@ def _map_integers(
                 for i in range(0, count, 2):
                     given = source + (tap * pairs + (first + i) // 2) * LANES
                     wanted = chunk + (tap * CHUNK_CHANNELS + i) * LANES
+                    prefetch_vector(given + CHUNK_CHANNELS * LANES)
                     store(wanted, load_of_pairs(given, False))
                     store(wanted + LANES, load_of_pairs(given, True))
             for plane in range(planes):

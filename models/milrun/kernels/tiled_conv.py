@@ -209,6 +209,7 @@ class SignalConv:
     planes: PlaneWeights
     activation: Activation = Activation.IDENTITY
     with_moments: bool = False
+    spent_addend: int | None = None  # the one that it may overwrite
 
     def __call__(
         self, x: Floats, addends: tuple[Floats, ...] = (), **parameters: Floats
@@ -254,7 +255,8 @@ class SignalConv:
         slab_panels = steps(panels, steps(threads.share(), blocks))
         scratch = (vectors * (tiling.points + tiling.planes) + tiles * tiling.planes) * LANES
         scratch += tiling.planes * _pitches(vectors, format, tiles)[1]
-        out = buffers.empty(length, columns)
+        spent = None if self.spent_addend is None else addends[self.spent_addend][0].T
+        out = spent if spent is not None and spent.flags.c_contiguous else buffers.empty(length, columns)
         tallies = norms.new_tallies(length, rows, columns) if self.with_moments else NO_TALLIES
         first, second = [*(as_rows(addend[0].T) for addend in addends), NOTHING, NOTHING][:2]
         parallel.run(

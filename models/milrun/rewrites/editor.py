@@ -49,6 +49,9 @@ class Editor:
     def maker(self, var: Var) -> Op | None:
         return self._makers.get(var)
 
+    def reader_count(self, var: Var) -> int:
+        return self._readers[var]
+
     def only_for(self, var: Var, *kinds: str) -> Op | None:
         """The op that makes `var`, if it is one of `kinds` and can be fused into `var`'s only reader."""
         op = self._makers.get(var)

@@ -98,6 +98,15 @@ class TiledConv(Shaping):
     bias: Var | None
     geometry: Geometry
     addends: tuple[Var, ...] = ()
+    spent_addend: int | None = None  # the one that nothing reads afterwards, and so may hold the result
+
+
+@dataclass(eq=False, kw_only=True)
+class SignalSum(Fused):
+    """Signals laid end to end in time, plus another."""
+
+    parts: tuple[Var, ...]
+    addend: Var
 
 
 @dataclass(eq=False, kw_only=True)

@@ -10,7 +10,7 @@ import numpy as np
 from milrun.buffers import Floats
 from milrun.graph import Op, Var
 from milrun.kernels import integers, layers, norms
-from milrun.kernels.channelwise import channelwise
+from milrun.kernels.channelwise import add_signals, channelwise
 from milrun.kernels.dense import Dense
 from milrun.kernels.integers import WeightFormat
 from milrun.kernels.lstm import Lstm
@@ -18,7 +18,7 @@ from milrun.kernels.plane_weights import PlaneWeights
 from milrun.kernels.tiled_conv import SignalConv
 from milrun.kernels.weights import lanes, pack, pack_panels
 from milrun.rewrites.editor import Editor, Rule, arg, fixed, is_float, is_static, make_kernel, value
-from milrun.rewrites.fused import Channelwise, DirectConv, Linear, Moments, RowNorm, TiledConv
+from milrun.rewrites.fused import Channelwise, DirectConv, Linear, Moments, RowNorm, SignalSum, TiledConv
 from milrun.rewrites.products import row_norm_of
 
 LSTM_ACTIVATIONS = {"recurrent_activation": "sigmoid", "cell_activation": "tanh", "activation": "tanh"}
@@ -96,13 +96,17 @@ def tiled_conv(narrowest: WeightFormat, editor: Editor, op: Op) -> list[Op] | No
     weights = pack(op.weight.value, format=_conv_format(narrowest, op.weight))
     planes = PlaneWeights(weights, op.geometry.kernel[0], narrowest)
     direct = layers.Conv(Dense(weights, _bias(op.bias, op.weight)), op.geometry)
-    conv = SignalConv(direct, planes, op.activation, with_moments=len(op.outputs) > 1)
+    conv = SignalConv(
+        direct, planes, op.activation, with_moments=len(op.outputs) > 1, spent_addend=op.spent_addend
+    )
     return _bind("tiled_conv_kernel", op, conv, "x", "addends", "centre", "scale", "shift", "slope", "gain")
 
 
 def signal(editor: Editor, op: Op) -> list[Op] | None:
     if isinstance(op, Moments):
         return _bind("moments", op, norms.moments, "x")
+    if isinstance(op, SignalSum):
+        return _bind("signal_sum", op, add_signals, "parts", "addend")
     if isinstance(op, Channelwise):
         return _bind("channelwise", op, partial(channelwise, activation=op.activation), *op.inputs)
     return None

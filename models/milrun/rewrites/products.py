@@ -9,10 +9,10 @@ import numpy as np
 
 from milrun.graph import Op, Var
 from milrun.kernels.functions import Activation
-from milrun.kernels.layers import Geometry, interleave_phases
+from milrun.kernels.layers import Geometry
 from milrun.ops.normalization import DEFAULT_EPSILON
 from milrun.ops.registry import ints
-from milrun.ops.windows import per_axis, resolve_padding
+from milrun.ops.windows import per_axis
 from milrun.rewrites.constants import views
 from milrun.rewrites.editor import (
     Editor,
@@ -109,35 +109,6 @@ def conv_as_dense(editor: Editor, op: Op) -> list[Op] | None:
     if op.kind != "conv" or not fixed(op, "x") or value(op, "groups", 1) != 1 or not is_float(arg(op, "x")):
         return None
     return [DirectConv(op.outputs, x=arg(op, "x"), **convolution_of(op))]
-
-
-def conv_transpose_by_phases(editor: Editor, op: Op) -> list[Op] | None:
-    """A 1-D transposed convolution is a convolution for each phase of its stride, interleaved."""
-    if op.kind != "conv_transpose" or not fixed(op, "x") or value(op, "weight").ndim != 3:
-        return None
-    weight, pad_type = value(op, "weight"), value(op, "pad_type", "valid").lower()
-    (channels, outputs, kernel), (stride,) = weight.shape, per_axis(value(op, "strides"), 1)
-    plain = value(op, "groups", 1) == 1 and per_axis(value(op, "dilations"), 1) == (1,)
-    if not plain or kernel % stride or pad_type not in ("valid", "custom") or "output_shape" in op.inputs:
-        return None
-    taps, bias = kernel // stride, value(op, "bias")
-    ((begin, end),) = resolve_padding((1,), (kernel,), pad_type=pad_type, pad=value(op, "pad"))
-    by_phase = weight.reshape(channels, outputs, taps, stride)[:, :, ::-1].transpose(3, 1, 0, 2)
-    phases = Var(op.outputs[0].name, shape=(None, stride * outputs, None))
-    return [
-        make(
-            "conv",
-            phases,
-            x=arg(op, "x"),
-            weight=by_phase.reshape(-1, channels, taps),
-            bias=None if bias is None else np.tile(bias, stride),
-            pad_type="custom",
-            pad=np.full(2, taps - 1),
-        ),
-        make(
-            "interleave_phases", op.outputs, interleave_phases, x=phases, stride=stride, begin=begin, end=end
-        ),
-    ]
 
 
 def fuse_addend(editor: Editor, op: Op) -> list[Op] | None:

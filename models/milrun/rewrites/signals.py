@@ -1,6 +1,7 @@
 """Norms, activations and convolutions over [1, channels, time], as in vocoders."""
 
 import math
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -11,9 +12,10 @@ from milrun.graph import Op, Var
 from milrun.kernels.functions import Activation
 from milrun.kernels.tilings import TILINGS
 from milrun.ops.normalization import DEFAULT_EPSILON
+from milrun.ops.registry import ints
 from milrun.ops.windows import per_axis
-from milrun.rewrites.editor import Editor, arg, constant, fixed, is_float, make, operands, value
-from milrun.rewrites.fused import Channelwise, Moments, TiledConv
+from milrun.rewrites.editor import Editor, arg, constant, fixed, group, is_float, make, operands, value
+from milrun.rewrites.fused import Channelwise, Moments, Shaping, SignalSum, TiledConv
 from milrun.rewrites.products import activation_of, convolution_of
 
 FEWEST_CHANNELS = 16
@@ -144,9 +146,54 @@ def fuse_tiled_addend(editor: Editor, op: Op) -> list[Op] | None:
     return None
 
 
+def add_by_rows(editor: Editor, op: Op) -> list[Op] | None:
+    """A sum of two signals is one pass on all cores, which takes in a concatenation in time before it."""
+    if op.kind != "add" or not all(_is_signal(var) and var.value is None for var in op.reads()):
+        return None
+    if arg(op, "x").shape != arg(op, "y").shape or _is_per_channel(arg(op, "x"), arg(op, "x")):
+        return None
+    for x, y in operands(op):
+        joined = editor.only_for(x, "concat")
+        if joined and value(joined, "axis") in (2, -1) and not value(joined, "interleave", False):
+            return [SignalSum(op.outputs, parts=group(joined, "values"), addend=y)]
+    return [SignalSum(op.outputs, parts=(arg(op, "x"),), addend=arg(op, "y"))]
+
+
+def mean_by_moments(editor: Editor, op: Op) -> list[Op] | None:
+    """The mean of a kernel's whole signal is the mean of its channels' means."""
+    if op.kind != "reduce_mean" or not fixed(op, "x") or value(op, "keep_dims") or "axes" not in op.inputs:
+        return None
+    if ints(value(op, "axes")) != (1, 2) or not isinstance(editor.maker(x := arg(op, "x")), Shaping):
+        return None
+    moments = Var(op.outputs[0].name)
+    return [Moments((moments,), x=x), make("mean_of_means", op.outputs, _mean_of_means, x=moments)]
+
+
+def _mean_of_means(x: Array) -> Any:
+    return x[:1].mean(axis=1)
+
+
+def overwrite_spent_addend(editor: Editor, op: Op) -> list[Op] | None:
+    """A convolution may store its result over an addend whose other readers have run, and kept no view."""
+    if not isinstance(op, Shaping | Moments) or (isinstance(op, TiledConv) and op.spent_addend is not None):
+        return None
+    reads = Counter(op.reads())
+    so_far = editor.memo.setdefault("reads", Counter())
+    so_far.update(reads)
+    for index, var in enumerate(op.addends) if isinstance(op, TiledConv) else ():
+        is_last = reads[var] == 1 and so_far[var] == editor.reader_count(var)
+        if is_last and isinstance(op, TiledConv) and isinstance(editor.maker(var), TiledConv):
+            return [replace(op, spent_addend=index)]
+    return None
+
+
 def fuse_moments(editor: Editor, op: Op) -> list[Op] | None:
     """The moments of a convolution are gathered as it is stored."""
-    if isinstance(op, Moments) and isinstance(conv := editor.maker(op.x), TiledConv):
+    if (
+        isinstance(op, Moments)
+        and isinstance(conv := editor.maker(op.x), TiledConv)
+        and len(conv.outputs) == 1
+    ):
         editor.add_output(conv, op.outputs[0])
         return []
     return None
