@@ -53,22 +53,23 @@ class _Arena:
         self._loans = [loan for loan in self._loans if loan.array() is not None]
         return self._loans
 
-    def _gaps(self) -> list[tuple[int, int]]:
-        loans = self.loans()
-        begins, ends = [0, *(loan.end for loan in loans)], [*(loan.begin for loan in loans), self.size]
-        return list(zip(begins, ends, strict=True))
-
     def lend(self, size: int) -> Floats | None:
-        for index, (begin, end) in enumerate(self._gaps()):
-            if begin + size <= end:
-                array = np.frombuffer(self._pages, np.float32, size, 4 * begin)
-                self._loans.insert(index, _Loan(begin, begin + _whole_pages(size), weakref.ref(array)))
-                return array
-        return None
+        begin = index = 0
+        for loan in self.loans():
+            if begin + size <= loan.begin:
+                break
+            begin, index = loan.end, index + 1
+        if begin + size > self.size:
+            return None
+        array = np.frombuffer(self._pages, np.float32, size, 4 * begin)
+        self._loans.insert(index, _Loan(begin, begin + _whole_pages(size), weakref.ref(array)))
+        return array
 
     def release(self) -> None:
         """Give the free pages back. The others go with the last array on loan."""
-        for begin, end in self._gaps():
+        loans = self.loans()
+        begins, ends = [0, *(loan.end for loan in loans)], [*(loan.begin for loan in loans), self.size]
+        for begin, end in zip(begins, ends, strict=True):
             if begin < end:
                 self._pages.madvise(mmap.MADV_DONTNEED, 4 * begin, 4 * (end - begin))
 

@@ -23,6 +23,7 @@ PASSES: tuple[tuple[Rule, ...], ...] = (
     (shuffles.fuse_source, products.fuse_norm),
     (
         signals.instance_norm_by_moments,
+        constants.fold,
         signals.fold_into_affine,
         signals.fuse_snake,
         signals.merge_channelwise,

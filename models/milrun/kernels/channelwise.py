@@ -14,23 +14,19 @@ from milrun.kernels.simd import LANES, load, load_first, padded, row, store_firs
 from milrun.kernels.transpose import as_rows
 from milrun.sizes import steps
 
+SCALE, SHIFT, SLOPE, GAIN, CENTRE = range(5)
+PARAMETER_ROWS = {"scale": SCALE, "shift": SHIFT, "slope": SLOPE, "gain": GAIN, "centre": CENTRE}
 
-def table(
-    channels: int,
-    scale: Floats | float = 1.0,
-    shift: Floats | float = 0.0,
-    slope: Floats | float = 0.0,
-    gain: Floats | float = 0.0,
-    centre: Floats | float = 0.0,
-) -> Floats:
+
+def table(channels: int, **parameters: Floats | float) -> Floats:
     """The parameters, each a number or [1, channels, 1], as the rows that kernels read."""
-    rows = np.zeros((5, 1, padded(channels), 1), np.float32)
-    for index, values in enumerate((scale, shift, slope, gain, centre)):
+    rows = np.zeros((len(PARAMETER_ROWS), 1, padded(channels), 1), np.float32)
+    for name, values in {"scale": 1.0, **parameters}.items():
         try:
-            rows[index, :, :channels] = values
+            rows[PARAMETER_ROWS[name], :, :channels] = values
         except ValueError:
             raise InputError(f"{list(np.shape(values))} does not fit {channels} channels") from None
-    return rows[:, 0, :, 0]
+    return rows.reshape(len(rows), -1)
 
 
 @Kernel
@@ -41,10 +37,10 @@ def _channelwise(
     while task >= 0:
         for r in range(task * rows, min(task * rows + rows, len(x))):
             for c in range(0, channels, LANES):
-                value = load_first(row(x, r) + c, channels - c, 0.0) - load(row(parameters, 4) + c)
-                value = value * load(row(parameters, 0) + c) + load(row(parameters, 1) + c)
+                value = load_first(row(x, r) + c, channels - c, 0.0) - load(row(parameters, CENTRE) + c)
+                value = value * load(row(parameters, SCALE) + c) + load(row(parameters, SHIFT) + c)
                 value = activate(
-                    value, activation, load(row(parameters, 2) + c), load(row(parameters, 3) + c)
+                    value, activation, load(row(parameters, SLOPE) + c), load(row(parameters, GAIN) + c)
                 )
                 store_first(row(out, r) + c, channels - c, value)
         task = parallel.next_task(job)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from milrun.kernels.shapes import broadcast
 from milrun.ops.windows import Padding, resolve_padding, spans, window_counts
 
 Rows = NDArray[np.int32]
+_padding = lru_cache(256)(resolve_padding)
 
 
 def _with_addend(x: NDArray[Any], addend: Floats | None) -> tuple[NDArray[Any], Floats]:
@@ -65,7 +67,7 @@ class Geometry:
     pad: tuple[int, ...] | None
 
     def padding(self, sizes: tuple[int, ...]) -> Padding:
-        return resolve_padding(sizes, self.kernel, self.strides, self.dilations, self.pad_type, self.pad)
+        return _padding(sizes, self.kernel, self.strides, self.dilations, self.pad_type, self.pad)
 
     def windows(self, shape: tuple[int, ...]) -> Rows:
         """For each output position, the input positions under the kernel; -1 in the padding."""

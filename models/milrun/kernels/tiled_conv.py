@@ -11,7 +11,7 @@ import numpy as np
 from milrun import buffers, threads
 from milrun.buffers import LINE_FLOATS, Floats
 from milrun.kernels import norms, parallel
-from milrun.kernels.channelwise import channelwise, table
+from milrun.kernels.channelwise import CENTRE, GAIN, SCALE, SHIFT, SLOPE, channelwise, table
 from milrun.kernels.dense import NOTHING
 from milrun.kernels.functions import Activation, activate
 from milrun.kernels.gemm import TILE_ROWS, fetch_step, multiply_tile
@@ -56,9 +56,9 @@ def _read_samples(
     samples: Pointer,
 ) -> None:
     """A vector of channels from each of `count` rows, shaped. It fetches the same from row `upcoming` on."""
-    scale, shift = load(row(parameters, 0) + left), load(row(parameters, 1) + left)
-    slope, gain = load(row(parameters, 2) + left), load(row(parameters, 3) + left)
-    centre, width = load(row(parameters, 4) + left), x.shape[1] - left
+    scale, shift = load(row(parameters, SCALE) + left), load(row(parameters, SHIFT) + left)
+    slope, gain = load(row(parameters, SLOPE) + left), load(row(parameters, GAIN) + left)
+    centre, width = load(row(parameters, CENTRE) + left), x.shape[1] - left
     for i in range(count):
         time, value = first + i * dilation, splat(0.0)
         prefetch_vector(row(x, upcoming + i * dilation) + left)

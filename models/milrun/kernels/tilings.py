@@ -4,8 +4,8 @@ A tiling maps a tile's samples to planes, multiplies each plane by its own trans
 the products back. Each map is a chain of sparse matrices, which `tiled_conv` compiles to straight code.
 """
 
-from dataclasses import dataclass
 from functools import cache, lru_cache, reduce
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +21,7 @@ TRANSFORM_CHANNELS = 24  # and transforming a row, as long as this many channels
 MOST_MAPPED_FLOATS = 1 << 23
 
 
-@dataclass(frozen=True)
-class Tiling:
+class Tiling(NamedTuple):
     points: int  # samples in a tile
     taps: range  # the filter lengths that it serves
 

@@ -51,19 +51,20 @@ def instance_norm_by_moments(editor: Editor, op: Op) -> list[Op] | None:
     if x not in editor.memo:
         editor.memo[x] = Var(op.outputs[0].name)
         ops.append(Moments((editor.memo[x],), x=x))
-    centre, scale, shift = _column(x), _column(x), _column(x)
+    centre, scale = _column(x), _column(x)
+    gamma, beta, epsilon = op.inputs.get("gamma"), op.inputs.get("beta"), op.inputs.get("epsilon")
+    shift = constant(np.zeros((1, 1, 1), np.float32)) if beta is None else _column(x)
+    if beta is not None:
+        ops.append(make("reshape", shift, x=beta, shape=np.array([1, -1, 1])))
     return [
         *ops,
-        make("standardizer", (centre, scale, shift), _standardizer, **{**op.inputs, "x": editor.memo[x]}),
+        make("standardizer", (centre, scale), _standardizer, x=editor.memo[x], gamma=gamma, epsilon=epsilon),
         Channelwise(op.outputs, x=x, centre=centre, scale=scale, shift=shift),
     ]
 
 
-def _standardizer(
-    x: Array, gamma: Array | float = 1.0, beta: Array | float = 0.0, epsilon: Array | float = DEFAULT_EPSILON
-) -> tuple[Array, ...]:
-    scale = gamma / np.sqrt(x[1] + epsilon)
-    return x[0, None, :, None], scale[None, :, None], np.full_like(scale, beta)[None, :, None]
+def _standardizer(x: Array, gamma: Array | float = 1.0, epsilon: Array | float = DEFAULT_EPSILON) -> tuple[Array, ...]:
+    return x[:1, :, None], (gamma / np.sqrt(x[1:] + epsilon))[:, :, None]
 
 
 def _affine(editor: Editor, var: Var) -> Channelwise | None:
@@ -71,11 +72,19 @@ def _affine(editor: Editor, var: Var) -> Channelwise | None:
     return op if op and op.activation is Activation.IDENTITY else None
 
 
+def _is_zero(var: Var | None) -> bool:
+    return var is not None and var.value is not None and not np.any(var.value)
+
+
 def fold_into_affine(editor: Editor, op: Op) -> list[Op] | None:
     """(x * scale + shift) times or plus a number for each channel has another scale and shift."""
     for x, y in operands(op) if op.kind in ("add", "mul") else ():
         if (affine := _affine(editor, x)) and _is_per_channel(y, x):
             scale, shift = _column(x), _column(x)
+            if _is_zero(affine.shift):
+                if op.kind == "add":
+                    return [replace(affine, outputs=op.outputs, shift=y)]
+                return [make("mul", scale, x=affine.scale, y=y), replace(affine, outputs=op.outputs, scale=scale)]
             shifted = make(op.kind, shift, x=affine.shift, y=y)
             if op.kind == "add":
                 return [shifted, replace(affine, outputs=op.outputs, shift=shift)]
