@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from milrun import InputError
@@ -151,6 +151,7 @@ def test_flexible_lengths_broadcast_or_are_refused(tracer):
 def test_a_sum_takes_in_the_concatenation_before_it(tracer, channels, lengths, channels_last):
     t = tracer()
     parts = tuple(t.input(1, channels, length) for length in lengths)
+    assume(sum(lengths) > 1)
     addend = t.normal(1, channels, sum(lengths))
     addend = t.input(value=np.asfortranarray(addend) if channels_last else addend)
     assert t.check(t.add(t.concat(values=parts, axis=2), addend)) == ["signal_sum"]

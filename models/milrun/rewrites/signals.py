@@ -63,7 +63,9 @@ def instance_norm_by_moments(editor: Editor, op: Op) -> list[Op] | None:
     ]
 
 
-def _standardizer(x: Array, gamma: Array | float = 1.0, epsilon: Array | float = DEFAULT_EPSILON) -> tuple[Array, ...]:
+def _standardizer(
+    x: Array, gamma: Array | float = 1.0, epsilon: Array | float = DEFAULT_EPSILON
+) -> tuple[Array, ...]:
     return x[:1, :, None], (gamma / np.sqrt(x[1:] + epsilon))[:, :, None]
 
 
@@ -84,7 +86,10 @@ def fold_into_affine(editor: Editor, op: Op) -> list[Op] | None:
             if _is_zero(affine.shift):
                 if op.kind == "add":
                     return [replace(affine, outputs=op.outputs, shift=y)]
-                return [make("mul", scale, x=affine.scale, y=y), replace(affine, outputs=op.outputs, scale=scale)]
+                return [
+                    make("mul", scale, x=affine.scale, y=y),
+                    replace(affine, outputs=op.outputs, scale=scale),
+                ]
             shifted = make(op.kind, shift, x=affine.shift, y=y)
             if op.kind == "add":
                 return [shifted, replace(affine, outputs=op.outputs, shift=shift)]
