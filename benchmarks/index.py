@@ -29,9 +29,12 @@ from sonant.index.stored.writer import Writer
 from sonant.sound import Embedding, Window
 
 QUERY = "a dog barking in the distance"
-WALK = (
-    "import os, sys; [os.stat(f'{top}/{name}') for top, _, names in os.walk(sys.argv[1]) for name in names]"
-)
+WALK = """
+import os
+for top, _, names in os.walk({!r}):
+    for name in names:
+        os.stat(top + "/" + name)
+"""
 RANDOM = np.random.default_rng(0)
 
 
@@ -105,7 +108,7 @@ def written(folder, count, size):
 def moved(folder, scale):
     count = round(2000 * scale)
     index = filled(folder / "index", list(written(folder / "old", count, 500_000)))
-    sounds = (folder / "old").rename(folder / "new")
+    sounds = folder / "old"
 
     def update():
         assert index.update(sounds) == Summary(moved=count)
@@ -114,19 +117,36 @@ def moved(folder, scale):
         for path in sounds.glob("*/*"):
             path.read_bytes()
 
-    ours, reading = measure(update, read)
-    yield row(
-        f"a moved library of {count:,} files of 500 kB", ours, "reading them from the page cache", reading
-    )
+    for source in ["the page cache", "the disk"] if hasattr(os, "posix_fadvise") else ["the page cache"]:
+        sounds, times = sounds.rename(folder / source), []
+        for work in update, read:
+            if source == "the disk":
+                evict(sounds.glob("*/*"))
+            times += list(measure(work))
+        work = f"a moved library of {count:,} files of 500 kB, from {source}"
+        yield row(work, times[0], "reading them", times[1])
+
+
+def evict(paths):
+    for path in paths:
+        with path.open("rb") as file:
+            os.fsync(file.fileno())
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def unchanged(folder, scale):
     count, sounds = round(100_000 * scale), folder / "sounds"
     index = filled(folder / "index", list(written(sounds, count, 0)))
-    assert index.update(sounds) == Summary(unchanged=count)
-    works = command(*SONANT, "embed", sounds, "-o", index.path), command(sys.executable, "-c", WALK, sounds)
-    ours, walk = measure(*works, rounds=5)
-    yield row(f"`sonant embed` over {count:,} unchanged files", ours, "`os.walk` with `os.stat`", walk)
+    walk, name = WALK.format(str(sounds)), "`os.walk` with `os.stat`"
+
+    def update():
+        assert sonant.Index(index.path, index.embedder).update(sounds) == Summary(unchanged=count)
+
+    ours, theirs = measure(update, partial(exec, walk, {}), rounds=3)
+    yield row(f"`Index.update` over {count:,} unchanged files", ours, name, theirs)
+    works = command(*SONANT, "embed", sounds, "-o", index.path), command(sys.executable, "-c", walk)
+    ours, theirs = measure(*works, rounds=3)
+    yield row("the same by `sonant embed`, with its start", ours, name, theirs)
 
 
 class Rehearsed(sonant.Embedder):
@@ -145,8 +165,7 @@ def large(folder, scale):
     windows = f"{index.describe().windows:,} windows"
 
     shutil.rmtree(index.path / "_search")
-    (rebuild,) = measure(index.check)
-    os.sync()
+    (rebuild,) = measure(sonant.Index(index.path, index.embedder).check)
     index.embedder, additions = Rehearsed(), []
     index.search(QUERY)
     for turn in range(3):
@@ -161,7 +180,7 @@ def large(folder, scale):
 
     searches = [command(*SONANT, "search", QUERY, "--index", each.path) for each in (index, tiny)]
     measure(*searches)
-    big, small = measure(*searches, rounds=7)
+    big, small = measure(*searches, rounds=5)
     more = (big - small) * 1000
     yield (
         f"`sonant search` on {windows}",

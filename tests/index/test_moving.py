@@ -84,10 +84,10 @@ def test_a_file_taken_from_a_folder_that_is_not_named_has_moved(index, sounds, s
     assert paths(spans) == ["a.wav", "sounds/b.wav", "sounds/c.wav"]
 
 
-@pytest.mark.parametrize(("prune", "days", "embedded"), [(False, 29, 0), (False, 31, 1), (True, 0, 1)])
+@pytest.mark.parametrize(("prune", "days", "embedded"), [(False, 29, 0), (False, 31, 1), (True, 29, 0)])
 def test_a_file_that_comes_back_keeps_its_vectors_for_a_time(index, sounds, tmp_path, prune, days, embedded):
     (sounds / "a.wav").rename(tmp_path / "a.wav")
-    assert index.update(sounds) == Summary(unchanged=2, removed=1)
+    assert index.update(sounds, prune=prune) == Summary(unchanged=2, removed=1)
     for kept in (index.path / "_removed").iterdir():
         os.utime(kept, (time.time() - days * 24 * 3600,) * 2)
     index.update(sounds, prune=prune)

@@ -111,6 +111,8 @@ class Index:
         query, snapshot = Query(text, like, channel), self._copy.current()
         chosen = Filters(snapshot, **filters)
         snapshot.recipe.check_model(self.embedder.model)
+        if chosen.pass_all:
+            snapshot.prefetch()
         vector = yield from query.embed(self.embedder)
         snapshot.recipe.check_model(self.embedder.model)  # which is now that of the weights that ran
         yield find_hits(snapshot, vector, limit, chosen)

@@ -16,7 +16,8 @@ STRUCK = -np.inf
 
 # Below this, scoring every row is quicker than loading the kernel.
 DIRECT_ROWS = 20_000
-_FIRST_BATCH_ROWS = 256
+_FIRST_BATCH_ROWS = 64
+_GROUPS_PER_ROW = 16
 _BLOCK_ROWS = 1024
 
 
@@ -40,7 +41,7 @@ class Ranking:
         """A segment's place, a row in it and its score, best first. The caller strikes each in turn."""
         ceilings, count = self._ceilings, _FIRST_BATCH_ROWS
         while True:
-            floor = np.partition(ceilings, -count)[-count] if count < len(ceilings) else STRUCK
+            floor = self._floor(count)
             rows = np.flatnonzero(ceilings > STRUCK if floor == STRUCK else ceilings >= floor)
             ceilings[rows] = scores = self._scores(rows)
             sure = rows[np.argsort(-scores, kind="stable")[: np.count_nonzero(scores >= floor)]]
@@ -51,6 +52,15 @@ class Ranking:
             if floor == STRUCK:
                 return
             count *= 4
+
+    def _floor(self, count: int) -> float:
+        """A ceiling that about `count` rows reach, or STRUCK for all that are left."""
+        groups = _GROUPS_PER_ROW * count
+        if groups < len(self._ceilings):  # the best of each group will do, and spares copying them all
+            tops = self._ceilings[: len(self._ceilings) // groups * groups].reshape(-1, groups).max(axis=0)
+        else:
+            tops = self._ceilings
+        return float(np.partition(tops, -count)[-count]) if count < len(tops) else STRUCK
 
     def _scores(self, rows: NDArray[np.intp]) -> NDArray[np.float32]:
         scores, cuts = np.empty(len(rows), np.float32), rows.searchsorted(self._firsts)

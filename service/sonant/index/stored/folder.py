@@ -1,10 +1,12 @@
 """The names in an index's folder, and the right to change it."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from sonant.errors import InvalidInput, Unavailable
+from sonant.index.stored.identity import Stamp
 
 # Parquet readers pass over names that begin with an underscore or a dot.
 WRITER_LOCK = "_writer.lock"
@@ -13,8 +15,13 @@ REMOVED_FOLDER = "_removed"
 SKIPPED_FILE = "_skipped.json"
 
 
-def part_paths(folder: Path) -> list[Path]:
-    return sorted(folder.glob("[!._]*.parquet"), key=str)
+def part_stamps(folder: Path) -> dict[str, Stamp]:
+    """The parts by name, in order. It changes whenever one of them does."""
+    if not folder.is_dir():
+        return {}
+    with os.scandir(folder) as entries:
+        parts = [each for each in entries if each.name.endswith(".parquet") and each.name[0] not in "._"]
+    return dict(sorted((part.name, Stamp.of(part.stat())) for part in parts))
 
 
 def remove_drafts(folder: Path) -> None:
@@ -28,7 +35,7 @@ def locked(folder: Path) -> Iterator[None]:
     """Be the only writer of an index, or of the empty folder that will hold one."""
     from filelock import FileLock, Timeout
 
-    if folder.exists() and not part_paths(folder) and (folder.is_file() or any(folder.glob("[!._]*"))):
+    if folder.exists() and not part_stamps(folder) and (folder.is_file() or any(folder.glob("[!._]*"))):
         raise InvalidInput(f"{folder} exists and is not an index. Name a new or empty folder.")
     folder.mkdir(parents=True, exist_ok=True)
     try:

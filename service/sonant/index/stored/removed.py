@@ -16,9 +16,9 @@ KEEP_SECONDS = 30 * 24 * 3600
 _SUFFIX = ".bak"  # they are parts, under a name that no search for Parquet files finds
 
 
-def expire(folder: Path, *, everything: bool) -> None:
+def expire(folder: Path) -> None:
     for source in (folder / REMOVED_FOLDER).glob(f"*{_SUFFIX}"):
-        if everything or source.stat().st_mtime < time.time() - KEEP_SECONDS:
+        if source.stat().st_mtime < time.time() - KEEP_SECONDS:
             source.unlink()
 
 

@@ -17,13 +17,14 @@ from typing import IO
 
 from sonant.errors import NotFound
 from sonant.files import atomic_write
-from sonant.index.stored.folder import SEARCH_COPY, part_paths, remove_drafts
+from sonant.index.stored.appender import Appender
+from sonant.index.stored.folder import SEARCH_COPY, part_stamps, remove_drafts
 from sonant.index.stored.identity import Stamp
 from sonant.index.stored.recipe import Recipe
-from sonant.index.stored.segment import Entry, Segment, append_segment, seek_aligned_end
+from sonant.index.stored.segment import Entry, Segment, append_segment
 from sonant.index.stored.snapshot import Snapshot
 
-_LAYOUT = b"sonant 2"
+_LAYOUT = b"sonant 3"
 _HEADER = struct.Struct("<8sQQ")  # the layout, and the start and end of the table of contents
 _MOST_DEAD_SHARE = 0.25
 
@@ -49,7 +50,7 @@ class SearchCopy:
             return self._snapshot
 
     def _signature(self) -> dict[str, Stamp]:
-        stamps = {part.name: Stamp.of(part.stat()) for part in part_paths(self._folder)}
+        stamps = part_stamps(self._folder)
         if not stamps:
             raise NotFound("There is no index in that folder. Make one with `sonant embed FOLDER -o INDEX`.")
         return stamps
@@ -100,24 +101,25 @@ class SearchCopy:
     def _write(
         self, file: IO[bytes], signature: dict[str, Stamp], kept: dict[str, Segment], in_place: bool = False
     ) -> Snapshot:
+        copy = Appender(file)
         if not in_place:
-            file.write(bytes(_HEADER.size))
+            copy.add(bytes(_HEADER.size))
         entries: list[Entry] = []
         for part, stamp in signature.items():
             if part not in kept:
-                entries.append(append_segment(file, self._folder / part, stamp))
+                entries.append(append_segment(copy, self._folder / part, stamp))
             elif in_place:
                 entries.append(kept[part].entry)
             else:
-                entries.append(replace(kept[part].entry, offset=seek_aligned_end(file)))
-                file.write(kept[part].bytes_from("vectors"))
+                entries.append(replace(kept[part].entry, offset=copy.align()))
+                copy.add(kept[part].bytes_from("vectors"))
             Recipe(entries[0].model, entries[0].hop).check_model(entries[-1].model)
-        start = seek_aligned_end(file)
-        end = start + file.write(json.dumps([vars(entry) for entry in entries]).encode())
-        file.flush()
+        start, contents = copy.align(), json.dumps([vars(entry) for entry in entries]).encode()
+        copy.add(contents)
+        copy.flush()
         if in_place:
             os.fsync(file.fileno())
-        os.pwrite(file.fileno(), _HEADER.pack(_LAYOUT, start, end), 0)
+        os.pwrite(file.fileno(), _HEADER.pack(_LAYOUT, start, start + len(contents)), 0)
         return _open(file)
 
 

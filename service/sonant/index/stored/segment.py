@@ -5,17 +5,17 @@ Its files are in the order of their paths, and each file's windows in the order 
 
 import bisect
 import mmap
-import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
+from sonant.index.stored.appender import Appender
 from sonant.index.stored.codes import quantize
 from sonant.index.stored.identity import IndexedFile, Stamp
 from sonant.sound.results import DIMENSIONS
@@ -27,7 +27,7 @@ _OF_ROWS = {
     "start": np.dtype("f8"),
     "end": np.dtype("f8"),
 }
-# After these come the paths, end to end.
+# After these come the paths, each ended by a NUL.
 _OF_FILES = {
     "content": np.dtype("u8"),  # the same for identical files
     "first_row": np.dtype("i8"),
@@ -39,8 +39,8 @@ _OF_FILES = {
     "duration": np.dtype("f8"),
     "lost_seconds": np.dtype("f8"),
     "digest": np.dtype("S32"),
+    "has_digest": np.dtype("?"),
 }
-ALIGNMENT_BYTES = 4096
 _BLOCK_ROWS = 256  # so that quantizing stays in the processor's cache
 
 
@@ -115,6 +115,12 @@ class Segment:
         inside = np.arange(self._place(stem + "/"), self._place(stem + "0"))  # "0" follows "/"
         return np.concatenate([np.array(self.find(folder), np.intp), inside])
 
+    def stamps(self, numbers: NDArray[np.intp]) -> Iterator[tuple[str, tuple[int, int]]]:
+        """Each file's path, with its size and time. For a whole library this is far quicker than `files`."""
+        paths = str(self.bytes_from("paths"), "utf-8").split("\0")
+        stamps = zip(self["size"][numbers].tolist(), self["mtime_ns"][numbers].tolist(), strict=True)
+        return zip(map(paths.__getitem__, numbers.tolist()), stamps, strict=True)
+
     def files(self, numbers: NDArray[np.intp] | list[int]) -> list[IndexedFile]:
         names = ("path_start", "path_end", "size", "mtime_ns", "digest", "windows")
         columns = zip(*(self[name][numbers].tolist() for name in names), strict=True)
@@ -140,11 +146,7 @@ def content_keys(digests: Iterable[str]) -> NDArray[np.uint64]:
     return np.array([int(digest[:16], 16) for digest in digests], np.uint64)
 
 
-def seek_aligned_end(file: IO[bytes]) -> int:
-    return file.seek(-file.seek(0, os.SEEK_END) % ALIGNMENT_BYTES, os.SEEK_END)
-
-
-def append_segment(file: IO[bytes], source: Path, stamp: Stamp) -> Entry:
+def append_segment(copy: Appender, source: Path, stamp: Stamp) -> Entry:
     """Write a part at the end of a search copy."""
     from sonant.index.stored import parts
 
@@ -152,21 +154,21 @@ def append_segment(file: IO[bytes], source: Path, stamp: Stamp) -> Entry:
     rows = rows.sort_by([("path", "ascending"), ("start", "ascending")])
     vectors = parts.vectors_of(rows)
     blocks = [quantize(vectors[first : first + _BLOCK_ROWS]) for first in range(0, len(rows), _BLOCK_ROWS)]
-    offset = seek_aligned_end(file)
-    file.write(vectors.data)
-    file.writelines(codes.data for codes, _ in blocks)
-    file.writelines(scales.data for _, scales in blocks)
-    for name in "start", "end":
-        file.write(rows[name].to_numpy().data)
     count, table = _file_table(rows, vectors)
-    file.write(table)
-    place = offset, file.tell() - offset, xxhash.xxh3_64_intdigest(table)
+    offset = copy.align()
+    copy.add(vectors.data)
+    for arrays in *zip(*blocks, strict=True), [rows[name].to_numpy() for name in ("start", "end")]:
+        for array in arrays:
+            copy.add(array.data)
+    copy.add(table)
+    length = len(rows) * sum(dtype.itemsize for dtype in _OF_ROWS.values()) + len(table)
+    place = offset, length, xxhash.xxh3_64_intdigest(table)
     return Entry(source.name, *stamp, version, recipe.model, recipe.hop, len(rows), count, *place)
 
 
 def _file_table(rows: Any, vectors: NDArray[np.float32]) -> tuple[int, bytes]:
     counted = rows["path"].value_counts()
-    paths = [path.encode() for path in counted.field("values").to_pylist()]
+    paths = [path.encode() + b"\0" for path in counted.field("values").to_pylist()]
     windows, lengths = counted.field("counts").to_numpy(), np.array(list(map(len, paths)), np.int64)
     firsts = windows.cumsum() - windows
     files = rows.drop_columns("embedding").take(firsts)
@@ -180,12 +182,13 @@ def _file_table(rows: Any, vectors: NDArray[np.float32]) -> tuple[int, bytes]:
         "first_row": firsts,
         "windows": windows,
         "path_start": lengths.cumsum() - lengths,
-        "path_end": lengths.cumsum(),
+        "path_end": lengths.cumsum() - 1,
         "size": files["size"].to_numpy(),
         "mtime_ns": files["mtime_ns"].to_numpy(),
         "duration": rows["end"].to_numpy()[firsts + windows - 1],
         "lost_seconds": files["lost_seconds"].fill_null(0).to_numpy(),
         "digest": digests,
+        "has_digest": list(map(bool, digests)),
     }
     arrays = [np.asarray(columns[name], dtype).tobytes() for name, dtype in _OF_FILES.items()]
     return len(paths), b"".join([*arrays, *paths])

@@ -1,7 +1,9 @@
 """An index at one moment. It stays as it is, whatever is written later."""
 
+import mmap
 import os
-from collections.abc import Collection, Iterator, Sequence
+import threading
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import PurePath
 from typing import Any
@@ -22,6 +24,16 @@ class Snapshot:
         self.row_counts = {entry.part: entry.rows for entry in entries}
         self.recipe = Recipe(entries[0].model, entries[0].hop)
         self.format = min(entry.format for entry in entries)
+        self._is_prefetched = False
+
+    def prefetch(self) -> None:
+        """Have another core map the codes, or read them from disk, while the caller loads the model."""
+        if not self._is_prefetched:
+            self._is_prefetched = True
+            spans = [(each.offsets["codes"], each.offsets["scales"]) for each in self.segments]
+            pages = np.concatenate([np.arange(*span, mmap.PAGESIZE) for span in spans])
+            copy = np.frombuffer(self.segments[0].data, np.uint8)
+            threading.Thread(target=copy.take, args=[pages], name="sonant-prefetch", daemon=True).start()
 
     @cached_property
     def folder(self) -> str | None:
@@ -46,15 +58,24 @@ class Snapshot:
         return next((each.files(found)[0] for each in self.segments if (found := each.find(path))), None)
 
     def under(self, folder: str) -> list[IndexedFile]:
-        found = ((segment, segment.under(folder)) for segment in self.segments)
-        return [file for segment, numbers in found if len(numbers) for file in segment.files(numbers)]
+        return [file for segment, numbers in self._under(folder) for file in segment.files(numbers)]
+
+    def stamps_under(self, folders: Iterable[str]) -> dict[str, tuple[int, int]]:
+        stamps: dict[str, tuple[int, int]] = {}
+        for folder in folders:
+            for segment, numbers in self._under(folder):
+                stamps.update(segment.stamps(numbers))
+        return stamps
 
     def with_digests(self, digests: Collection[str]) -> list[IndexedFile]:
         alike = self._files(np.isin(self.column("content"), content_keys(digests)))
         return [file for file in alike if file.digest in digests]
 
     def without_digests(self) -> list[IndexedFile]:
-        return self._files(self.column("digest") == b"")
+        return self._files(~self.column("has_digest"))
+
+    def _under(self, folder: str) -> Iterator[tuple[Segment, NDArray[np.intp]]]:
+        return ((segment, numbers) for segment in self.segments if len(numbers := segment.under(folder)))
 
     def _files(self, chosen: NDArray[np.bool_]) -> list[IndexedFile]:
         return [file for segment, numbers in self.where(chosen) for file in segment.files(numbers)]

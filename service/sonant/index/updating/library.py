@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sonant.errors import NotFound
-from sonant.index.stored.identity import Stamp
 
 # What systems keep at the top of a drive, where most users may not look.
 _SYSTEM_FOLDERS = {"lost+found", "System Volume Information", "$RECYCLE.BIN"}
@@ -17,7 +16,8 @@ class Library:
 
     def __init__(self, roots: Iterable[Path], index: Path) -> None:
         self.roots = list(dict.fromkeys(str(root.resolve()) for root in roots))
-        self.files: dict[str, Stamp] = {}
+        self.files: dict[str, tuple[int, int]] = {}
+        """Each with its size and time: a plain tuple is much quicker to make than a Stamp."""
         self.closed_folders: dict[str, str] = {}
         """Those that could not be listed, with the reason."""
         self.closed_files: dict[str, str] = {}
@@ -40,28 +40,35 @@ class Library:
     def _walk(self, root: str) -> None:
         folders = [root]
         while folders:
-            if (folder := folders.pop()) == self._index:
-                continue
-            try:
-                with os.scandir(folder) as listing:
-                    entries = [(entry, entry.is_dir(follow_symlinks=False)) for entry in listing]
-            except OSError as error:
-                self.closed_folders[folder] = _cannot_read(error)
-                continue
-            for entry, is_folder in entries:
-                if entry.name.startswith("."):
-                    continue
-                if not is_folder:
-                    self._add(entry.path, entry)
-                elif entry.name not in _SYSTEM_FOLDERS:
-                    folders.append(entry.path)
+            if (folder := folders.pop()) != self._index:
+                try:
+                    folders += self._list(folder)
+                except OSError as error:
+                    self.closed_folders[folder] = _cannot_read(error)
+
+    def _list(self, folder: str) -> list[str]:
+        """Add a folder's files, and return its folders."""
+        stem, folders = folder.rstrip("/") + "/", []
+        descriptor = os.open(folder, os.O_RDONLY)  # so that each file's status is found by its name alone
+        try:
+            with os.scandir(descriptor) as entries:
+                for entry in entries:
+                    if (name := entry.name)[0] == ".":
+                        continue
+                    if not entry.is_dir(follow_symlinks=False):
+                        self._add(stem + name, entry)
+                    elif name not in _SYSTEM_FOLDERS:
+                        folders.append(stem + name)
+        finally:
+            os.close(descriptor)
+        return folders
 
     def _add(self, path: str, file: Path | os.DirEntry[str]) -> None:
         try:
             status = file.stat()
             if stat.S_ISREG(status.st_mode):
                 path.encode()
-                self.files[path] = Stamp(status.st_size, status.st_mtime_ns)
+                self.files[path] = status.st_size, status.st_mtime_ns
         except UnicodeEncodeError:
             self.closed_files[path] = "Its name is not UTF-8, which Parquet needs. Rename it."
         except OSError as error:

@@ -20,10 +20,8 @@ from sonant.index.watcher import Progress
 class Changes:
     """What the stamps alone show."""
 
-    held: dict[str, IndexedFile]
-    """The indexed files that the run answers for."""
     due: dict[str, Stamp]
-    gone: list[IndexedFile]
+    gone: list[str]
     unchanged: int
 
 
@@ -40,22 +38,27 @@ class Plan:
 
 
 def compare(snapshot: Snapshot, library: Library, not_audio: Mapping[str, Stamp], prune: bool) -> Changes:
-    held = {file.path: file for root in (["/"] if prune else library.roots) for file in snapshot.under(root)}
-    due, unchanged = {}, 0
-    for path, stamp in library.files.items():
-        file = held.get(path)
-        if file and file.size == stamp.size and file.mtime_ns == stamp.mtime_ns:
-            unchanged += 1
-        elif file or not_audio.get(path) != stamp:
-            due[path] = stamp
+    held = snapshot.stamps_under(_scope(library, prune))
+    take = held.pop
+    differing = {path: old for path, stamp in library.files.items() if (old := take(path, None)) != stamp}
+    due = {
+        path: Stamp(*library.files[path])
+        for path in sorted(differing)
+        if differing[path] or not_audio.get(path) != library.files[path]
+    }
     # A hidden file that was once named by itself stays. Some disks still find a renamed one by its old case.
     respelled = {path.casefold() for path in due}
     gone = [
-        held[path]
-        for path in held.keys() - library.files.keys()
+        path
+        for path in sorted(held)
         if not library.hides(path) and (prune or is_absent(path) or path.casefold() in respelled)
     ]
-    return Changes(held, dict(sorted(due.items())), sorted(gone), unchanged)
+    return Changes(due, gone, len(library.files) - len(differing))
+
+
+def _scope(library: Library, prune: bool) -> list[str]:
+    """The folders whose indexed files a run answers for."""
+    return ["/"] if prune else library.roots
 
 
 def identify(
@@ -77,14 +80,13 @@ def identify(
 def make_plan(
     snapshot: Snapshot, library: Library, changes: Changes, files: Sequence[Identity], prune: bool
 ) -> Plan:
-    held, plan = changes.held, Plan(Summary(unchanged=changes.unchanged))
+    held = {file.path: file for folder in _scope(library, prune) for file in snapshot.under(folder)}
+    gone, plan = [held[path] for path in changes.gone], Plan(Summary(unchanged=changes.unchanged))
     present = {
         file.digest for path, file in held.items() if path in library.files and path not in changes.due
     }
     present = present.union(file.digest for file in files) - {""}
-    moves = find_moves(
-        snapshot, held, changes.gone, [file for file in files if file.path not in held], present
-    )
+    moves = find_moves(snapshot, held, gone, [file for file in files if file.path not in held], present)
     origins = {new.path: old for old, new in moves.pairs}
 
     for file in files:
@@ -101,7 +103,7 @@ def make_plan(
             plan.reassigned.append((old, Identity(file.path, *old.stamp, old.digest)))
 
     paired = {old.path for old in origins.values()}
-    plan.removed = [file for file in changes.gone if file.path not in paired]
+    plan.removed = [file for file in gone if file.path not in paired]
     if not prune:
         _check_losses([file for file in plan.removed if file.digest not in present], held, library.roots)
     plan.removed += moves.surplus
@@ -120,8 +122,9 @@ def _check_losses(lost: Sequence[IndexedFile], held: Mapping[str, IndexedFile], 
         missing = [file for file in lost if is_under(file.path, folder)]
         inside = [file for file in held.values() if is_under(file.path, folder)] if missing else []
         if 2 * sum(file.windows for file in missing) > sum(file.windows for file in inside):
+            cure = "" if folder in roots else "delete the empty folder, or "
             raise NotFound(
                 f"{len(missing):,} of the {len(inside):,} files indexed in {folder} are missing, which is "
                 "most of its sound, so no row was dropped. Check that its disk is connected and fully "
-                "copied. If they are gone for good, add --prune, and name every folder that should stay."
+                f"copied. If they are gone for good, {cure}add --prune and name every folder that stays."
             )

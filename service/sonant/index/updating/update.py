@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from sonant.errors import SonantError
 from sonant.index.results import Summary
-from sonant.index.stored.folder import locked, part_paths
+from sonant.index.stored.folder import locked, part_stamps
 from sonant.index.stored.identity import Identity, Stamp
 from sonant.index.stored.recipe import Recipe
 from sonant.index.stored.removed import Removed, expire
@@ -49,17 +49,17 @@ class Update:
             try:
                 if changes.due or changes.gone:
                     self._change(snapshot, library, changes)
-                self._note_closed(library, changes)
+                self._note_closed(library, snapshot)
                 self._summary.not_audio += sum(path in library.files for path in self._skipped.not_audio)
             finally:
                 if self._skipped != earlier:
                     self._skipped.save(self.folder)
-            expire(self.folder, everything=self.prune)
+            expire(self.folder)
         self.copy.current()  # so that the next search need not wait for it
         return self._summary
 
     def _open(self, model: str, hop: float | None) -> Snapshot:
-        if not part_paths(self.folder):
+        if not part_stamps(self.folder):
             from sonant.index.stored.writer import Writer
 
             Writer(self.folder, Recipe(model, WINDOW_SECONDS if hop is None else hop), {})
@@ -77,7 +77,7 @@ class Update:
         self._summary = plan.summary
         with Writer(self.folder, snapshot.recipe, snapshot.row_counts) as writer:
             self._reassign(writer, plan, library)
-            removed.keep(plan.outdated if self.prune else [*plan.outdated, *plan.removed])
+            removed.keep([*plan.outdated, *plan.removed])
             writer.expect(plan.outdated)
             unheard = self._reuse(writer, plan.wanted, snapshot, removed)
             if unheard:
@@ -156,11 +156,11 @@ class Update:
             },
         )
 
-    def _note_closed(self, library: Library, changes: Changes) -> None:
+    def _note_closed(self, library: Library, snapshot: Snapshot) -> None:
         for path, reason in library.closed_folders.items():
             self._fail(path, reason)
         for path, reason in library.closed_files.items():
-            if path in changes.held or is_named_as_audio(path):
+            if is_named_as_audio(path) or snapshot.find(path):
                 self._fail(path, reason)
             else:
                 self._summary.not_audio += 1
