@@ -3,23 +3,20 @@
 It needs 6 GB of temporary disk. Usage: python benchmarks/index.py [--scale FRACTION] [EVENT ...]
 """
 
-import argparse
 import os
 import resource
 import shutil
 import subprocess
 import sys
-import tempfile
 import time
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import psutil
 import soundfile
 
 import sonant
-from harness import print_table
+from events import run_events
 from loopback import SONANT, serving
 from sonant.index import Summary
 from sonant.index.stored import parts
@@ -201,22 +198,7 @@ def large(folder, scale):
     yield row(f"`POST /search` on {windows}, text to hits", ours, "NumPy's product of the vectors", one_pass)
 
 
-EVENTS = {event.__name__: event for event in (moved, unchanged, large)}
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("events", nargs="*", metavar="EVENT", help=f"of {', '.join(EVENTS)}; all by default")
-    parser.add_argument("--scale", type=float, default=1, help="shrinks every input")
-    options = parser.parse_args()
-
-    def rows():
-        for name in options.events or EVENTS:
-            with tempfile.TemporaryDirectory() as folder:
-                yield from EVENTS[name](Path(folder).resolve(), options.scale)
-
-    print_table(("work", "Sonant", "against", "ratio", "ratio in CPU time"), rows())
-
-
 if __name__ == "__main__":
-    main()
+    run_events(
+        __doc__, (moved, unchanged, large), ("work", "Sonant", "against", "ratio", "ratio in CPU time")
+    )

@@ -3,17 +3,16 @@
 Usage: python benchmarks/library.py [--scale FRACTION] [EVENT ...]
 """
 
-import argparse
 import shutil
 import tempfile
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import soundfile
 
 from contestants.peers import CLAP, _audio_tower
-from harness import SHARED, Contestant, print_table, run_command, take_turns
+from events import run_events
+from harness import SHARED, Contestant, run_command, take_turns
 
 CLIPS = sorted((SHARED / "sounds").glob("*/*.ogg"))
 QUERY = "a dog barking in the distance"
@@ -110,22 +109,5 @@ def long_recording(folder, scale):
         yield f"`sonant embed`, {minutes} min of audio", f"{seconds:.1f} s, peak {megabytes:.0f} MB", "", ""
 
 
-EVENTS = {event.__name__: event for event in (text, indexing, long_recording)}
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("events", nargs="*", metavar="EVENT", help=f"of {', '.join(EVENTS)}; all by default")
-    parser.add_argument("--scale", type=float, default=1, help="shrinks every input")
-    options = parser.parse_args()
-
-    def rows():
-        for name in options.events or EVENTS:
-            with tempfile.TemporaryDirectory() as folder:
-                yield from EVENTS[name](Path(folder).resolve(), options.scale)
-
-    print_table(("work", "Sonant", "against", "speed-up"), rows())
-
-
 if __name__ == "__main__":
-    main()
+    run_events(__doc__, (text, indexing, long_recording), ("work", "Sonant", "against", "speed-up"))

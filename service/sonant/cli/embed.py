@@ -21,7 +21,7 @@ _ALWAYS_COUNTED = ("embedded", "unchanged", "removed", "unreadable")
 def embed(
     paths: Annotated[
         list[str],
-        typer.Argument(metavar="PATH...", help="Audio files (- is standard input) or, with -o, folders."),
+        typer.Argument(metavar="PATH", help="Audio files (- is standard input) or, with -o, folders."),
     ],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="INDEX", help="Create or update this index.")

@@ -16,7 +16,7 @@ INDEX_HELP = "The index's folder.  [default: $SONANT_INDEX]"
 
 
 def index(
-    path: Annotated[Path | None, typer.Argument(metavar="[INDEX]", help=INDEX_HELP)] = None,
+    path: Annotated[Path | None, typer.Argument(metavar="INDEX", help=INDEX_HELP)] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Say what an index holds, and which files could not be read.

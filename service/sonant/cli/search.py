@@ -15,7 +15,7 @@ _COPIES_SHOWN = 3
 
 def search(
     words: Annotated[
-        list[str] | None, typer.Argument(metavar="[TEXT]", help="A description of the sound.")
+        list[str] | None, typer.Argument(metavar="TEXT", help="A description of the sound.")
     ] = None,
     like: Annotated[
         list[str] | None,
@@ -72,6 +72,8 @@ def search(
 
 def _is_file_name(word: str) -> bool:
     """A plain word stays a word, even beside a file of that name."""
-    from sonant.index.updating.failures import is_named_as_audio
+    from sonant.sound.folders import is_named_as_recording
 
-    return word == "-" or is_named_as_audio(word) or (("." in word or "/" in word) and Path(word).is_file())
+    return (
+        word == "-" or is_named_as_recording(word) or (("." in word or "/" in word) and Path(word).is_file())
+    )

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 from sonant import limits
 from sonant.errors import InvalidInput, LimitExceeded, SonantError
 from sonant.sound import Embedder, Embedding, Window
+from sonant.sound.captions import tidy
 from sonant.sound.decode import Source
-from sonant.sound.labels import tidy
 from sonant.sound.results import DIMENSIONS, Vector, unit
 
 Examples: TypeAlias = Source | Sequence[Source]

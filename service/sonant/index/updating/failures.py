@@ -5,18 +5,14 @@ from pathlib import Path
 
 from sonant.errors import LimitExceeded, SonantError
 from sonant.sound import NoAudioTrack
+from sonant.sound.folders import AUDIO_SUFFIXES, VIDEO_SUFFIXES
 
-_AUDIO_SUFFIXES = re.compile(
-    r"\.(aac|e?ac3|aif[cf]?|am[br]|ape|au|bwf|caf|d[fs]f|dts|flac|m4[abr]|mka|mp[23c]|og[ag]|opus|rf64|snd"
-    r"|spx|tta|w64|wave?|weba|wma|wv)"
-)
-_VIDEO_SUFFIXES = {".3gp", ".avi", ".flv", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".webm", ".wmv"}
 _AUDIO_OPENINGS = re.compile(rb"(RIFF|RF64|BW64)....WAVE|FORM....AIF|fLaC|ID3|OggS|caff", re.DOTALL)
 _OPENING_BYTES = 12
 
 
 def is_named_as_audio(path: str) -> bool:
-    return bool(_AUDIO_SUFFIXES.fullmatch(Path(path).suffix.lower()))
+    return bool(AUDIO_SUFFIXES.fullmatch(Path(path).suffix.lower()))
 
 
 def is_failure(path: str, error: SonantError) -> bool:
@@ -25,7 +21,7 @@ def is_failure(path: str, error: SonantError) -> bool:
         return True
     if isinstance(error, NoAudioTrack):
         return False
-    if isinstance(error, LimitExceeded) or Path(path).suffix.lower() in _VIDEO_SUFFIXES:
+    if isinstance(error, LimitExceeded) or Path(path).suffix.lower() in VIDEO_SUFFIXES:
         return True
     try:
         with Path(path).open("rb") as file:
