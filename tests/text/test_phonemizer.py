@@ -305,6 +305,11 @@ def test_mandarin():
     assert [word.text for word in found] == ["你好", "银行", "有", "25", "个", "app"]
     assert [word.phonemes for word in found[:2]] == ["ni↓xau↓,", "i↗nxa↗ŋ"]  # nǐ hǎo, yínháng
     assert found[3].phonemes == said("二十五", "zh")
+    assert [word.spoken for word in words("我说ありがとう和안녕", "zh")][-3:] == [
+        "arigatou",
+        "和",
+        "annyeong",
+    ]
     assert_well_formed(text, found)
 
 

@@ -33,7 +33,7 @@ _SILENT = re.compile(
     r"|nonumber|operatorname|[lr]angle|rfloor|rceil|\w+brace"
 )
 _LEXEME = r"""
-    \\(?:text(?!color|style)\w*+|mathrm|operatorname|mbox)\s?\{[^{}\\^_]*+\}
+    \\(?:text(?!color|style)\w*+|mathrm|operatorname|mbox)\s?\{[^{}\\^_]*+(?:\^[23])?\}
     | \\(?:begin\{array\}|begin|end|label|tag|[hv]space|(?:text)?color|phantom)\{[^{}]*+\}
     | \d++\.\d*+\\(?:overline|bar)\{\d++\}
     | \\[dt]?frac\d\d | \\[A-Za-z]++ | (?:\\\$)?\d++(?:(?:\.|\{,\}|,(?=\d{3}(?!\d)))\d++)*+ | \\. | [<>!]=
@@ -181,7 +181,7 @@ class _Reader:
 
     def _command(self, name: str) -> list[Term]:
         if "{" in name[1:]:
-            command, _, words = name[:-1].partition("{")
+            command, _, words = name[:-1].replace("^2", "²").replace("^3", "³").partition("{")
             is_text = re.match("text(?!color)|mathrm|operatorname|mbox", command)
             return [Term(word) for word in words.split()] if is_text else []
         if name == "not" and self._takes("="):

@@ -12,12 +12,13 @@ from sonant.speech.text.tokens import Token
 _SYMBOLS = {"˧˩˧": "↓", "˧˥": "↗", "˥˩": "↘", "˥": "→", "ɻ̩": "ɨ", "ɹ̩": "ɨ", "ts": "ʦ", "tɕ": "ʨ", "ʈʂ": "ꭧ"}
 _SYMBOLS |= {"\u032f": "", "\u0329": ""}
 _PART = re.compile(r"(?P<number>[¥$]?\d[\d.,:]*(?:%|°C|年)?)|[^\d¥$]+")
+_KANA = "\u3040-\u30ff"
 _DIGITS = str.maketrans("0123456789.", "零一二三四五六七八九点", ",:")
 _MAX_NUMBER_DIGITS = 10  # more are a phone's or a card's
 
 
 def words(run: Run) -> Iterator[Token]:
-    return unspaced.tokens(run, _read)
+    return unspaced.tokens(run, _read, foreign=_KANA)
 
 
 def _library(name: str) -> ModuleType:

@@ -9,8 +9,8 @@ from sonant.errors import InvalidInput
 from sonant.speech.text.markup import Run
 from sonant.speech.text.tokens import Token, split
 
-# Native letters and numbers. Latin words and punctuation lie between such stretches.
-_NATIVE = re.compile(r"(?:[^\W\x00-\u2fff]|[¥$]?\d+(?:[.,:]\d+)*(?:%|°C)?)+")
+# Native letters and numbers. Punctuation and the words of other scripts lie between such stretches.
+_NATIVE = r"(?:[^\W\x00-\u2fff\u3130-\u318f\uac00-\ud7af{}]|[¥$]?\d+(?:[.,:]\d+)*(?:%|°C)?)+"
 
 Reading = tuple[int, int, str]  # a word's start and end in its stretch, and its phonemes
 
@@ -28,9 +28,10 @@ def unreadable(word: str, language: str) -> InvalidInput:
     )
 
 
-def tokens(run: Run, read: Callable[[str], Iterator[Reading]]) -> Iterator[Token]:
+def tokens(run: Run, read: Callable[[str], Iterator[Reading]], foreign: str = "") -> Iterator[Token]:
+    """`foreign` is a range of letters that the language cannot read."""
     done = 0
-    for stretch in _NATIVE.finditer(run.text):
+    for stretch in re.finditer(_NATIVE.format(foreign), run.text):
         at = stretch.start()
         opening = done + len(run.text[done:at].rstrip("“("))  # these belong to the word that follows
         yield from split(Run(run.text[done:opening], run.spans[done:opening]))

@@ -32,7 +32,10 @@ _MONTHS = [
     "December",
 ]
 _DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
-_MONTH_OF = {form: name for name in _MONTHS for form in (name, name[:3])} | {"Sept": "September"}
+_MONTH_OF = {form: name for name in _MONTHS for form in (name, name[:3])} | {
+    "Sept": "September",
+    "Febr": "February",
+}
 _DAY_OF = {name[:3]: name for name in _DAYS} | {"Tues": "Tuesday", "Thur": "Thursday", "Thurs": "Thursday"}
 _MONTH = f"(?i:{'|'.join(_MONTH_OF)})"
 _SHORT = "|".join(form for form, name in (_MONTH_OF | _DAY_OF).items() if form != name)

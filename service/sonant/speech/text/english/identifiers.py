@@ -19,7 +19,7 @@ _RECORDS = word_set(
     ends digits serial tracking box"""
 )
 _ALSO_VERBS = word_set("order claim request issue package license permit reference ends box part")
-_FILLERS = word_set("is was are number num no nr # id code in with reads")
+_FILLERS = word_set("is was are will be now still number num no nr # id code in with reads")
 # Theirs are said in pairs: flight fifteen forty nine, room two fourteen.
 _LABELS = word_set(
     """flight flt room rm suite ste apt apartment unit gate route rte highway hwy interstate bus train
@@ -32,6 +32,10 @@ _LABELLED = word_set(
     "error errors status response responses code page area form forms plan bus train freeway north south"
 )
 _MEASURES = word_set("sq square per percent thousand million billion")
+# As in "the confirmation number for your stay is".
+_SUBJECT = (
+    rf"\b(?:(?:{'|'.join(sorted(_RECORDS))}) (?:number|code|id)|pin|passcode|zip) (?:for|on|of|we|you|i)\b"
+)
 _STATUSES = re.compile(r"20[1-6]|30[1-8]|40[1-9]|41\d|42[2-9]|50[1-5]")
 
 
@@ -61,6 +65,9 @@ def _is_record(at: Place, written: str) -> bool:
     words = [at[-step].lower for step in range(1, 4)]
     is_numbered = written[0] == "#" or any(word in ("number", "no", "#", "id") for word in words[:2])
     if not (step := cue(at, _RECORDS)):
+        if words[0] in ("is", "was", "be") and not _counts(at) and not written.endswith("00"):
+            subject = " ".join(at[-back].lower for back in range(9, 1, -1))
+            return bool(re.search(_SUBJECT, subject)) or (is_numbered and len(written) > 4)
         return is_numbered and len(written.lstrip("#")) > 4 and words[1:2] != ["the"]
     if is_numbered or at[-1].trail == ":":
         return True

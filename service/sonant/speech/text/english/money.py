@@ -87,7 +87,7 @@ def currency_alone(found: Match, at: Place) -> str:
     return spell(found[0]) if found[0].isalpha() else _NAMES[found[0]].split(",")[found[0] != "$"]
 
 
-@rule(r"(\d\d?)p")
+@rule(r"(?!144|240|360|480|576)(\d{1,3}(?:\.\d)?)p")  # those are screens
 def pence(found: Match, _: Place) -> str:
     return f"{number(found[1])} {'penny' if found[1] == '1' else 'pence'}"
 

@@ -55,7 +55,7 @@ def _joined(at: Place) -> Iterator[Token]:
     is_number, is_next_number = re.search(r"\d", token.text), re.match(r"[$€£-]?\d", following)
     is_dated = any(month(at[-step].text) or weekday(at[-step].text) for step in (0, 1, 2))
     if re.fullmatch(r"[a-z]{1,3}illion|[QH][1-4]", token.text):
-        is_range = is_next_number or re.fullmatch("[QH][1-4]", following)
+        is_range: object = is_next_number or re.fullmatch("[QH][1-4]", following)
     elif is_number:
         is_range = (
             is_next_number or {following, following.lower()} & _MOMENTS or (is_dated and _is_named(following))
