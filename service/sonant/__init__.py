@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from sonant.errors import InvalidInput, LimitExceeded, NotFound, SonantError, Unavailable
 
 if TYPE_CHECKING:
+    from sonant.book import Book, make_audiobook, read_book
     from sonant.index import Index
     from sonant.settings import Settings
     from sonant.sound import Embedder
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Book",
     "Embedder",
     "Index",
     "InvalidInput",
@@ -22,6 +24,8 @@ __all__ = [
     "SonantError",
     "Synthesizer",
     "Unavailable",
+    "make_audiobook",
+    "read_book",
 ]
 
 # Someone who only speaks should not wait for the audio decoder to import, nor the reverse.
@@ -30,6 +34,9 @@ _LAZY = {
     "Synthesizer": "sonant.speech",
     "Index": "sonant.index",
     "Settings": "sonant.settings",
+    "Book": "sonant.book",
+    "make_audiobook": "sonant.book",
+    "read_book": "sonant.book",
 }
 
 

@@ -9,7 +9,20 @@ from typing import Annotated
 import typer
 
 from sonant import __version__
-from sonant.cli import classify, detect, doctor, embed, index, models, phonemize, say, search, serve, voices
+from sonant.cli import (
+    book,
+    classify,
+    detect,
+    doctor,
+    embed,
+    index,
+    models,
+    phonemize,
+    say,
+    search,
+    serve,
+    voices,
+)
 from sonant.cli.help import use_plain_help
 from sonant.cli.output import describe, examples, warn
 
@@ -22,6 +35,7 @@ app = typer.Typer(
 )
 app.command()(serve.serve)
 app.command()(say.say)
+app.command()(book.book)
 app.command()(phonemize.phonemize)
 app.command()(embed.embed)
 app.command()(search.search)

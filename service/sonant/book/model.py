@@ -1,0 +1,61 @@
+"""A book, whatever file it came from."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from sonant.errors import InvalidInput
+
+# Of English prose in the default voice.
+CHARACTERS_PER_SECOND = 17.0
+PARAGRAPH_SECONDS = 0.4
+
+
+@dataclass(frozen=True, slots=True)
+class Paragraph:
+    """Plain text, with no markup in it. A `break` is a change of scene, and has no text."""
+
+    text: str
+    kind: Literal["text", "heading", "break"] = "text"
+
+
+@dataclass(frozen=True)
+class Chapter:
+    number: int
+    """Its place in the book, from 1."""
+    title: str
+    paragraphs: tuple[Paragraph, ...] = field(repr=False)
+
+    @property
+    def text(self) -> str:
+        """What is read out."""
+        return "\n\n".join(paragraph.text for paragraph in self.paragraphs if paragraph.text)
+
+    def estimated_seconds(self, speed: float = 1.0) -> float:
+        # A character of Chinese or Japanese takes about as long to say as three letters.
+        length = sum(3 if "\u3040" <= character <= "\u9fff" else 1 for character in self.text)
+        return (length / CHARACTERS_PER_SECOND + len(self.paragraphs) * PARAGRAPH_SECONDS) / speed
+
+
+@dataclass(frozen=True)
+class Book:
+    title: str
+    chapters: tuple[Chapter, ...] = field(repr=False)
+    author: str | None = None
+    language: str | None = None
+    """As the book states it, such as `en-GB`."""
+    cover: bytes | None = field(default=None, repr=False)
+    """An image file's bytes."""
+
+    def select(self, numbers: Iterable[int] | None) -> tuple[Chapter, ...]:
+        """The chapters with these numbers, in the book's order. None is all of them."""
+        if numbers is None:
+            return self.chapters
+        known, wanted = {chapter.number for chapter in self.chapters}, set()
+        for number in numbers:
+            if number not in known:
+                raise InvalidInput(f"The book has no chapter {number}. It has chapters 1 to {len(known)}.")
+            wanted.add(number)
+        if not wanted:
+            raise InvalidInput("No chapter is chosen. Give at least one number.")
+        return tuple(chapter for chapter in self.chapters if chapter.number in wanted)

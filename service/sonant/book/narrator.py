@@ -1,0 +1,89 @@
+"""One voice's reading of a book: which voice, and its speech for each part of the script."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from sonant import __version__
+from sonant.book.model import Book
+from sonant.errors import InvalidInput
+from sonant.speech import Chunk, Synthesizer
+from sonant.speech.text import LANGUAGES, Pause, Sentence, find_language
+
+# In ISO 639-2, which tags use, and some books.
+_CODE_OF_LANGUAGE = {
+    "en": "eng", "es": "spa", "fr": "fra", "hi": "hin", "it": "ita", "pt": "por", "ja": "jpn", "zh": "zho",
+}  # fmt: skip
+_TAG_OF_CODE = {code: tag for tag, code in _CODE_OF_LANGUAGE.items()} | {"fre": "fr", "chi": "zh"}
+_UNSTATED = ("", "und", "mul", "zxx", "unknown")
+
+
+@dataclass(frozen=True)
+class Narrator:
+    synthesizer: Synthesizer
+    voice: str
+    language: str
+    speed: float
+    loudness: float
+    lexicon: Mapping[str, str] | None
+
+    @property
+    def language_code(self) -> str:
+        return _CODE_OF_LANGUAGE.get(self.language.partition("-")[0], "und")
+
+    def speak(self, script: str, sample_rate: int) -> Iterator[Chunk]:
+        return self.synthesizer.stream(
+            script,
+            voice=self.voice,
+            language=self.language,
+            speed=self.speed,
+            loudness=self.loudness,
+            lexicon=self.lexicon,
+            sample_rate=sample_rate,
+        )
+
+    def refusal(self, script: str) -> InvalidInput | None:
+        """Why the synthesizer will not speak it, which is that most of it is in another writing system."""
+        try:
+            self._sentences(script)
+        except InvalidInput as error:
+            return error
+        return None
+
+    def fingerprint(self, script: str) -> bytes:
+        """Of all that decides the sound. A lexicon counts only by the phonemes that it changes."""
+        digest = hashlib.sha256(repr((__version__, float(self.speed), float(self.loudness), script)).encode())
+        digest.update(np.ascontiguousarray(self.synthesizer.voices.style(self.voice)).data)
+        for item in self._sentences(script):
+            if isinstance(item, Sentence):
+                digest.update(item.phonemes.encode() + b"\n")
+        return digest.digest()
+
+    def _sentences(self, script: str) -> Iterator[Sentence | Pause]:
+        return self.synthesizer.sentences(
+            script, voice=self.voice, language=self.language, lexicon=self.lexicon
+        )
+
+
+def cast(book: Book, synthesizer: Synthesizer, voice: str | None, language: str | None) -> tuple[str, str]:
+    """The voice and the language to read with."""
+    if language:
+        language = find_language(language).tag
+        return voice or synthesizer.voices.for_language(language), language
+    stated = (book.language or "").lower()
+    try:
+        language = "en-us" if stated in _UNSTATED else find_language(_TAG_OF_CODE.get(stated, stated)).tag
+    except InvalidInput:
+        if not voice:
+            raise InvalidInput(
+                f"The book's language is {stated[:40]!r}, which Kokoro does not speak. If the book is "
+                f"mislabelled, give its language: one of {', '.join(LANGUAGES)}."
+            ) from None
+        language = "en-us"
+    if not voice:
+        return synthesizer.voices.for_language(language), language
+    # Many books say "en" because nobody changed it, so only another language overrules the voice's own.
+    own = synthesizer.voices.language_of(voice)
+    return voice, language if own.startswith("en") and not language.startswith("en") else own

@@ -1,0 +1,66 @@
+"""A file to a `Book`. Each format's reader gives a `Draft`, and one set of rules cuts that into chapters."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from sonant import limits
+from sonant.book.model import Book
+from sonant.book.reading import gutenberg
+from sonant.book.reading.chapters import cut_into_chapters
+from sonant.book.reading.contents_page import without_contents
+from sonant.book.reading.draft import Draft, clean
+from sonant.book.reading.epub import read_epub
+from sonant.book.reading.html import read_html
+from sonant.book.reading.markdown import read_markdown
+from sonant.book.reading.plain import read_plain
+from sonant.errors import InvalidInput, LimitExceeded, NotFound
+from sonant.speech.text import decode_text
+
+_READERS = {
+    **dict.fromkeys((".md", ".markdown", ".mdown", ".mkd"), read_markdown),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), read_html),
+}
+_CONVERT = "Convert it to EPUB or plain text first, with Calibre for example."
+# Formats that people try, by a mark in their first bytes.
+_OTHER_FORMATS = {
+    b"%PDF-": f"a PDF, which keeps pages and not the order of its text. {_CONVERT}",
+    b"BOOKMOBI": f"a Kindle book. {_CONVERT}",
+    b"\xeaDRMION": "a Kindle book with DRM. Get a copy without DRM, as EPUB.",
+    b"{\\rtf": f"an RTF document. {_CONVERT}",
+    b"\xd0\xcf\x11\xe0": f"a Word document. {_CONVERT}",
+    b"<FictionBook": f"a FictionBook. {_CONVERT}",
+    b"<fulfillmentToken": "a ticket for a book with Adobe's DRM. Get a copy without DRM.",
+}
+
+
+def read_book(path: str | Path) -> Book:
+    """An EPUB, Markdown, HTML or plain text file's chapters and details. No other file is opened."""
+    path = Path(path)
+    if not path.exists():
+        raise NotFound(f"There is no book at {path}.")
+    draft = gutenberg.without_licence(_draft(path))
+    title = draft.title or clean(path.stem) or "Untitled"
+    chapters = cut_into_chapters(replace(draft, title=title, blocks=without_contents(draft.blocks)))
+    if not chapters:
+        raise InvalidInput(f"{path} has no text to read. If its pages are pictures, run OCR on them first.")
+    return Book(title, chapters, draft.author or None, draft.language or None, draft.cover)
+
+
+def _draft(path: Path) -> Draft:
+    if path.is_dir():  # as Apple Books keeps them
+        return read_epub(path)
+    with path.open("rb") as file:
+        start = file.read(256)
+        for mark, description in _OTHER_FORMATS.items():
+            if mark in start and (start.startswith((mark, b"<?xml")) or b"\0" in start):
+                raise InvalidInput(f"{path} is {description}")
+        if start.startswith(b"PK\3\4") or path.suffix.lower() == ".epub":
+            return read_epub(path)
+        data = start + file.read(limits.MAX_BOOK_BYTES)
+    if len(data) > limits.MAX_BOOK_BYTES:
+        raise LimitExceeded(
+            f"{path} is past the limit of {limits.MAX_BOOK_BYTES // limits.MIB} MiB. Split it into volumes."
+        )
+    text = decode_text(data, str(path))
+    is_page = text.lstrip()[:20].lower().startswith(("<!doctype html", "<html"))
+    return _READERS.get(path.suffix.lower(), read_html if is_page else read_plain)(text)

@@ -1,0 +1,92 @@
+"""The files of an EPUB. A name is only ever looked up in their listing, so it cannot lead outside."""
+
+import posixpath
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import unquote
+
+from sonant import limits
+from sonant.book.reading.draft import Place
+from sonant.errors import InvalidInput, LimitExceeded
+
+
+class Archive:
+    def __init__(self, path: Path, packed: zipfile.ZipFile | None) -> None:
+        self.path, self._packed = path, packed
+        if packed:
+            self._sizes = {each.filename: each.file_size for each in packed.infolist()}
+        else:
+            root = path.resolve()
+            inside = (each for each in root.rglob("*") if each.is_file() and each.resolve() == each)
+            self._sizes = {each.relative_to(root).as_posix(): each.stat().st_size for each in inside}
+        self._loose = {_loosely(name): name for name in self._sizes}
+        self._unpacked_bytes = 0
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._sizes
+
+    def ending_with(self, name: str) -> str | None:
+        return min((each for each in self._sizes if f"/{each}".endswith(f"/{name}")), key=len, default=None)
+
+    def follow(self, link: str, source: str) -> Place:
+        """Where a link in the file `source` leads. The file may not be there."""
+        target, _, fragment = link.strip().partition("#")
+        name = posixpath.normpath(posixpath.join(posixpath.dirname(source), unquote(target))).lstrip("/")
+        name = name if target else source
+        return name if name in self else self._loose.get(_loosely(name), name), unquote(fragment)
+
+    def check_room(self, names: Iterable[str]) -> None:
+        if self._unpacked_bytes + sum(self._sizes.get(name, 0) for name in names) > limits.MAX_BOOK_BYTES:
+            raise LimitExceeded(
+                f"{self.path} unpacks to more than the limit of {limits.MAX_BOOK_BYTES // limits.MIB} MiB of "
+                "text, styles and cover. If it is a real book, split it into volumes."
+            )
+
+    def read(self, name: str) -> bytes:
+        if name not in self:
+            raise damaged(self.path, f"it names {name[:200]!r}, which is not in it")
+        self.check_room([name])
+        self._unpacked_bytes += self._sizes[name]
+        if not self._packed:
+            return (self.path / name).read_bytes()
+        entry = self._packed.getinfo(name)
+        if entry.flag_bits & 1:
+            raise InvalidInput(f"{self.path} is locked with a password. Get a copy without one.")
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # others unpack unbounded
+            raise damaged(self.path, f"{name[:200]!r} is packed in a way that EPUB does not allow")
+        with _damage_reported(self.path), self._packed.open(entry) as file:
+            return file.read(entry.file_size + 1)  # with a size, one that lies is not unpacked whole
+
+
+@contextmanager
+def open_archive(path: Path) -> Iterator[Archive]:
+    if path.is_dir():
+        if not (path / "META-INF").is_dir():
+            raise InvalidInput(f"{path} is a folder, and not an unpacked EPUB. Name the book's file.")
+        yield Archive(path, None)
+        return
+    with path.open("rb") as file:
+        with _damage_reported(path):
+            packed = zipfile.ZipFile(file)
+        yield Archive(path, packed)
+
+
+def damaged(path: Path, cause: str) -> InvalidInput:
+    return InvalidInput(f"{path} is damaged: {cause}. Download or export it again.")
+
+
+@contextmanager
+def _damage_reported(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, OSError) as error:
+        raise damaged(path, f"its ZIP archive cannot be unpacked ({str(error)[:200]})") from None
+
+
+def _loosely(name: str) -> str:
+    """Books made on Windows or a Mac can differ from their own links in case, slashes and accents."""
+    return unicodedata.normalize("NFC", name).casefold().replace("\\", "/")

@@ -1,0 +1,74 @@
+"""Finding a contents page that no markup names, by its title or by its links."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+
+from sonant.book.labels import find_label
+from sonant.book.reading.draft import Block
+
+MIN_LINKS = 3
+MIN_LINKED_HEADINGS = 6
+MAX_ENTRY_CHARACTERS = 200
+
+_TITLE = re.compile(
+    r"(?:(?:table of |brief )?contents|(?:list of )?illustrations|list of (?:figures|tables)|sommaire"
+    r"|table des matières|[íi]ndice|(?:tabla de )?contenidos?|sumário|sommario|目次|目录|विषय-सूची)[.:]?",
+    re.IGNORECASE,
+)
+_COLUMN_TITLES = re.compile(r"(?:\W*(?:chap(?:ter)?|page))+\W*", re.IGNORECASE)
+_PAGE_NUMBER = re.compile(r"[ .](?:\d{1,4}|[ivx]{1,6})$")
+
+
+def without_contents(blocks: list[Block]) -> list[Block]:
+    """What is left out keeps its places, since a chapter may start at one."""
+    unread = {*_link_runs(blocks), *_titled_lists(blocks)}
+    return [Block(places=block.places) if n in unread else block for n, block in enumerate(blocks)]
+
+
+def _link_runs(blocks: list[Block]) -> Iterator[int]:
+    worded = (n for n, block in enumerate(blocks) if block.text)
+    for is_link, group in groupby(worded, lambda n: bool(blocks[n].link)):
+        run = list(group)
+        if len(run) < MIN_LINKED_HEADINGS:  # a few in a row are a part's and a chapter's, which link back
+            run = [n for n in run if not blocks[n].level]
+        if is_link and len({blocks[n].link for n in run}) >= MIN_LINKS:
+            yield from run
+
+
+def _titled_lists(blocks: list[Block]) -> Iterator[int]:
+    keys = [_key(block.text) for block in blocks]
+    to_come = Counter(keys)
+    listed: set[str] | None = None  # while in a list
+    for n, (block, key) in enumerate(zip(blocks, keys, strict=True)):
+        to_come[key] -= 1
+        if _TITLE.fullmatch(block.text):
+            listed = set()
+            yield n
+        elif listed is not None:
+            starts_file = any(not name for _, name in block.places)
+            comes_again = to_come[key] > 0 or to_come[f"chapter{key}"] > 0
+            if starts_file or (block.text and not _is_entry(block, key in listed, comes_again)):
+                listed = None
+            elif block.text:
+                listed.add(key)
+                yield n
+
+
+def _is_entry(block: Block, is_listed: bool, comes_again: bool) -> bool:
+    """In plain text, an entry looks like the heading that it names. It is the first of the two."""
+    text, label = block.text, find_label(block.text)
+    if _COLUMN_TITLES.fullmatch(text) or (
+        comes_again and not is_listed and len(text) <= MAX_ENTRY_CHARACTERS
+    ):
+        return True
+    has_page = bool(_PAGE_NUMBER.search(text[-8:]))
+    if block.level:
+        return bool(label and label.is_bare and label.rest and has_page)
+    return bool(block.link or has_page or label)
+
+
+def _key(text: str) -> str:
+    label = find_label(text)
+    return "".join(filter(str.isalnum, (label.text if label else text[:MAX_ENTRY_CHARACTERS]).lower()))

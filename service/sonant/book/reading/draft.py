@@ -1,0 +1,59 @@
+"""A book as a reader finds it: one run of blocks, not yet cut into chapters."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+
+Place = tuple[str, str]
+"""A file in an EPUB and an element's id in it, which is empty for the file's start."""
+
+_INVISIBLE = re.compile(
+    r"\x1b\[[\d;]{0,20}m|[\0-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff\u202a-\u202e\ud800-\udfff]"
+)
+_SPACES = re.compile(r"\s{2,}|[^\S ](?<![\xa0\u202f\u2009])|[^\S ](?!(?<=\d.)\d)")  # but not that in 10 000
+_SENTENCE_END = re.compile(r"[.!?…:。！？।][\"'”’»」』)\]_*\s]{0,6}$")
+# What is printed among the words, in books made from scans: [Pg 12], and the mark of note [3].
+_PRINTED_MARKS = re.compile(
+    r"\[(?:Pg|Page|p\.) ?[\divxlc]{1,6}\]|\[Illustration\.?\]"
+    r"|(?:(?<=[^\s\[(])|^)\[(?:\d{1,3}|[*†‡]{1,3})\]|(?<=[a-z.,;!?”\"])\[[A-Z]\](?!\w)"
+)
+
+
+@dataclass(slots=True)
+class Block:
+    """A paragraph or a heading. With no text, it is a scene break or only holds its places."""
+
+    text: str = ""
+    level: int = 0  # of a heading, from 1
+    places: list[Place] = field(default_factory=list)
+    is_break: bool = False
+    is_note: bool = False
+    link: str = ""  # if it is mostly a link to elsewhere in the book, as a line of the contents is
+
+
+@dataclass
+class Draft:
+    blocks: list[Block]
+    title: str = ""
+    author: str = ""
+    language: str = ""
+    cover: bytes | None = None
+    contents: list[tuple[Place, str]] = field(default_factory=list)
+    """Where the book says that its chapters start, and their titles."""
+
+
+def clean(text: str) -> str:
+    """On one line, without soft hyphens or control characters."""
+    return unicodedata.normalize("NFC", _SPACES.sub(" ", _INVISIBLE.sub("", text)).strip())
+
+
+def without_printed_marks(text: str) -> str:
+    return _PRINTED_MARKS.sub("", text)
+
+
+def has_words(text: str) -> bool:
+    return any(map(str.isalnum, text))
+
+
+def ends_sentence(text: str) -> bool:
+    return bool(_SENTENCE_END.search(text[-8:]))

@@ -1,0 +1,169 @@
+"""EPUB 2 and 3: the spine's pages in order, the contents, the details and the cover."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from selectolax.lexbor import LexborHTMLParser
+
+from sonant.book.reading.archive import Archive, damaged, open_archive
+from sonant.book.reading.draft import Draft, Place, clean
+from sonant.book.reading.html import page_blocks
+from sonant.book.reading.pages import attribute, parse
+from sonant.errors import InvalidInput
+from sonant.speech.text import decode_text
+
+CONTAINER = "META-INF/container.xml"
+
+
+@dataclass(frozen=True)
+class _Item:
+    file: str
+    media_type: str
+    properties: list[str]
+
+
+def read_epub(path: Path) -> Draft:
+    with open_archive(path) as archive:
+        container = archive.ending_with(CONTAINER)  # under a folder, if that was zipped whole
+        if not container:
+            raise InvalidInput(
+                f"{path} is a ZIP archive but not an EPUB: it has no {CONTAINER}. If it is a Word or "
+                "OpenDocument file, export it as EPUB or plain text."
+            )
+        return _Package(archive, container.removesuffix(CONTAINER)).draft()
+
+
+class _Package:
+    def __init__(self, archive: Archive, root: str) -> None:
+        self._archive, self._root = archive, root
+        rootfile = self._xml(root + CONTAINER).find(".//{*}rootfile[@full-path]")
+        if rootfile is None:
+            raise damaged(archive.path, f"its {CONTAINER} names no package")
+        self._file, _ = archive.follow(rootfile.attrib["full-path"], root)
+        self._package = self._xml(self._file)
+        self._items = {
+            item.get("id"): _Item(
+                archive.follow(item.get("href", ""), self._file)[0],
+                item.get("media-type", ""),
+                item.get("properties", "").split(),
+            )
+            for item in self._package.iterfind("{*}manifest/{*}item")
+        }
+
+    def draft(self) -> Draft:
+        archive = self._archive
+        spine = dict(self._spine())
+        self._refuse_drm(set(spine))
+        archive.check_room(spine)
+        contents = self._navigation() or self._ncx()
+        listed = {file for (file, _), _ in contents}
+        # A style sheet's words do not matter, so neither does its encoding.
+        sheet = cache(lambda file: archive.read(file).decode("utf-8-sig", "replace"))
+        blocks = []
+        for file, is_linear in spine.items():
+            if is_linear or file in listed:
+                page = self._page(file)
+                links = page.css("link[rel=stylesheet i]")
+                sheets = (archive.follow(attribute(link, "href"), file)[0] for link in links)
+                blocks += page_blocks(page, file, [sheet(name) for name in sheets if name in archive])
+        title, language = (next(self._details(name), "") for name in ("title", "language"))
+        return Draft(blocks, title, ", ".join(self._authors()), language, self._cover(), contents)
+
+    def _spine(self) -> Iterator[tuple[str, bool]]:
+        """Each page, and whether it is in the main flow."""
+        for reference in self._package.iterfind("{*}spine/{*}itemref"):
+            item, is_linear = self._items.get(reference.get("idref")), reference.get("linear") != "no"
+            if item is None:
+                if is_linear:
+                    name = reference.get("idref", "")[:200]
+                    raise damaged(self._archive.path, f"its reading order names {name!r}, which is not in it")
+            elif not item.media_type.startswith(("image/", "audio/", "video/")):
+                yield item.file, is_linear
+
+    def _refuse_drm(self, pages: set[str]) -> None:
+        """Many books scramble only their fonts, which is no obstacle."""
+        archive, listing = self._archive, f"{self._root}META-INF/encryption.xml"
+        references = self._xml(listing).iterfind(".//{*}CipherReference") if listing in archive else iter(())
+        if any(archive.follow(each.get("URI", ""), self._root)[0] in pages for each in references):
+            raise self._drm()
+
+    def _drm(self) -> InvalidInput:
+        return InvalidInput(
+            f"{self._archive.path} is locked with DRM, so its text is encrypted. Get a copy without DRM."
+        )
+
+    def _navigation(self) -> list[tuple[Place, str]]:
+        return [
+            (self._archive.follow(attribute(link, "href"), item.file), clean(link.text()))
+            for item in self._items.values()
+            if "nav" in item.properties and item.file in self._archive
+            for link in self._page(item.file).css(r"nav:is([epub\:type~=toc], [role=doc-toc]) a[href]")
+        ]
+
+    def _ncx(self) -> list[tuple[Place, str]]:
+        """Read as HTML, since many hold a bare & or an &nbsp;."""
+        entries = []
+        for item in self._items.values():
+            if item.file.lower().endswith(".ncx") and item.file in self._archive:
+                for point in self._page(item.file).css("navpoint"):
+                    parts = {part.tag: part for part in reversed(list(point.iter()))}
+                    if "content" in parts:
+                        place = self._archive.follow(attribute(parts["content"], "src"), item.file)
+                        entries.append(
+                            (place, clean(parts["navlabel"].text()) if "navlabel" in parts else "")
+                        )
+        return entries
+
+    def _details(self, name: str) -> Iterator[str]:
+        return filter(None, (clean(each.text or "") for each in self._package.iterfind(f".//{{*}}{name}")))
+
+    def _authors(self) -> Iterator[str]:
+        """Not the translators and illustrators, who can be creators too."""
+        metas = self._package.iterfind(".//{*}meta[@property='role']")
+        roles: dict[str, set[str]] = {}
+        for meta in metas:
+            roles.setdefault(meta.get("refines", ""), set()).add(clean(meta.text or ""))
+        for creator in self._package.iterfind(".//{*}creator"):
+            stated = roles.get(
+                f"#{creator.get('id')}", {creator.get("{http://www.idpf.org/2007/opf}role", "aut")}
+            )
+            if "aut" in stated and (name := clean(creator.text or "")):
+                yield name
+
+    def _cover(self) -> bytes | None:
+        named = {meta.get("content") for meta in self._package.iterfind(".//{*}meta[@name='cover']")}
+        images = {
+            name: item
+            for name, item in self._items.items()
+            if item.media_type.startswith("image/") and item.file in self._archive
+        }
+        candidates = [
+            *(item for name, item in images.items() if "cover-image" in item.properties or name in named),
+            *(item for item in images.values() if Path(item.file).stem.lower() == "cover"),
+        ]
+        return next(
+            (self._archive.read(item.file) for item in candidates if "svg" not in item.media_type), None
+        )
+
+    def _text(self, file: str) -> str:
+        data = self._archive.read(file)
+        try:
+            return decode_text(data, f"{file[:200]} in {self._archive.path}")
+        except InvalidInput:
+            if any(self._root + name in self._archive for name in ("rights.xml", "META-INF/rights.xml")):
+                raise self._drm() from None  # Kobo's, which lists nothing as encrypted
+            raise
+
+    def _page(self, file: str) -> LexborHTMLParser:
+        return parse(self._text(file))
+
+    def _xml(self, file: str) -> Element:
+        """ElementTree opens no external entity, and expat bounds the growth of internal ones."""
+        try:
+            return ElementTree.fromstring(self._text(file).lstrip())
+        except ElementTree.ParseError as error:
+            raise damaged(self._archive.path, f"{file[:200]} is not valid XML ({error})") from None

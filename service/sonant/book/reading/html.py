@@ -1,0 +1,191 @@
+"""HTML to blocks: the words that a reader would see, in order."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import partial
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from sonant.book.labels import find_label
+from sonant.book.reading.draft import Block, Draft, Place, clean, without_printed_marks
+from sonant.book.reading.pages import attribute, displays, parse
+from sonant.book.reading.roles import HEADINGS, Role, is_internal_link, role_of, short_text
+
+_RAISED = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
+_AFTER_THE_WORD_I = re.compile(
+    r"(?:am|was|ha(?:ve|d)|do|did|can|could|will|would|shall|should|must|never|know|knew|think|thought|went|saw"
+    r"|remember|\w+ed)\b",
+    re.IGNORECASE,
+)
+
+
+def read_html(text: str) -> Draft:
+    page = parse(text)
+    blocks = page_blocks(page, "", ())
+    title, author, root = page.css_first("head title"), page.css_first("meta[name=author i]"), page.root
+    top = [block.text for block in blocks if block.level == 1]
+    return Draft(
+        blocks,
+        title=clean(title.text() if title else "") or (top[0] if len(top) == 1 else ""),
+        author=clean(attribute(author, "content")) if author else "",
+        language=clean(attribute(root, "lang") or attribute(root, "xml:lang")) if root else "",
+    )
+
+
+def page_blocks(page: LexborHTMLParser, file: str, sheets: Iterable[str]) -> list[Block]:
+    walk = _Walk(file, displays(page, sheets))
+    # A stack, not recursion: tags that are never closed nest as deep as the book is long.
+    steps: list[LexborNode | Callable[[], None]] = [page.body] if page.body else []
+    while steps:
+        step = steps.pop()
+        if not isinstance(step, LexborNode):
+            step()
+        elif step.is_text_node:
+            walk.add_text(step.text_content or "")
+        elif step.is_element_node and (leave := walk.enter(step)):
+            steps += [leave, *reversed(list(step.iter(include_text=True)))]
+    walk.end_paragraph()
+    return [*walk.blocks, Block(places=walk.places)]
+
+
+@dataclass(frozen=True, slots=True)
+class _Context:
+    level: int = 0
+    in_note: bool = False
+    link: str = ""
+    in_code: bool = False
+    in_pre: bool = False
+
+
+@dataclass(slots=True)
+class _Line:
+    """The paragraph so far."""
+
+    pieces: list[str] = field(default_factory=list)
+    end: str = ""  # its last few characters
+    letters: int = 0
+    linked_letters: int = 0
+    link: str = ""
+    after_line_break: bool = False
+
+
+class _Walk:
+    def __init__(self, file: str, shown_as: dict[int, str]) -> None:
+        self._file, self._shown_as = file, shown_as
+        self._context, self._line = _Context(), _Line()
+        self._initial: tuple[str, bool] | None = None  # a drop capital, and whether it is a picture
+        self.blocks: list[Block] = []
+        self.places: list[Place] = [(file, "")]
+
+    def enter(self, node: LexborNode) -> Callable[[], None] | None:
+        """What to do on leaving the element, or None to pass over what is in it."""
+        outer, tag = self._context, node.tag or ""
+        role = role_of(
+            node, self._shown_as.get(node.mem_id, ""), self._line.end, in_heading=bool(outer.level)
+        )
+        interrupted = None
+        if role is Role.NOTE:
+            interrupted, self._line = self._line, _Line()
+        self._separate(role)
+        if role is Role.SCENE:
+            self.blocks.append(Block(is_break=True))
+        has_own_text = role in (Role.UNREAD, Role.INITIAL, Role.EXPONENT)
+        for each in node.traverse() if has_own_text else [node]:
+            self.places += [(self._file, name) for key in ("id", "name") if (name := attribute(each, key))]
+        if role is Role.INITIAL:
+            self._initial = (attribute(node, "alt") or node.text()).strip(), tag == "img"
+        elif role is Role.EXPONENT:
+            self._append(node.text().strip().translate(_RAISED))
+        if has_own_text:
+            return None
+        if tag == "br":
+            self._break_line()
+        elif tag == "img" and outer.level and node.parent and short_text(node.parent) == "":
+            self._append(attribute(node, "alt"))  # a heading that is a picture
+        elif tag == "math" and (words := attribute(node, "alttext")) and "\\" not in words:
+            self._append(words)
+            return None
+        is_subtitle = tag == "p" and node.parent is not None and node.parent.tag == "hgroup"
+        self._context = _Context(
+            HEADINGS.get(tag, len(HEADINGS) if is_subtitle else outer.level),
+            outer.in_note or role is Role.NOTE,
+            attribute(node, "href") if is_internal_link(node) else outer.link,
+            outer.in_code or tag in ("code", "pre", "tt"),
+            outer.in_pre or tag == "pre",
+        )
+        return partial(self._leave, role, outer, interrupted)
+
+    def _leave(self, role: Role, outer: _Context, interrupted: _Line | None) -> None:
+        if role is not Role.CELL:
+            self._separate(role)
+        self._context, self._line = outer, interrupted or self._line
+
+    def _separate(self, role: Role) -> None:
+        if role in (Role.BLOCK, Role.SCENE, Role.NOTE):
+            self.end_paragraph()
+        elif role is Role.CELL and self._line.end.rstrip()[-1:].isalnum():
+            while not (last := self._line.pieces.pop().rstrip()):
+                pass
+            self._line.pieces.append(last)
+            self._append(", ")
+        elif role in (Role.SPACED, Role.CELL):
+            self._append(" ")
+
+    def _break_line(self) -> None:
+        if self._line.after_line_break:
+            self.end_paragraph()
+        elif self._context.level and self._line.end.rstrip()[-1:].isalnum():
+            self._append("\n\0")
+        else:
+            self._append(" ")
+        self._line.after_line_break = True
+
+    def add_text(self, text: str) -> None:
+        if not self._context.in_code:
+            text = without_printed_marks(text)
+        if self._initial and text.strip():
+            text, self._initial = _with_initial(*self._initial, text), None
+        first, *others = re.split(r"\n[^\S\n]*+\n", text) if self._context.in_pre else [text]
+        self._append(first)
+        for paragraph in others:
+            self.end_paragraph()
+            self._append(paragraph)
+
+    def _append(self, text: str) -> None:
+        line, letters = self._line, sum(map(str.isalpha, text))
+        line.pieces.append(text)
+        line.end = (line.end + re.sub(r"\s+", " ", text))[-16:]
+        line.letters += letters
+        if self._context.link:
+            line.link, line.linked_letters = self._context.link, line.linked_letters + letters
+        line.after_line_break = line.after_line_break and not text.strip()
+
+    def end_paragraph(self) -> None:
+        line, context, self._line = self._line, self._context, _Line()
+        text = clean(_heading_lines("".join(line.pieces)))
+        if not text:
+            return
+        link = line.link if 2 * line.linked_letters > line.letters else ""
+        block = Block(text, context.level, self.places, is_note=context.in_note, link=link)
+        self.blocks.append(block)
+        self.places = []
+
+
+def _heading_lines(text: str) -> str:
+    """The line break in "Chapter 1<br>The Storm" is heard, and that in "The Adventures of<br>Tom" is not."""
+    first, *others = text.split("\n\0")
+    label = find_label(clean(first))
+    is_numbered = label and not label.rest and "".join(others).strip()
+    return f"{first.rstrip()}{': ' if is_numbered else ' '}{' '.join(others)}"
+
+
+def _with_initial(initial: str, is_picture: bool, text: str) -> str:
+    """A drop capital and what follows it. A space between them counts only after A, I and O."""
+    rest = text.lstrip()
+    if is_picture and rest.lstrip("\"'“‘«").startswith(initial[-1]):  # the text has the letter too
+        return rest
+    is_word = (initial[-1] in "AIOYEÀ" and text[0] in " \xa0") or (
+        initial[-1] == "I" and _AFTER_THE_WORD_I.match(rest)
+    )
+    return f"{initial} {rest}" if is_word else initial + rest

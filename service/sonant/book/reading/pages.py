@@ -1,0 +1,60 @@
+"""Parsing HTML and XHTML, and what their style sheets say about what is shown. Nothing is ever fetched."""
+
+import html
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+import tinycss2
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+
+MAX_STYLE_RULES = 1000  # that set `display`. Each costs a pass over the page, and books have a few dozen.
+
+_EMPTY_ELEMENT = re.compile(
+    r"""<(?!br\b)([a-z][\w:-]*+)((?:\s(?:[^<>"'/]|"[^"<]*+"|'[^'<]*+')*+)?)/>""", re.I
+)
+_CDATA = re.compile(r"<!\[CDATA\[((?:(?!<!\[CDATA\[).)*?)\]\]>", re.DOTALL)
+
+
+def parse(text: str) -> LexborHTMLParser:
+    """As a browser would, since many books are not well formed. But XML's <a/> ends where it starts."""
+    text = _CDATA.sub(lambda data: html.escape(data[1], quote=False), text)
+    return LexborHTMLParser(_EMPTY_ELEMENT.sub(r"<\1\2></\1>", text))
+
+
+def attribute(node: LexborNode, name: str) -> str:
+    return node.attributes.get(name) or ""
+
+
+def displays(page: LexborHTMLParser, sheets: Iterable[str]) -> dict[int, str]:
+    """The CSS `display` of each element that has one set, by `mem_id`. The last rule wins."""
+    rules = [
+        rule for sheet in (*sheets, *(style.text() for style in page.css("style"))) for rule in _rules(sheet)
+    ]
+    found = {}
+    for selector, display in rules[:MAX_STYLE_RULES]:
+        try:
+            found.update({node.mem_id: display for node in page.css(selector)})
+        except SelectolaxError:  # CSS has a reader pass over a rule that it does not understand
+            continue
+    for node in page.css("[style*=display i]"):
+        for display in _display(attribute(node, "style")):
+            found[node.mem_id] = display
+    return found
+
+
+@lru_cache(maxsize=8)
+def _rules(sheet: str) -> list[tuple[str, str]]:
+    """Those outside @media, which are for every device."""
+    return [
+        (tinycss2.serialize(rule.prelude), display)
+        for rule in tinycss2.parse_stylesheet(sheet, skip_comments=True)
+        if rule.type == "qualified-rule"
+        for display in _display(rule.content)
+    ]
+
+
+def _display(declarations: object) -> Iterator[str]:
+    for each in tinycss2.parse_blocks_contents(declarations, skip_comments=True):
+        if each.type == "declaration" and each.lower_name == "display":
+            yield tinycss2.serialize(each.value).strip().lower()

@@ -1,0 +1,135 @@
+"""What an element is to a listener, by EPUB's and ARIA's names for it and by publishers' habits."""
+
+import enum
+import re
+
+from selectolax.lexbor import LexborNode
+
+from sonant.book.reading.pages import attribute
+
+MAX_MARK_CHARACTERS = 16
+
+
+class Role(enum.Enum):
+    UNREAD = enum.auto()
+    INLINE = enum.auto()
+    SPACED = enum.auto()  # within a paragraph, but never within a word
+    CELL = enum.auto()
+    BLOCK = enum.auto()
+    SCENE = enum.auto()  # a block with a scene break before it
+    NOTE = enum.auto()
+    INITIAL = enum.auto()  # a drop capital
+    EXPONENT = enum.auto()
+
+
+HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_BLOCKS = {
+    *HEADINGS, "address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details",
+    "div", "dl", "dt", "figcaption", "figure", "footer", "header", "hgroup", "legend", "li", "main", "ol",
+    "p", "pre", "section", "summary", "table", "tr", "ul",
+}  # fmt: skip
+_UNREAD = {
+    "head", "title", "script", "style", "template", "noscript", "nav", "svg", "audio", "video", "iframe",
+    "rt", "rp", "button", "select", "annotation", "annotation-xml", "epub:case",
+}  # fmt: skip
+_UNREAD_TYPES = {
+    "toc", "landmarks", "page-list", "loi", "lot", "noteref", "backlink", "referrer", "navigation",
+    "contentinfo",
+}  # fmt: skip
+# Classes are matched without their hyphens and underscores.
+_NUMBER_CLASS = re.compile(
+    r"(?:xebookmaker)?(?:page|pg|line|l)(?:num(?:ber)?|no|break)|page|pb|folio|ocn|headerlink"
+)
+_MARK_CLASS = re.compile(r"fn.*|.*note.*|sup(?:er(?:script)?)?")
+_INITIAL_CLASS = re.compile(r".*(?:dropcap|dcap|lettrine|initial|firstletter).*")
+_SCENE_CLASS = re.compile(r"(?:scene|space|section)break|tb|transition")
+_STANZA_CLASS = re.compile(r"stanza|linegroup|lg")
+_CONTENTS_CLASS = re.compile(r"toc|toctreewrapper|navheader|navfooter")
+_NUMBER = re.compile(r"\W*(?:(?:p|pg|page)\.? ?)?(?:\d{1,5}|[ivxlc]{1,8})?\W*", re.IGNORECASE)
+_MARK = re.compile(r"[\[({]?(?:\d{1,4}|[a-zA-Z]|[ivx]{2,5})[\])}]?\.?|\[?[*†‡§¶↩↑^\ufe0e\ufe0f]{1,3}\]?")
+_INITIAL = re.compile(r"[\"'“‘«¿¡]?[^\W\d_a-z]")
+_BASE = re.compile(r"(?:(?<!\d)\d{1,3}|(?<![\w'’])(?:[^\W\d]|[kcm]m|ft|mc)|[+=−].{1,9}\))$")
+
+
+def is_internal_link(node: LexborNode) -> bool:
+    return node.tag == "a" and bool(re.match(r"(?![\w+.-]+:|//).", attribute(node, "href")))
+
+
+def role_of(node: LexborNode, display: str, before: str, *, in_heading: bool) -> Role:
+    """`before` is the end of the paragraph so far."""
+    tag, attributes = node.tag or "", node.attributes
+    types = {
+        name.removeprefix("doc-")
+        for name in f"{attributes.get('epub:type') or ''} {attributes.get('role') or ''}".split()
+    }
+    classes = _classes(node)
+    if "footnote" in types or (tag in ("div", "p") and "footnote" in classes):  # often hidden, to pop up
+        return Role.NOTE
+    if (
+        tag in _UNREAD
+        or types & _UNREAD_TYPES
+        or "hidden" in attributes
+        or (display == "none" and tag != "body")
+    ):
+        return Role.UNREAD
+    is_block = tag in _BLOCKS
+    if is_block and tag not in HEADINGS and _any(_CONTENTS_CLASS, classes):
+        return Role.UNREAD
+    if tag == "img":
+        return Role.INITIAL if _INITIAL.fullmatch(attribute(node, "alt").strip()) else Role.INLINE
+    if (tag in ("a", "sup") or classes or types) and (text := short_text(node)) is not None:
+        is_numbering = "pagebreak" in types or (tag not in HEADINGS and _any(_NUMBER_CLASS, classes))
+        if text and is_numbering and _NUMBER.fullmatch(text):
+            return Role.UNREAD
+        if _any(_INITIAL_CLASS, classes) and _INITIAL.fullmatch(text):
+            return Role.INITIAL
+        if (
+            tag == "sup"
+            and re.fullmatch(r"[-−]?\d+", text)
+            and _BASE.search(before)
+            and not node.css_first("a")
+        ):
+            return Role.EXPONENT
+        if (before.strip() or not in_heading) and _is_note_mark(node, text, classes, before):
+            return Role.UNREAD
+    if tag == "hr" or (is_block and _any(_SCENE_CLASS, classes)):
+        return Role.SCENE
+    if tag in ("td", "th"):
+        return Role.CELL
+    if is_block:
+        is_verse = tag == "div" and node.parent and _any(_STANZA_CLASS, _classes(node.parent))
+        return Role.SPACED if is_verse else Role.BLOCK
+    return Role.SPACED if display == "block" or tag in ("mi", "mn", "mo") else Role.INLINE
+
+
+def _is_note_mark(node: LexborNode, text: str, classes: list[str], before: str) -> bool:
+    """Not the 3 of "see chapter 3", nor the letters of 2ᵈ."""
+    if node.tag == "sup":
+        return bool(re.fullmatch(r"[\[(]?[\d*†‡§][\d*†‡§,–\s-]*[\])]?", text))
+    if not _MARK.fullmatch(text) or not is_internal_link(node):
+        return False
+    is_raised = node.css_first("sup") or (node.parent and node.parent.tag == "sup")
+    is_attached = not before.strip() or before[-1].isalpha() or before[-1] in '.,;:!?”’")'
+    # At a paragraph's start, it may be a chapter's number that links back to the contents.
+    is_word = not before.strip() and (text.isalpha() or (node.parent and short_text(node.parent) == text))
+    return bool(
+        is_raised or _any(_MARK_CLASS, classes) or not text[0].isalnum() or (is_attached and not is_word)
+    )
+
+
+def short_text(node: LexborNode) -> str | None:
+    """Its text, if that is short enough to be a number or a mark. Costs little however large the element."""
+    text = ""
+    for count, each in enumerate(node.traverse(include_text=True)):
+        text += each.text_content or ""
+        if count > MAX_MARK_CHARACTERS or len(text.strip()) > MAX_MARK_CHARACTERS:
+            return None
+    return text.strip()
+
+
+def _classes(node: LexborNode) -> list[str]:
+    return attribute(node, "class").lower().replace("-", "").replace("_", "").split()
+
+
+def _any(pattern: re.Pattern[str], classes: list[str]) -> bool:
+    return any(map(pattern.fullmatch, classes))

@@ -1,0 +1,88 @@
+"""Speaking a script's parts into encoded files, each named for what is in it so that none is made twice."""
+
+import hashlib
+import math
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from sonant.book.narrator import Narrator
+from sonant.files import atomic_write
+from sonant.speech.formats import Encoding, Samples
+
+MAX_WAITING_CHUNKS = 4
+# Below this, the silence at a file's ends can pull its RMS under ACX's floor, 3 dB below the usual loudness.
+SHORT_CHAPTER_CHARACTERS = 600
+MAX_SHORTFALL_DB = 2.2
+MAX_BOOST_DB = 4.0
+MAX_BOOSTED_LUFS = -16.0  # any louder, and speech no longer fits under a peak of -3 dB
+
+
+@dataclass(frozen=True)
+class Part:
+    script: str
+    lead_seconds: float
+    tail_seconds: float
+    is_measured_alone: bool
+    """Whether it is a file of its own, whose level must be right with its silence counted."""
+
+
+class Recorder:
+    def __init__(self, narrator: Narrator, encoding: Encoding, folder: Path) -> None:
+        self._narrator, self._encoding, self._folder = narrator, encoding, folder
+
+    def path_of(self, part: Part) -> Path:
+        encoding = self._encoding
+        form = (part, encoding.format.name, encoding.sample_rate, encoding.bits_per_second)
+        digest = hashlib.sha256(self._narrator.fingerprint(part.script) + repr(form).encode())
+        return self._folder / f"{digest.hexdigest()[:32]}.speech"  # a suffix that no player looks for
+
+    def record_all(self, paths: Mapping[Part, Path], progress: Callable[[int, int], None]) -> None:
+        done, total = 0, sum(len(part.script) for part in paths)
+        for part, path in paths.items():
+            progress(done, total)
+            self._record(part, path, lambda offset: progress(done + offset, total))  # noqa: B023
+            done += len(part.script)
+        progress(total, total)
+
+    def _record(self, part: Part, path: Path, reached: Callable[[int], None]) -> None:
+        """Encodes beside the model, on a thread. `reached` gets each offset in the script as it is spoken."""
+        blocks: Iterable[Samples] = self._samples(part, self._narrator, reached)
+        if part.is_measured_alone and len(part.script) < SHORT_CHAPTER_CHARACTERS:
+            blocks = self._loud_enough(part, list(blocks))
+        with atomic_write(path) as file, self._encoding.open(file) as write, ThreadPoolExecutor(1) as encoder:
+            waiting: deque[Future[None]] = deque()
+            for samples in blocks:
+                waiting.append(encoder.submit(write, samples))
+                if len(waiting) > MAX_WAITING_CHUNKS:
+                    waiting.popleft().result()
+            for written in waiting:
+                written.result()
+
+    def _samples(self, part: Part, narrator: Narrator, reached: Callable[[int], None]) -> Iterator[Samples]:
+        rate = self._encoding.sample_rate
+        yield np.zeros(round(part.lead_seconds * rate), np.float32)
+        for chunk in narrator.speak(part.script, rate):
+            yield chunk.samples
+            if chunk.words:
+                reached(chunk.words[-1].offset)
+        yield np.zeros(round(part.tail_seconds * rate), np.float32)
+
+    def _loud_enough(self, part: Part, blocks: list[Samples]) -> list[Samples]:
+        """Spoken again, since only the synthesizer can raise a level and hold the peaks, then trimmed."""
+        loudness = self._narrator.loudness
+        floor = 10 ** ((loudness - MAX_SHORTFALL_DB) / 10)
+        power = float(np.square(np.concatenate(blocks)).mean())
+        if not 0 < power < floor:
+            return blocks
+        wanted = min(loudness + 10 * math.log10(floor / power), loudness + MAX_BOOST_DB, MAX_BOOSTED_LUFS)
+        if wanted > loudness:
+            blocks = list(self._samples(part, replace(self._narrator, loudness=wanted), lambda offset: None))
+        lead, *speech, tail = blocks
+        said = np.concatenate(speech)
+        quiet_samples = max(0, round((float(np.square(said).sum()) / floor - len(said)) / 2))
+        return [lead[:quiet_samples], said, tail[:quiet_samples]]

@@ -1,0 +1,141 @@
+"""`sonant book`."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from sonant import limits
+from sonant.cli.output import JsonFlag, print_json, printable, progress, warn
+from sonant.cli.text_input import LexiconOption
+from sonant.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from sonant.book import Audiobook, Book, Chapter
+
+_RANGE = re.compile(r"(\d{1,9})(?:([-–])(\d{1,9})?)?")
+
+
+def book(
+    file: Annotated[Path, Argument(help="An EPUB, Markdown, HTML or plain text file.")],
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", help="An .m4b file, or a folder for MP3s. By default, the file's name.m4b."),
+    ] = None,
+    list_only: Annotated[bool, Option("--list", help="Show the chapters, and speak nothing.")] = False,
+    chapters: Annotated[str | None, Option(help="Numbers from --list, as in 2-5 or 1,4,7-.")] = None,
+    voice: Annotated[
+        str | None,
+        Option("--voice", "-v", help="A name or a blend. By default, one for the book's language."),
+    ] = None,
+    speed: Annotated[float, Option("--speed", "-s", min=limits.MIN_SPEED, max=limits.MAX_SPEED)] = 1.0,
+    language: Annotated[str | None, Option(help="A tag such as en-gb. By default, the book's own.")] = None,
+    lexicon: LexiconOption = None,
+    loudness: Annotated[float | None, Option(help="In LUFS (-20).")] = None,
+    bitrate: Annotated[int | None, Option(help="In kbit/s (64 for M4B, 192 for MP3).")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Make an audiobook. Run it again to resume.
+
+    \b
+    Examples:
+      sonant book novel.epub --list
+      sonant book novel.epub -o novel.m4b --voice onyx
+      sonant book novel.epub -o novel-mp3 --chapters 2-5 --lexicon names.tsv
+    """
+    from sonant.book import make_audiobook, read_book
+
+    source = read_book(file)
+    numbers = None if chapters is None else _numbers(chapters, len(source.chapters))
+    if list_only:
+        _list(source, source.select(numbers), speed, as_json)
+        return
+    from sonant.settings import Settings
+    from sonant.speech import Synthesizer
+
+    with _bar() as show:
+        made = make_audiobook(
+            source,
+            output or Path(f"{file.stem}.m4b"),
+            chapters=numbers,
+            voice=voice,
+            speed=speed,
+            language=language,
+            loudness=loudness,
+            bitrate=bitrate,
+            synthesizer=Synthesizer(Settings.from_flags(lexicon=lexicon)),
+            progress=show,
+        )
+    _report(made, as_json)
+
+
+def _numbers(ranges: str, last: int) -> Iterator[int]:
+    for written in re.sub(r"\s*([-–])\s*", r"\1", ranges).replace(",", " ").split():
+        found = _RANGE.fullmatch(written)
+        if not found or (found[3] and int(found[3]) < int(found[1])):
+            raise InvalidInput(f"Cannot read the chapters {written[:40]!r}. Write them as 3, 2-5 or 1,4,7-.")
+        first = int(found[1])
+        yield from range(first, 1 + (int(found[3]) if found[3] else max(first, last) if found[2] else first))
+
+
+def _list(source: "Book", chapters: tuple["Chapter", ...], speed: float, as_json: bool) -> None:
+    lengths = [chapter.estimated_seconds(speed) for chapter in chapters]
+    if as_json:
+        for chapter, seconds in zip(chapters, lengths, strict=True):
+            print_json(
+                {
+                    "number": chapter.number,
+                    "title": chapter.title,
+                    "seconds": round(seconds),
+                    "text": chapter.text,
+                }
+            )
+        return
+    details = [source.title, source.author, source.language, f"about {_clock(sum(lengths))}"]
+    print(_shown(", ".join(filter(None, details))))
+    for chapter, seconds in zip(chapters, lengths, strict=True):
+        print(f"{chapter.number:4}  {_clock(seconds):>8}  {_shown(chapter.title)}")
+
+
+@contextmanager
+def _bar() -> Iterator[Callable[[int, int], None]]:
+    """It opens with the first speech, since a first run shows the model's own bar before that."""
+    advance: Callable[[float], None] | None = None
+    shown = 0
+    with ExitStack() as stack:
+
+        def show(done: int, total: int) -> None:
+            nonlocal advance, shown
+            if done:
+                advance = advance or stack.enter_context(progress("Speaking", total))
+                advance(done - shown)
+                shown = done
+
+        yield show
+
+
+def _report(made: "Audiobook", as_json: bool) -> None:
+    if as_json:
+        files = [str(path) for path in made.files]
+        print_json(
+            {"files": files, "duration": round(made.duration, 3), "voice": made.voice, "spoken": made.spoken}
+        )
+        return
+    for path in made.files:
+        print(_shown(str(path)))
+    warn(
+        f"{_clock(made.duration)} of audio. Chapters spoken in this run: {len(made.spoken)}. "
+        f"Once it is final, delete {made.recordings}."
+    )
+
+
+def _shown(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
+def _clock(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}"

@@ -1,0 +1,222 @@
+import io
+import json
+import re
+import shutil
+import subprocess
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import loopback
+from sonant import InvalidInput, Unavailable
+from sonant.book import Book, Chapter, Paragraph, make_audiobook, read_book, script
+
+TITLES = ["Part One", '../-x "Rain"; a=b #1 \\ [CHAPTER] $(id) é', "Last"]
+BODIES = [
+    "<h1>I</h1>",
+    "<p>Anna walked down to the old mill, and waited by the wheel.</p><p>Nobody came.</p>",
+    "<p>Only Bram knew.</p>",
+]
+
+
+def picture(kind):
+    file = io.BytesIO()
+    Image.new("RGB", (60, 90), "teal").save(file, kind)
+    return file.getvalue()
+
+
+@pytest.fixture(scope="module")
+def source(epub):
+    manifest = '<item id="c" href="c.jpg" properties="cover-image" media-type="image/jpeg"/>'
+    contents = [(f"text/{n}.xhtml", title) for n, title in enumerate(TITLES, 1)]
+    return epub(BODIES, contents, manifest=manifest, files={"OPS/c.jpg": picture("jpeg")})
+
+
+@pytest.fixture(scope="module")
+def m4b(source, synthesizer, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(script, "PART_CHARACTERS", 40)  # so that a chapter is of two recordings
+        return make_audiobook(source, tmp_path_factory.mktemp("m4b") / "mill.m4b", synthesizer=synthesizer)
+
+
+@pytest.fixture
+def again(m4b, synthesizer, tmp_path, monkeypatch):
+    """Makes the book once more, over a copy of the first run."""
+    monkeypatch.setattr(script, "PART_CHARACTERS", 40)
+    shutil.copytree(m4b.files[0].parent, tmp_path, dirs_exist_ok=True)
+    return lambda book, **options: make_audiobook(
+        book, tmp_path / "mill.m4b", synthesizer=synthesizer, **options
+    )
+
+
+@pytest.fixture(scope="module")
+def ffmpeg(program):
+    def run(path, *arguments):
+        command = [program("ffmpeg"), "-hide_banner", "-i", path, *arguments, "-"]
+        return subprocess.run(command, capture_output=True, check=True)
+
+    return run
+
+
+def onsets(ffmpeg, path):
+    """Where sound starts after the long silence that parts chapters, in seconds."""
+    done = ffmpeg(path, "-v", "error", "-vn", "-ar", "24000", "-f", "f32le")
+    assert done.stderr == b""
+    heard = np.flatnonzero(np.abs(np.frombuffer(done.stdout, "<f4")) > 0.002) / 24_000
+    return heard[np.diff(heard, prepend=-9) > 1.8]
+
+
+def test_an_m4b_has_its_tags_cover_and_chapters(m4b, probe, ffmpeg):
+    found = probe(m4b.files[0])
+    tags, streams = found["format"]["tags"], {stream["codec_type"]: stream for stream in found["streams"]}
+    assert (tags["major_brand"], tags["title"], tags["artist"]) == ("M4B ", "The Mill", "Ann Author")
+    assert (streams["audio"]["codec_name"], streams["audio"]["tags"]["language"]) == ("aac", "eng")
+    assert streams["video"]["disposition"]["attached_pic"]
+    assert ffmpeg(m4b.files[0], "-an", "-c", "copy", "-f", "image2pipe").stdout == picture("jpeg")
+    assert [chapter["tags"]["title"] for chapter in found["chapters"]] == TITLES
+    marks = [float(chapter["start_time"]) for chapter in found["chapters"]]
+    late = onsets(ffmpeg, m4b.files[0]) - marks
+    assert ((late >= 0) & (late < 0.05)).all(), late
+    assert float(found["chapters"][-1]["end_time"]) == pytest.approx(m4b.duration, abs=0.05)
+    assert float(streams["audio"]["duration"]) == pytest.approx(m4b.duration, abs=0.05)
+
+
+def test_marks_do_not_drift_over_hundreds_of_chapters(source, again, probe, ffmpeg):
+    book = read_book(source)
+    chapters = tuple(replace(book.chapters[2], number=n, title=f"第{n}章") for n in range(1, 301))
+    (path,) = again(replace(book, chapters=chapters)).files
+    found = probe(path)["chapters"]
+    assert [chapter["tags"]["title"] for chapter in found] == [chapter.title for chapter in chapters]
+    assert onsets(ffmpeg, path) == pytest.approx(
+        [float(chapter["start_time"]) for chapter in found], abs=0.05
+    )
+
+
+def test_mp3s_meet_acxs_rules(source, synthesizer, probe, ffmpeg, tmp_path):
+    steps = []
+    made = make_audiobook(
+        source, tmp_path / "out", synthesizer=synthesizer, progress=lambda *step: steps.append(step)
+    )
+    assert (
+        steps == sorted(steps) and steps[0][0] == 0 and steps[-1][0] == steps[-1][1] and len(set(steps)) > 4
+    )
+    assert sorted(tmp_path.rglob("*.mp3")) == list(made.files)
+    assert [path.name for path in made.files] == [
+        "01 Part One.mp3",
+        "02 .. -x Rain ; a=b #1 [CHAPTER] $(id) é.mp3",
+        "03 Last.mp3",
+    ]
+    for number, (path, title) in enumerate(zip(made.files, TITLES, strict=True), 1):
+        found = probe(path)
+        tags, (audio, cover) = found["format"]["tags"], found["streams"]
+        assert [tags[name] for name in ("title", "album", "artist", "track", "language")] == [
+            title, "The Mill", "Ann Author", f"{number}/3", "eng",
+        ]  # fmt: skip
+        assert (audio["sample_rate"], audio["bit_rate"], cover["width"]) == ("44100", "192000", 60)
+        frames = ffmpeg(path, "-vn", "-c", "copy", "-f", "framecrc").stdout.decode().splitlines()
+        assert {int(line.split(",")[4]) for line in frames if line[0] == "0"} <= {626, 627}
+        meter = ffmpeg(path, "-vn", "-af", "astats,ebur128=peak=true", "-f", "null").stderr.decode()
+        assert -23 <= float(re.findall(r"RMS level dB: (\S+)", meter)[-1]) <= -18
+        assert float(re.findall(r"Peak: +(\S+) dBFS", meter)[-1]) < -3
+
+
+def test_only_what_changed_is_spoken_again(source, m4b, again):
+    assert m4b.spoken == (1, 2, 3)
+    same = again(source, lexicon={"Zed": "Zee"})
+    assert same.spoken == ()
+    assert same.files[0].read_bytes() == m4b.files[0].read_bytes()
+    changed = again(source, lexicon={"Bram": "Brahm Stoker"})
+    assert changed.spoken == (3,)
+    assert changed.duration > m4b.duration
+    assert len(list(changed.recordings.glob("*.speech"))) == 4
+    for option in ({"speed": 1.2}, {"voice": "onyx"}, {"loudness": -24}, {"bitrate": 32}):
+        assert again(source, chapters=[1], **option).spoken == (1,)
+    assert again(source, chapters=[2]).spoken == ()
+
+
+@pytest.mark.parametrize(
+    ("cover", "codec"),
+    [
+        (picture("png"), "png"),
+        (picture("gif"), "png"),
+        (picture("webp"), "png"),
+        (b"\xff\xd8\xffcut", None),
+        (b"#EXTM3U\n", None),
+    ],
+    ids=range(5),
+)
+def test_covers_of_other_kinds(source, again, probe, cover, codec):
+    streams = probe(again(replace(read_book(source), cover=cover)).files[0])["streams"]
+    pictures = [(each["codec_name"], each["height"]) for each in streams if each["codec_type"] == "video"]
+    assert pictures == ([(codec, 90)] if codec else [])
+
+
+def test_a_failed_run_leaves_the_old_output_and_a_second_run_is_refused(source, m4b, again, tmp_path):
+    def interrupt(done, total):
+        if done:
+            with pytest.raises(Unavailable, match="Another run"):
+                again(source)
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        again(source, speed=0.9, progress=interrupt)
+    assert (tmp_path / "mill.m4b").read_bytes() == m4b.files[0].read_bytes()
+    assert not list(tmp_path.rglob("*.part"))
+
+
+@pytest.mark.parametrize(
+    ("output", "options", "cause"),
+    [
+        ("a.mp3", {}, "Name an .m4b file, or a folder"),
+        ("none/a.m4b", {}, "no folder"),
+        ("a.m4b", {"chapters": range(2, 10**9)}, "no chapter 4"),
+        ("a.m4b", {"speed": 0}, "speed"),
+        ("a.m4b", {"voice": "nobody"}, "Unknown voice"),
+        ("a.m4b", {"loudness": 3}, "(?i)loudness"),
+        ("a", {"bitrate": 100}, "bit rate"),
+    ],
+)
+def test_bad_options_leave_nothing_behind(source, synthesizer, tmp_path, output, options, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        make_audiobook(source, tmp_path / output, synthesizer=synthesizer, **options)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_whole_book_in_another_script_is_refused(synthesizer, tmp_path):
+    book = Book("Мельница", (Chapter(1, "1", (Paragraph("Было уже поздно."),)),))
+    with pytest.raises(InvalidInput, match="Cyrillic"):
+        make_audiobook(book, tmp_path / "a.m4b", synthesizer=synthesizer)
+
+
+def test_a_killed_run_resumes(cli, probe, tmp_path):
+    (tmp_path / "mill.md").write_text(
+        "# Σ\nλόγος θέλω\n# Two\n\nAnna walked down to the mill, and waited.\n# Three"
+    )
+    (tmp_path / "mill.m4b").write_bytes(b"old")
+    arguments = ["book", "mill.md", "--chapters", "1-2", "--json"]
+    with subprocess.Popen([*loopback.SONANT, *arguments], cwd=tmp_path) as run:
+        while run.poll() is None and not list(tmp_path.glob(".*/*.speech")):
+            time.sleep(0.005)
+        run.kill()
+    assert (tmp_path / "mill.m4b").read_bytes() == b"old"
+    done = cli(*arguments, cwd=tmp_path)
+    assert json.loads(done.stdout)["spoken"] == [2], done.stderr
+    assert [chapter["tags"]["title"] for chapter in probe(tmp_path / "mill.m4b")["chapters"]] == ["Σ", "Two"]
+
+
+def test_the_list_estimates_lengths(cli, tmp_path):
+    path = tmp_path / "mill.txt"
+    path.write_text(
+        "".join(f"Chapter {n}\n\n{'The old wheel turned round slowly. ' * 100 * n}\n\n" for n in (1, 2, 3))
+    )
+    lines = cli("book", path, "--list", "--chapters", "1, 3-").stdout.decode().splitlines()
+    assert [re.sub(r":\d\d ", " ", line).split() for line in lines[1:]] == [
+        ["1", "0:03", "Chapter", "1"],
+        ["3", "0:10", "Chapter", "3"],
+    ]
+    wrong = cli("book", path, "--list", "--chapters", "3-1")
+    assert (wrong.returncode, wrong.stderr.count(b"\n")) == (1, 1)
+    assert [each.name for each in tmp_path.iterdir()] == ["mill.txt"]
