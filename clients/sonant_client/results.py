@@ -47,6 +47,7 @@ class Model(Result):
     name: str
     state: str
     precision: str
+    products: str | None = None
     bytes: int | None
     device: str | None
     reason: str | None

@@ -172,6 +172,18 @@ def test_a_search_takes_words_with_files_and_filters(client, sounds):
     assert client.describe_index().files >= 2
 
 
+def test_events_are_the_same_whole_or_streamed_and_an_example_teaches_one(client, sounds):
+    samples, rate = soundfile.read(sounds.beep, dtype="float32")
+    recording = (
+        np.concatenate([np.zeros(4 * rate, np.float32), samples, np.zeros(4 * rate, np.float32)]),
+        rate,
+    )
+    for example in (sounds.beep, [(samples, rate)]):
+        (event,) = client.detect(recording, examples={"mine": example}).events
+        assert (event.label, event.start) == ("mine", pytest.approx(4, abs=1))
+    assert list(client.stream_events(recording, examples={"mine": example})) == [event]
+
+
 def test_a_requests_lexicon_changes_its_reading_and_no_others(client):
     reading = client.read("Ask Siobhan.", lexicon={"Siobhan": "my friend"})
     assert (reading.spoken, reading.phonemes) == ("Ask my friend.", client.phonemize("Ask my friend."))
@@ -183,7 +195,7 @@ def test_results_and_options_have_the_librarys_names():
         for name in set(library.__all__) & set(sonant_client.__all__):
             theirs = {field.name for field in dataclasses.fields(getattr(library, name))}
             ours = set(getattr(sonant_client, name).model_fields)
-            assert ours ^ theirs <= {"model", "caption", "ends_sentence", "fits"}, name
+            assert ours ^ theirs <= {"model", "caption", "ends_sentence"}, name
     ours = routes.SpeechOptions.__annotations__.keys()
     assert ours - {"bitrate", "phonemes"} == SpeechOptions.__annotations__.keys()
 

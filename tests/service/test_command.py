@@ -17,6 +17,7 @@ from sonant.cli.output import printable
 from sonant.files import atomic_write
 
 COMMANDS = ["serve", "say", "phonemize", "embed", "search", "classify", "voices", "models", "doctor", "key"]
+COMMANDS += ["book", "detect", "index"]
 HEAVY = {"numpy", "numba", "av", "fastapi", "pydantic", "coremltools", "pyarrow", "huggingface_hub", "rich"}
 
 
