@@ -67,6 +67,17 @@ def test_convolutions_in_16_bits(tracer, rank, pairs, columns, taps, stride):
     assert 55 < snr_db(t.plan(y, products="int16")(t.values[x])[0], t.values[y], None) < 100
 
 
+@pytest.mark.parametrize(
+    ("channels", "taps", "length"), [(1026, 3, 50), (70, 9, 700), (130, 5, 9), (65, 7, 300)]
+)
+def test_a_normalised_convolution_in_8_bits(tracer, channels, taps, length):
+    t = tracer()
+    x, addend = t.input(1, channels, length), t.input(1, 67, length)
+    y = t.conv(t.relu(t.instance_norm(x)), weight=t.weight(67, channels, taps), pad_type="same")
+    y = t.instance_norm(t.add(y, addend))
+    assert snr_db(t.plan(y, products="int8")(t.values[x], t.values[addend])[0], t.values[y], None) > 35
+
+
 @pytest.mark.parametrize("declared", ["fp32", "fp16"])
 def test_nothing_is_rounded_unless_asked(tracer, declared):
     """Beside one huge feature, integers would lose the others."""

@@ -163,6 +163,12 @@ def round_rows(
             _store(format, wanted, i, load_first(given + i * LANES, count - i * LANES, 0.0), scale, zero)
 
 
+@inline
+def plane_format(format: int, plane: int) -> int:
+    """A tile's first plane is its mean, which holds much of its energy, and so keeps 16 bits."""
+    return min(format, WeightFormat.INT16.value) if plane == 0 else format
+
+
 @subroutine
 def round_planes(
     format: int,
@@ -178,7 +184,7 @@ def round_planes(
     step, zero = planes * LANES, np.float32(BYTE_ZERO)
     for plane in range(planes):
         given, size = source + plane * LANES, splat(0.0)
-        if format == WeightFormat.INT16:
+        if plane_format(format, plane) == WeightFormat.INT16:
             for i in range(vectors):
                 size += load(given + i * step) * load(given + i * step)
             unit = np.sqrt(total(size)) * np.float32(1 / SAFE_SHORTS)
@@ -189,6 +195,6 @@ def round_planes(
         scales[plane * scales_pitch], scales[plane * scales_pitch + 1] = _no_less(unit, SMALLEST_UNIT), zero
     for plane in range(planes):
         given, wanted = source + plane * LANES, target + plane * target_pitch
-        scale = np.float32(1) / scales[plane * scales_pitch]
+        kind, scale = plane_format(format, plane), np.float32(1) / scales[plane * scales_pitch]
         for i in range(vectors):
-            _store(format, wanted, i, load(given + i * step), scale, zero)
+            _store(kind, wanted, i, load(given + i * step), scale, zero)

@@ -8,8 +8,9 @@ import numpy as np
 from milrun import buffers
 from milrun.buffers import Floats
 from milrun.kernels import integers, parallel
-from milrun.kernels.integers import WeightFormat, load_of_pairs, store_pairs, store_quads
-from milrun.kernels.jit import Floats1, Floats2, Floats3, Floats4, Int, Job, Kernel
+from milrun.kernels.integers import WeightFormat, load_of_pairs, plane_format, store_pairs, store_quads
+from milrun.kernels.jit import Floats1, Floats2, Floats3, Int, Job, Kernel
+from milrun.kernels.language import inline
 from milrun.kernels.simd import LANES, clear, load, nearest_whole, prefetch_vector, row, splat, start, store
 from milrun.kernels.tilings import TILINGS, Tiling, weight_map
 from milrun.kernels.weights import SCALE_ROWS, PackedWeights
@@ -18,10 +19,18 @@ from milrun.sizes import steps
 CHUNK_CHANNELS = 16  # of each tap, so that all taps stay in the first-level cache
 
 
+@inline
+def plane_start(format: int, plane: int, channels: int) -> int:
+    """The row of a mapped panel at which a plane starts. Each is its words, and for integers their scales."""
+    if format == WeightFormat.FLOAT32 or plane == 0:
+        return plane * channels
+    return steps(channels, 2) + (plane - 1) * steps(channels, format) + plane * SCALE_ROWS
+
+
 @Kernel
-def _map_floats(job: Job, scratch: Floats1, matrix: Floats2, weights: Floats3, out: Floats4) -> None:
+def _map_floats(job: Job, scratch: Floats1, matrix: Floats2, weights: Floats3, out: Floats3) -> None:
     planes, taps = matrix.shape
-    size = out.shape[2] * LANES
+    size = weights.shape[1] // taps * LANES
     panel = parallel.first_task(job)
     while panel >= 0:
         source = row(weights, panel)
@@ -38,16 +47,17 @@ def _map_floats(job: Job, scratch: Floats1, matrix: Floats2, weights: Floats3, o
 
 @Kernel
 def _map_integers(
-    job: Job, scratch: Floats1, matrix: Floats2, weights: Floats3, units: Floats2, format: Int, out: Floats4
+    job: Job, scratch: Floats1, matrix: Floats2, weights: Floats3, units: Floats2, format: Int, out: Floats3
 ) -> None:
     planes, taps = matrix.shape
-    pairs, words = (weights.shape[1] - SCALE_ROWS) // taps, out.shape[2] - SCALE_ROWS
+    pairs = (weights.shape[1] - SCALE_ROWS) // taps
     scales, chunk = start(scratch), start(scratch) + planes * LANES
     panel = parallel.first_task(job)
     while panel >= 0:
         source = row(weights, panel)
         for plane in range(planes):
-            unit, end = load(row(units, plane) + panel * LANES), row(out[panel], plane) + words * LANES
+            unit = load(row(units, plane) + panel * LANES)
+            end = row(out[panel], plane_start(format, plane + 1, 2 * pairs) - SCALE_ROWS)
             store(scales + plane * LANES, load(source + taps * pairs * LANES) / unit)
             store(end, unit)
             store(end + LANES, 0.0)
@@ -63,18 +73,15 @@ def _map_integers(
                     store(wanted, load_of_pairs(given, False))
                     store(wanted + LANES, load_of_pairs(given, True))
             for plane in range(planes):
-                factors, target, scale = (
-                    row(matrix, plane),
-                    row(out[panel], plane),
-                    load(scales + plane * LANES),
-                )
+                factors, scale = row(matrix, plane), load(scales + plane * LANES)
+                target = row(out[panel], plane_start(format, plane, 2 * pairs))
                 for i in range(0, count, 4):
                     a = b = c = d = splat(0.0)
                     for tap in range(taps):
                         given, factor = chunk + (tap * CHUNK_CHANNELS + i) * LANES, factors[tap]
                         a, b = a + load(given) * factor, b + load(given + LANES) * factor
                         c, d = c + load(given + 2 * LANES) * factor, d + load(given + 3 * LANES) * factor
-                    if format == WeightFormat.INT16:
+                    if plane_format(format, plane) == WeightFormat.INT16:
                         wanted = target + (first + i) // 2 * LANES
                         store_pairs(wanted, a * scale, b * scale)
                         if i + 2 < count:
@@ -83,7 +90,7 @@ def _map_integers(
                         a, b = nearest_whole(a * scale), nearest_whole(b * scale)
                         c, d = nearest_whole(c * scale), nearest_whole(d * scale)
                         store_quads(target + (first + i) // 4 * LANES, a, b, c, d)
-                        sums = target + (words + 1) * LANES
+                        sums = target + (steps(pairs, 2) + 1) * LANES
                         store(sums, load(sums) + ((a + b) + (c + d)))
         panel = parallel.next_task(job)
 
@@ -105,14 +112,14 @@ class PlaneWeights:
         return self._narrowest
 
     def __call__(self, tiling: Tiling) -> Floats:
-        """[panels, planes, words (+ SCALE_ROWS), LANES]."""
+        """[panels, rows, LANES], plane after plane."""
         panels, matrix, format = self._weights.panels, self._maps[tiling.points], self.format(tiling)
-        words = steps(self._weights.depth // self._taps, format)
+        out = buffers.empty(
+            len(panels), plane_start(format, len(matrix), self._weights.depth // self._taps), LANES
+        )
         if format is WeightFormat.FLOAT32:
-            out = buffers.empty(len(panels), tiling.planes, words, LANES)
             parallel.run(_map_floats, len(panels), 0, matrix, panels, out)
         else:
-            out = buffers.empty(len(panels), tiling.planes, words + SCALE_ROWS, LANES)
             scratch = (tiling.planes + self._taps * CHUNK_CHANNELS) * LANES
             units = self._units[tiling.points]
             parallel.run(_map_integers, len(panels), scratch, matrix, panels, units, format, out)
@@ -121,14 +128,16 @@ class PlaneWeights:
     def _find_units(self, tiling: Tiling) -> Floats:
         """[planes, columns], such that no mapped weight and no sum of products overflows."""
         units = []
+        in_shorts = [
+            [plane_format(self.format(tiling), i) == WeightFormat.INT16] for i in range(tiling.planes)
+        ]
         for panel in self._weights.panels:
             pairs = panel[:-SCALE_ROWS].view(np.int16).reshape(self._taps, -1, LANES, 2)
             taps = pairs.transpose(0, 1, 3, 2).astype(np.float32, "C").reshape(self._taps, -1)
             planes = (self._maps[tiling.points] @ taps).reshape(tiling.planes, -1, LANES)
-            if self.format(tiling) is WeightFormat.INT16:
-                sizes = np.sqrt(np.einsum("pkc,pkc->pc", planes, planes)) / integers.SAFE_SHORTS
-            else:
-                sizes = np.abs(planes).max(axis=1) / integers.LARGEST_BYTE
+            lengths = np.sqrt(np.einsum("pkc,pkc->pc", planes, planes)) / integers.SAFE_SHORTS
+            peaks = np.abs(planes).max(axis=1) / integers.LARGEST_BYTE
+            sizes = np.where(in_shorts, lengths, peaks)
             units.append(np.maximum(sizes, integers.SMALLEST_UNIT) * panel[-SCALE_ROWS])
         joined: Floats = np.concatenate(units, axis=1, dtype=np.float32)
         return joined.clip(min=integers.SMALLEST_UNIT)

@@ -15,11 +15,11 @@ from milrun.kernels.channelwise import CENTRE, GAIN, SCALE, SHIFT, SLOPE, channe
 from milrun.kernels.dense import NOTHING
 from milrun.kernels.functions import Activation, activate
 from milrun.kernels.gemm import TILE_ROWS, fetch_step, multiply_tile
-from milrun.kernels.integers import WeightFormat, round_planes
-from milrun.kernels.jit import Floats1, Floats2, Floats3, Floats4, Int, Job, Kernel
+from milrun.kernels.integers import WeightFormat, plane_format, round_planes
+from milrun.kernels.jit import Floats1, Floats2, Floats3, Int, Job, Kernel
 from milrun.kernels.language import inline, subroutine
 from milrun.kernels.layers import Conv
-from milrun.kernels.plane_weights import PlaneWeights
+from milrun.kernels.plane_weights import PlaneWeights, plane_start
 from milrun.kernels.shapes import broadcast
 from milrun.kernels.simd import (
     LANES,
@@ -36,7 +36,6 @@ from milrun.kernels.simd import (
 from milrun.kernels.tilings import TILINGS, Tiling, best_tiling
 from milrun.kernels.transforms import transform
 from milrun.kernels.transpose import as_rows
-from milrun.kernels.weights import SCALE_ROWS
 from milrun.sizes import steps
 
 BLOCK_TILES = 32
@@ -100,7 +99,7 @@ def _convolve(
     parameters: Floats2,
     activation: Int,
     format: Int,
-    weights: Floats4,
+    weights: Floats3,
     bias: Floats1,
     addend: Floats2,
     second_addend: Floats2,
@@ -108,16 +107,16 @@ def _convolve(
     tallies: Floats3,
     tiling: Int,
     points: Int,
+    planes: Int,
     outputs: Int,
     dilation: Int,
     pad: Int,
     block_rows: Int,
     slab_panels: Int,
 ) -> None:
-    panels, planes, words, _ = weights.shape
-    words -= 0 if format == WeightFormat.FLOAT32 else SCALE_ROWS
+    panels, channels = len(weights), x.shape[1]
     slabs, stride, overlap = steps(panels, slab_panels), outputs * dilation, points - outputs
-    vectors, most_tiles = steps(x.shape[1], LANES), block_rows // outputs
+    vectors, most_tiles = steps(channels, LANES), block_rows // outputs
     pitch, plane_pitch = _pitches(vectors, format, most_tiles)
     samples = start(scratch)  # [vectors, points, LANES]
     spectra = samples + vectors * points * LANES  # one tile's [vectors, planes, LANES]
@@ -134,26 +133,22 @@ def _convolve(
             for first in range(phase, bottom, stride):
                 kept = 0 if first == phase else overlap
                 time = first + kept * dilation - pad
-                upcoming = (
-                    first + stride + overlap * dilation if first + stride < bottom else phase + 1
-                ) - pad
+                following = first + stride + overlap * dilation if first + stride < bottom else phase + 1
                 for v in range(vectors):
                     line = samples + v * points * LANES
                     for i in range(kept):
                         store(line + i * LANES, load(line + (outputs + i) * LANES))
                     fresh, count = line + kept * LANES, points - kept
                     _read_samples(
-                        x, v * LANES, time, dilation, count, upcoming, parameters, activation, fresh
+                        x, v * LANES, time, dilation, count, following - pad, parameters, activation, fresh
                     )
                     transform(2 * tiling, line, spectra + v * planes * LANES, LANES)
                 tile = factors + tiles * pitch
                 if format == WeightFormat.FLOAT32:
                     for plane in range(planes):
                         for v in range(vectors):
-                            store(
-                                tile + (plane * plane_pitch + v * LANES),
-                                load(spectra + (v * planes + plane) * LANES),
-                            )
+                            value = load(spectra + (v * planes + plane) * LANES)
+                            store(tile + (plane * plane_pitch + v * LANES), value)
                 else:
                     round_planes(
                         format, spectra, planes, vectors, tile, plane_pitch, scales + 2 * tiles, plane_pitch
@@ -164,7 +159,15 @@ def _convolve(
         for panel in range(first_panel, min(first_panel + slab_panels, panels)):
             left, fetched = panel * LANES, top
             for plane in range(planes):
-                b, ahead = row(weights[panel], plane), row(weights[panel], plane + 1)
+                kind, b = (
+                    plane_format(format, plane),
+                    row(weights[panel], plane_start(format, plane, channels)),
+                )
+                words, ahead = (
+                    steps(channels, kind),
+                    row(weights[panel], plane_start(format, plane + 1, channels)),
+                )
+                a, units = factors + plane * plane_pitch, scales + plane * plane_pitch
                 for r in range(0, tiles, TILE_ROWS):
                     # This panel's rows of the result arrive meanwhile. Larger bursts would be dropped.
                     for time in range(fetched, min(fetched + share, bottom)):
@@ -173,12 +176,20 @@ def _convolve(
                             prefetch_vector(row(addend, time) + left)
                         if len(second_addend):
                             prefetch_vector(row(second_addend, time) + left)
-                    a, units = (
-                        factors + (plane * plane_pitch + r * pitch),
-                        scales + (plane * plane_pitch + 2 * r),
-                    )
                     few, c = min(TILE_ROWS, tiles - r), products + (r * planes + plane) * LANES
-                    multiply_tile(format, a, pitch, few, units, words, b, c, planes * LANES, ahead, step)
+                    multiply_tile(
+                        kind,
+                        a + r * pitch,
+                        pitch,
+                        few,
+                        units + 2 * r,
+                        words,
+                        b,
+                        c,
+                        planes * LANES,
+                        ahead,
+                        step,
+                    )
                     fetched, ahead = fetched + share, ahead + words * step
 
             tile = products
@@ -197,7 +208,7 @@ def _convolve(
 @inline
 def _pitches(vectors: int, format: int, tiles: int) -> tuple[int, int]:
     """Of a tile and a plane of factors. An odd number of lines spreads them over the cache."""
-    pitch = (steps(vectors * LANES // format, LINE_FLOATS) | 1) * LINE_FLOATS
+    pitch = (steps(vectors * LANES // plane_format(format, 0), LINE_FLOATS) | 1) * LINE_FLOATS
     return pitch, (steps(tiles * (pitch + 2), LINE_FLOATS) | 1) * LINE_FLOATS
 
 
@@ -206,7 +217,7 @@ class SignalConv:
     """conv(channelwise(x)) + addends on [1, channels, time], and its moments if asked."""
 
     direct: Conv  # serves the lengths that are too short for tiles
-    planes: PlaneWeights
+    planes: PlaneWeights | None  # None if it always goes the direct way
     activation: Activation = Activation.IDENTITY
     with_moments: bool = False
     spent_addend: int | None = None  # the one that it may overwrite
@@ -225,8 +236,10 @@ class SignalConv:
         regular = x.shape[1] == channels and all(
             each.shape == (1, weights.columns, length) for each in addends
         )
-        if regular and (
-            tiling := best_tiling(taps, dilation, length, channels, weights.columns, weights.format)
+        if (
+            regular
+            and self.planes
+            and (tiling := best_tiling(taps, dilation, length, channels, weights.columns, weights.format))
         ):
             return self.by_tiles(tiling, x, addends, table(channels, **parameters), before, length)
         if parameters or self.activation != Activation.IDENTITY:
@@ -246,6 +259,7 @@ class SignalConv:
         pad: int,
         length: int,
     ) -> Floats | tuple[Floats, Floats]:
+        assert self.planes
         dense, geometry = self.direct.dense, self.direct.geometry
         (taps,), (dilation,), columns = geometry.kernel, geometry.dilations, dense.weights.columns
         weights, format, outputs = self.planes(tiling), self.planes.format(tiling), tiling.outputs(taps)
@@ -264,7 +278,8 @@ class SignalConv:
             blocks * steps(panels, slab_panels),
             scratch,
             *(as_rows(x[0].T), parameters, self.activation, format, weights, dense.bias, first, second),
-            *(out, tallies, TILINGS.index(tiling), tiling.points, outputs, dilation, pad, rows, slab_panels),
+            *(out, tallies, TILINGS.index(tiling), tiling.points, tiling.planes, outputs, dilation, pad),
+            *(rows, slab_panels),
         )
         if self.with_moments:
             return out.T[None], norms.merge(tallies, rows, length, columns)

@@ -23,6 +23,7 @@ from milrun.rewrites.products import row_norm_of
 
 LSTM_ACTIVATIONS = {"recurrent_activation": "sigmoid", "cell_activation": "tanh", "activation": "tanh"}
 LSTM_DIRECTIONS = {"forward": ("",), "bidirectional": ("", "_back")}
+MANY_CHANNELS = 1024
 FEWEST_ROUNDED = 64  # a product with fewer rows or columns of weights gains nothing from integers
 
 
@@ -52,17 +53,20 @@ def _is_worth_rounding(weight: Var) -> bool:
 def _linear_format(narrowest: WeightFormat, op: Linear) -> WeightFormat:
     shape = op.outputs[0].shape
     one_row = is_static(shape) and math.prod(shape[:-1]) == 1
-    return narrowest if _is_worth_rounding(op.weights[0]) and not one_row else WeightFormat.FLOAT32
+    if not _is_worth_rounding(op.weights[0]):
+        return WeightFormat.FLOAT32
+    return min(narrowest, WeightFormat.INT16) if one_row else narrowest  # no other row evens out its noise
 
 
 def _conv_format(narrowest: WeightFormat, weight: Var) -> WeightFormat:
-    """Taps keep 16 bits: only Fourier planes, which each have their own unit, bear 8."""
-    in_pairs = weight.value.shape[1] % 2 == 0
-    return (
-        min(narrowest, WeightFormat.INT16)
-        if _is_worth_rounding(weight) and in_pairs
-        else WeightFormat.FLOAT32
-    )
+    """Taps keep 16 bits, and are mapped to planes from there, but for a short filter over many channels.
+
+    Its weights are most of a model's, and in bytes it is as quick directly as by tiles in 16 bits.
+    """
+    _, channels, *kernel = weight.value.shape
+    if not _is_worth_rounding(weight) or channels % 2:
+        return WeightFormat.FLOAT32
+    return narrowest if kernel == [3] and channels >= MANY_CHANNELS else min(narrowest, WeightFormat.INT16)
 
 
 def linear(narrowest: WeightFormat, editor: Editor, op: Op) -> list[Op] | None:
@@ -94,7 +98,8 @@ def tiled_conv(narrowest: WeightFormat, editor: Editor, op: Op) -> list[Op] | No
     if not isinstance(op, TiledConv):
         return None
     weights = pack(op.weight.value, format=_conv_format(narrowest, op.weight))
-    planes = PlaneWeights(weights, op.geometry.kernel[0], narrowest)
+    (taps,) = op.geometry.kernel
+    planes = None if weights.format is WeightFormat.INT8 else PlaneWeights(weights, taps, narrowest)
     direct = layers.Conv(Dense(weights, _bias(op.bias, op.weight)), op.geometry)
     conv = SignalConv(
         direct, planes, op.activation, with_moments=len(op.outputs) > 1, spent_addend=op.spent_addend
