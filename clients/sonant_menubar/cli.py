@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sonant_client import __version__
 from sonant_menubar.bundle import start_at_login, write_bundle
+from sonant_menubar.problem import Problem
 
 
 def main() -> None:
@@ -22,7 +23,7 @@ def main() -> None:
         nargs="?",
         const="~/Applications",
         metavar="FOLDER",
-        help="write Sonant.app for macOS into FOLDER (default: ~/Applications), and exit",
+        help="on a Mac: write Sonant.app into FOLDER (default: ~/Applications), and exit",
     )
     parser.add_argument("--login", action="store_true", help="with --install: also start it at each login")
     parser.add_argument("--version", action="version", version=__version__)
@@ -38,7 +39,7 @@ def main() -> None:
             print(f"Wrote {bundle}")
             if options.login:
                 print(f"Wrote {start_at_login(bundle)}")
-        except OSError as error:
+        except (OSError, Problem) as error:
             sys.exit(f"Could not install: {error}")
     else:
         from sonant_menubar.app import run

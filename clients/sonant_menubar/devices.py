@@ -57,9 +57,7 @@ async def _device(
 
     def start() -> Any:
         _close_streams()
-        # PortAudio lists devices only as it starts, and headphones come and go while the app runs.
-        sounddevice._terminate()
-        sounddevice._initialize()
+        _list_devices_again(sounddevice)
         stream = open_stream(samplerate=sample_rate, channels=1, dtype="float32", latency=LATENCY_SECONDS)
         _streams.append(stream)
         stream.start()
@@ -83,6 +81,15 @@ def _load_portaudio() -> Any:
             "Sound needs the PortAudio library. Install it, as with `apt install libportaudio2`."
         ) from error
     return sounddevice
+
+
+def _list_devices_again(sounddevice: Any) -> None:
+    """PortAudio lists devices only as it starts, and headphones come and go while the app runs.
+
+    sounddevice has no public way to restart it, so its version is capped in pyproject.toml.
+    """
+    sounddevice._terminate()
+    sounddevice._initialize()
 
 
 def _close_streams() -> None:

@@ -16,11 +16,19 @@ import httpx
 import numpy as np
 import pytest
 import soundfile
-from PySide6.QtCore import QTimer
+
+pytest.importorskip(
+    "PySide6.QtWidgets", reason="needs Qt, and the system libraries in docs/menubar.md", exc_type=ImportError
+)
+
+from PySide6.QtCore import QLibraryInfo, QPluginLoader, QTimer
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu
 
 from sonant_menubar.app import App
+from sonant_menubar.bundle import write_bundle
+from sonant_menubar.devices import _list_devices_again
 from sonant_menubar.preferences import Preferences
+from sonant_menubar.problem import Problem
 
 MENUBAR = [sys.executable, "-m", "sonant_menubar"]
 ALSA = """pcm.default {{
@@ -29,6 +37,24 @@ ALSA = """pcm.default {{
   capture.pcm {{ type file; slave.pcm.type null; file "/dev/null"; infile "{microphone}" }}
 }}"""
 ALSA_RATE = 44_100
+# What macOS's tools leave behind, as far as the app depends on it. The signature is a digest of every file.
+APPLE_TOOLS = {
+    "osacompile": """mkdir -p "$2/Contents/MacOS" "$2/Contents/Resources"
+cp /bin/sh "$2/Contents/MacOS/applet"
+echo '<plist><dict><key>CFBundleExecutable</key><string>applet</string>
+<key>CFBundleIconName</key><string>applet</string></dict></plist>' > "$2/Contents/Info.plist"
+""",
+    "xattr": "",
+    "codesign": """for bundle; do :; done
+cd "$bundle"
+digest=$(find Contents -type f -exec cksum {} + | sort)
+if [ "$1" = --verify ]; then [ "$digest" = "$(cat signature)" ]; else echo "$digest" > signature; fi
+""",
+}
+
+# As marks, these come before the fixtures that start a server.
+needs_sound = pytest.mark.usefixtures("portaudio")
+needs_desktop = pytest.mark.usefixtures("desktop_programs")
 
 
 def until(condition):
@@ -73,15 +99,49 @@ def played(devices, expected):
     return np.fromfile(speaker, np.float32)
 
 
+def write_script(path, script):
+    path.write_text(f"#!/bin/sh\nset -e\n{script}")
+    path.chmod(0o755)
+
+
 @pytest.fixture(scope="module")
 def qt():
     return QApplication.instance() or QApplication(["test", "-platform", "offscreen"])
 
 
-@pytest.fixture
-def devices(tmp_path_factory, monkeypatch):
+@pytest.fixture(scope="session")
+def portaudio():
     if sys.platform != "linux":
         pytest.skip("needs ALSA, to put files in place of the speaker and the microphone")
+    try:
+        import sounddevice
+    except OSError:
+        pytest.skip("needs the PortAudio library")
+    return sounddevice
+
+
+@pytest.fixture(scope="session")
+def desktop_programs(program):
+    program("Xvfb")
+    program("xdotool")
+    plugins = QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath)
+    if not QPluginLoader(f"{plugins}/platforms/libqxcb.so").load():
+        pytest.skip("needs Qt's X11 libraries, which docs/menubar.md lists")
+
+
+@pytest.fixture
+def apple_tools(tmp_path_factory, monkeypatch):
+    """A Mac's own, and stand-ins elsewhere. Gives a folder that comes first on the PATH."""
+    folder = tmp_path_factory.mktemp("tools")
+    if sys.platform != "darwin":
+        for name, script in APPLE_TOOLS.items():
+            write_script(folder / name, script)
+    monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
+    return folder
+
+
+@pytest.fixture
+def devices(portaudio, tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("devices")
     (folder / "microphone").touch()
     (folder / "alsa.conf").write_text(
@@ -109,6 +169,7 @@ def launch(qt, tmp_path):
     assert not escaped
 
 
+@needs_sound
 def test_the_clipboard_is_spoken_as_chosen_and_the_choice_is_remembered(launch, server, devices, shared):
     app = launch(server.url)
     until(lambda: f"Ready on {server.http.get('/health').json()['backend']}" in app.window.status.text())
@@ -124,6 +185,7 @@ def test_the_clipboard_is_spoken_as_chosen_and_the_choice_is_remembered(launch, 
     assert (page.voice.currentData(), page.speed.value()) == ("bf_emma", 30)
 
 
+@needs_sound
 def test_speech_starts_with_the_first_chunk_and_stop_ends_it(launch, server, devices):
     app = launch(server.url)
     app.window.speak_page.text.setPlainText("Go on. " * 5000)
@@ -143,6 +205,7 @@ def test_speech_is_saved(launch, server, tmp_path):
     np.testing.assert_array_equal(soundfile.read(tmp_path / "hi.wav")[0], spoken(server, text="Hi."))
 
 
+@needs_sound
 def test_the_microphone_and_a_file_are_identified(launch, server, devices, sounds):
     app = launch(server.url, labels=sounds.labels)
     page = app.window.listen_page
@@ -160,6 +223,7 @@ def test_the_microphone_and_a_file_are_identified(launch, server, devices, sound
     assert sounds.noise.name in page.source.text()
 
 
+@needs_sound
 def test_what_is_missing_gets_a_plain_message(launch, devices, unused_url):
     app = launch(unused_url)
     until(lambda: app.window.status.text() == f"No server at {unused_url.removeprefix('http://')}")
@@ -178,6 +242,19 @@ def test_what_is_missing_gets_a_plain_message(launch, devices, unused_url):
         assert settle(app).startswith("No speaker")
         choose(app, "What Is This Sound?")
         assert settle(app).startswith("No microphone")
+
+
+def test_sounddevices_private_terminate_and_initialize_list_the_devices_again(portaudio, devices):
+    """If this fails, `_list_devices_again` needs mending before the cap on sounddevice can rise."""
+
+    def listed():
+        _list_devices_again(portaudio)
+        return [device["name"] for device in portaudio.query_devices()]
+
+    assert "headphones" not in listed()
+    with (devices / "alsa.conf").open("a") as configuration:
+        configuration.write("\npcm.headphones.type null")
+    assert "headphones" in listed()
 
 
 def test_a_server_that_never_answers_does_not_freeze_the_app(launch, tmp_path):
@@ -220,6 +297,45 @@ def test_settings_of_version_1_open_and_damaged_ones_are_kept(tmp_path):
     assert (tmp_path / "menubar.unreadable.json").read_text() == "{half"
 
 
+def test_the_bundle_has_a_real_launcher_and_is_signed_last(apple_tools, tmp_path):
+    home = tmp_path / "Zoë's home"
+    subprocess.run([*MENUBAR, "--install", "--login"], env=os.environ | {"HOME": str(home)}, check=True)
+    (bundle,) = (home / "Applications").iterdir()
+    info = plistlib.loads((bundle / "Contents/Info.plist").read_bytes())
+    assert info["LSUIElement"] is True and "listens" in info["NSMicrophoneUsageDescription"]
+    assert not (bundle / "Contents/MacOS" / info["CFBundleExecutable"]).read_bytes().startswith(b"#!")
+    assert "CFBundleIconName" not in info
+    assert b"\x89PNG" in (bundle / "Contents/Resources" / info["CFBundleIconFile"]).read_bytes()
+    subprocess.run(["codesign", "--verify", "--strict", bundle], check=True)
+    (agent,) = (home / "Library/LaunchAgents").iterdir()
+    assert plistlib.loads(agent.read_bytes())["ProgramArguments"][-1] == str(bundle)
+
+
+def test_a_bundle_is_replaced_only_by_a_whole_one_and_only_if_it_is_ours(qt, apple_tools, tmp_path):
+    bundle = write_bundle(tmp_path)
+    old_launcher = bundle / "Contents/MacOS/Sonant"
+    old_launcher.touch()
+    write_bundle(tmp_path)
+    assert not old_launcher.exists()
+
+    old_launcher.touch()
+    write_script(apple_tools / "codesign", "echo no room >&2; exit 1")
+    with pytest.raises(Problem, match="codesign failed: no room"):
+        write_bundle(tmp_path)
+    assert old_launcher.exists() and list(tmp_path.iterdir()) == [bundle]
+
+    (bundle / "Contents/Info.plist").write_bytes(plistlib.dumps({"CFBundleIdentifier": "org.example.other"}))
+    with pytest.raises(Problem, match="another program"):
+        write_bundle(tmp_path)
+
+
+def test_without_apples_tools_no_bundle_is_written(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(Problem, match="only on a Mac"):
+        write_bundle(tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
 @pytest.fixture
 def display(program, monkeypatch):
     with subprocess.Popen(
@@ -231,8 +347,10 @@ def display(program, monkeypatch):
         xvfb.terminate()
 
 
+@needs_sound
+@needs_desktop
 def test_the_installed_app_starts_its_own_server_and_speaks_what_is_typed(
-    qt, server, devices, display, program, unused_url, tmp_path, monkeypatch
+    qt, server, devices, display, apple_tools, program, unused_url, tmp_path, monkeypatch
 ):
     def xdotool(*arguments):
         return subprocess.run([program("xdotool"), *arguments], capture_output=True, text=True).stdout.strip()
@@ -243,19 +361,9 @@ def test_the_installed_app_starts_its_own_server_and_speaks_what_is_typed(
         except httpx.TransportError:
             return False
 
-    home = {"HOME": str(tmp_path / "a home")}
-    subprocess.run([*MENUBAR, "--install", "--login"], env=os.environ | home, check=True)
-    bundle = tmp_path / "a home/Applications/Sonant.app"
-    info = plistlib.loads((bundle / "Contents/Info.plist").read_bytes())
-    assert info["LSUIElement"] is True and "listens" in info["NSMicrophoneUsageDescription"]
-    assert b"\x89PNG" in (bundle / "Contents/Resources" / info["CFBundleIconFile"]).read_bytes()
-    (agent,) = (tmp_path / "a home/Library/LaunchAgents").iterdir()
-    assert plistlib.loads(agent.read_bytes())["ProgramArguments"][-1] == str(bundle)
-
+    start = write_bundle(tmp_path / "some apps") / "Contents/Resources/start.sh"
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
-    with subprocess.Popen(
-        [bundle / "Contents/MacOS" / info["CFBundleExecutable"], "--url", unused_url]
-    ) as launcher:
+    with subprocess.Popen([start, "--url", unused_url]) as launcher:
         window = until(lambda: xdotool("search", "--onlyvisible", "--name", "^Sonant$"))
         try:
             until(answers)
