@@ -25,8 +25,8 @@ class Actions(QObject):
     """What is going on, or "" when nothing is."""
     preferences_changed = Signal()
     recorded = Signal(float)
-    identified = Signal(str, list)
-    """Where the sound came from, and its scores."""
+    identified = Signal(str, object)
+    """Where the sound came from, and its `Classification`."""
     finished = Signal(str)
     failed = Signal(str)
 
@@ -82,7 +82,7 @@ class Actions(QObject):
 
     async def _identify(self, source: str, audio: Audio) -> None:
         async with self._server.client() as client:
-            self.identified.emit(source, (await client.classify(audio, self.preferences.labels)).scores)
+            self.identified.emit(source, await client.classify(audio, self.preferences.labels))
 
     def _start(self, activity: str, work: Coroutine[Any, Any, None]) -> None:
         self.stop()

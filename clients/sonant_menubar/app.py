@@ -34,6 +34,7 @@ class App:
             complaint = str(error)
             self.server.point_at(DEFAULT_URL, "", start_if_absent=False)
         self.actions = Actions(self.background, self.server, preferences, path)
+        self.actions.activity_changed.connect(self.server.follow)
         self.window = Window(self.actions, self.server)
         self.tray = Tray(self.actions, self.server, self.window)
         if complaint:

@@ -7,18 +7,22 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from sonant_client import AsyncClient, AuthenticationError, ConnectionFailed, SonantError, Voice
+from sonant_client import AsyncClient, AuthenticationError, ConnectionFailed, Health, SonantError, Voice
 from sonant_client.connection import Connection
 from sonant_menubar.background import Background
 from sonant_menubar.local_server import LocalServer
 from sonant_menubar.problem import Problem
 
 CHECK_TIMEOUT_SECONDS = 5
-WHILE_STARTING_MS, OTHERWISE_MS = 400, 5000
+WHILE_BUSY_MS, OTHERWISE_MS = 1000, 5000
+WHILE_STARTING_MS = 400
+MODELS = {"kokoro": "the speech model", "clap_audio": "the sound model", "clap_text": "the model for labels"}
+STEPS = {"waiting": "Waiting for", "downloading": "Downloading", "building": "Building"}
 
 
 class State(Enum):
     WAITING = auto()
+    PREPARING = auto()
     READY = auto()
     ABSENT = auto()
     REFUSED = auto()
@@ -28,6 +32,10 @@ class State(Enum):
 class Status:
     state: State
     text: str
+
+    @property
+    def answers(self) -> bool:
+        return self.state in (State.PREPARING, State.READY)
 
 
 class ServerLink(QObject):
@@ -43,10 +51,11 @@ class ServerLink(QObject):
         self._voices: list[Voice] = []
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(lambda: self._check())
-        self._checking: Future[tuple[str, list[Voice]]] | None = None
+        self._checking: Future[tuple[Health, list[Voice]]] | None = None
         self.url = ""
         self.api_key = ""
         self._start_if_absent = False
+        self._busy = False
 
     def point_at(self, url: str, api_key: str, start_if_absent: bool) -> None:
         """Raises InvalidRequest, and changes nothing, if the address or the key is malformed."""
@@ -83,25 +92,31 @@ class ServerLink(QObject):
         """Checks the server now, and its voices too."""
         self._check(with_voices=True)
 
+    def follow(self, activity: str) -> None:
+        """While the app waits for the server, checks it often, to tell of a model that must be fetched."""
+        self._busy = bool(activity)
+        if self._busy and self._timer.remainingTime() > WHILE_BUSY_MS:
+            self._timer.start(WHILE_BUSY_MS)
+
     def _check(self, with_voices: bool = False) -> None:
         # Asking for voices also tests the key, but leaves a line in the server's log.
-        known = None if with_voices or self.status.state is not State.READY else self._voices
+        known = None if with_voices or not self.status.answers else self._voices
         client = AsyncClient(self.url, api_key=self.api_key, timeout=CHECK_TIMEOUT_SECONDS, retries=0)
 
-        async def ask() -> tuple[str, list[Voice]]:
+        async def ask() -> tuple[Health, list[Voice]]:
             async with client:
                 voices = await client.voices() if known is None else known
-                return (await client.health()).backend, [voice for voice in voices if voice.name != "default"]
+                return await client.health(), [voice for voice in voices if voice.name != "default"]
 
         self._timer.stop()
         self._checking = self._background.start(ask(), self._checked)
 
-    def _checked(self, answer: Future[tuple[str, list[Voice]]]) -> None:
+    def _checked(self, answer: Future[tuple[Health, list[Voice]]]) -> None:
         if answer is not self._checking:  # about a server that is no longer ours
             return
         place = self.connection.url.netloc.decode()
         try:
-            backend, voices = answer.result()
+            health, voices = answer.result()
         except ConnectionFailed:
             if self._local.running:
                 self._report(State.WAITING, "Starting the server…")
@@ -112,7 +127,13 @@ class ServerLink(QObject):
         except SonantError:
             self._report(State.REFUSED, f"{place} does not answer as Sonant does")
         else:
-            self._report(State.READY, f"Ready on {backend} · {place}")
+            was_preparing = self.status.state is State.PREPARING
+            if health.preparing:
+                self._report(State.PREPARING, _describe_preparation(health))
+            else:
+                self._report(State.READY, f"Ready on {health.backend} · {place}")
+                if was_preparing:  # the published voices come with the model
+                    self.refresh()
             if voices != self._voices:
                 self._voices = voices
                 self.voices_changed.emit(voices)
@@ -125,4 +146,14 @@ class ServerLink(QObject):
     def _report(self, state: State, text: str) -> None:
         self.status = Status(state, text)
         self.status_changed.emit(self.status)
-        self._timer.start(WHILE_STARTING_MS if state is State.WAITING else OTHERWISE_MS)
+        if state is State.WAITING:
+            self._timer.start(WHILE_STARTING_MS)
+        else:
+            self._timer.start(WHILE_BUSY_MS if self._busy or state is State.PREPARING else OTHERWISE_MS)
+
+
+def _describe_preparation(health: Health) -> str:
+    """There is room for one model: one that is being worked on, if any is."""
+    first = min(health.preparing, key=lambda preparation: preparation.step == "waiting")
+    doing = f"{STEPS.get(first.step, 'Preparing')} {MODELS.get(first.model, first.model)}"
+    return f"{doing}…" if first.fraction is None else f"{doing}: {first.fraction:.0%}"

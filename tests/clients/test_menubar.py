@@ -22,7 +22,7 @@ pytest.importorskip(
 )
 
 from PySide6.QtCore import QLibraryInfo, QPluginLoader, QTimer
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu
+from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QLineEdit, QMenu
 
 from sonant_menubar.app import App
 from sonant_menubar.bundle import write_bundle
@@ -223,6 +223,14 @@ def test_the_microphone_and_a_file_are_identified(launch, server, devices, sound
     assert sounds.noise.name in page.source.text()
 
 
+def test_no_label_is_shown_when_none_fits(launch, server, sounds):
+    app = launch(server.url, labels=["a dog barking", "sea waves"])
+    app.actions.identify_file(sounds.beep)
+    assert settle(app) == ""
+    shown = [label.text() for label in app.window.listen_page.findChildren(QLabel) if label.isVisible()]
+    assert "No label fits" in shown and not {"a dog barking", "sea waves"} & set(shown)
+
+
 @needs_sound
 def test_what_is_missing_gets_a_plain_message(launch, devices, unused_url):
     app = launch(unused_url)
@@ -255,6 +263,24 @@ def test_sounddevices_private_terminate_and_initialize_list_the_devices_again(po
     with (devices / "alsa.conf").open("a") as configuration:
         configuration.write("\npcm.headphones.type null")
     assert "headphones" in listed()
+
+
+def test_what_the_server_is_fetching_or_building_is_shown(launch, server, answering):
+    health, voices = server.http.get("/health").json(), {"default": "default", "voices": []}
+    app = launch(answering({"/health": health, "/voices": voices}))
+    until(lambda: "Ready" in app.window.status.text())
+    app.actions.activity_changed.emit("Speaking…")
+    health["preparing"] = [
+        {"model": "clap_text", "step": "waiting", "fraction": None},
+        {"model": "kokoro", "step": "downloading", "fraction": 0.42},
+    ]
+    until(lambda: app.window.status.text() == "Downloading the speech model: 42%")
+    assert app.tray.menu.actions()[0].text() == app.window.status.text()
+
+    voices["voices"] = [{"name": "af_new", "language": "en-us", "source": "hub", "blend": None}]
+    health["preparing"] = []
+    until(lambda: app.window.speak_page.voice.findData("af_new") > 0)
+    assert app.window.status.text() == "Speaking…"
 
 
 def test_a_server_that_never_answers_does_not_freeze_the_app(launch, tmp_path):
@@ -334,17 +360,6 @@ def test_without_apples_tools_no_bundle_is_written(tmp_path, monkeypatch):
     with pytest.raises(Problem, match="only on a Mac"):
         write_bundle(tmp_path)
     assert not list(tmp_path.iterdir())
-
-
-@pytest.fixture
-def display(program, monkeypatch):
-    with subprocess.Popen(
-        [program("Xvfb"), "-displayfd", "1", "-nolisten", "tcp"], stdout=subprocess.PIPE, text=True
-    ) as xvfb:
-        monkeypatch.setenv("DISPLAY", f":{xvfb.stdout.readline().strip()}")
-        monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
-        yield
-        xvfb.terminate()
 
 
 @needs_sound

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QFileDialog, QGridLayout, QVBoxLayout, QWidget
 
-from sonant_client import Score
+from sonant_client import Classification
 from sonant_menubar.actions import LISTEN_SECONDS, LISTENING, Actions
 from sonant_menubar.ui.widgets import button, label, meter, row
 
@@ -71,10 +71,18 @@ class ListenPage(QWidget):
         self._recorded.reset()
         self._recorded.setVisible(activity == LISTENING)
 
-    def _show_scores(self, source: str, scores: list[Score]) -> None:
-        best = scores[0].label
-        self.headline.setText(best[:1].upper() + best[1:])
-        self.source.setText(f"The best match for {source}")
+    def _show_scores(self, source: str, result: Classification) -> None:
+        # Scores sum to 1, so they look sure even when every label is wrong.
+        scores = result.scores if result.fits else []
+        if scores:
+            best = scores[0].label
+            self.headline.setText(best[:1].upper() + best[1:])
+            self.source.setText(f"The best match for {source}")
+        else:
+            self.headline.setText("No label fits")
+            self.source.setText(
+                f"None of the sounds in Settings was heard in {source}. You can add others there."
+            )
         for index, widgets in enumerate(self._rows):
             for widget in widgets:
                 widget.setVisible(index < len(scores))

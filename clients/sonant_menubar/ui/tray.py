@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
 
 from sonant_client import Voice
 from sonant_menubar.actions import Actions
-from sonant_menubar.server_link import ServerLink, State
+from sonant_menubar.server_link import ServerLink
 from sonant_menubar.ui.icons import tray_icon
 from sonant_menubar.ui.window import Window
 
@@ -79,7 +79,7 @@ class Tray(QSystemTrayIcon):
     def _show_status(self) -> None:
         self._status.setText(self._server.status.text)
         self._start.setVisible(self._server.can_start)
-        self._playground.setEnabled(self._server.status.state is State.READY)
+        self._playground.setEnabled(self._server.status.answers)
 
     def _show_activity(self, activity: str) -> None:
         self._stop.setEnabled(bool(activity))

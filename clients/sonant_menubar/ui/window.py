@@ -15,6 +15,7 @@ from sonant_menubar.ui.widgets import STYLE, button, label, row
 COLOURS = {
     State.READY: "#30a46c",
     State.WAITING: "#f5a524",
+    State.PREPARING: "#f5a524",
     State.ABSENT: "#e5484d",
     State.REFUSED: "#e5484d",
 }
@@ -95,8 +96,10 @@ class Window(QWidget):
         self._show_status()
 
     def _show_status(self) -> None:
-        colour = ACCENT if self._activity else COLOURS[self._server.status.state]
+        status = self._server.status
+        activity = "" if status.state is State.PREPARING else self._activity
+        colour = ACCENT if activity else COLOURS[status.state]
         self._dot.setStyleSheet(f"background: {colour}; border-radius: 4px")
-        self.status.setText(self._activity or self._server.status.text)
+        self.status.setText(activity or status.text)
         self.stop_button.setVisible(bool(self._activity))
         self.start_button.setVisible(self._server.can_start and not self._activity)
