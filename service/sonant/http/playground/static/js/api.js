@@ -1,8 +1,18 @@
 // Requests to the server. Paths are relative, so that the page works under a proxy's prefix.
+import { checkReadable } from "./files.js";
 import { askForKey, authorization } from "./key.js";
 
-/** Fires "authorized" when the user has entered a key. */
+const SLOW_MS = 1000;
+
+/**
+ * Fires "authorized" when the user has entered a key, "waiting" each second that a request goes unanswered,
+ * and "prepared" when the server has fetched and built its models.
+ */
 export const events = new EventTarget();
+
+export class BrokeOff extends Error {
+  message = "The server's answer broke off before its end.";
+}
 
 /** GET without a body; else POST, of a FormData as it is and of anything else as JSON. */
 export async function request(path, { body, signal, accept = "*/*" } = {}) {
@@ -12,11 +22,15 @@ export async function request(path, { body, signal, accept = "*/*" } = {}) {
     headers["Content-Type"] = "application/json";
     options.body = JSON.stringify(body);
   }
-  const response = await fetch(path, options).catch(() => {
-    throw new Error("The server does not answer. Is `sonant serve` still running?");
-  });
+  const files = body instanceof FormData ? [...body.values()].filter((value) => value instanceof File) : [];
+  if (files.length) await Promise.all(files.map(checkReadable));
+  const waiting = setInterval(() => events.dispatchEvent(new Event("waiting")), SLOW_MS);
+  const response = await fetch(path, options)
+    .finally(() => clearInterval(waiting))
+    .catch(() => explainFailure(files, signal));
   if (response.ok) return response;
-  if (response.status === 401 && (await askForKey())) {
+  if (response.status === 401) {
+    if (!(await askForKey())) throw new Error("This server needs its API key. The page asks for it at your next request.");
     const answer = await request(path, { body, signal, accept });
     events.dispatchEvent(new Event("authorized"));
     return answer;
@@ -25,8 +39,20 @@ export async function request(path, { body, signal, accept = "*/*" } = {}) {
   throw new Error(failure?.error?.message ?? `The server answered ${response.status} ${response.statusText}.`);
 }
 
+/** A failed fetch gives no reason, so each cause is tried in turn. */
+async function explainFailure(files, signal) {
+  signal?.throwIfAborted();
+  await Promise.all(files.map(checkReadable));
+  if (!(await health())) throw new Error("The server does not answer. Is `sonant serve` still running?");
+  const hint = files.length ? ", and if it breaks again, with a smaller file" : "";
+  throw new Error(`The connection broke before the server answered. Try again${hint}.`);
+}
+
+/** The server's state, or null if it does not answer. */
+export const health = () => fetch("health").then((response) => (response.ok ? response.json() : null)).catch(() => null);
+
 function brokeOff() {
-  throw new Error("The server's answer broke off before its end.");
+  throw new BrokeOff();
 }
 
 export const json = async (path, options) => (await request(path, options)).json().catch(brokeOff);
@@ -51,10 +77,9 @@ export async function* lines(path, options) {
   if (unfinished) brokeOff();
 }
 
-/** A multipart form of a sound and other fields. A list is sent as the field repeated. */
-export function soundForm(file, fields) {
+/** A multipart form. A list is sent as the field repeated. */
+export function form(fields) {
   const form = new FormData();
-  form.append("file", file);
   for (const [name, values] of Object.entries(fields)) {
     for (const value of [values].flat()) form.append(name, value);
   }

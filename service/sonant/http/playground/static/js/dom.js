@@ -10,13 +10,21 @@ export function element(tag, properties = {}, ...children) {
 
 export const percent = (share) => `${Math.round(share * 100)}%`;
 
-/** 75.2 becomes "1:15", and 3675 becomes "1:01:15". */
-export function clock(seconds) {
-  const whole = Math.round(seconds);
+/** 75.2 becomes "1:15", or "1:15.2" with one decimal; 3675 becomes "1:01:15". */
+export function clock(seconds, decimals = 0) {
+  const [whole, fraction] = seconds.toFixed(decimals).split(".");
   const two = (number) => String(number).padStart(2, "0");
   const minutes = Math.floor(whole / 60);
-  return `${minutes < 60 ? minutes : `${Math.floor(minutes / 60)}:${two(minutes % 60)}`}:${two(whole % 60)}`;
+  const start = minutes < 60 ? minutes : `${Math.floor(minutes / 60)}:${two(minutes % 60)}`;
+  return `${start}:${two(whole % 60)}${fraction ? `.${fraction}` : ""}`;
 }
+
+/** Enough that a span of this length does not look empty. */
+const decimalsFor = (seconds) => [2, 0.2, 0.02].filter((step) => seconds < step).length;
+
+export const length = (seconds) => clock(seconds, decimalsFor(seconds));
+
+export const span = ({ start, end }) => [start, end].map((time) => clock(time, decimalsFor(end - start))).join("–");
 
 export function saveAs(blob, name) {
   const href = URL.createObjectURL(blob);

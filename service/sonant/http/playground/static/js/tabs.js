@@ -1,4 +1,4 @@
-// The tabs: arrow keys move between them, and the address remembers which is open.
+// The tabs: arrow keys move between them, and the address remembers which is open. A panel that closes gets "leave".
 import { byId } from "./dom.js";
 
 const tabs = [...document.querySelectorAll("[role=tab]")];
@@ -8,7 +8,9 @@ function open(chosen) {
   for (const tab of tabs) {
     tab.setAttribute("aria-selected", tab === chosen);
     tab.tabIndex = tab === chosen ? 0 : -1;
-    byId(panelName(tab)).hidden = tab !== chosen;
+    const panel = byId(panelName(tab));
+    if (!panel.hidden && tab !== chosen) panel.dispatchEvent(new Event("leave"));
+    panel.hidden = tab !== chosen;
   }
 }
 

@@ -1,11 +1,15 @@
 // Work of which only the latest run counts, and whose failure is shown in its panel.
 
+export function showProblem(panel, message) {
+  panel.querySelector(".problem").textContent = message;
+}
+
 export class Task {
   #controller = null;
 
   /** `showRunning(running)` is told whenever the task starts or ends. */
   constructor(panel, showRunning = () => {}) {
-    this.problem = panel.querySelector(".problem");
+    this.panel = panel;
     this.showRunning = showRunning;
   }
 
@@ -17,12 +21,12 @@ export class Task {
   async run(work) {
     this.stop();
     const controller = (this.#controller = new AbortController());
-    this.problem.textContent = "";
+    showProblem(this.panel, "");
     this.showRunning(true);
     try {
       await work(controller.signal);
     } catch (error) {
-      if (!controller.signal.aborted) this.problem.textContent = error.message;
+      if (!controller.signal.aborted) showProblem(this.panel, error.message);
     }
     if (this.#controller === controller) this.stop();
   }

@@ -1,13 +1,14 @@
 // The Listen panel.
 import * as api from "../api.js";
-import { byId, clock } from "../dom.js";
-import { onFile } from "../files.js";
-import { Task } from "../task.js";
+import { byId, length } from "../dom.js";
+import { checkReadable, onFiles } from "../files.js";
+import { takeSpeaker } from "../speaker.js";
+import { Task, showProblem } from "../task.js";
 import { record } from "./recorder.js";
 import { spectrogram } from "./spectrogram.js";
-import { showTimeline } from "./timeline.js";
+import { setUpTimeline, showTimeline } from "./timeline.js";
 
-// The browser decodes a file whole, so past these it gets scores but no picture.
+// The browser decodes a file whole, so past these it gets events but no picture.
 const LONGEST_DRAWN_SECONDS = 30 * 60;
 const LARGEST_DRAWN_BYTES = 500e6;
 
@@ -15,7 +16,7 @@ const [panel, analysis, audio, status, recordButton] = ["listen", "analysis", "s
 let chosen = null;
 let shown = null;
 
-const classifying = new Task(panel, (running) => {
+const analysing = new Task(panel, (running) => {
   status.textContent = running ? "Listening…" : "";
   analysis.setAttribute("aria-busy", running);
 });
@@ -37,10 +38,11 @@ function analyse(file) {
     audio.pause();
     analysis.hidden = true;
   }
-  classifying.run(async (signal) => {
-    const answer = await api.json("classify", { body: api.soundForm(file, { labels: labels() }), signal });
+  analysing.run(async (signal) => {
+    const body = api.form({ file, labels: labels() });
+    const answer = await api.json("detect", { body, signal });
     if (file !== shown) await showSound(file, answer.duration, signal);
-    showTimeline(answer);
+    showTimeline(answer, body.has("labels"));
     analysis.hidden = false;
     analysis.scrollIntoView({ block: "nearest" });
   });
@@ -57,25 +59,45 @@ async function showSound(file, duration, signal) {
     hidden: Boolean(image),
     textContent: tooLong ? "This sound is too long to draw." : "This browser cannot draw or play this format.",
   });
-  byId("sound-name").textContent = `${file.name} · ${clock(duration)}`;
+  byId("sound-name").textContent = `${file.name} · ${length(duration)}`;
   URL.revokeObjectURL(audio.src);
   audio.src = URL.createObjectURL(file);
   audio.hidden = !image && !tooLong;
   shown = file;
 }
 
+/** The first is analysed, and the others can be picked from a list. */
+function receive(files) {
+  const picker = byId("sound-picker");
+  recording.stop();
+  byId("several-sounds").hidden = files.length < 2;
+  picker.labels[0].textContent = `${files.length} files`;
+  picker.replaceChildren(...files.map((file) => new Option(file.name)));
+  picker.onchange = () => analyse(files[picker.selectedIndex]);
+  analyse(files[0]);
+}
+
+async function recordSound(signal) {
+  takeSpeaker();
+  analysing.stop();
+  status.textContent = "Recording…";
+  const stopped = new Promise((stop) => {
+    recordButton.addEventListener("click", stop, { signal });
+    panel.addEventListener("leave", stop, { signal });
+    document.addEventListener("visibilitychange", () => document.hidden && stop(), { signal });
+    signal.addEventListener("abort", stop);
+  });
+  const file = await record(stopped);
+  if (file && !signal.aborted) receive([file]);
+}
+
 export function setUpListen() {
-  onFile(panel, byId("choose-sound"), byId("sound-file"), analyse);
-  recordButton.onclick = async () => {
-    if (recording.running) return;
-    audio.pause();
-    classifying.stop();
-    let file;
-    await recording.run(async (signal) => {
-      file = await record(new Promise((stop) => recordButton.addEventListener("click", stop, { signal })));
-    });
-    if (file) analyse(file);
-  };
+  setUpTimeline();
+  onFiles(panel, byId("choose-sound"), byId("sound-file"), receive);
+  recordButton.onclick = () => void (recording.running || recording.run(recordSound));
+  const giveWay = () => audio.pause();
+  audio.addEventListener("play", () => takeSpeaker(giveWay));
+  audio.onerror = () => checkReadable(shown).catch((error) => showProblem(panel, error.message));
   byId("labels-form").onsubmit = (event) => {
     event.preventDefault();
     if (chosen) analyse(chosen);

@@ -5,7 +5,7 @@ const PROBLEMS = {
   NotFoundError: "No microphone was found. Connect one, or choose a file.",
 };
 
-/** Records until `stopped` resolves, and gives a file. */
+/** Records until `stopped` resolves. Gives a file, or null if that came before any sound did. */
 export async function record(stopped) {
   if (!navigator.mediaDevices) throw new Error("Browsers record only on localhost or over HTTPS. Choose a file instead.");
   // These filters are made for calls: they remove every sound but speech.
@@ -13,11 +13,14 @@ export async function record(stopped) {
   const stream = await navigator.mediaDevices.getUserMedia({ audio }).catch((error) => {
     throw new Error(PROBLEMS[error.name] ?? `The microphone could not be used: ${error.message}`);
   });
-  const recorder = new MediaRecorder(stream);
-  const recorded = new Promise((resolve) => (recorder.ondataavailable = ({ data }) => resolve(data)));
-  recorder.start();
-  stopped.then(() => recorder.stop());
-  const data = await recorded;
-  for (const track of stream.getTracks()) track.stop();
-  return new File([data], "Recording", { type: data.type });
+  try {
+    const recorder = new MediaRecorder(stream);
+    const recorded = new Promise((resolve) => (recorder.ondataavailable = ({ data }) => resolve(data)));
+    recorder.start();
+    stopped.then(() => recorder.stop());
+    const data = await recorded;
+    return data.size ? new File([data], "Recording", { type: data.type }) : null;
+  } finally {
+    for (const track of stream.getTracks()) track.stop();
+  }
 }

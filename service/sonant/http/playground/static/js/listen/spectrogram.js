@@ -11,15 +11,16 @@ const toHz = (mel) => 700 * Math.expm1(mel);
 
 /** Rejects if the browser cannot decode the file. */
 export async function spectrogram(file, width, height) {
-  const samples = await decode(file);
+  const channels = await decode(file);
   const edges = Array.from({ length: height + 1 }, (_, row) => {
     const mel = toMel(LOWEST_HZ) + (row / height) * (toMel(HIGHEST_HZ) - toMel(LOWEST_HZ));
     return Math.round((toHz(mel) * FRAME) / SAMPLE_RATE);
   });
   const levels = new Float32Array(width * height);
   for (let column = 0; column < width; column++) {
-    const [from, to] = [column, column + 1].map((edge) => Math.floor((edge * samples.length) / width));
-    const powers = powerSpectrum(samples, loudest(samples, from, to) - FRAME / 2);
+    const [from, to] = [column, column + 1].map((edge) => Math.floor((edge * channels[0].length) / width));
+    const { samples, index } = loudest(channels, from, to);
+    const powers = powerSpectrum(samples, index - FRAME / 2);
     for (let row = 0; row < height; row++) {
       const power = Math.max(...powers.subarray(edges[row], edges[row + 1] + 1));
       levels[(height - 1 - row) * width + column] = 10 * Math.log10(power + 1e-12);
@@ -33,17 +34,18 @@ export async function spectrogram(file, width, height) {
 
 async function decode(file) {
   const sound = await new OfflineAudioContext(1, 1, SAMPLE_RATE).decodeAudioData(await file.arrayBuffer());
-  const mono = new OfflineAudioContext(1, sound.length, SAMPLE_RATE);
-  const source = new AudioBufferSourceNode(mono, { buffer: sound });
-  source.connect(mono.destination);
-  source.start();
-  return (await mono.startRendering()).getChannelData(0);
+  return Array.from({ length: sound.numberOfChannels }, (_, channel) => sound.getChannelData(channel));
 }
 
-/** A column of a long sound spans many frames: it shows the loudest, so that no bang is missed. */
-function loudest(samples, from, to) {
-  let peak = from;
-  for (let index = from; index < to; index++) if (Math.abs(samples[index]) > Math.abs(samples[peak])) peak = index;
+/** A column spans many frames of every channel. It shows the loudest, so no bang is missed and no channel cancels another. */
+function loudest(channels, from, to) {
+  let peak = { samples: channels[0], index: from, level: 0 };
+  for (const samples of channels) {
+    for (let index = from; index < to; index++) {
+      const level = Math.abs(samples[index]);
+      if (level > peak.level) peak = { samples, index, level };
+    }
+  }
   return peak;
 }
 

@@ -1,79 +1,115 @@
 // The Speak panel.
 import * as api from "../api.js";
 import { byId, saveAs } from "../dom.js";
-import { Task } from "../task.js";
-import { Player, SAMPLE_RATE } from "./player.js";
-import { ReadAlong, mirror } from "./read-along.js";
+import { onDrop } from "../files.js";
+import { takeSpeaker } from "../speaker.js";
+import { Task, showProblem } from "../task.js";
+import { lexicon, setUpLexicon } from "./lexicon.js";
+import { mirror } from "./read-along.js";
+import { Speech } from "./speech.js";
 import { chosenVoice, loadVoices } from "./voices.js";
 
-// Reading no further ahead keeps a book out of the tab's memory, and the server free for others.
-const READ_AHEAD_SECONDS = 120;
+const SETTLE_MS = 400;
 
 const [panel, form, text, speed, pause, status] = ["speak", "speak-form", "text", "speed", "pause", "speak-status"].map(byId);
+const [say, reading, spoken] = ["say", "reading", "spoken"].map(byId);
+let speech = null;
 
 const speaking = new Task(panel, (running) => {
-  byId("say").textContent = running ? "Stop" : "Speak";
-  pause.textContent = "Pause";
-  pause.hidden = !running;
+  say.textContent = running ? "Stop" : "Speak";
+  if (!running) speech = null;
+  // Unless the speech starts again at once, the button goes, and must not take the keyboard's place with it.
+  queueMicrotask(() => {
+    if (!speaking.running && document.activeElement === pause) say.focus();
+    pause.hidden = !speaking.running;
+  });
 });
-const downloading = new Task(panel, (running) => (byId("download").textContent = running ? "Cancel" : "Download"));
+const downloading = new Task(panel, (running) => {
+  byId("download").textContent = running ? "Cancel" : "Download";
+  status.textContent = running ? "Making the file…" : "";
+});
+const spellingOut = new Task(panel, (running) => spoken.setAttribute("aria-busy", running));
 
-const speech = () => ({ text: text.value, voice: chosenVoice(), speed: speed.valueAsNumber });
+const pronunciation = () => ({ voice: chosenVoice(), lexicon: lexicon() });
+const settings = () => ({ ...pronunciation(), speed: speed.valueAsNumber });
+const giveWay = () => speech && setPaused(true);
 
-async function speak(signal) {
-  const player = new Player();
-  const readAlong = new ReadAlong(text.value);
-  const follow = setInterval(() => readAlong.show(player.position), 25);
-  signal.onabort = () => {
-    clearInterval(follow);
-    readAlong.clear();
-    player.close();
-    if (!player.duration) status.textContent = "";
-  };
-  pause.onclick = () => {
-    const paused = pause.textContent === "Pause";
-    player.setPaused(paused);
-    pause.textContent = paused ? "Resume" : "Pause";
-  };
+function setPaused(paused) {
+  if (!paused) takeSpeaker(giveWay);
+  speech.setPaused(paused);
+  pause.textContent = paused ? "Resume" : "Pause";
+}
 
-  status.textContent = "Preparing…";
-  const asked = performance.now();
-  const body = { ...speech(), format: "pcm", sample_rate: SAMPLE_RATE };
-  for await (const { audio, words } of api.lines("synthesize", { body, signal })) {
-    signal.throwIfAborted();
-    if (!player.duration) status.textContent = `First sound after ${((performance.now() - asked) / 1000).toFixed(2)} s`;
-    player.add(audio);
-    readAlong.add(words);
-    await player.untilLeft(READ_AHEAD_SECONDS);
-  }
-  await player.untilLeft(0);
+function speak(from = 0, paused = false) {
+  speaking.run(async (signal) => {
+    const asked = performance.now();
+    let heard = false;
+    speech = new Speech(text.value, from, settings());
+    setPaused(paused);
+    status.textContent = "Preparing…";
+    signal.addEventListener("abort", () => heard || (status.textContent = ""));
+    await speech.play(signal, () => {
+      heard = true;
+      status.textContent = `First sound after ${((performance.now() - asked) / 1000).toFixed(2)} s`;
+    });
+  });
 }
 
 async function download(signal) {
   const format = byId("format").value;
-  saveAs(await api.blob("synthesize", { body: { ...speech(), format, stream: false }, signal }), `speech.${format}`);
+  const body = { ...settings(), text: text.value, format, stream: false };
+  saveAs(await api.blob("synthesize", { body, signal }), `speech.${format}`);
+}
+
+async function spellOut(signal) {
+  const body = { ...pronunciation(), text: text.value };
+  try {
+    spoken.textContent = text.value.trim() && (await api.json("phonemize", { body, signal })).spoken;
+  } catch (error) {
+    if (!signal.aborted) spoken.textContent = "";
+    throw error;
+  }
+}
+
+/** Brings the speech, and the words that are shown, up to date with the settings. */
+function followSettings() {
+  if (reading.open) spellingOut.run(spellOut);
+  if (speech && JSON.stringify(speech.settings) !== JSON.stringify(settings())) speak(speech.place, speech.paused);
 }
 
 export function setUpSpeak() {
-  const toggle = (task, work) => (task.running ? task.stop() : task.run(work));
   form.onsubmit = (event) => {
     event.preventDefault();
-    toggle(speaking, speak);
+    if (speaking.running) speaking.stop();
+    else speak();
   };
-  form.onkeydown = ({ key, ctrlKey, metaKey }) => {
-    if (key === "Enter" && (ctrlKey || metaKey)) speaking.run(speak);
+  addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
+    if (key === "Enter" && (ctrlKey || metaKey) && !panel.hidden) speak();
     if (key === "Escape") speaking.stop();
-  };
-  byId("download").onclick = () => toggle(downloading, download);
-  text.oninput = () => {
-    speaking.stop();
+  });
+  pause.onclick = () => setPaused(!speech.paused);
+  byId("download").onclick = () => (downloading.running ? downloading.stop() : downloading.run(download));
+  onDrop(panel, () => showProblem(panel, "Speak takes no files. Paste the text here, or drop a sound on Listen."));
+
+  const showFields = () => {
     mirror(text.value);
+    byId("speed-value").textContent = `${speed.valueAsNumber.toFixed(2)}×`;
   };
-  speed.oninput = () => (byId("speed-value").textContent = `${speed.valueAsNumber.toFixed(2)}×`);
-  text.oninput();
-  speed.oninput();
+  let settling;
+  form.oninput = ({ target }) => {
+    if (target === text) speaking.stop();
+    showFields();
+    clearTimeout(settling);
+    settling = setTimeout(followSettings, SETTLE_MS);
+  };
+  reading.ontoggle = followSettings;
+  addEventListener("pageshow", () => setTimeout(showFields)); // on Back, the browser refills the fields in silence
+  showFields();
+  setUpLexicon();
 
   const listing = new Task(panel);
-  listing.run(loadVoices);
-  api.events.addEventListener("authorized", () => listing.running || listing.run(loadVoices));
+  const list = () => listing.running || listing.run(loadVoices);
+  list();
+  api.events.addEventListener("authorized", list);
+  api.events.addEventListener("prepared", list); // the published voices come with the model
 }

@@ -10,19 +10,26 @@ let voices = [];
 
 const terms = () => [...rows.children].map(({ children: [select, slider] }) => [select.value, slider.valueAsNumber]);
 
+const announceChange = () => rows.dispatchEvent(new Event("input", { bubbles: true }));
+
 /** The choice as the server writes it, such as "af_bella(70)+af_sky(30)". */
 export function chosenVoice() {
   const chosen = terms();
   return chosen.length > 1 ? chosen.map(([name, weight]) => `${name}(${weight})`).join("+") : chosen[0]?.[0];
 }
 
+/** Lists the server's voices, and keeps what is chosen. */
 export async function loadVoices(signal) {
-  if (voices.length) return;
   addButton.disabled = true;
   const answer = await api.json("voices", { signal });
   voices = answer.voices;
-  addRow(answer.default);
-  addButton.onclick = () => addRow(unusedVoice().name).focus();
+  for (const select of rows.querySelectorAll("select")) offerVoices(select, select.value);
+  if (!rows.children.length) addRow(answer.default);
+  showShares();
+  addButton.onclick = () => {
+    addRow(unusedVoice().name).focus();
+    announceChange();
+  };
 }
 
 function unusedVoice() {
@@ -32,12 +39,17 @@ function unusedVoice() {
   return unused.find((voice) => voice.language === language) ?? unused[0];
 }
 
-function addRow(name) {
+function offerVoices(select, chosen) {
   const groups = [...Map.groupBy(voices, (voice) => voice.language)].map(([language, members]) =>
     element("optgroup", { label: languageNames.of(language) }, ...members.map((voice) => new Option(voice.name))),
   );
-  const select = element("select", { ariaLabel: "Voice" }, ...groups);
-  select.value = name;
+  select.replaceChildren(...groups);
+  select.value = chosen;
+}
+
+function addRow(name) {
+  const select = element("select", { ariaLabel: "Voice" });
+  offerVoices(select, name);
   const slider = element("input", { type: "range", min: 1, max: 100, value: 50, ariaLabel: "Weight", oninput: showShares });
   const remove = element("button", { type: "button", ariaLabel: "Remove this voice" }, "×");
   const row = element("div", { className: "row voice" }, select, slider, element("span", { className: "figure" }), remove);
@@ -45,6 +57,7 @@ function addRow(name) {
     row.remove();
     showShares();
     addButton.focus();
+    announceChange();
   };
   rows.append(row);
   showShares();
