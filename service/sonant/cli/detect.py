@@ -28,7 +28,7 @@ class Format(StrEnum):
 
 def detect(
     paths: Annotated[
-        list[str], typer.Argument(metavar="PATH...", help="Audio files or folders; - is standard input.")
+        list[str], typer.Argument(metavar="PATH", help="Audio files or folders; - is standard input.")
     ],
     label: Annotated[
         list[str] | None,

@@ -19,7 +19,7 @@ T = TypeVar("T")
 Result = TypeVar("Result", bound="Classification | Detection | Embedding")
 
 FilesArgument = Annotated[
-    list[str], typer.Argument(metavar="FILE...", help="Audio files; - is standard input.")
+    list[str], typer.Argument(metavar="FILE", help="Audio files; - is standard input.")
 ]
 HopOption = Annotated[
     float | None,

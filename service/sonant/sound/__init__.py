@@ -1,6 +1,6 @@
 """Hearing: audio becomes samples, windows, log-mel features and then vectors, labels and events."""
 
-from sonant.sound.containers import NoAudioTrack
+from sonant.sound.checks import NoAudioTrack
 from sonant.sound.embedder import Embedder
 from sonant.sound.results import Classification, Detection, Embedding, Event, Score, Window, WindowScores
 

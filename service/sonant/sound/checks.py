@@ -1,7 +1,11 @@
-"""The limits on audio."""
+"""What audio is refused."""
 
 from sonant import limits
-from sonant.errors import LimitExceeded
+from sonant.errors import InvalidInput, LimitExceeded
+
+
+class NoAudioTrack(InvalidInput):
+    """The file is whole, but holds no sound: a silent film."""
 
 
 def check_layout(rate: int, channels: int) -> None:

@@ -25,10 +25,11 @@ from sonant.sound.results import (
     WindowScores,
 )
 from sonant.sound.segments import STEPS_PER_SECOND, HeardSegment
+from sonant.sound.timeline import EXACT_NAME_SHARE
 from sonant.sound.vocabulary.vocabulary import softmax
 from sonant.sound.windows import WINDOW_SAMPLES, WINDOW_SECONDS, check_hop, longest_seconds, spans
 
-_FITS = 0.2  # the presence that a label needs, below which the scores are evened out
+_FITS = 0.3  # the presence that a label needs, below which the scores are evened out
 _NAMED_FLOORS = (0.5, 0.25, 0.1, 0.01)
 _LISTED_SOUNDS = 5
 
@@ -75,11 +76,14 @@ class Classifier:
 
     def _shortlist(self, ranked: dict[str, float]) -> dict[str, float]:
         """A sound takes in its parents and kinds, and the listed share evenly what the others had."""
+        vocabulary = self._labels.vocabulary
         merged: dict[str, float] = {}
         for name, score in ranked.items():
-            if score > 0 or not merged:
-                kin = next((each for each in merged if self._labels.vocabulary.are_kin(name, each)), name)
-                merged[kin] = merged.get(kin, 0) + score
+            if merged and not score:
+                break
+            kin = next((each for each in merged if vocabulary.are_kin(name, each)), name)
+            total = merged.pop(kin, 0) + score
+            merged[name if vocabulary.is_a(name, kin) and score >= EXACT_NAME_SHARE * total else kin] = total
         listed = sorted(merged, key=lambda name: -merged[name])[:_LISTED_SOUNDS]
         share = (1 - sum(merged[name] for name in listed)) / len(listed)
         return {name: merged[name] + share for name in listed}

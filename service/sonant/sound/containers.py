@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from sonant.errors import InvalidInput, NotFound, SonantError
 from sonant.sound.arrays import BLOCK_FRAMES, Recording
-from sonant.sound.checks import check_duration, check_layout
+from sonant.sound.checks import NoAudioTrack, check_duration, check_layout
 from sonant.sound.damage import frames_and_gaps
 
 # Only containers that hold their own sound. Playlists (hls, concat, dash) would open what they name.
@@ -27,10 +27,6 @@ _FORMATS = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,eac3,flac,flv,matroska,mov,mp3,m
 _OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "none", "max_pixels": "1"}
 _HEADER_SLACK_SECONDS = 60
 _SEEK_LEAD_SECONDS = 1.0  # lossy decoders need a run-up
-
-
-class NoAudioTrack(InvalidInput):
-    """The file is whole, but holds no sound: a silent film."""
 
 
 @contextmanager

@@ -14,7 +14,6 @@ from sonant.errors import InvalidInput
 from sonant.sound.arrays import Recording, array_blocks
 from sonant.sound.channels import Samples, check_channel, mix_down
 from sonant.sound.checks import check_duration
-from sonant.sound.containers import file_blocks, opened
 
 __all__ = ["SAMPLE_RATE", "Samples", "Source", "decode"]
 
@@ -41,6 +40,8 @@ def decode(
     elif isinstance(source, np.ndarray | list):
         raise InvalidInput("Samples need their rate. Pass the pair (samples, rate).")
     else:
+        from sonant.sound.containers import file_blocks, opened  # FFmpeg is slow to load
+
         with opened(source) as file:
             yield from _convert(file_blocks(file, start, max_seconds, on_loss), max_seconds, channel)
 

@@ -13,7 +13,7 @@ from sonant.sound.segments import STEPS_PER_SECOND, HeardSegment
 
 _RANGE_DB = 25  # a sound lasts while it is this near to its loudest
 _GAP_STEPS = STEPS_PER_SECOND  # a shorter pause does not end an event
-_EXACT_NAME_SHARE = 0.25  # of an event's time, for "piano" to name it rather than "music"
+EXACT_NAME_SHARE = 0.25  # of an event's time, for "piano" to name it rather than "music"
 _LONGEST_WAIT_STEPS = 300 * STEPS_PER_SECOND
 
 
@@ -77,7 +77,7 @@ class Timeline:
             return
         name = sure[0]
         for label in sure:
-            if self._is_a(label, name) and event.steps[label] >= _EXACT_NAME_SHARE * event.steps.total():
+            if self._is_a(label, name) and event.steps[label] >= EXACT_NAME_SHARE * event.steps.total():
                 name = label
         heapq.heappush(self._ended, (event.start, name, event.end, event.scores[name]))
 
