@@ -23,16 +23,17 @@ def test_vectors_and_scores_agree_with_transformers(embedder, made, references):
     assert sum(labels.classify(clip).fits for clip in clips) >= 3
 
 
-def test_real_clips_agree_with_transformers_and_are_labelled_as_well(embedder, references, shared):
+def test_real_clips_agree_with_transformers_and_are_labelled_as_well(embedder, made, references, shared):
     paths = [shared / "sounds" / name for name in references["shared_names"]]
     clips = list(embedder.embed_many(paths))
     cosines = np.vecdot([clip.embedding for clip in clips], references["shared_vectors"].astype(np.float32))
-    labels = embedder.labels(sorted({path.parent.name for path in paths}))
-    guesses = [labels.classify(clip).scores[0].label for clip in clips]
+    names = sorted({path.parent.name for path in paths})
     assert len(cosines) == 80
     assert cosines.min() >= 0.999
-    correct = sum(guess == path.parent.name for guess, path in zip(guesses, paths, strict=True))
-    assert correct >= references["shared_correct"]
+    for labels in (embedder.labels(names), embedder.labels(names, made.TEMPLATE)):
+        guesses = [labels.classify(clip).scores[0].label for clip in clips]
+        correct = sum(guess == path.parent.name for guess, path in zip(guesses, paths, strict=True))
+        assert correct >= references["shared_correct"]
 
 
 def test_text_agrees_with_transformers_alone_and_in_a_batch(embedder, made, references):

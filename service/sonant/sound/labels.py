@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sonant.sound.captions import captions
-from sonant.sound.captions import tidy as tidy
 from sonant.sound.encoder import Encoder
 from sonant.sound.results import DIMENSIONS, Progress, Vector
 from sonant.sound.vocabulary import Vocabulary, load_vocabulary
 
-# A logistic regression over all labels alike, on recordings whose events are known: see docs/sound.md.
+# A logistic regression over all labels alike, on recordings whose events are known.
 _SLOPE = 17.0
 _YARDSTICK_SHARE = 0.9
 _MARGIN = 0.02
