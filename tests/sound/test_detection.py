@@ -116,11 +116,18 @@ def test_soundscapes_of_real_clips(embedder, shared, clip):
 def test_rain_between_a_dog_and_a_rooster(embedder, clip):
     dog, rain, rooster = map(clip, ["dog_bark/1-30226-A", "rain/1-17367-A", "rooster/1-26806-A"])
     recording = np.concatenate([dog, dog, dog, rain, rain, rooster, rooster, rooster]), RATE
-    scores = embedder.classify(recording, ["dog", "rain", "rooster"]).scores
+    scores = embedder.classify(recording, ["dog", "rain", "rooster", "silence"]).scores
     assert {each.label: each.score for each in scores}["rain"] == pytest.approx(10 / 40, abs=0.08)
     named = embedder.detect(recording).events
     assert {each.label for each in named} >= {"dog barking", "rain", "rooster crowing"}
     assert not {each.label for each in named} & {"dog", "animal", "water"}
+
+
+def test_silence_dilutes_a_score_only_if_it_is_a_label(embedder, made):
+    recording = np.append(made.beeps(3), np.zeros(12 * RATE)), RATE
+    for other, best, score in [("rain", BEEPING, 1), ("silence", "silence", 12 / 15)]:
+        first = embedder.classify(recording, [BEEPING, other]).scores[0]
+        assert (first.label, first.score) == (best, pytest.approx(score, abs=0.05))
 
 
 def test_two_sounds_at_once(embedder, clip):

@@ -18,9 +18,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Result = TypeVar("Result", bound="Classification | Detection | Embedding")
 
-FilesArgument = Annotated[
-    list[str], typer.Argument(metavar="FILE", help="Audio files; - is standard input.")
-]
+FilesArgument = Annotated[list[str], typer.Argument(metavar="FILE", help="Audio files; - is standard input.")]
 HopOption = Annotated[
     float | None,
     typer.Option(metavar="SECONDS", help="From one 10-second window's start to the next.  [default: 10]"),

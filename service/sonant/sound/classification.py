@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import closing
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,9 +32,16 @@ from sonant.sound.windows import WINDOW_SAMPLES, WINDOW_SECONDS, check_hop, long
 _FITS = 0.3  # the presence that a label needs, below which the scores are evened out
 _NAMED_FLOORS = (0.5, 0.25, 0.1, 0.01)
 _LISTED_SOUNDS = 5
+_PAUSE_WEIGHT = 1e-9  # silence that no label names counts only where there is nothing else
 
 # Probabilities, and then 1 if a label fits, so that one average serves both.
 _Verdict: TypeAlias = NDArray[np.float64]
+
+
+class _Part(NamedTuple):
+    start: float
+    verdict: _Verdict
+    weight: float
 
 
 class Classifier:
@@ -43,6 +50,7 @@ class Classifier:
     def __init__(self, labels: Labels, logit_scale: float) -> None:
         self._labels = labels
         self._logit_scale = logit_scale
+        self.has_labels = bool(labels.names)
         self.most_scores = len(labels.names) or _LISTED_SOUNDS
 
     def classify(self, clip: Embedding) -> Classification:
@@ -56,7 +64,7 @@ class Classifier:
         return Classification(clip.duration, scores, tuple(windows), fits, clip.lost_seconds)
 
     def verdict(self, heard: Vector) -> _Verdict:
-        if not self._labels.names:
+        if not self.has_labels:
             vocabulary = self._labels.vocabulary
             named = vocabulary.name(heard, *_NAMED_FLOORS)
             fits = max(named.values(), default=0) >= _NAMED_FLOORS[0]
@@ -70,7 +78,7 @@ class Classifier:
         names = self._labels.names or self._labels.vocabulary.names
         order = np.argsort(-verdict[:-1], kind="stable").tolist()
         scores = {names[row]: float(verdict[row]) for row in order}
-        if not self._labels.names:
+        if not self.has_labels:
             scores = self._shortlist(scores)
         return tuple(itertools.starmap(Score, scores.items())), bool(verdict[-1] > 0)
 
@@ -127,31 +135,32 @@ def classify_each(
             return encoder.windows(opening, hop)
         return encoder.segments(itertools.chain(opening, blocks))
 
-    starts: list[float] = []
-    verdicts: list[_Verdict] = []
+    parts: list[_Part] = []
     with closing(encoder.hear(sources, pieces, channel, max_seconds)) as items:  # type: ignore[arg-type]
         for item in items:
             if isinstance(item, Window):
-                starts, verdicts = [0], [classifier.verdict(item.embedding)]
+                parts.append(_Part(0, classifier.verdict(item.embedding), 1))
             elif isinstance(item, HeardSegment):
-                starts.append(item.start / STEPS_PER_SECOND)
-                verdicts.append(classifier.verdict(encoder.silence if item.vector is None else item.vector))
+                verdict = classifier.verdict(encoder.silence if item.vector is None else item.vector)
+                is_pause = item.vector is None and not (classifier.has_labels and verdict[-1])
+                parts.append(_Part(item.start / STEPS_PER_SECOND, verdict, _PAUSE_WEIGHT if is_pause else 1))
                 yield Progress(item.end / STEPS_PER_SECOND)
             else:
-                yield _assemble(classifier, starts, verdicts, item, hop) if isinstance(item, End) else item
-                starts, verdicts = [], []
+                yield _assemble(classifier, parts, item, hop) if isinstance(item, End) else item
+                parts = []
 
 
-def _assemble(
-    classifier: Classifier, starts: list[float], verdicts: list[_Verdict], end: End, hop: float
-) -> Classification:
-    """Each window, and the whole, is the mean over time of the segments in it."""
-    edges, table = np.array([*starts, end.duration]), np.array(verdicts)
+def _assemble(classifier: Classifier, parts: list[_Part], end: End, hop: float) -> Classification:
+    """Each window, and the whole, is the mean over time of the parts in it."""
+    starts, verdicts, weights = map(np.array, zip(*parts, strict=True))
+    edges = np.append(starts, end.duration)
 
     def ranked(start: float, stop: float) -> tuple[tuple[Score, ...], bool]:
         first, last = edges.searchsorted(start, "right") - 1, edges.searchsorted(stop)
         seconds = np.diff(edges[first : last + 1].clip(start, stop))
-        return classifier.rank(np.average(table[first:last], axis=0, weights=seconds))
+        return classifier.rank(
+            np.average(verdicts[first:last], axis=0, weights=seconds * weights[first:last])
+        )
 
     windows = tuple(WindowScores(*span, *ranked(*span)) for span in spans(end.duration, hop))
     scores, fits = ranked(0, end.duration)

@@ -123,7 +123,8 @@ def _costs(spectra: Spectrogram) -> NDArray[np.float32]:
     def means(values: Spectrogram) -> NDArray[np.float32]:
         sums = np.pad(values, [(_LONGEST_STEPS, 0), (0, 0)]).cumsum(axis=0)
         spans = sliding_window_view(sums, _LONGEST_STEPS + 1, axis=0)
-        return np.divide(spans[..., -1:] - spans[..., :-1], lengths, dtype=np.float32)
+        found: NDArray[np.float32] = (spans[..., -1:] - spans[..., :-1]) / lengths
+        return found
 
     centred = spectra - spectra.mean(axis=0)
     variances = means(np.square(centred)) - np.square(means(centred))
