@@ -109,6 +109,7 @@ def test_only_what_a_reader_would_say_is_read(epub, markup, said):
         "<h2>Contents</h2><p><a href='#a'>One</a></p><p><a href='#b'>Two</a></p>",
         "<p><a href='#a'>First</a></p><p><a href='#b'>Second</a></p><p>3. <a href='#c'>Third</a></p>",
         "<h2>CONTENTS.</h2><table><tr><th>Chap.<th>Page<tr><td>The first<td>1<tr><td>The second<td>9</table>",
+        "".join(f"<p><a href='#{n}'>Entry</a></p>" for n in range(9)),
         "<div class='toc'><p>Anything</p></div>",
     ],
 )

@@ -31,7 +31,8 @@ def _link_runs(blocks: list[Block]) -> Iterator[int]:
     worded = (n for n, block in enumerate(blocks) if block.text)
     for is_link, group in groupby(worded, lambda n: bool(blocks[n].link)):
         run = list(group)
-        if len(run) < MIN_LINKED_HEADINGS:  # a few in a row are a part's and a chapter's, which link back
+        # A chapter's headings often link back to the contents, and the first follow straight after them.
+        if len(run) < MIN_LINKED_HEADINGS or not all(blocks[n].level for n in run):
             run = [n for n in run if not blocks[n].level]
         if is_link and len({blocks[n].link for n in run}) >= MIN_LINKS:
             yield from run
