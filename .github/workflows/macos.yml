@@ -42,10 +42,18 @@ jobs:
       - name: Build the models, and check them on Core ML
         run: |
           sonant models build --backend coreml
-          sonant doctor --backend coreml | tee doctor.txt
-      - name: Fail if a model fell back to milrun
-        run: |
-          if grep -E ' ok +milrun ' doctor.txt; then exit 1; fi
+          sonant doctor --backend coreml
+      - name: Race the devices
+        run: sonant doctor --speed --json --backend coreml | tee speed.json
+      # milrun may win a race, and a hosted runner has no Neural Engine. Every runner has Core ML's CPU.
+      - name: Fail if Core ML could not run a stage, or got it wrong
+        run: jq -e '[.stages[].results.CPU.seconds | length > 0] | length > 0 and all' speed.json
+      - name: Keep the figures
+        if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: speed-${{ matrix.os }}
+          path: speed.json
       - name: Test
         if: ${{ !cancelled() }}
         run: pytest
@@ -55,5 +63,5 @@ jobs:
           for backend in coreml numpy; do
             export SONANT_BACKEND="$backend"
             sonant models build
-            { echo '```'; sonant doctor; echo '```'; python benchmarks/book.py; } | tee -a "$GITHUB_STEP_SUMMARY"
+            { echo '```'; sonant doctor --speed; echo '```'; python benchmarks/book.py; } | tee -a "$GITHUB_STEP_SUMMARY"
           done

@@ -5,6 +5,7 @@ multiprocessing would import the user's script again, and so fail in any that ha
 
 from __future__ import annotations
 
+import gc
 import logging
 import os
 import signal
@@ -138,6 +139,7 @@ def serve(descriptor: int) -> None:
     global _parent
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     logging.getLogger("coremltools").setLevel(logging.ERROR)  # it reports each module that a platform lacks
+    gc.set_threshold(50_000)  # importing and compiling make many objects, and little garbage
     sys.meta_path.insert(0, _WithoutUnwanted())
     _parent = Connection(descriptor)
     while True:

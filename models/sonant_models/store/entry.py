@@ -70,6 +70,17 @@ class Entry:
         return "ready"
 
     @property
+    def unread_bytes(self) -> int:
+        """How much `state` would have to read."""
+        if not os.access(self.folder, os.W_OK):
+            return 0
+        try:
+            hashes = Hashes(self.folder)
+            return sum(size for name, (size, _, _) in self._receipt().items() if not hashes.remembered(name))
+        except (FileNotFoundError, ValueError, TypeError):
+            return 0
+
+    @property
     def size_bytes(self) -> int:
         return sum(size for size, _, _ in self._receipt().values())
 

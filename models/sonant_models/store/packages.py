@@ -25,6 +25,7 @@ from sonant_models.store.progress import Preparation, Preparations
 from sonant_models.store.workspace import workspace
 
 _EXTRA_TIMEOUT_SECONDS = 20
+_QUICK_READ_BYTES = 8_000_000
 
 
 class PackageStore:
@@ -103,10 +104,12 @@ class PackageStore:
             raise StoreError(f"The imported {name} was replaced or removed while in use. Start Sonant again.")
 
     def is_ready(self, model: str) -> bool:
-        """Whether the model can be used without a download or a build."""
+        """Whether `prepare` has nothing to do. It is quick: large files that are due a check count as work."""
         found = self.model(model)
-        if found.name not in self._ready and not self._lacks(found):
-            self._ready.add(found.name)
+        if found.name not in self._ready:
+            unread_bytes = sum(self.entry(package.name).unread_bytes for package in found.packages)
+            if unread_bytes < _QUICK_READ_BYTES and not self._lacks(found):
+                self._ready.add(found.name)
         return found.name in self._ready
 
     def preparing(self) -> list[Preparation]:
