@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import platform
 import random
 import re
@@ -11,6 +12,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 import coreml_double
@@ -24,6 +26,8 @@ from sonant_models import ModelStore, StoreError, stopwatch
 from sonant_models.child import call_once
 from sonant_models.coreml import backend, stage, system, verdict, worker
 from sonant_models.coreml.devices import entrants
+from sonant_models.coreml.race import Result
+from sonant_models.kokoro import Kokoro
 from sonant_models.store.workspace import workspace
 
 NE, GPU, CPU = "CPU_AND_NE", "CPU_AND_GPU", "CPU_ONLY"
@@ -288,3 +292,35 @@ def test_doctor_races_a_stage_and_later_runs_use_the_winner(mac, store, cli, tmp
     later.settle()
     assert later.devices()["kokoro_source"]["device"] == "CPU"
     assert [call.split()[:2] for call in mac.calls()] == [["open", CPU]]
+
+
+def test_kokoro_sends_its_workers_under_a_megabyte_for_each_second_of_speech(
+    mac, store, tmp_path, monkeypatch
+):
+    """With the real stages: one is Core ML's, and the worker runs the others on milrun."""
+    store.prepare("kokoro")
+    on_mac = ModelStore(tmp_path / "home")
+    on_mac.precision = "float32"  # the packages that are built already
+    on_mac.layout.cache.mkdir(parents=True)
+    for name in store.select(["kokoro"]):
+        for folder in (store.entry(name).folder, store.plan(name).folder):
+            (on_mac.layout.cache / folder.name).symlink_to(folder)
+        stage.verdicts_folder(on_mac, name).mkdir()
+        path = stage.verdicts_folder(on_mac, name) / f"{system.system_name()}.json"
+        times = {"milrun": 1, "GPU": 2, "CPU": 0.5 if name == "kokoro_tail" else 2}
+        results = {device: Result([seconds] * 2) for device, seconds in times.items()}
+        verdict.Verdict(store.package(name), path, store.entry(name).digest, results=results).write()
+
+    model = Kokoro(on_mac)
+    utterance = model.encode("həlˈO wˈɜɹld.", np.full(Kokoro.VOICE_SHAPE, 0.05, np.float32))
+    expected = model.speak(utterance)
+    on_mac.settle()
+    mac.calls()
+    crossed, send, recv = [], Connection.send, Connection.recv
+    monkeypatch.setattr(
+        Connection, "send", lambda self, message: crossed.append(message) or send(self, message)
+    )
+    monkeypatch.setattr(Connection, "recv", lambda self: crossed.append(recv(self)) or crossed[-1])
+    np.testing.assert_allclose(model.speak(utterance), expected, atol=1e-3)
+    assert mac.calls() == [f"predict {CPU}"]
+    assert expected.nbytes < len(pickle.dumps(crossed)) < 1e6 * len(expected) / Kokoro.SAMPLE_RATE

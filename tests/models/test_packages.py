@@ -62,10 +62,11 @@ def test_coremltools_reads_our_packages_back(home, precision):
 @pytest.mark.parametrize("package", [p for p in PACKAGES if not p.needs_float32], ids=lambda p: p.name)
 def test_a_stage_survives_float16_with_room_to_spare(store, package):
     inputs = store.stored(package.name).probe_inputs()
+    exact = milrun.load(store.stored(package.name).model, optimize=False)
     device = milrun.load(
         ModelStore(backend="numpy", precision="float16").stored(package.name).model, float16=True
     )
-    found = agreement_db(package, store.load(package.name).predict(inputs), device.predict(inputs))
+    found = agreement_db(package, exact.predict(inputs), device.predict(inputs))
     assert device.overflows == {}
     assert package.tolerance_db + 15 < found < 90  # above that, nothing was rounded
 

@@ -104,7 +104,7 @@ class PackageStore:
             raise StoreError(f"The imported {name} was replaced or removed while in use. Start Sonant again.")
 
     def is_ready(self, model: str) -> bool:
-        """Whether `prepare` has nothing to do. It is quick: large files that are due a check count as work."""
+        """Whether `prepare` has nothing to do. It is quick: checking large files counts as work."""
         found = self.model(model)
         if found.name not in self._ready:
             unread_bytes = sum(self.entry(package.name).unread_bytes for package in found.packages)
