@@ -84,7 +84,7 @@ def test_once_there_is_time_pieces_end_with_sentences():
 
 def test_a_heading_a_paragraph_and_a_pause_each_end_a_piece():
     items = [sentence("Title"), sentence("One.", True), sentence("Wait"), Pause(1), sentence("now.")]
-    assert pieces(*items) == ["Title", "One.", "Wait,", Pause(1), "now."]
+    assert pieces(*items) == ["Title.", "One.", "Wait,", Pause(1), "now."]
 
 
 def test_an_endless_text_is_read_only_as_far_as_needed():

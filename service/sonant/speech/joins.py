@@ -7,7 +7,7 @@ is replaced by the pause that the cut calls for.
 import numpy as np
 from numpy.typing import NDArray
 
-from sonant.speech.results import Samples
+from sonant.speech.formats import Samples
 from sonant_models.kokoro import Kokoro
 
 RATE = Kokoro.SAMPLE_RATE
@@ -20,10 +20,18 @@ MAX_PEAK = 0.95  # leaves room for the overshoot of resampling and of lossy code
 
 def audible_seconds(samples: Samples) -> NDArray[np.float64]:
     """The start of each block that can be heard, in order."""
-    blocks = samples[: len(samples) // BLOCK_SAMPLES * BLOCK_SAMPLES].reshape(-1, BLOCK_SAMPLES)
+    return np.flatnonzero(_is_audible(samples, BLOCK_SAMPLES)).astype(np.float64) * (BLOCK_SAMPLES / RATE)
+
+
+def silent_frames(samples: Samples) -> NDArray[np.bool_]:
+    """Whether each of the model's frames is too quiet to be heard."""
+    return ~_is_audible(samples, Kokoro.SAMPLES_PER_FRAME)
+
+
+def _is_audible(samples: Samples, block_samples: int) -> NDArray[np.bool_]:
+    blocks = samples[: len(samples) // block_samples * block_samples].reshape(-1, block_samples)
     levels = np.sqrt(np.square(blocks).mean(axis=1))
-    loud = np.flatnonzero(levels >= AUDIBLE_RATIO * levels.max(initial=0))
-    return loud.astype(np.float64) * (BLOCK_SAMPLES / RATE)
+    return np.greater_equal(levels, AUDIBLE_RATIO * levels.max(initial=0))
 
 
 def trim(samples: Samples, speed: float) -> tuple[Samples, float]:

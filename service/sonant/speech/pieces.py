@@ -12,6 +12,8 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, chain, pairwise
 
 from sonant.speech.text import Pause, Sentence, Word
+from sonant.speech.text.alphabet import PUNCTUATION as PUNCTUATION
+from sonant.speech.text.alphabet import VOWELS
 
 # Lengths are in phonemes, about 16 to the second. A piece aims at a target and never passes a limit.
 FIRST_TARGET, FIRST_LIMIT = 36, 90
@@ -21,7 +23,6 @@ TARGET_GROWTH, LIMIT_GROWTH = 2.0, 2.5
 STUB_PHONEMES = 16  # a sentence's end that is shorter than this sounds odd alone
 MAX_UNIT_PHONEMES = 44
 
-PUNCTUATION = ';:,.!?—…"()“”'
 _OPENS_CLAUSE = re.compile(
     "and|but|or|so|that|which|who|when|where|while|because|if|unless|until|although|though|since|as|than"
     "|y|pero|que|porque|cuando|et|mais|ou|qui|quand|e|ma|che|quando|mas|और|लेकिन|कि",
@@ -77,9 +78,20 @@ class Piece:
 
     @property
     def phonemes(self) -> str:
-        """The model's input. A cut in mid-clause gets a comma, or the voice would fall as at a full stop."""
-        mark = "," if self.after in (Break.WORD, Break.PHRASE, Break.CONJUNCTION) else ""
-        return " ".join(unit.phonemes for unit in self.units) + mark
+        """The model's input."""
+        phonemes = " ".join(unit.phonemes for unit in self.units)
+        if self.after in (Break.WORD, Break.PHRASE, Break.CONJUNCTION):
+            return f"{phonemes},"  # or the voice would fall as at a full stop
+        if self.after.ends_sentence and len(phonemes) < STUB_PHONEMES and phonemes[-1] not in PUNCTUATION:
+            return f"{phonemes}."  # or a word or two would end in a stray sound
+        return phonemes
+
+    @property
+    def is_lone_syllable(self) -> bool:
+        """Whether it is one word of text, of one syllable. Phonemes that the user wrote have no `spoken`."""
+        unit = self.units[0]
+        is_word = len(self.units) == 1 and unit.phonemes == unit.word.phonemes and bool(unit.word.spoken)
+        return is_word and len(re.findall(f"[{VOWELS}ᵊ]ə?", unit.phonemes)) == 1
 
     def halves(self) -> tuple["Piece", "Piece"]:
         """For a piece that turns out to last too long."""

@@ -19,6 +19,10 @@ MIN_MODEL_SPEED, MAX_MODEL_SPEED = 0.5, 1.3
 MAX_VERBATIM_SPEED = 2.0  # for phonemes, whose sender wants the model's own output
 # The model starts each sound a little before the frames that it gives to its phoneme.
 EARLY_SECONDS = 0.05
+# Alone, a syllable gets a stray vowel or a blurred consonant: "cup" is heard as "copy". So it is said after a
+# sentence that is then cut away. Brisk voices pause only after the longer one.
+CARRIERS = "ðə nˈɛkst wˈɜɹd ɪz ðˈɪs. ", "hˈɪɹ ɪz ðə nˈɛkst wˈɜɹd, sˌO lˈɪsᵊn tə ðˈɪs. "
+CARRIER_OPENING_FRAMES, CARRIER_PAUSE_FRAMES = 4, 14
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class Speaker:
     model: Kokoro
     style: Style
     speed: float
+    is_english: bool = False
 
     @property
     def model_speed(self) -> float:
@@ -45,17 +50,20 @@ class Speaker:
 
     def say(self, piece: Piece) -> list[SpokenPiece]:
         """The piece, ready to join the next. One that turns out to last too long comes in parts."""
-        utterance = self.model.encode(piece.phonemes, self.style, self.model_speed)
-        # The opening silence keeps its natural length: the model fills a longer one with an "uh".
-        utterance.durations[0] = math.ceil(utterance.durations[0] * self.model_speed)
-        if utterance.durations.sum() > MAX_PIECE_FRAMES:
-            return [spoken for half in piece.halves() for spoken in self.say(half)]
-        samples, edges = self.model.speak(utterance), _edges(utterance, self.model_speed)
+        sound = self._after_carrier(piece.phonemes) if self.is_english and piece.is_lone_syllable else None
+        if sound is None:
+            utterance = self.model.encode(piece.phonemes, self.style, self.model_speed)
+            # The opening silence keeps its natural length: the model fills a longer one with an "uh".
+            utterance.durations[0] = math.ceil(utterance.durations[0] * self.model_speed)
+            if utterance.durations.sum() > MAX_PIECE_FRAMES:
+                return [spoken for half in piece.halves() for spoken in self.say(half)]
+            sound = self.model.speak(utterance), _edges(utterance, self.model_speed)
+        samples, edges = sound
         if self.speed != self.model_speed:
             from sonant.speech.stretch import stretch
 
-            natural = self.model.encode(piece.phonemes, self.style, 1.0)
-            tempo = self.speed * float(utterance.durations[1:-1].sum() / natural.durations[1:-1].sum())
+            natural = self.model.encode(piece.phonemes, self.style, 1.0).durations[1:-1].sum()
+            tempo = self.speed * float((edges[-1] - edges[0]) / (natural * FRAME_SECONDS))
             samples, edges = stretch(samples, Kokoro.SAMPLE_RATE, tempo), edges / tempo
         samples, dropped = joins.trim(samples, self.speed)
         samples = np.concatenate([samples, joins.silence(piece.after.seconds / self.speed)])
@@ -70,6 +78,20 @@ class Speaker:
             return None
         units = tuple(phoneme_units(phonemes, split_long=False))
         return SpokenPiece(units, phonemes, self.model.speak(utterance), _edges(utterance, self.speed))
+
+    def _after_carrier(self, phonemes: str) -> tuple[Samples, NDArray[np.float64]] | None:
+        """Their samples and edges, cut from the end of a longer text. None if the voice leaves no pause."""
+        for carrier in CARRIERS:
+            utterance = self.model.encode(carrier + phonemes, self.style, self.model_speed)
+            durations, stop = utterance.durations, carrier.index(".") + 1  # the opening silence comes first
+            durations[0], durations[stop] = CARRIER_OPENING_FRAMES, CARRIER_PAUSE_FRAMES
+            samples, pause_start = self.model.speak(utterance), int(durations[:stop].sum())
+            pause = joins.silent_frames(samples)[pause_start : pause_start + CARRIER_PAUSE_FRAMES]
+            if pause.any():
+                first = pause_start + int(np.flatnonzero(pause)[-1])
+                edges = _edges(utterance, self.model_speed)[len(carrier) :] - first * FRAME_SECONDS
+                return samples[first * Kokoro.SAMPLES_PER_FRAME :], edges
+        return None
 
 
 def _edges(utterance: Utterance, speed: float) -> NDArray[np.float64]:
