@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from sonant.speech.text.alphabet import VOWELS
+from sonant.speech.text.alphabet import VOWELS, possessive_ending
 
 # An ending, a pattern for the whole word, and how its stem is spelled. The likelier stem comes first.
 _SPELLINGS = [
@@ -36,7 +36,7 @@ def inflected(phonemes: str, stem: str, ending: str, british: bool) -> str:
     """The stem's phonemes with an ending: s, ed, ing, or what follows an apostrophe."""
     last, weak = phonemes[-1], "ɪ" if british else "ᵻ"
     if ending == "s":
-        return phonemes + (f"{weak}z" if last in "szʃʒʧʤ" else "s" if last in "ptkfθ" else "z")
+        return phonemes + possessive_ending(phonemes).replace("ᵻ", weak)
     if ending in ("ll", "ve", "re", "d"):
         sound = {"ll": "l", "ve": "v", "re": "" if british else "ɹ", "d": "d"}[ending]
         return phonemes + ("" if last in f"{VOWELS}ː" and ending != "re" else "ə") + sound
