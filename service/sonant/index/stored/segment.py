@@ -5,7 +5,7 @@ Its files are in the order of their paths, and each file's windows in the order 
 
 import bisect
 import mmap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -115,11 +115,11 @@ class Segment:
         inside = np.arange(self._place(stem + "/"), self._place(stem + "0"))  # "0" follows "/"
         return np.concatenate([np.array(self.find(folder), np.intp), inside])
 
-    def stamps(self, numbers: NDArray[np.intp]) -> Iterator[tuple[str, tuple[int, int]]]:
-        """Each file's path, with its size and time. For a whole library this is far quicker than `files`."""
+    def stamps(self, numbers: NDArray[np.intp]) -> tuple[list[str], list[tuple[int, int]]]:
+        """The files' paths, and their sizes and times. For many files this is far quicker than `files`."""
         paths = str(self.bytes_from("paths"), "utf-8").split("\0")
         stamps = zip(self["size"][numbers].tolist(), self["mtime_ns"][numbers].tolist(), strict=True)
-        return zip(map(paths.__getitem__, numbers.tolist()), stamps, strict=True)
+        return [paths[number] for number in numbers.tolist()], list(stamps)
 
     def files(self, numbers: NDArray[np.intp] | list[int]) -> list[IndexedFile]:
         names = ("path_start", "path_end", "size", "mtime_ns", "digest", "windows")

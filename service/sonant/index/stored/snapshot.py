@@ -3,7 +3,7 @@
 import mmap
 import os
 import threading
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from pathlib import PurePath
 from typing import Any
@@ -60,12 +60,8 @@ class Snapshot:
     def under(self, folder: str) -> list[IndexedFile]:
         return [file for segment, numbers in self._under(folder) for file in segment.files(numbers)]
 
-    def stamps_under(self, folders: Iterable[str]) -> dict[str, tuple[int, int]]:
-        stamps: dict[str, tuple[int, int]] = {}
-        for folder in folders:
-            for segment, numbers in self._under(folder):
-                stamps.update(segment.stamps(numbers))
-        return stamps
+    def stamps_under(self, folder: str) -> Iterator[tuple[list[str], list[tuple[int, int]]]]:
+        return (segment.stamps(numbers) for segment, numbers in self._under(folder))
 
     def with_digests(self, digests: Collection[str]) -> list[IndexedFile]:
         alike = self._files(np.isin(self.column("content"), content_keys(digests)))

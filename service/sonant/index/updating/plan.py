@@ -38,22 +38,25 @@ class Plan:
 
 
 def compare(snapshot: Snapshot, library: Library, not_audio: Mapping[str, Stamp], prune: bool) -> Changes:
-    held = snapshot.stamps_under(_scope(library, prune))
-    take = held.pop
-    differing = {path: old for path, stamp in library.files.items() if (old := take(path, None)) != stamp}
-    due = {
-        path: Stamp(*library.files[path])
-        for path in sorted(differing)
-        if differing[path] or not_audio.get(path) != library.files[path]
-    }
+    found, new, stale = library.files, set(library.files), set[str]()
+    for folder in _scope(library, prune):
+        for paths, stamps in snapshot.stamps_under(folder):
+            new.difference_update(paths)
+            if list(map(found.get, paths)) != stamps:  # as a rule, no file of a part needs a closer look
+                stale.update(
+                    path for path, stamp in zip(paths, stamps, strict=True) if found.get(path) != stamp
+                )
+    changed = {path for path in stale if path in found}
+    unknown = {path for path in new if not_audio.get(path) != found[path]}
+    due = {path: Stamp(*found[path]) for path in sorted(changed | unknown)}
     # A hidden file that was once named by itself stays. Some disks still find a renamed one by its old case.
     respelled = {path.casefold() for path in due}
     gone = [
         path
-        for path in sorted(held)
+        for path in sorted(stale - changed)
         if not library.hides(path) and (prune or is_absent(path) or path.casefold() in respelled)
     ]
-    return Changes(due, gone, len(library.files) - len(differing))
+    return Changes(due, gone, len(found) - len(new) - len(changed))
 
 
 def _scope(library: Library, prune: bool) -> list[str]:
