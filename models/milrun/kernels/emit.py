@@ -55,7 +55,12 @@ def loop(builder: Any, count: Any, carried: list[Any]) -> Iterator[Any]:
     for node, first, later in zip(nodes, initial, [following, *carried], strict=True):
         node.add_incoming(first, before)
         node.add_incoming(later, builder.block)
-    builder.cbranch(builder.icmp_signed("<", following, count), body, end)
+    branch = builder.cbranch(builder.icmp_signed("<", following, count), body, end)
+    # To unroll such long bodies only slows the compiler. LLVM wants the note to name itself.
+    module = builder.module
+    note = module.add_metadata([module.add_metadata(["llvm.loop.unroll.disable"]), I64(len(module.metadata))])
+    note.operands = (note, note.operands[0])
+    branch.set_metadata("llvm.loop", note)
     builder.position_at_end(end)
 
 

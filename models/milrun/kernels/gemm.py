@@ -7,7 +7,7 @@ Here weights are packed once, into panels one vector wide, and a tile of sums st
 from typing import Any
 
 from milrun.kernels.emit import FLOAT, FUSED, I64, VECTOR, WORDS, cases, fetch, fill, loop, read, write
-from milrun.kernels.integers import WeightFormat, emit_word_products
+from milrun.kernels.integers import GAINFUL, WeightFormat, emit_word_products
 from milrun.kernels.language import Kind, inline, instruction, subroutine
 from milrun.kernels.processor import LANES, REGISTER_FLOATS
 from milrun.kernels.simd import Pointer, pointer
@@ -68,7 +68,15 @@ def _tile(format: WeightFormat, *scales: Kind) -> Any:
         for count in cases(builder, rows, range(1, TILE_ROWS + 1)):
             _emit_tile(builder, format, count, *arguments)
 
-    return instruction(Kind.VOID, *_TILE, *scales)(tile)
+    def row_by_row(builder: Any, rows: Any, *arguments: Any) -> None:
+        """No model uses a format that gains nothing, so it is compiled short and slow."""
+        a, a_pitch, depth, panel, c, c_pitch, *others, of_rows, of_columns = arguments
+        with loop(builder, rows, []) as r:
+            pitched = (a, a_pitch), (c, c_pitch), (of_rows, I64(2))
+            a, c, of_rows = (builder.gep(base, [builder.mul(r, pitch)]) for base, pitch in pitched)
+            _emit_tile(builder, format, 1, a, a_pitch, depth, panel, c, c_pitch, *others, of_rows, of_columns)
+
+    return instruction(Kind.VOID, *_TILE, *scales)(tile if format in GAINFUL else row_by_row)
 
 
 _float_tile = _tile(WeightFormat.FLOAT32)
