@@ -8,7 +8,7 @@ from milrun.buffers import LINE_FLOATS
 from milrun.kernels.emit import FLOAT, I32, VECTOR, call, fetch, fill, read, write
 from milrun.kernels.language import Kind, inline, instruction
 from milrun.kernels.processor import LANES as LANES
-from milrun.sizes import steps as steps
+from milrun.sizes import steps
 
 Vec: TypeAlias = Any  # LANES floats, with + - * /
 Pointer: TypeAlias = Any  # to floats, with + and []
