@@ -14,7 +14,7 @@ import httpx
 from sonant_client import routes
 from sonant_client.connection import Call, Connection
 from sonant_client.errors import InvalidRequest, error_for
-from sonant_client.texts import each_text
+from sonant_client.texts import checked, each_text
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -45,7 +45,7 @@ def _each(client: "Client", call: Call[T]) -> Generator[T, None, None]:
 
             yield from live.each(connection, call, call.text)
             return
-        call.text = "".join(call.text)
+        call.text = "".join(map(checked, call.text))
     with connection.request(client.http, call) as request:
         for attempt in itertools.count():
             try:
@@ -57,6 +57,7 @@ def _each(client: "Client", call: Call[T]) -> Generator[T, None, None]:
             except httpx.RequestError as error:
                 time.sleep(connection.wait_before_retry(error, attempt))
         with closing(response), connection.reading():
+            call.reader.begin(response.headers)
             for data in response.iter_bytes():
                 yield from call.reader.feed(data)
             yield from call.reader.finish()
@@ -72,7 +73,7 @@ async def _each_async(client: "AsyncClient", call: Call[T]) -> AsyncGenerator[T,
                 async for result in results:
                     yield result
             return
-        call.text = "".join([text async for text in each_text(call.text)])
+        call.text = "".join([checked(text) async for text in each_text(call.text)])
     with connection.request(client.http, call) as request:
         for attempt in itertools.count():
             try:
@@ -85,6 +86,7 @@ async def _each_async(client: "AsyncClient", call: Call[T]) -> AsyncGenerator[T,
                 await asyncio.sleep(connection.wait_before_retry(error, attempt))
         async with aclosing(response):
             with connection.reading():
+                call.reader.begin(response.headers)
                 async for data in response.aiter_bytes():
                     for result in call.reader.feed(data):
                         yield result

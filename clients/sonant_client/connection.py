@@ -1,5 +1,6 @@
 """What both clients share: where the server is, how a call becomes a request, and when to try again."""
 
+import json
 import os
 import random
 import wave
@@ -79,15 +80,16 @@ class Connection:
         with ExitStack() as stack:
             stack.enter_context(call.reader)
             fields = call.fields if call.text is None else {**(call.fields or {}), "text": call.text}
-            content: dict[str, Any] = {"json": given(fields), "content": call.body}
+            content: dict[str, Any] = {"content": call.body, "headers": call.headers}
             if call.audio:
-                files = [
+                content["data"] = given(fields)
+                content["files"] = [
                     (name, ("audio", stack.enter_context(open_audio(each)))) for name, each in call.audio
                 ]
-                content = {"data": given(fields), "files": files}
-            yield http.build_request(
-                call.method, call.path, params=given(call.query), headers=call.headers, **content
-            )
+            elif fields is not None:
+                content["content"] = as_json(fields)
+                content["headers"] = {"Content-Type": "application/json", **call.headers}
+            yield http.build_request(call.method, call.path, params=given(call.query), **content)
 
     def wait_before_retry(self, failure: SonantError | httpx.RequestError, attempt: int) -> float:
         """The seconds to wait before sending the request again. Raises if that is unsafe or of no use.
@@ -142,6 +144,17 @@ def _parse_url(text: str) -> httpx.URL:
     if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 0xFFFF:
         raise problem
     return url
+
+
+def as_json(fields: Mapping[str, Any] | None) -> bytes:
+    """Half a character, or NaN, is sent as it is: the server says what it makes of them."""
+
+    def plain(value: object) -> object:
+        if isinstance(value, Mapping):
+            return dict(value)
+        raise InvalidRequest(f"A {type(value).__name__} cannot be sent. Give text or a number.")
+
+    return json.dumps(given(fields), ensure_ascii=False, default=plain).encode(errors="backslashreplace")
 
 
 def given(fields: Mapping[str, Any] | None) -> dict[str, Any] | None:

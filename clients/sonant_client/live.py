@@ -6,6 +6,7 @@ import json
 from collections.abc import AsyncGenerator, AsyncIterable, Generator, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from threading import Thread
 from typing import Any, Generic, TypeVar
 
@@ -14,10 +15,10 @@ from websockets.asyncio import client as async_sockets
 from websockets.exceptions import ConnectionClosed, InvalidHandshake, InvalidStatus
 from websockets.sync import client as sockets
 
-from sonant_client.connection import CONNECT_TIMEOUT_SECONDS, Call, Connection, given
+from sonant_client.connection import CONNECT_TIMEOUT_SECONDS, Call, Connection, as_json
 from sonant_client.errors import InvalidRequest, ServerError, StreamInterrupted, error_for
 from sonant_client.readers import Lines
-from sonant_client.texts import each_text
+from sonant_client.texts import checked, each_text
 
 T = TypeVar("T")
 
@@ -32,13 +33,14 @@ class _Exchange(Generic[T]):
         self._call = call
         self._has_begun = False
         self.is_done = False
-        self.opening = json.dumps(given(call.fields))
+        self.opening = as_json(call.fields).decode()
         self.options: dict[str, Any] = {
             "uri": "ws" + connection.address.removeprefix("http") + call.path,
             "additional_headers": connection.headers,
             "proxy": None if connection.is_local else True,
             "open_timeout": CONNECT_TIMEOUT_SECONDS,
             "compression": None,
+            "max_size": None,  # a word comes back as it was written, however long
             "ping_interval": None,  # a caller who reads at the pace of playback would see the answer late
         }
 
@@ -78,23 +80,24 @@ class _Exchange(Generic[T]):
 
 
 def _text_message(text: str) -> str:
-    if not isinstance(text, str):
-        raise InvalidRequest(f"A stream of text must give strings, not {type(text).__name__}.")
-    return json.dumps({"text": text})
+    return json.dumps({"text": checked(text)})
 
 
 def each(connection: Connection, call: Call[T], texts: Iterable[str]) -> Generator[T, None, None]:
     exchange = _Exchange(connection, call)
     sending: Future[None] = Future()
 
+    def was_sent(message: str) -> bool:
+        """The text may come from a WebSocket too, and that one's closing is the caller's to see."""
+        try:
+            socket.send(message)
+        except ConnectionClosed:
+            return False  # the reader meets it too
+        return True
+
     def send() -> None:
         try:
-            socket.send(exchange.opening)
-            for text in texts:
-                socket.send(_text_message(text))
-            socket.send(_END)
-        except ConnectionClosed:
-            return  # the reader meets it too
+            all(map(was_sent, chain([exchange.opening], map(_text_message, texts), [_END])))
         except BaseException as error:  # noqa: BLE001 - it is raised where the caller reads
             sending.set_exception(error)
             socket.close()
@@ -121,15 +124,21 @@ async def each_async(
 ) -> AsyncGenerator[T, None]:
     exchange = _Exchange(connection, call)
 
+    async def was_sent(message: str) -> bool:
+        try:
+            await socket.send(message)
+        except ConnectionClosed:
+            return False
+        return True
+
     async def send() -> None:
         try:
-            await socket.send(exchange.opening)
+            await was_sent(exchange.opening)
             async for text in each_text(texts):
-                await socket.send(_text_message(text))
-            await socket.send(_END)
-        except ConnectionClosed:
-            return
-        except Exception:
+                if not await was_sent(_text_message(text)):
+                    return
+            await was_sent(_END)
+        except BaseException:
             socket.transport.abort()
             raise
 

@@ -2,16 +2,20 @@
 
 import json
 import secrets
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from sonant_client.errors import ErrorBody, StreamInterrupted
+from sonant_client.results import SPEECH_RATE, Sound
 
 T = TypeVar("T")
 
 
 class Reader(Generic[T]):
+    def begin(self, headers: Mapping[str, str]) -> None:
+        """Called when the answer starts."""
+
     def feed(self, data: bytes) -> Iterable[T]:
         """The results that these bytes complete."""
         raise NotImplementedError
@@ -40,6 +44,15 @@ class Whole(Reader[T]):
 
     def finish(self) -> Iterable[T]:
         return [self._parse(b"".join(self._pieces))]
+
+
+class WholeSpeech(Whole[Sound]):
+    def __init__(self, format: str, sample_rate: int | None) -> None:
+        super().__init__(lambda data: Sound(data, format, self._sample_rate))
+        self._sample_rate = sample_rate or SPEECH_RATE
+
+    def begin(self, headers: Mapping[str, str]) -> None:
+        self._sample_rate = int(headers.get("x-sample-rate", self._sample_rate))
 
 
 class Raw(Reader[bytes]):

@@ -13,6 +13,8 @@ from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
 
 from sonant_client.errors import InvalidRequest
 
+SPEECH_RATE = 24_000
+
 Floats: TypeAlias = Annotated[
     NDArray[np.float32],
     PlainValidator(lambda numbers: np.asarray(numbers, np.float32)),

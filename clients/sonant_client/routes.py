@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 
 from sonant_client.connection import Call
 from sonant_client.errors import InvalidRequest
-from sonant_client.readers import Lines, Raw, Reader, ToFile, Whole
+from sonant_client.readers import Lines, Raw, Reader, ToFile, Whole, WholeSpeech
 from sonant_client.results import (
+    SPEECH_RATE,
     Chunk,
     Classification,
     Description,
@@ -41,8 +42,6 @@ from sonant_client.uploads import Audio, sample_rate_of
 T = TypeVar("T")
 R = TypeVar("R", bound=Result)
 
-SPEECH_RATE = 24_000
-TELEPHONE_RATE = 8_000
 _NDJSON = {"Accept": "application/x-ndjson"}
 
 
@@ -160,13 +159,8 @@ def synthesize(
     text: Text | None = None, *, format: str = "wav", **options: Unpack[SpeechOptions]
 ) -> Call[Sound]:
     """Speech for a text, or for `phonemes`, once it is all made."""
-    name = format_named(format)
-    # A `Sound` states its rate, so the server is not left to choose one.
-    rate = options.get("sample_rate") or (TELEPHONE_RATE if name in ("mulaw", "alaw") else SPEECH_RATE)
-    if name == "mp3" and not options.get("sample_rate") and (options.get("bitrate") or 0) > 160:
-        rate = 44_100
-    fields = {"format": format, "stream": False, **options, "sample_rate": rate}
-    return Call("POST", "/synthesize", Whole(lambda data: Sound(data, name, rate)), fields, text=text)
+    reader = WholeSpeech(format_named(format), options.get("sample_rate"))
+    return Call("POST", "/synthesize", reader, {"format": format, "stream": False, **options}, text=text)
 
 
 def stream_speech(text: Text | None = None, **options: Unpack[SpeechOptions]) -> Call[Chunk]:

@@ -4,8 +4,16 @@ import asyncio
 from collections.abc import AsyncIterable, AsyncIterator, Iterable
 from typing import TypeAlias
 
+from sonant_client.errors import InvalidRequest
+
 Text: TypeAlias = str | Iterable[str] | AsyncIterable[str]
 """A string, or its parts as they are written. Only `AsyncClient` takes an async iterable."""
+
+
+def checked(part: object) -> str:
+    if not isinstance(part, str):
+        raise InvalidRequest(f"A stream of text must give strings, not {type(part).__name__}.")
+    return part
 
 
 async def each_text(texts: Iterable[str] | AsyncIterable[str]) -> AsyncIterator[str]:

@@ -2,9 +2,12 @@
 
 import asyncio
 import logging
+import math
 import socket
+import time
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 
 import uvicorn
@@ -20,6 +23,7 @@ from sonant.settings import Settings
 
 # Longer than a proxy's or a client's own, so that it is never we who close a connection about to be used.
 KEEP_ALIVE_SECONDS = 75
+_SHUTDOWN_POLL_SECONDS = 0.1
 
 
 def run(settings: Settings) -> None:
@@ -32,14 +36,15 @@ def run(settings: Settings) -> None:
         raise Unavailable("--wyoming needs the extra of that name. Install Sonant as '.[wyoming]'.")
 
     with ExitStack() as stack:
-        http = stack.enter_context(_bind(settings.host, settings.port, "--host or --port"))
+        bind = partial(_bind, stall_seconds=settings.stall_seconds)
+        http = stack.enter_context(bind(settings.host, settings.port, "--host or --port"))
         wyoming = (
-            stack.enter_context(_bind(*settings.wyoming_address, "--wyoming")) if settings.wyoming else None
+            stack.enter_context(bind(*settings.wyoming_address, "--wyoming")) if settings.wyoming else None
         )
         address, port = http.getsockname()[:2]
         key = settings.api_key if is_loopback(address) else api_key(settings)
         service = Service(replace(settings, host=address, port=port, api_key=key))
-        server = uvicorn.Server(http_config(service))
+        server = _Server(service, wyoming)
         service.preload()
         if wyoming:
             wyoming.listen()
@@ -48,7 +53,7 @@ def run(settings: Settings) -> None:
         log.info("Sonant %s on %s is at http://%s", __version__, service.store.backend, _address_of(http))
         if key:
             log.info("Requests need the API key, which `sonant key` shows.")
-        asyncio.run(_serve(service, server, http, wyoming))
+        asyncio.run(server.serve([http]))
 
 
 def http_config(service: Service) -> uvicorn.Config:
@@ -67,23 +72,40 @@ def http_config(service: Service) -> uvicorn.Config:
     )
 
 
-async def _serve(
-    service: Service, server: uvicorn.Server, http: socket.socket, wyoming: socket.socket | None
-) -> None:
-    with ExitStack() as stack:
-        if wyoming:
+class _Server(uvicorn.Server):
+    def __init__(self, service: Service, wyoming: socket.socket | None) -> None:
+        super().__init__(http_config(service))
+        self._service = service
+        self._wyoming = wyoming
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        if self._wyoming:
             from sonant.wyoming_server import start_server
 
-            stack.callback((await start_server(service, wyoming)).close)
-        await server.serve([http])
+            self.servers.append(await start_server(self._service, self._wyoming))
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Uvicorn waits only for HTTP. It would cut a WebSocket off in mid-sentence."""
+        deadline = time.monotonic() + self._service.settings.shutdown_seconds
+        for listener in self.servers:
+            listener.close()
+        self._service.stopping.set()
+        while self._service.open_sockets and not self.force_exit and time.monotonic() < deadline:
+            await asyncio.sleep(_SHUTDOWN_POLL_SECONDS)
+        self.config.timeout_graceful_shutdown = max(0, math.ceil(deadline - time.monotonic()))
+        await super().shutdown(sockets)
 
 
-def _bind(host: str, port: int, flags: str) -> socket.socket:
+def _bind(host: str, port: int, flags: str, stall_seconds: int) -> socket.socket:
     """Bound before the models load, so that a busy port is reported at once."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     # asyncio turns off Nagle's delay only for sockets that name their protocol.
     listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    if hasattr(socket, "TCP_USER_TIMEOUT"):  # or closing would wait forever for a client that does not read
+        milliseconds = min(1000 * stall_seconds, 2**31 - 1)
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, milliseconds)
     try:
         listener.bind((host.strip("[]"), port))
     except OSError as error:

@@ -1,6 +1,7 @@
 """Speech for Home Assistant, in the Wyoming protocol."""
 
 import asyncio
+import json
 import secrets
 import socket
 from contextlib import aclosing, closing
@@ -36,10 +37,12 @@ _PCM = DEFAULT_SAMPLE_RATE, 2, 1  # rate, bytes in a sample, channels
 _KOKORO = Attribution("hexgrad", "https://huggingface.co/hexgrad/Kokoro-82M")
 
 Opening = Synthesize | SynthesizeStart
+_UNDERSTOOD = (Describe, Ping, Synthesize, SynthesizeStart, SynthesizeChunk, SynthesizeStop)
 
 
 async def start_server(service: Service, listener: socket.socket) -> asyncio.Server:
     async def converse(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        writer.transport.set_write_buffer_limits(0)  # what is sent has left, should the server then stop
         with closing(writer):
             await _Conversation(service, reader, writer).run()
 
@@ -69,34 +72,39 @@ class _Conversation:
     async def run(self) -> None:
         try:
             await self._requests.serve(self._listen(), self._answer)
-        except (ConnectionError, EOFError, ClientLeft):
-            self._writer.transport.abort()
-        except (AttributeError, KeyError, TypeError):  # how the package meets a malformed event
+        except (OSError, ClientLeft):
             self._writer.transport.abort()
 
     async def _listen(self) -> None:
-        while event := await async_read_event(self._reader):
-            await self._take(event)
+        while True:
+            try:
+                if not (event := await async_read_event(self._reader)):
+                    return
+                message = next(
+                    (kind.from_event(event) for kind in _UNDERSTOOD if kind.is_type(event.type)), None
+                )
+            # These are how the package meets an event that is malformed or cut short.
+            except (AttributeError, EOFError, KeyError, RecursionError, TypeError, ValueError):
+                return
+            await self._take(message, event)
 
-    async def _take(self, event: Event) -> None:
-        if Describe.is_type(event.type):
-            await self._send(await asyncio.to_thread(self._info))
-        elif Ping.is_type(event.type):
-            await self._send(Pong(Ping.from_event(event).text))
-        elif SynthesizeStart.is_type(event.type):
-            self._end_stream()
-            self._streamed = await self._requests.open(SynthesizeStart.from_event(event))
-        elif SynthesizeChunk.is_type(event.type) and self._streamed:
-            self._streamed.add(str(SynthesizeChunk.from_event(event).text))
-        elif SynthesizeStop.is_type(event.type):
-            self._end_stream()
-        elif (
-            Synthesize.is_type(event.type) and not self._streamed
-        ):  # a stream repeats its text, for old servers
-            whole = Synthesize.from_event(event)
-            request = await self._requests.open(whole)
-            request.add(str(whole.text))
-            request.end()
+    async def _take(self, message: Eventable | None, event: Event) -> None:
+        match message:
+            case Describe():
+                await self._send(await asyncio.to_thread(self._info))
+            case Ping():
+                await self._send(Pong(message.text))
+            case SynthesizeStart():
+                self._end_stream()
+                self._streamed = await self._requests.open(message, len(json.dumps(event.data)))
+            case SynthesizeChunk() if self._streamed:
+                _add_text(self._streamed, message.text)
+            case SynthesizeStop():
+                self._end_stream()
+            case Synthesize() if not self._streamed:  # a stream repeats its text, for old servers
+                request = await self._requests.open(message, len(json.dumps(event.data)))
+                _add_text(request, message.text)
+                request.end()
 
     def _end_stream(self) -> None:
         if self._streamed:
@@ -107,13 +115,14 @@ class _Conversation:
         request_id, status = secrets.token_hex(8), int(HTTPStatus.OK)
         try:
             await self._speak(opening, request)
-        except (ConnectionError, ClientLeft):
+        except ClientLeft:
             status = CLIENT_LEFT
             raise
         except Exception as error:  # noqa: BLE001 - it is logged, and the client is told
             failure = failures.report(error, request_id)
             status = failure.status
             await self._send(Error(failure.message, str(status)))
+            raise ClientLeft from None  # a client that skips the error would wait for audio until we hang up
         finally:
             count_request(request_id, "WYOMING", "wyoming", status, request.started)
 
@@ -153,8 +162,15 @@ class _Conversation:
         try:
             async with asyncio.timeout(self._service.settings.stall_seconds):
                 await async_write_event(event.event(), self._writer)
-        except TimeoutError:
+        except OSError:  # a timeout is one too
             raise ClientLeft from None
+
+
+def _add_text(request: LiveRequest, text: object) -> None:
+    if isinstance(text, str):
+        request.add(text)
+    else:
+        request.fail(InvalidInput("The text must be a string."))
 
 
 def _as_home_assistant_writes(language: str) -> str:

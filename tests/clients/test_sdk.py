@@ -8,6 +8,7 @@ import io
 import os
 import threading
 
+import av
 import numpy as np
 import pytest
 import soundfile
@@ -162,6 +163,27 @@ def test_saved_speech_has_the_format_of_its_name_and_a_failure_keeps_the_old_fil
     assert list(tmp_path.iterdir()) == [path]
     assert soundfile.info(path).format == "FLAC"
     np.testing.assert_array_equal(soundfile.read(path)[0], hello)
+
+
+@pytest.mark.parametrize(
+    "options", [{"format": "ulaw"}, {"format": "mp3", "bitrate": 192}, {"format": "aac", "bitrate": 192}]
+)
+def test_a_sound_states_the_rate_that_the_server_chose(client, options):
+    sound = client.synthesize("[pause:1s]", **options)
+    if sound.format == "mulaw":
+        assert sound.sample_rate == len(sound.data) == 8000
+    else:
+        with av.open(io.BytesIO(sound.data)) as file:
+            assert sound.sample_rate == file.streams.audio[0].rate == 44_100
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "cause"),
+    [("Hi.", {"speed": float("nan")}, "speed"), ("Hi.", {"voice": b"a"}, "bytes"), ([None], {}, "strings")],
+)
+def test_what_json_cannot_hold_is_an_invalid_request(client, text, options, cause):
+    with pytest.raises(InvalidRequest, match=cause):
+        client.synthesize(text, **options)
 
 
 def test_a_search_takes_words_with_files_and_filters(client, sounds):

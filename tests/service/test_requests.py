@@ -23,6 +23,8 @@ MIB = 1 << 20
         ("/nowhere", {}, 404, "/nowhere"),
         ("/health", {}, 405, "POST /health"),
         ("/phonemize", {"content": b"{"}, 400, "not valid JSON"),
+        ("/phonemize", {"content": '{"text": "café"}'.encode("cp1252")}, 400, "UTF-8"),
+        ("/phonemize", {"content": b"[" * 100_000}, 400, "nests too deeply"),
         ("/phonemize", {"json": {}}, 400, "The field 'text' is missing."),
         ("/phonemize", {"json": []}, 400, "The body must be a JSON object, not a list."),
         ("/phonemize", {"json": {"text": "Hi.", "vioce": "a"}}, 400, "The field 'vioce' is not known."),

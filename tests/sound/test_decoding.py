@@ -296,6 +296,7 @@ def test_sound_after_damage_keeps_its_time(ffmpeg, name, junk):
     assert abs(late) / 48_000 < 0.03
     silent_seconds = np.count_nonzero(got == 0) / 48_000
     assert 0 < sum(losses) == pytest.approx(silent_seconds, abs=0.05)
+    np.testing.assert_allclose(samples(bytes(file), start=6.0, seeks=False), got[6 * 48_000 :], atol=1e-6)
 
 
 @pytest.mark.parametrize("name", ["a.mp3", "a.aac", "a.ogg"])

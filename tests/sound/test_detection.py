@@ -294,3 +294,9 @@ def test_a_label_or_a_name_stays_text_in_a_spreadsheet(name, delimiter, text):
     assert len(rows) == (1 if name == "audacity" else 2)
     assert len(rows[0]) == len(rows[-1])
     assert not any(cell.lstrip().startswith(tuple("=+-@")) for cell in rows[-1])
+
+
+def test_noise_is_found_by_other_names_than_the_vocabularys(embedder):
+    noise = np.random.default_rng(0).normal(0, 0.3, 3 * RATE).clip(-1, 1)
+    events = embedder.detect((noise, RATE), ["static noise", "rain", "a beep"]).events
+    assert spans(events) == near(("static noise", 0, 3))

@@ -67,12 +67,54 @@ def test_the_language_follows_the_voice_and_comes_back_with_the_narrator(synthes
             "r and d is fun",
         ),
         ("<audio src='http://127.0.0.1:1/a.mp3'><desc>a bell</desc>ding</audio>", "ding"),
+        ("<w>cup</w><w>board</w><amazon:breath/>door<mark name='a'/>'s", "cup board door s"),
+        ("<voice language='fr-FR' gender='female'>3</voice> <s xml:lang=''>3</s>", "trois three"),
         ("<s>One</s><s>two</s>\n        <p>three</p>", "one two three"),
     ],
 )
 def test_ssml_is_read_as_it_asks(synthesizer, inner, said):
     text = f'\ufeff<?xml version="1.0"?>\n<speak xmlns="http://www.w3.org/2001/10/synthesis">{inner}</speak>'
     assert plain(synthesizer, text).replace("hundred and", "hundred") == said
+
+
+@pytest.mark.parametrize(
+    ("kind", "form", "content", "said"),
+    [
+        ("date", "dm", "10-9", "september tenth"),
+        ("date", "ym", "2020-12", "december twenty twenty"),
+        ("date", "mdy", "12-31-99", "december thirty first nineteen ninety nine"),
+        ("date", "", "19600910", "september tenth nineteen sixty"),
+        ("date", "ddmmyyyy", "10091960", "september tenth nineteen sixty"),
+        ("date", "", "????0922", "september twenty second"),
+        ("date", "m", "13", "thirteen"),
+        ("fraction", "", "5+1/2", "five and a half"),
+        ("time", "", "1'21&quot;", "one minute twenty one seconds"),
+        ("duration", "ms", "01:18", "one minute eighteen seconds"),
+        ("telephone", "", "555x34", "five five five extension three four"),
+        ("number_digit", "", "3.14", "three point one four"),
+        ("number", "ordinal", "1,001", "one thousand first"),
+    ],
+)
+def test_say_as_takes_the_forms_of_amazon_google_and_azure(synthesizer, kind, form, content, said):
+    text = f'<speak><say-as interpret-as="{kind}" format="{form}">{content}</say-as></speak>'
+    assert plain(synthesizer, text) == said
+
+
+@given(
+    st.sampled_from(["date", "time", "duration", "ordinal", "digits", "telephone", "fraction", "characters"]),
+    st.text("ymdhs", max_size=4),
+    st.text("0129²?-./:+'x ", max_size=9),
+    st.sampled_from(["en", "fr"]),
+)
+def test_say_as_reads_any_content(synthesizer, kind, form, content, language):
+    text = f'<speak>Go <say-as interpret-as="{kind}" format="{form}">{content}</say-as></speak>'
+    assert plain(synthesizer, text, language=language).startswith("go")
+
+
+def test_a_sentence_element_ends_a_sentence_whatever_it_ends_in(synthesizer):
+    text = '<speak><s><phoneme ph="(h)aɪ̥">hi</phoneme></s><s>"You"</s><s>Go<break time="750"/></s></speak>'
+    first, second, _, pause = synthesizer.sentences(text)
+    assert (first.phonemes, second.spoken[-1], pause) == ("hI.", ".", Pause(0.75))
 
 
 def test_ssml_gives_sounds_languages_pauses_and_paragraphs(synthesizer):

@@ -2,17 +2,24 @@
 
 import asyncio
 import base64
+import ctypes.util
 import json
+import os
 import queue
 import re
+import signal
+import socket as sockets
 import subprocess
+import sys
 import time
 
 import numpy as np
+import psutil
 import pytest
-from websockets.exceptions import InvalidStatus
+from websockets.exceptions import ConnectionClosed, ConnectionClosedOK, InvalidStatus
 from websockets.sync.client import connect
 from wyoming.client import AsyncTcpClient
+from wyoming.event import read_event, write_event
 from wyoming.info import Describe, Info
 from wyoming.tts import Synthesize, SynthesizeChunk, SynthesizeStart, SynthesizeStop, SynthesizeVoice
 
@@ -53,6 +60,23 @@ def answer(socket):
     return lines, message
 
 
+def wyoming_port(server):
+    return int(re.search(r"tcp://127\.0\.0\.1:(\d+)", server.log())[1])
+
+
+def open_wyoming(server):
+    """A file that closes its connection."""
+    with sockets.create_connection(("127.0.0.1", wyoming_port(server)), PATIENCE_SECONDS) as connection:
+        return connection.makefile("rwb")
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
 def words_of(lines):
     return [word["word"].rstrip(".") for line in lines for word in line["words"]]
 
@@ -80,6 +104,27 @@ def test_marks_and_ssml_may_arrive_in_bits(synthesizer):
         assert written(synthesizer.synthesize(iter(text)).words) == ["Hi", "Bye"]
 
 
+def test_after_a_change_of_voice_the_text_is_cut_as_its_language_is(synthesizer, shared):
+    text = "[voice:ef_dora] Sí, Sra. Paz."
+    (chunk,) = synthesizer.stream(iter(text))
+    assert [(word.word.rstrip("."), word.offset) for word in chunk.words] == [
+        ("Sí", 16),
+        ("Sra", 20),
+        ("Paz", 25),
+    ]
+
+
+def test_half_an_emoji_breaks_nothing_and_two_halves_are_one(live_server):
+    headers = {"Accept": "application/x-ndjson"}
+    reply = live_server.http.post("/synthesize", content=json.dumps({"text": "A\ud83db"}), headers=headers)
+    assert words_of([reply.json()]) == ["A\ufffdb"]
+    client = sonant_client.Client(live_server.url, api_key="open-sesame")
+    assert client.phonemize("Hi\ud83d") == client.phonemize("Hi")
+    with open_socket(live_server) as socket:
+        send(socket, {"text": "\ud83d"}, {"text": "\udc4d Hi", "end": True})
+        assert answer(socket)[0][-1]["words"][-1]["offset"] == len("👍 ")
+
+
 def test_an_empty_reply_is_silence_and_one_in_another_script_is_refused(synthesizer):
     assert not synthesizer.synthesize([]).samples.any()
     with pytest.raises(InvalidInput, match="script"):
@@ -94,6 +139,46 @@ def test_say_speaks_what_a_pipe_has_given_so_far():
         assert np.frombuffer(process.stdout.read(24_000), "<i2").any()
         process.communicate("é.".encode()[1:])
     assert process.returncode == 0
+
+
+@pytest.mark.parametrize("output", [["-o", "out.wav"], []], ids=["file", "speaker"])
+def test_ctrl_c_stops_say_while_its_pipe_is_silent(tmp_path, output):
+    if not output and not (sys.platform == "linux" and ctypes.util.find_library("portaudio")):
+        pytest.skip("needs ALSA and PortAudio")
+    played = tmp_path / "played"
+    device = f'pcm.!default {{ type file; slave.pcm.type null; file "{played}" }}'
+    (tmp_path / "alsa.conf").write_text(device)
+    env = os.environ | {"ALSA_CONFIG_PATH": str(tmp_path / "alsa.conf")}
+    command = [*loopback.SONANT, "say", *output]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, cwd=tmp_path, env=env) as process:
+        process.stdin.write(b"Yes. And then ")
+        process.stdin.flush()
+        wait_until(lambda: process.poll() or any(path.stat().st_size > 9000 for path in tmp_path.iterdir()))
+        process.send_signal(signal.SIGINT)
+        assert process.wait(PATIENCE_SECONDS) == 130
+    assert {path.name for path in tmp_path.iterdir()} <= {"alsa.conf", "played"}
+
+
+@pytest.mark.parametrize(
+    ("late", "cause"), [(b"", b"nothing to say"), ("[voice:x]".encode("utf-16"), b"'x'")]
+)
+def test_a_pipe_that_is_slow_to_start_is_still_read_whole(tmp_path, late, cause):
+    command = [*loopback.SONANT, "say", "-o", "out.wav"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, cwd=tmp_path) as process:
+        watched, times = psutil.Process(process.pid), [None]
+
+        def is_waiting():
+            time.sleep(0.3)
+            times.append(watched.cpu_times())
+            return times[-1] == times[-2]
+
+        wait_until(is_waiting)
+        watched.suspend()  # so that it finds the text and its end together
+        process.stdin.write(late)
+        process.stdin.close()
+        watched.resume()
+        assert cause in process.stderr.read()
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_socket_speaks_early_holds_no_worker_while_it_waits_and_takes_the_next_request(live_server):
@@ -121,13 +206,26 @@ def test_a_cancel_stops_the_work_also_after_the_end(live_server):
         assert words_of(answer(socket)[0]) == ["Yes"]
 
 
+def test_a_cancel_is_seen_behind_many_requests_and_drops_the_text_still_on_its_way(live_server):
+    before = live_server.metric('sonant_audio_seconds_total{direction="spoken"}')
+    with open_socket(live_server) as socket:
+        send(socket, *[{"speed": 1, "text": "This goes on and on. " * 3, "end": True}] * 20)
+        send(socket, {}, {"cancel": True}, {"text": "Too late."}, {"end": True}, {"text": "", "end": True})
+        answers = [answer(socket) for _ in range(22)]
+    assert [last for _, last in answers] == [{"done": True}] * 22
+    assert not words_of(answers[-1][0])
+    assert live_server.metric('sonant_audio_seconds_total{direction="spoken"}') - before < 10
+
+
 @pytest.mark.parametrize(
     ("messages", "cause"),
     [
         (['{"voice": "nobody"}', '{"text": "Hi."}', '{"end": true}'], "Unknown voice"),
         (['{"vioce": "onyx"}'], "'vioce' is not known"),
         (["{}", '{"text": 5}', '{"text": "Hi."}', '{"end": true}'], "must be a string"),
-        (["{"], "not valid JSON"),
+        (["{}", '{"text": null}', '{"text": null, "end": true}'], "must be a string"),
+        (["{}", '{"voice": "onyx"}', '{"text": "Hi."}'], "first message"),
+        (["{", '{"text": "Hi."}'], "not valid JSON"),
         (["[]"], "JSON object"),
         (["{}", json.dumps({"text": " " * 5_000_001})], "limit"),
     ],
@@ -169,6 +267,21 @@ def test_the_sdk_hears_the_start_before_it_has_written_the_end(live_server):
         list(client.stream_speech(str(1 / number) for number in (1, 0)))
 
 
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_text_whose_own_socket_closes_is_an_error_and_no_hang(live_server, is_async):
+    def texts():
+        yield "Y"
+        raise ConnectionClosedOK(None, None)
+
+    async def run():
+        async with sonant_client.AsyncClient(live_server.url, **options) as client:
+            return [chunk async for chunk in client.stream_speech(texts())]
+
+    options = {"api_key": "open-sesame", "timeout": PATIENCE_SECONDS}
+    with sonant_client.Client(live_server.url, **options) as client, pytest.raises(ConnectionClosedOK):
+        asyncio.run(run()) if is_async else list(client.stream_speech(texts()))
+
+
 def test_the_async_sdk_takes_either_kind_of_iterable_and_passes_on_its_failure(live_server):
     async def texts(fails=False):
         yield "Y"
@@ -192,7 +305,7 @@ def test_the_async_sdk_takes_either_kind_of_iterable_and_passes_on_its_failure(l
 
 
 def test_home_assistant_lists_voices_and_is_answered_whole_and_streamed(live_server):
-    port = int(re.search(r"tcp://127\.0\.0\.1:(\d+)", live_server.log())[1])
+    port = wyoming_port(live_server)
     voice = SynthesizeVoice(name="alloy")
 
     async def talk(client, until, *events):
@@ -216,14 +329,58 @@ def test_home_assistant_lists_voices_and_is_answered_whole_and_streamed(live_ser
             )
             assert b"".join(event.payload for event in audio) == whole.content
 
-            (error,) = await talk(client, "error", Synthesize("Yes.", SynthesizeVoice(name="nobody")))
-            assert "Unknown voice" in error.data["text"]
-
             await talk(client, "audio-chunk", SynthesizeStart(voice), SynthesizeChunk(FIRST + " pay "))
             rest = await talk(client, "synthesize-stopped", Synthesize(FIRST, voice), SynthesizeStop())
             assert [event.type for event in rest if not event.payload] == ["audio-stop", "synthesize-stopped"]
 
     asyncio.run(run())
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ('{"type": "synthesize", "data": {"text": "Yes.", "voice": {"name": "nobody"}}}', "Unknown voice"),
+        ('{"type": "synthesize", "data": {"text": null}}', "must be a string"),
+        ('{"type": "synthesize", "data": 5}', None),
+        ('{"type": "synthesize", "data_length": 9999999999}', None),
+        pytest.param("[" * 5000, None, id="deep"),
+    ],
+)
+def test_wyoming_hangs_up_after_a_fault_since_home_assistant_may_skip_the_error(live_server, line, cause):
+    with open_wyoming(live_server) as connection:
+        connection.write(f"{line}\n".encode())
+        connection.flush()
+        if cause:
+            assert cause in read_event(connection).data["text"]
+        assert connection.read() == b""
+
+
+def test_sigterm_lets_sockets_finish_their_requests_and_waits_for_no_idle_one(start_server):
+    server = start_server(wyoming=0, shutdown_seconds=600)
+    with open_socket(server) as idle, open_socket(server) as busy, open_wyoming(server) as wyoming:
+        send(busy, {"text": "Ye"})
+        write_event(SynthesizeStart().event(), wyoming)
+        wait_until(lambda: server.metric("sonant_open_requests") == 2)
+        server.process.terminate()
+        with pytest.raises(ConnectionClosed, match="1012"):
+            idle.recv(PATIENCE_SECONDS)
+        send(busy, {"text": "s.", "end": True})
+        lines, last = answer(busy)
+        assert (words_of(lines), last) == (["Yes"], {"done": True})
+        write_event(SynthesizeStop().event(), wyoming)
+        assert [event.type for event in iter(lambda: read_event(wyoming), None)][-1] == "synthesize-stopped"
+        assert server.process.wait(PATIENCE_SECONDS) == -signal.SIGTERM
+    assert "ERROR" not in server.log()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+def test_clients_that_never_read_lose_their_connections(start_server):
+    server = start_server(stall_seconds=1)
+    process, silence = psutil.Process(server.process.pid), {"text": "[pause:60s]" * 20, "format": "pcm"}
+    with open_socket(server, max_queue=1) as socket, server.http.stream("POST", "/synthesize", json=silence):
+        send(socket, silence | {"end": True})
+        wait_until(lambda: all(each.status == "LISTEN" for each in process.net_connections()))
+        socket.close_socket()
 
 
 def test_clients_that_vanish_leave_no_request_open_and_no_fault_in_the_log(live_server):
@@ -233,8 +390,5 @@ def test_clients_that_vanish_leave_no_request_open_and_no_fault_in_the_log(live_
             if len(messages) > 1:
                 socket.recv(PATIENCE_SECONDS)
             socket.close_socket()
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while live_server.metric("sonant_open_requests"):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    wait_until(lambda: not live_server.metric("sonant_open_requests"))
     assert "ERROR" not in live_server.log()

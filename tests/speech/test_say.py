@@ -49,6 +49,8 @@ def test_an_interrupted_run_leaves_the_old_file_and_nothing_else(tmp_path):
         (["Hi.", "-o", "hi.wav", "--subtitles", "hi.txt"], b".srt or .vtt"),
         (["--file", "in.txt", "-o", "in.txt", "--format", "wav"], b"overwritten"),
         (["--file", "absent.txt", "-o", "hi.wav"], b"absent.txt"),
+        (["--file", "/dev/zero", "-o", "hi.wav"], b"5,000,000"),
+        (["caf\udce9", "-o", "hi.wav"], b"UTF-8"),
     ],
 )
 def test_a_mistake_is_one_line_and_changes_no_file(cli, tmp_path, arguments, cause):

@@ -32,7 +32,7 @@ def phonemize(
     from sonant.speech import Synthesizer
 
     synthesizer = Synthesizer(Settings.from_flags(lexicon=lexicon))
-    reading = synthesizer.read("".join(read_text(text, file)), voice=voice, language=language)
+    reading = synthesizer.read(read_text(text, file), voice=voice, language=language)
     if as_json:
         print_json(asdict(reading))
     else:

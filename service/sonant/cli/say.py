@@ -18,6 +18,7 @@ from sonant.cli.text_input import (
     LexiconOption,
     TextArguments,
     VoiceOption,
+    read_arriving_text,
     read_text,
 )
 from sonant.errors import InvalidInput
@@ -66,19 +67,22 @@ def say(
     _check_distinct([file, lexicon], [output, subtitles])
     encoding = Encoding.named(audio_format or format_of(output or STANDARD_STREAM), sample_rate, bitrate)
     subtitle_format = subtitle_format_of(subtitles) if subtitles else ""
-    source = read_text(text, file)
-    chunks = Synthesizer(Settings.from_flags(lexicon=lexicon)).stream(
-        None if phonemes else source,
-        phonemes="".join(source) if phonemes else None,
+    synthesizer = Synthesizer(Settings.from_flags(lexicon=lexicon))
+    source = None if phonemes else read_arriving_text(text, file)
+    written = read_text(text, file) if phonemes else None
+    chunks = synthesizer.stream(
+        source,
+        phonemes=written,
         voice=voice,
         speed=speed,
         language=language,
         loudness=loudness,
         sample_rate=encoding.sample_rate,
     )
+    characters = len(source) if isinstance(source, str) else len(written or "") or None
     with (
         closing(_deliver(chunks, output, encoding)) as spoken,
-        closing(_with_progress(spoken, len(source) if isinstance(source, str) else None)) as words,
+        closing(_with_progress(spoken, characters)) as words,
     ):
         if subtitles:
             with atomic_write(subtitles) as cue_file:

@@ -2,22 +2,25 @@
 
 import codecs
 import os
+import re
 import select
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from sonant.errors import InvalidInput
+from sonant import limits
+from sonant.errors import InvalidInput, LimitExceeded
 
 STANDARD_STREAM = Path("-")
 _STANDARD_INPUT = "standard input"
 _BLOCK_BYTES = 1 << 16
-_WHOLE_WITHIN_SECONDS = 0.05  # as from `cat` or `echo`
+_MAX_BYTES = 4 * (limits.MAX_TEXT_CHARACTERS + 1)  # in UTF-32, with its byte order mark
+_WHOLE_WITHIN_SECONDS = 0.05  # of its first bytes, as from `cat` or `curl`
 
 TextArguments = Annotated[
     list[str] | None, Argument(metavar="TEXT", help="The text. By default, standard input.")
@@ -28,25 +31,55 @@ LanguageOption = Annotated[str | None, Option(help="A tag such as en-gb. By defa
 LexiconOption = Annotated[Path | None, Option(help="A file of words and how they are said.")]
 
 
-def read_text(text: list[str] | None, file: Path | None) -> str | Iterator[str]:
-    """The whole text or, from a pipe that is still being written, its parts as they come."""
-    from sonant.speech.text import decode_text
+def read_text(text: list[str] | None, file: Path | None) -> str:
+    if (given := _not_piped(text, file)) is not None:
+        return given
+    return _whole(iter(_read_block, b""), _STANDARD_INPUT)
 
+
+def read_arriving_text(text: list[str] | None, file: Path | None) -> str | Iterator[str]:
+    """The whole text or, from a pipe that is still being written, its parts as they come."""
+    if (given := _not_piped(text, file)) is not None:
+        return given
+    early = [_read_block()]
+    deadline = time.monotonic() + _WHOLE_WITHIN_SECONDS
+    size = 0
+    while early[-1] and size <= _MAX_BYTES:
+        if not select.select([sys.stdin], [], [], max(0, deadline - time.monotonic()))[0]:
+            return _decoded(chain(early, iter(_read_block, b"")))
+        early.append(_read_block())
+        size += len(early[-1])
+    return _whole(early, _STANDARD_INPUT)
+
+
+def _not_piped(text: list[str] | None, file: Path | None) -> str | None:
+    """The text, unless it is to come from standard input."""
     if text and file:
         raise InvalidInput("Give either text or --file, not both.")
     if text and text != ["-"]:
-        return " ".join(text)
+        joined = " ".join(text)
+        if re.search("[\udc80-\udcff]", joined):  # how Python holds the bytes that it cannot read
+            raise InvalidInput("The text is in an older encoding, such as Windows-1252. Give it as UTF-8.")
+        return joined
     if file and file != STANDARD_STREAM:
-        return decode_text(file.read_bytes(), str(file))
-    if sys.stdin.isatty() and not (text or file):
+        with file.open("rb") as opened:
+            return _whole([opened.read(_MAX_BYTES + 1)], str(file))
+    if sys.stdin is None or (sys.stdin.isatty() and not (text or file)):
         raise InvalidInput('Nothing to say. Give text, as in: sonant say "Hello.", or --file, or pipe it in.')
-    early: list[bytes] = []
-    deadline = time.monotonic() + _WHOLE_WITHIN_SECONDS
-    while (left := deadline - time.monotonic()) > 0 and select.select([sys.stdin], [], [], left)[0]:
-        if not (block := _read_block()):
-            return decode_text(b"".join(early), _STANDARD_INPUT)
-        early.append(block)
-    return _decoded(chain(early, iter(_read_block, b"")))
+    return None
+
+
+def _whole(blocks: Iterable[bytes], name: str) -> str:
+    from sonant.speech.text import decode_text
+
+    data = bytearray()
+    for block in blocks:
+        data += block
+        if len(data) > _MAX_BYTES:
+            raise LimitExceeded(
+                f"{name} is over the limit of {limits.MAX_TEXT_CHARACTERS:,} characters. Give it in parts."
+            )
+    return decode_text(bytes(data), name)
 
 
 def _read_block() -> bytes:

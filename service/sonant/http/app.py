@@ -23,6 +23,7 @@ from sonant.http.routes import (
     speech_socket,
     status,
 )
+from sonant.http.speech_replies import SAMPLE_RATE_HEADER
 from sonant.http.transfer_limits import TransferLimits
 from sonant.serving.service import Service
 
@@ -55,7 +56,7 @@ def _layers(service: Service) -> list[Middleware]:
         allow_methods=["GET", "POST"],
         allow_headers=["*"],
         allow_private_network=True,
-        expose_headers=["Retry-After", "X-Request-Id"],
+        expose_headers=["Retry-After", "X-Request-Id", SAMPLE_RATE_HEADER],
     )
     return [
         *([cors] if settings.allowed_origins else []),

@@ -62,6 +62,10 @@ def explain(error: Exception, request: HTTPConnection) -> ErrorAnswer:
             asked = f"{request.scope.get('method', 'GET')} {request.scope['path']}"
             message = f"{error.detail}: {asked}. /docs lists the routes."
             return ErrorAnswer(error.status_code, message, headers=error.headers)
+        case HTTPException(__cause__=UnicodeDecodeError()):
+            return ErrorAnswer(400, "The body is not Unicode text. Send JSON as UTF-8.")
+        case HTTPException(__cause__=ValueError() | RecursionError()):
+            return ErrorAnswer(400, "The body's JSON nests too deeply, or holds a number that is too long.")
         case HTTPException():
             return ErrorAnswer(error.status_code, error.detail, headers=error.headers)
     failure = failures.report(error, request.state.request_id)

@@ -36,7 +36,8 @@ class RequestLog:
         try:
             await self.app(scope, receive, send_with_id)
         except (ClientDisconnect, ClientLeft):
-            state.status = CLIENT_LEFT
+            if state.status != HTTPStatus.SWITCHING_PROTOCOLS:
+                state.status = CLIENT_LEFT
         except Exception as error:  # noqa: BLE001 - it is logged, and the client is told
             answer = explain(error, request)
             if state.status is None:

@@ -1,7 +1,7 @@
 """What the routes that answer with speech share."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import ExitStack, closing
+from functools import partial
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
@@ -16,6 +16,7 @@ from sonant.speech import Chunk
 from sonant.speech.formats import FORMATS, Encoding
 from sonant.speech.results import encode_stream
 
+SAMPLE_RATE_HEADER = "X-Sample-Rate"
 FILE_BLOCK_BYTES = 4 * limits.MIB
 AUDIO_CONTENT: dict[str, Any] = {
     each.media_type: {"schema": {"type": "string", "format": "binary"}} for each in FORMATS.values()
@@ -34,21 +35,19 @@ async def audio_response(
     request: Request, turns: Turns, chunks: Iterable[Chunk], encoding: Encoding, *, stream: bool
 ) -> Response:
     """Audio that is sent as it is made, or else a finished file with true sizes in its header."""
-    media_type = encoding.format.media_type
+    media_type, headers = encoding.format.media_type, {SAMPLE_RATE_HEADER: str(encoding.sample_rate)}
     if stream:
         pieces = (audio for audio, _ in encode_stream(chunks, encoding))
-        return await stream_response(request, turns, pieces, media_type)
-    with ExitStack() as stack:
-        file = stack.enter_context(SpooledTemporaryFile(IN_MEMORY_BYTES))
-        grow = stack.enter_context(request.app.state.service.temp_space.claim())
-        with closing(_write(chunks, file, encoding, grow)) as steps:
-            await turns.collect(steps)
-        size = file.seek(0, 2)
-        file.seek(0)
-        if size <= FILE_BLOCK_BYTES:
-            return Response(file.read(), media_type=media_type)
-        blocks = _blocks(file, stack.pop_all())
-        return await stream_response(request, turns, blocks, media_type, {"Content-Length": str(size)})
+        return await stream_response(request, turns, pieces, media_type, headers)
+    file = turns.hold(SpooledTemporaryFile(IN_MEMORY_BYTES))  # noqa: SIM115 - the turns close it
+    grow = turns.hold(request.app.state.service.temp_space.claim())
+    await turns.collect(_write(chunks, file, encoding, grow))
+    size = file.seek(0, 2)
+    file.seek(0)
+    if size <= FILE_BLOCK_BYTES:
+        return Response(file.read(), headers=headers, media_type=media_type)
+    blocks = iter(partial(file.read, FILE_BLOCK_BYTES), b"")
+    return await stream_response(request, turns, blocks, media_type, headers | {"Content-Length": str(size)})
 
 
 def _write(
@@ -59,9 +58,3 @@ def _write(
             write(chunk.samples)
             grow(file.tell())
             yield
-
-
-def _blocks(file: IO[bytes], held: ExitStack) -> Iterator[bytes]:
-    with held:
-        while block := file.read(FILE_BLOCK_BYTES):
-            yield block

@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Iter
 from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
 
+from sonant import limits
 from sonant.errors import InvalidInput, SonantError
 from sonant.serving.metrics import SpeechCounter
 from sonant.serving.scheduler import ClientLeft
@@ -15,7 +16,9 @@ from sonant.speech import Chunk
 from sonant.speech.live import LiveSpeech
 from sonant.speech.reading import check_length
 
-MAX_WAITING_REQUESTS = 4  # past these, a socket is not read until one has been answered
+# A cancel is seen only if the socket is read, so reading goes on until this much waits for an answer.
+MAX_WAITING_REQUESTS = 1024
+MAX_WAITING_CHARACTERS = limits.MAX_JSON_BYTES
 
 Opening = TypeVar("Opening")
 
@@ -23,16 +26,25 @@ Opening = TypeVar("Opening")
 class LiveRequest:
     """The socket's reader adds to its text while its speech is made."""
 
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: Service, opening_characters: int) -> None:
         self.started = time.perf_counter()
         self.is_open = True
         """Whether it takes more text."""
         self._service = service
         self._texts: list[str] = []
-        self._characters = 0
+        self._opening_characters, self._characters = opening_characters, 0
         self._error: Exception | None = None
         self._changed = asyncio.Event()
         self._cancelled = asyncio.Event()
+
+    @property
+    def characters(self) -> int:
+        """In all its messages."""
+        return self._opening_characters + self._characters
+
+    @property
+    def is_cancelled(self) -> bool:
+        return self._cancelled.is_set()
 
     def add(self, text: str) -> None:
         self._characters += len(text)
@@ -93,7 +105,7 @@ class LiveRequest:
         return "".join(texts)
 
     def _check(self) -> None:
-        if self._cancelled.is_set():
+        if self.is_cancelled:
             raise ClientLeft
         if self._error:
             raise self._error
@@ -103,13 +115,17 @@ class LiveRequests(Generic[Opening]):
     """One socket's. `Opening` is the message that starts a request."""
 
     def __init__(self, service: Service) -> None:
-        self.latest: LiveRequest | None = None
         self._service = service
         self._waiting: asyncio.Queue[tuple[Opening, LiveRequest]] = asyncio.Queue(MAX_WAITING_REQUESTS)
         self._unanswered: set[LiveRequest] = set()
+        self._answered = asyncio.Event()
 
-    async def open(self, opening: Opening) -> LiveRequest:
-        request = self.latest = LiveRequest(self._service)
+    async def open(self, opening: Opening, characters: int) -> LiveRequest:
+        """`characters` is the length of the opening message."""
+        while sum(request.characters for request in self._unanswered) > MAX_WAITING_CHARACTERS:
+            self._answered.clear()
+            await self._answered.wait()
+        request = LiveRequest(self._service, characters)
         self._unanswered.add(request)
         await self._waiting.put((opening, request))
         return request
@@ -121,23 +137,31 @@ class LiveRequests(Generic[Opening]):
     async def serve(
         self, listening: Coroutine[Any, Any, None], answer: Callable[[Opening, LiveRequest], Awaitable[None]]
     ) -> None:
-        """Answer the requests that `listening` opens, until it ends or the socket has long been idle."""
+        """Answer the requests that `listening` opens, until it ends, none comes, or the server stops."""
         listener = asyncio.create_task(listening)
         listener.add_done_callback(lambda _: self.cancel())
+        self._service.open_sockets += 1
         try:
             while waiting := await self._next(listener):
                 await answer(*waiting)
                 self._unanswered.remove(waiting[1])
+                self._answered.set()
         finally:
+            self._service.open_sockets -= 1
             listener.cancel()
         if listener.done():
             listener.result()
 
     async def _next(self, listener: asyncio.Task[None]) -> tuple[Opening, LiveRequest] | None:
         coming = asyncio.create_task(self._waiting.get())
-        patience = self._service.settings.stall_seconds
+        stopping = asyncio.create_task(self._service.stopping.wait())
         try:
-            await asyncio.wait([coming, listener], timeout=patience, return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait(
+                [coming, listener, stopping],
+                timeout=self._service.settings.stall_seconds,
+                return_when=asyncio.FIRST_COMPLETED,
+            )
             return coming.result() if coming.done() and not listener.done() else None
         finally:
             coming.cancel()
+            stopping.cancel()

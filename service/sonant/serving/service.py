@@ -1,5 +1,6 @@
 """One server's models and workers, whichever protocol a request comes by."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
@@ -22,6 +23,9 @@ class Service:
         self.index = Index(settings.index, self.embedder) if settings.index else None
         self.synthesizer = Synthesizer(settings)
         self.temp_space = TempSpace(settings.temp_mib)
+        self.stopping = asyncio.Event()
+        """Once it is set, each socket closes when it has answered its requests."""
+        self.open_sockets = 0
         self._scheduler = Scheduler(settings.workers, settings.queue_size)
         self._preparer = Preparer(self.store)
 

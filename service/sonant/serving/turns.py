@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack
 from functools import partial
 from typing import ParamSpec, TypeVar
 
@@ -25,6 +26,7 @@ class Turns:
         self._left: asyncio.Future[object] | None = None
         self._account = Account()
         self._unfinished: list[Iterator[object]] = []
+        self._held = ExitStack()
 
     async def wait_for(self, *models: str) -> None:
         """Have the models downloaded and built, if they are not. This holds no worker."""
@@ -56,11 +58,16 @@ class Turns:
         self._unfinished.append(iterator)
         return iterator
 
+    def hold(self, resource: AbstractContextManager[T]) -> T:
+        """Enter a context that lasts until the request ends, and its iterators are closed."""
+        return self._held.enter_context(resource)
+
     def close(self) -> None:
         if self._left is not None:
             self._left.cancel()
-        while self._unfinished:
-            _close(self._unfinished.pop())
+        with self._held:
+            while self._unfinished:
+                _close(self._unfinished.pop())
 
     def _watch(self) -> asyncio.Future[object]:
         if self._left is None:

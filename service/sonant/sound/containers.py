@@ -87,12 +87,12 @@ def _sound_track(container: InputContainer) -> av.AudioStream:
 
 
 def file_blocks(
-    file: IO[bytes], start: float, max_seconds: float, on_loss: Callable[[float], None]
+    file: IO[bytes], start: float, seeks: bool, max_seconds: float, on_loss: Callable[[float], None]
 ) -> Iterator[Recording]:
     """Blocks shaped [frames, channels]. Silence stands in for damage, and `on_loss` is told its seconds."""
-    seconds = 0.0
+    seconds, seeks = 0.0, seeks and start > _SEEK_LEAD_SECONDS
     container = _container(file)
-    if container.format.name == "aac" and start == 0:
+    if container.format.name == "aac" and not seeks:
         container.close()
         container = _container(file, fflags="noparse")  # the parser hides the bytes that were skipped
     with container:
@@ -102,8 +102,8 @@ def file_blocks(
         measured = False
         try:
             frames = frames_and_gaps(container, track)
-            skip = 0.0
-            if start > 0:
+            skip = start
+            if seeks:
                 frames, skip = _seek(container, track, frames, start)
             for block, rate in _batched(frames, on_loss):
                 seconds += len(block) / rate
@@ -123,7 +123,7 @@ def _seek(
     container: InputContainer, track: av.AudioStream, frames: Iterator[av.AudioFrame | float], start: float
 ) -> tuple[Iterator[av.AudioFrame | float], float]:
     """Frames from a little before `start`, and the seconds by which they are early."""
-    if start <= _SEEK_LEAD_SECONDS or track.time_base is None:
+    if track.time_base is None:
         return frames, start
     origin = float((track.start_time or 0) * track.time_base)
     container.seek(int((origin + start - _SEEK_LEAD_SECONDS) / track.time_base), stream=track)

@@ -26,6 +26,7 @@ def decode(
     source: Source,
     *,
     start: float = 0.0,
+    seeks: bool = True,
     max_seconds: float = math.inf,
     channel: int | None = None,
     on_loss: Callable[[float], None] = lambda seconds: None,
@@ -33,6 +34,8 @@ def decode(
     """Yield the source's sound in blocks, from `start` seconds on. Memory does not grow with its length.
 
     Silence stands in for each damaged stretch, and `on_loss` is told its length in seconds.
+    A seek passes over damage, which in a file with no timestamps shifts all later sound. For a file that is
+    known to be damaged, `seeks=False` decodes its way to `start`.
     """
     check_channel(channel)
     if isinstance(source, tuple):
@@ -43,7 +46,7 @@ def decode(
         from sonant.sound.containers import file_blocks, opened  # FFmpeg is slow to load
 
         with opened(source) as file:
-            yield from _convert(file_blocks(file, start, max_seconds, on_loss), max_seconds, channel)
+            yield from _convert(file_blocks(file, start, seeks, max_seconds, on_loss), max_seconds, channel)
 
 
 def _convert(blocks: Iterable[Recording], max_seconds: float, channel: int | None) -> Iterator[Samples]:

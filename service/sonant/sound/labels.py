@@ -30,6 +30,7 @@ class Labels:
         self.names = list(names)
         self.vocabulary = vocabulary
         self._vectors = np.reshape(vectors, (len(names), DIMENSIONS))
+        self._means_noise = vocabulary.means_noise(self._vectors)
 
     def cosines(self, heard: Vector) -> NDArray[np.float32]:
         cosines: NDArray[np.float32] = np.vecdot(self._vectors, heard)
@@ -37,7 +38,9 @@ class Labels:
 
     def presence(self, heard: Vector) -> NDArray[np.float64]:
         """The probability that each label is heard. It does not depend on the other labels."""
-        return logistic(self.cosines(heard) - _YARDSTICK_SHARE * self.vocabulary.yardstick(heard) + _MARGIN)
+        yardstick = self.vocabulary.yardstick
+        yardsticks = np.where(self._means_noise, yardstick(heard, for_noise=True), yardstick(heard))
+        return logistic(self.cosines(heard) - _YARDSTICK_SHARE * yardsticks + _MARGIN)
 
 
 def read_labels(

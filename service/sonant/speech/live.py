@@ -1,5 +1,6 @@
 """Speaking a text while it is still being written, as a language model's reply is."""
 
+import codecs
 from collections.abc import Iterable, Iterator
 
 from sonant.errors import InvalidInput
@@ -21,34 +22,48 @@ class LiveSpeech:
         self._narration = narration
         self._role = narration.cast.narrator
         self._stretches = Stretches(self._role.language)
+        self._stretches_language = self._role.language
         self._characters = 0
+        # JavaScript may cut a text between the two halves of an emoji.
+        self._mender = codecs.getincrementaldecoder("utf-16-le")("replace")
         self._held: list[str] | None = []  # all of a text that may be SSML, which is read only when whole
         self._opening = ""
         self._judged = ""
 
     def feed(self, text: str) -> Iterator[Chunk]:
         """The speech of whatever `text` makes safe to say."""
-        if stretches := self._released(text):
-            yield from self._say(stretches, is_last=False)
+        unread = self._taken(text)
+        while unread and (safe := "".join(self._stretches.feed(unread))):
+            parts, unread = self._parts(safe), ""
+            if self._role.language != self._stretches_language:
+                # What follows the mark is cut anew, since each language has its own abbreviations.
+                last = parts.pop().text
+                safe, unread = safe[: len(safe) - len(last)], last + "".join(self._stretches.finish())
+                self._stretches, self._stretches_language = (
+                    Stretches(self._role.language),
+                    self._role.language,
+                )
+            yield from self._say(safe, parts, is_last=False)
 
     def finish(self, text: str = "") -> Iterator[Chunk]:
         """The speech of the rest, which ends with `text`."""
-        stretches, narration = self._released(text), self._narration
-        if self._held is None:
-            yield from self._say(stretches + "".join(self._stretches.finish()), is_last=True)
-        elif (whole := "".join(self._held)).strip():
-            yield from narration.say_text(whole, checked_parts(whole, narration.cast, narration.phonemizer))
+        unread, narration = self._taken(text), self._narration
+        rest = "".join(self._held or self._stretches.finish()) + unread
+        if self._held and rest.strip():
+            yield from narration.say_text(rest, checked_parts(rest, narration.cast, narration.phonemizer))
         else:
-            yield from self._say(whole, is_last=True)  # a reply may well be empty
+            yield from self._say(rest, self._parts(rest), is_last=True)  # a reply may well be empty
 
     def stream(self, texts: Iterable[str]) -> Iterator[Chunk]:
         for text in texts:
             yield from self.feed(text)
         yield from self.finish()
 
-    def _released(self, text: str) -> str:
+    def _taken(self, text: str) -> str:
+        """What there is now to read, which is nothing while the text may be SSML."""
         if not isinstance(text, str):
             raise InvalidInput(f"A stream of text must give strings, not {type(text).__name__}.")
+        text = self._mender.decode(text.encode("utf-16-le", "surrogatepass"))
         self._characters += len(text)
         check_length(self._characters)
         if self._held is not None:
@@ -57,11 +72,14 @@ class LiveSpeech:
             if may_become_ssml(self._opening):
                 return ""
             text, self._held = "".join(self._held), None
-        return "".join(self._stretches.feed(text))
+        return text
 
-    def _say(self, text: str, *, is_last: bool) -> Iterator[Chunk]:
+    def _parts(self, text: str) -> list[Part]:
         parts = list(marked_parts(text, self._narration.cast, self._role))
         self._role = parts[-1].role
+        return parts
+
+    def _say(self, text: str, parts: list[Part], *, is_last: bool) -> Iterator[Chunk]:
         self._judge_script(parts, is_last)
         return self._narration.say_text(text, parts, is_last=is_last)
 

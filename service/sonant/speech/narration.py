@@ -4,7 +4,7 @@ import re
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 
 import milrun
@@ -26,8 +26,21 @@ PIECES_AT_ONCE = 2
 BRIEF_SILENCE_SECONDS = 0.25  # for a text of nothing but marks
 
 _CUT_HERE = Pause(0)
-_Spoken = tuple[str, list[SpokenPiece]] | Pause
-"""A voice's name and what it said."""
+_Run = tuple[Role, Iterable[Unit | Pause]]
+
+
+@dataclass(frozen=True)
+class _Job:
+    voice: str
+    speaker: Speaker
+    piece: Piece
+    may_be_paired: bool
+
+
+@dataclass(frozen=True)
+class _Spoken:
+    voice: str
+    pieces: list[SpokenPiece]
 
 
 class Narration:
@@ -50,13 +63,8 @@ class Narration:
     def say_text(self, text: str, parts: Iterable[Part], *, is_last: bool = True) -> Iterator[Chunk]:
         """Speak the parts of `text`, which follows any text before it."""
         self._timeline.continue_with(text)
-        said = (part for part in parts if part.text.strip())
-        runs = (
-            (part.role, text_units(self._sentences(part, text, is_last and following is None)))
-            for part, following in pairwise(chain(said, [None]))
-            if part
-        )
-        yield from self._say(runs, DEFAULT_LUFS if self._loudness is None else self._loudness)
+        jobs = self._jobs(self._runs(text, parts, is_last))
+        yield from self._say(jobs, DEFAULT_LUFS if self._loudness is None else self._loudness)
         if is_last and self._timeline.is_empty:
             yield self._timeline.add_silence(BRIEF_SILENCE_SECONDS)
 
@@ -67,48 +75,36 @@ class Narration:
         if spoken := self._speaker(role).say_verbatim(phonemes):
             yield self._timeline.add(spoken, self._leveller(role.voice, self._loudness))
         else:
-            yield from self._say([(role, phoneme_units(phonemes))], self._loudness)
+            yield from self._say(self._jobs([(role, phoneme_units(phonemes))]), self._loudness)
 
-    def _sentences(self, part: Part, text: str, is_last: bool) -> Iterator[Sentence | Pause]:
-        items = read_part(part, text, self.phonemizer)
-        return items if is_last else _running_on(items, part.text)
+    def _runs(self, text: str, parts: Iterable[Part], is_last: bool) -> Iterator[_Run]:
+        with_words = (part for part in parts if part.text.strip())
+        for part, following in pairwise(chain(with_words, [None])):
+            if part:
+                items = read_part(part, text, self.phonemizer)
+                ends_speech = is_last and following is None
+                yield part.role, text_units(items if ends_speech else _running_on(items, part.text))
 
-    def _say(
-        self, runs: Iterable[tuple[Role, Iterable[Unit | Pause]]], lufs: float | None
-    ) -> Iterator[Chunk]:
-        pool = ThreadPoolExecutor(PIECES_AT_ONCE, "sonant-speak")
-        results: Generator[_Spoken, None, None] = in_order(self._jobs(runs, pool), PIECES_AT_ONCE + 1)
-        try:
-            with closing(results):
-                for result in results:
-                    if isinstance(result, Pause):
-                        yield self._timeline.add_silence(result.seconds)
-                        continue
-                    voice, pieces = result
-                    yield from (self._timeline.add(piece, self._leveller(voice, lufs)) for piece in pieces)
-        finally:
-            pool.shutdown(wait=False)
-
-    def _jobs(
-        self, runs: Iterable[tuple[Role, Iterable[Unit | Pause]]], pool: ThreadPoolExecutor
-    ) -> Iterator[Future[_Spoken] | _Spoken]:
-        def say(voice: str, speaker: Speaker, piece: Piece) -> _Spoken:
-            return voice, speaker.say(piece)
-
+    def _jobs(self, runs: Iterable[_Run]) -> Iterator[_Job | Pause]:
         paired_from = self._phonemes_said + PAIRED_AFTER_PHONEMES
         for role, units in runs:
             speaker = self._speaker(role)
-            for piece in cut(units, speaker.model_speed, self._phonemes_said):
-                if isinstance(piece, Pause):
-                    yield from [piece] if piece.seconds else []
-                    continue
-                is_paired = self._phonemes_said >= paired_from and milrun.thread_count() > 1
-                self._phonemes_said += len(piece.phonemes) + 1
-                yield (
-                    pool.submit(say, role.voice, speaker, piece)
-                    if is_paired
-                    else say(role.voice, speaker, piece)
-                )
+            for item in cut(units, speaker.model_speed, self._phonemes_said):
+                if isinstance(item, Piece):
+                    job = _Job(role.voice, speaker, item, may_be_paired=self._phonemes_said >= paired_from)
+                    self._phonemes_said += len(item.phonemes) + 1
+                    yield job
+                elif item.seconds:
+                    yield item
+
+    def _say(self, jobs: Iterable[_Job | Pause], lufs: float | None) -> Iterator[Chunk]:
+        with closing(_done_in_order(jobs)) as results:
+            for result in results:
+                if isinstance(result, Pause):
+                    yield self._timeline.add_silence(result.seconds)
+                else:
+                    for piece in result.pieces:
+                        yield self._timeline.add(piece, self._leveller(result.voice, lufs))
 
     def _speaker(self, role: Role) -> Speaker:
         return Speaker(self._model, self.cast.style(role.voice), role.speed)
@@ -117,6 +113,23 @@ class Narration:
         if lufs is not None and voice not in self._levellers:
             self._levellers[voice] = Leveller(lufs, self._sample_rate)
         return self._levellers.get(voice)
+
+
+def _done_in_order(jobs: Iterable[_Job | Pause]) -> Generator[_Spoken | Pause, None, None]:
+    """A job is done when its result is asked for or, if it may be paired, a little before."""
+    pool = ThreadPoolExecutor(PIECES_AT_ONCE, "sonant-speak")
+
+    def do(job: _Job | Pause) -> _Spoken | Pause:
+        return job if isinstance(job, Pause) else _Spoken(job.voice, job.speaker.say(job.piece))
+
+    def start(job: _Job | Pause) -> Future[_Spoken | Pause] | _Spoken | Pause:
+        is_paired = isinstance(job, _Job) and job.may_be_paired and milrun.thread_count() > 1
+        return pool.submit(do, job) if is_paired else do(job)
+
+    try:
+        yield from in_order(map(start, jobs), PIECES_AT_ONCE + 1)
+    finally:
+        pool.shutdown(wait=False)
 
 
 def _running_on(items: Iterable[Sentence | Pause], text: str) -> Iterator[Sentence | Pause]:

@@ -1,8 +1,8 @@
 """Playing speech on the default output while the rest is being made."""
 
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from queue import Queue
+from threading import Thread
 
 from sonant.errors import Unavailable
 from sonant.speech.results import Chunk
@@ -30,14 +30,18 @@ def play(chunks: Iterator[Chunk], sample_rate: int) -> Iterator[Chunk]:
 
 
 def _made_ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
-    def make() -> Chunk | None:
-        return next(chunks, None)
+    made: Queue[Chunk | Exception | None] = Queue(CHUNKS_AHEAD)
 
-    maker = ThreadPoolExecutor(1)
-    try:
-        coming = deque(maker.submit(make) for _ in range(CHUNKS_AHEAD))
-        while chunk := coming.popleft().result():
-            coming.append(maker.submit(make))
-            yield chunk
-    finally:
-        maker.shutdown(cancel_futures=True)
+    def make() -> None:
+        try:
+            for chunk in chunks:
+                made.put(chunk)
+            made.put(None)
+        except Exception as error:  # noqa: BLE001 - it is raised where the chunks are played
+            made.put(error)
+
+    Thread(target=make, daemon=True).start()  # Ctrl-C must not wait for it: it may be waiting for text
+    while item := made.get():
+        if isinstance(item, Exception):
+            raise item
+        yield item

@@ -30,6 +30,11 @@ def check_length(characters: int) -> None:
         )
 
 
+def mended(text: str) -> str:
+    """`text` with U+FFFD for each half of a character, as JavaScript leaves when it cuts an emoji."""
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
 def checked_parts(text: str, cast: Cast, phonemizer: Phonemizer) -> Iterator[Part]:
     """A whole text's parts. Whatever would fail part way through them fails now."""
     check_length(len(text))

@@ -13,7 +13,7 @@ from sonant.settings import Settings
 from sonant.speech.dialogue import Cast
 from sonant.speech.narration import Narration
 from sonant.speech.pieces import PUNCTUATION
-from sonant.speech.reading import Reading, check_length, checked_parts, read_part
+from sonant.speech.reading import Reading, check_length, checked_parts, mended, read_part
 from sonant.speech.results import Chunk, Speech
 from sonant.speech.text import Pause, Phonemizer, Sentence, read_lexicon
 from sonant.speech.voices import DEFAULT_VOICE, Voices
@@ -63,6 +63,7 @@ class Synthesizer:
         _check_names(options, ReadingOptions)
         cast = Cast(self.voices, options.get("voice", DEFAULT_VOICE), options.get("language"))
         phonemizer = self._phonemizer_with(options.get("lexicon"))
+        text = mended(text)
         parts = checked_parts(text, cast, phonemizer)
         return (item for part in parts if part.text.strip() for item in read_part(part, text, phonemizer))
 
@@ -94,7 +95,7 @@ class Synthesizer:
         if text is not None and phonemes is None:
             if not isinstance(text, str):
                 return self.live(**options).stream(text)
-            narration = self._narration(options)
+            narration, text = self._narration(options), mended(text)
             return narration.say_text(text, checked_parts(text, narration.cast, narration.phonemizer))
         if text is None and phonemes is not None:
             return self._narration(options).say_phonemes(self._checked(phonemes))

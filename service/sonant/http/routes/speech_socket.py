@@ -4,9 +4,12 @@ import json
 from contextlib import aclosing, closing
 from functools import partial
 from http import HTTPStatus
+from typing import Any
 
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
+from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ConfigDict
+from starlette.status import WS_1012_SERVICE_RESTART
 from starlette.websockets import WebSocketState
 
 from sonant.errors import InvalidInput
@@ -26,9 +29,11 @@ MESSAGE_AUDIO_BYTES = 600_000  # many clients refuse a message of over 1 MiB
 
 router = APIRouter()
 
+Message = dict[str, Any]
+
 
 class Update(BaseModel):
-    """Any message of a request but its first."""
+    """What any message may hold. Only a request's first also holds its fields."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -43,70 +48,97 @@ async def synthesize_live(socket: WebSocket, service: AppService) -> None:
     await _Conversation(socket, service).run()
 
 
+def _parsed(data: str | bytes) -> Message:
+    try:
+        message = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"A message is not valid JSON: {error}.") from None
+    if not isinstance(message, dict):
+        raise InvalidInput('A message must be a JSON object, such as {"text": "Hello."}.')
+    return message
+
+
 class _Conversation:
     def __init__(self, socket: WebSocket, service: Service) -> None:
         self._socket = socket
         self._service = service
-        self._requests = LiveRequests[object](service)
-        self._has_ended = True  # whether the client has ended its latest request
+        self._requests = LiveRequests[Message](service)
+        self._current: LiveRequest | None = None
+        """The request that the client has yet to end. If it has failed or is cancelled, it drops its text."""
 
     async def run(self) -> None:
         try:
             await self._requests.serve(self._listen(), self._answer)
-            await self._socket.close(reason="Idle for too long.")
+            if self._service.stopping.is_set():
+                await self._socket.close(WS_1012_SERVICE_RESTART, "The server is stopping.")
+            else:
+                await self._socket.close(reason="Idle for too long.")
         except WebSocketDisconnect:
             pass
 
     async def _listen(self) -> None:
         while (received := await self._socket.receive())["type"] == "websocket.receive":
+            data = received.get("text") or received.get("bytes") or ""
             try:
-                await self._take(json.loads(received.get("text") or received.get("bytes") or ""))
-            except Exception as error:  # noqa: BLE001 - it becomes the request's answer
-                request = self._requests.latest
-                if not (request and request.is_open):
-                    request = await self._requests.open({})
-                is_json = not isinstance(error, ValueError | RecursionError)
-                request.fail(error if is_json else InvalidInput(f"A message is not valid JSON: {error}."))
+                await self._take(_parsed(data), len(data))
+            except InvalidInput as error:
+                if not (self._current and self._current.is_open):
+                    self._current = await self._requests.open({}, 0)  # so that the error has its turn
+                self._current.fail(error)
         raise WebSocketDisconnect
 
-    async def _take(self, message: object) -> None:
-        """What follows a failed request's error is dropped, until its end or the next request's fields."""
-        request = self._requests.latest
-        is_update = (
-            isinstance(message, dict) and bool(message) and message.keys() <= Update.model_fields.keys()
-        )
-        if not is_update and not (request and request.is_open):
-            request, self._has_ended = await self._requests.open(message), False
-            if isinstance(message, dict):  # the first message may hold the first text too
-                await self._take(
-                    {name: message.pop(name) for name in Update.model_fields if name in message}
-                    or {"text": ""}
-                )
-            return
-        update = validated(Update, message)
-        if self._has_ended and update.text:  # a request that leaves every field as it is by default
-            request, self._has_ended = await self._requests.open({}), False
-        if request:
-            request.add(update.text)
+    async def _take(self, message: Message, characters: int) -> None:
+        fields = {name: value for name, value in message.items() if name not in Update.model_fields}
+        update = {name: value for name, value in message.items() if name in Update.model_fields}
+        if self._starts_request(fields, update):
+            self._current = await self._requests.open(fields, characters)
+        elif fields:
+            raise InvalidInput(
+                f"The field {min(fields)[:40]!r} can only be in a request's first message. "
+                'Send {"end": true} before the next request.'
+            )
+        self._apply(update)
+
+    def _starts_request(self, fields: Message, update: Message) -> bool:
+        if self._current and self._current.is_open:
+            return False
+        if fields or not update:
+            return True
+        # A request that leaves every field at its default may start with its text.
+        return not self._current and "text" in update and bool(update["text"] or update.get("end"))
+
+    def _apply(self, given: Message) -> None:
+        request = self._current
+        try:
+            update = validated(Update, given)
+        except RequestValidationError as error:
+            update = Update(end=bool(given.get("end")))
+            if request:
+                request.fail(error)
         if update.cancel:
             self._requests.cancel()
-        if request and update.end:
-            request.end()
-        self._has_ended |= update.end or update.cancel
+        if request:
+            request.add(update.text)
+            if update.end:
+                request.end()
+                self._current = None
 
-    async def _answer(self, opening: object, request: LiveRequest) -> None:
+    async def _answer(self, opening: Message, request: LiveRequest) -> None:
         status, last = int(HTTPStatus.OK), json.dumps({"done": True})
         try:
             await self._speak(opening, request)
         except (ClientLeft, WebSocketDisconnect):
             status = CLIENT_LEFT
+            if not request.is_cancelled:  # the client has gone, or has stopped reading
+                raise
         except Exception as error:  # noqa: BLE001 - it is logged, and the client is told
             answer = explain(error, self._socket)
             status, last = answer.status, answer.body(self._socket).model_dump_json()
-        count_request(self._socket.state.request_id, "WEBSOCKET", PATH, status, request.started)
+        finally:
+            count_request(self._socket.state.request_id, "WEBSOCKET", PATH, status, request.started)
         await self._send(last)
 
-    async def _speak(self, opening: object, request: LiveRequest) -> None:
+    async def _speak(self, opening: Message, request: LiveRequest) -> None:
         with request.admitted() as turns:
             fields = validated(SpeechFields, opening)
             start = partial(self._service.synthesizer.live, **fields.options)

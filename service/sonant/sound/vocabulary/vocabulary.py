@@ -39,6 +39,7 @@ class Vocabulary:
             self._lines[name] = {name} | self._lines[parent]
             if parent:
                 self._within[row] |= self._within[self.names.index(parent)]
+        self._is_noise = self._within[:, self.names.index("noise")]
         self._handicaps = _BACKGROUND_HANDICAP * np.array(
             list(map(self.is_background, self.names)), np.float32
         )
@@ -52,9 +53,19 @@ class Vocabulary:
     def is_background(self, name: str) -> bool:
         return not self._lines[name].isdisjoint(_BACKGROUNDS)
 
-    def yardstick(self, heard: Vector) -> float:
-        """The cosine that fitting words reach for this audio, which differs from sound to sound."""
-        return float(np.partition(np.vecdot(self._vectors, heard), -_NEAREST)[-_NEAREST:].mean())
+    def means_noise(self, labels: NDArray[np.float32]) -> NDArray[np.bool_]:
+        """For each label's vector, whether the nearest sound is a kind of plain noise."""
+        return np.asarray(self._is_noise[(labels @ self._vectors.T).argmax(axis=1)])
+
+    def yardstick(self, heard: Vector, *, for_noise: bool = False) -> float:
+        """The cosine that fitting words reach for this audio, which differs from sound to sound.
+
+        Noise has four names here, which would fill the list against a fifth. For that one, they count as one.
+        """
+        cosines = np.vecdot(self._vectors, heard)
+        if for_noise:
+            cosines = np.append(cosines[~self._is_noise], cosines[self._is_noise].max())
+        return float(np.partition(cosines, -_NEAREST)[-_NEAREST:].mean())
 
     def name(self, heard: Vector, *floors: float) -> dict[str, float]:
         """The most exact sounds whose probability reaches the first floor, then others that reach the next.

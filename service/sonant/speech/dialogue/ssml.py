@@ -10,14 +10,17 @@ from sonant.errors import InvalidInput, LimitExceeded
 from sonant.speech.dialogue import ssml_values
 from sonant.speech.dialogue.cast import Cast, Role
 from sonant.speech.dialogue.part import Origin, Part
+from sonant.speech.dialogue.say_as import say_as
 from sonant.speech.dialogue.ssml_values import Attributes
 from sonant.speech.text import find_language
 
 _PROLOGUE = r"[\s\ufeff]*+(?:(?:<\?xml[^>]*+>|<!--.*?-->|<!DOCTYPE\s++speak[^>\[]*+(?:\[.*?\])?>)\s*+)*+"
 _ROOT = re.compile(_PROLOGUE + r"<speak[\s/>]", re.DOTALL)
 _OPENINGS = ("<speak", "<?xml", "<!--", "<!DOCTYPE speak")
-_REWRITTEN = {"sub": ssml_values.alias, "say-as": ssml_values.say_as, "phoneme": ssml_values.pronounced}
+_REWRITTEN = {"sub": ssml_values.alias, "say-as": say_as, "phoneme": ssml_values.pronounced}
 _NOT_SPOKEN = ("desc", "meta", "metadata")
+_PUNCTUATION = ".,;:!?…。！？"
+_CLOSERS = "\"'”’)» "
 _PARSED_BYTES = 1 << 16
 
 
@@ -57,7 +60,8 @@ class _Reader:
         self._role, self._length = narrator, 0
         self._texts: list[str] = []
         self._origins: list[Origin] = []
-        self._last_character = "."
+        self._lacks_stop = False  # whether the words so far end with no punctuation
+        self._ends_in_word = self._follows_tag = False
 
         self._parser = parser = expat.ParserCreate("utf-8")
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
@@ -90,24 +94,29 @@ class _Reader:
         if len(self._open) > limits.MAX_SSML_DEPTH:
             raise LimitExceeded(f"The SSML nests more than {limits.MAX_SSML_DEPTH} elements deep.")
         parent = self._open[-1]
-        element = _Element(name, attributes, parent.role, self._position(), parent.content)
+        role = self._role_within(name, attributes, parent.role)
+        element = _Element(name, attributes, role, self._position(), parent.content)
         self._open.append(element)
-        if name == "voice" and "name" in attributes:
-            element.role = self._cast.with_voice(element.role, attributes["name"].strip())
-        if name == "prosody" and "rate" in attributes:
-            element.role = element.role.with_speed(element.role.speed * ssml_values.rate(attributes["rate"]))
-        if "xml:lang" in attributes:
-            element.role = replace(element.role, language=find_language(attributes["xml:lang"]).tag)
         if parent.content is None and (name in _REWRITTEN or name in _NOT_SPOKEN):
             element.content = []
         self._mark_boundary(element)
+
+    def _role_within(self, name: str, attributes: Attributes, role: Role) -> Role:
+        language = attributes.get("xml:lang")
+        if name == "voice":
+            language = language or attributes.get("language")  # Google's name for it
+            if voice := attributes.get("name", "").strip():
+                role = self._cast.with_voice(role, voice)
+        if name == "prosody" and "rate" in attributes:
+            role = role.with_speed(role.speed * ssml_values.rate(attributes["rate"]))
+        return replace(role, language=find_language(language).tag) if language else role
 
     def _end(self, name: str) -> None:
         element = self._open.pop()
         if self._open[-1].content is not None:
             return
         if name == "break":
-            self._add(ssml_values.pause(element.attributes), Origin(0, element.start, element.start, False))
+            self._insert(ssml_values.pause(element.attributes), element.start)
         elif name in _REWRITTEN:
             self._rewrite(element)
         self._mark_boundary(element)
@@ -119,7 +128,9 @@ class _Reader:
         if element.content is not None:
             element.content.append((start, end))
         else:
-            self._add(re.sub(r"\s", " ", self._text[start:end]), Origin(0, start, end), element.role)
+            self._add_words(
+                re.sub(r"\s", " ", self._text[start:end]), data, Origin(0, start, end), element.role
+            )
 
     def _rewrite(self, element: _Element) -> None:
         spans = element.content or [(element.start, element.start)]
@@ -127,28 +138,42 @@ class _Reader:
         written = self._text[spans[0][0] : spans[-1][1]]
         start = spans[0][0] + len(written) - len(written.lstrip())
         origin = Origin(0, start, start + len(written.strip()), is_copy=False)
-        self._add(
-            _REWRITTEN[element.name](content, element.attributes, element.role.language), origin, element.role
+        text = _REWRITTEN[element.name](content, element.attributes, element.role.language)
+        self._add_words(
+            text, (content or "word") if element.name == "phoneme" else text, origin, element.role
         )
 
     def _mark_boundary(self, element: _Element) -> None:
+        self._follows_tag = True
         if element.name in ("p", "s") and element.content is None:
-            stop = "." if self._last_character.isalnum() else ""
-            here = self._position()
-            self._add(stop + ("\n\n" if element.name == "p" else " "), Origin(0, here, here, is_copy=False))
+            self._insert("." * self._lacks_stop + ("\n\n" if element.name == "p" else " "), self._position())
+            self._lacks_stop = False
 
-    def _add(self, text: str, origin: Origin, role: Role | None = None) -> None:
-        """Space and punctuation stay with the words before them, whoever's they are."""
-        if role and role != self._role and (word := re.search(r"[^\s.,;:!?…]", text)):
+    def _add_words(self, text: str, plain: str, origin: Origin, role: Role) -> None:
+        """`plain` is `text` without entities and marks. No word runs across a tag."""
+        if self._follows_tag and self._ends_in_word and plain[:1].isalnum():
+            self._insert(" ", origin.start)
+        # Space and punctuation stay with the words before them, whoever's they are.
+        if role != self._role and (word := re.search(rf"[^\s{_PUNCTUATION}]", text)):
             if origin.is_copy and word.start():
-                self._add(text[: word.start()], origin)
+                self._append(text[: word.start()], origin)
                 text, origin = text[word.start() :], origin._replace(start=origin.start + word.start())
             self._finished.append(self._part())
             self._role, self._length, self._texts, self._origins = role, 0, [], []
+        self._append(text, origin)
+        self._ends_in_word, self._follows_tag = plain[-1:].isalnum(), False
+        if last := plain.rstrip().rstrip(_CLOSERS)[-1:]:
+            self._lacks_stop = last not in _PUNCTUATION
+
+    def _insert(self, text: str, position: int) -> None:
+        """Add a space, a stop or a pause, which stands for none of the caller's characters."""
+        self._append(text, Origin(0, position, position, is_copy=False))
+        self._ends_in_word = False
+
+    def _append(self, text: str, origin: Origin) -> None:
         self._origins.append(origin._replace(at=self._length))
         self._texts.append(text)
         self._length += len(text)
-        self._last_character = text.rstrip()[-1:] or self._last_character
 
     def _part(self) -> Part:
         return Part("".join(self._texts), self._role, tuple(self._origins))
