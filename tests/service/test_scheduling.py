@@ -73,7 +73,7 @@ def add_paced_routes(app, rig):
     async def _(turns: RequestTurns, text: str):
         await turns.run(int, text)
 
-    @app.get("/kernel-fault?text=my-secret")
+    @app.get("/kernel-fault")
     async def _(text: str):
         raise EngineError("conv failed.") from IndexError(text)
 
@@ -216,7 +216,7 @@ def test_a_bug_shows_the_client_no_traceback_and_the_log_no_user_text(start, cap
 
 
 def test_a_fault_in_a_kernel_is_ours_and_its_cause_is_logged(start, caplog):
-    assert start().http.get("/kernel-fault").status_code == 500
+    assert start().http.get("/kernel-fault?text=my-secret").status_code == 500
     (logged,) = (record.getMessage() for record in caplog.records if record.name == "sonant")
     assert "EngineError: conv failed." in logged
     assert "caused by IndexError" in logged

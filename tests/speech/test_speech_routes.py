@@ -79,7 +79,7 @@ def test_bad_input_is_a_400_that_names_the_cause(server, fields, cause):
 
 def test_phonemize_reads_all_of_a_long_text(server):
     reply = server.http.post("/phonemize", json={"text": "Cat. " * 120})
-    assert reply.json() == {"phonemes": " ".join(["kˈæt."] * 120)}
+    assert reply.json() == {"phonemes": " ".join(["kˈæt."] * 120), "spoken": " ".join(["Cat."] * 120)}
 
 
 def test_a_voice_saved_by_the_command_is_listed_by_a_running_server(server, cli):
