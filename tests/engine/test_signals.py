@@ -165,14 +165,20 @@ def test_the_mean_of_a_signal_comes_from_its_moments(tracer):
 
 
 @pytest.mark.parametrize("kept", ["nothing", "itself", "a view", "a later reader"])
-def test_an_addend_is_overwritten_only_when_it_is_spent(tracer, kept):
+@pytest.mark.parametrize("maker", ["tiles", "direct", "sum", "activation"])
+def test_an_addend_is_overwritten_only_when_it_is_spent(tracer, maker, kept):
     t = tracer()
 
     def conv(x):
         return t.conv(x, weight=t.weight(32, 32, 7), pad_type="same")
 
     x = t.input(1, 32, 900)
-    first = conv(x)
+    first = {
+        "tiles": conv,
+        "direct": lambda x: t.conv(x, weight=t.weight(32, 32, 1)),
+        "sum": lambda x: t.add(x, x),
+        "activation": t.relu,
+    }[maker](x)
     view = t.transpose(first, perm=[0, 2, 1])
     second = t.add(conv(conv(first)), first)
     others = {"nothing": [], "itself": [first], "a view": [view], "a later reader": [conv(first)]}[kept]

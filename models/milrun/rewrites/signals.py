@@ -15,10 +15,11 @@ from milrun.ops.normalization import DEFAULT_EPSILON
 from milrun.ops.registry import ints
 from milrun.ops.windows import per_axis
 from milrun.rewrites.editor import Editor, arg, constant, fixed, group, is_float, make, operands, value
-from milrun.rewrites.fused import Channelwise, Moments, Shaping, SignalSum, TiledConv
+from milrun.rewrites.fused import Channelwise, DirectConv, Moments, Shaping, SignalSum, TiledConv
 from milrun.rewrites.products import activation_of, convolution_of
 
 FEWEST_CHANNELS = 16
+OWN_RESULTS = DirectConv, Shaping, SignalSum  # what they give is never a view of anything else
 _ANGLE = ("mul", "x", "rate")
 # x + gain * sin(alpha * x) ** 2 as people write it, and the `rate` for an alpha of one.
 SNAKES = {
@@ -196,7 +197,7 @@ def overwrite_spent_addend(editor: Editor, op: Op) -> list[Op] | None:
     so_far.update(reads)
     for index, var in enumerate(op.addends) if isinstance(op, TiledConv) else ():
         is_last = reads[var] == 1 and so_far[var] == editor.reader_count(var)
-        if is_last and isinstance(op, TiledConv) and isinstance(editor.maker(var), TiledConv):
+        if is_last and isinstance(op, TiledConv) and isinstance(editor.maker(var), OWN_RESULTS):
             return [replace(op, spent_addend=index)]
     return None
 
