@@ -6,9 +6,9 @@ from milrun.errors import InputError
 
 FAMILIES = {  # the modules that hold each one's kernels
     "dense": ("dense", "weights", "transpose"),
-    "attention": ("attention", "norms"),
+    "attention": ("attention", "layer_norm"),
     "lstm": ("lstm",),
-    "tiled_conv": ("tiled_conv", "plane_weights", "channelwise", "norms"),
+    "tiled_conv": ("tiled_conv", "plane_weights", "channelwise", "moments"),
 }
 
 

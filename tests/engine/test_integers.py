@@ -37,6 +37,19 @@ def test_rows_of_one_sign(tracer, products, sign):
 
 
 @each_kind
+def test_a_few_large_features_do_not_spoil_the_rest(tracer, products):
+    t = tracer()
+    x, weight = t.normal(40, 256), t.weight(70, 256)
+    x[:, 3], weight[:, 200] = 20, 20 * weight[:, 200]
+    x[:, 200], weight[:, 3] = 0, 0
+    y = t.linear(t.input(value=x), weight=weight)
+    units = [np.abs(each).max(axis=1, keepdims=True) / 127 for each in (x, weight)]
+    plain_bytes = (np.rint(x / units[0]) * units[0]) @ (np.rint(weight / units[1]) * units[1]).T
+    result = t.plan(y, products=products)(x)[0]
+    assert snr_db(result, t.values[y], None) > snr_db(plain_bytes, t.values[y], None) + 4
+
+
+@each_kind
 def test_the_largest_sums_do_not_overflow(tracer, products):
     """A row times itself reaches the bound, and so does one that is a lone spike."""
     t = tracer()

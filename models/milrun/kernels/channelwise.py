@@ -8,7 +8,7 @@ from milrun.errors import InputError
 from milrun.kernels import parallel
 from milrun.kernels.functions import Activation, activate
 from milrun.kernels.jit import Floats1, Floats2, Int, Job, Kernel
-from milrun.kernels.norms import block_rows
+from milrun.kernels.parallel import block_rows
 from milrun.kernels.shapes import broadcast
 from milrun.kernels.simd import LANES, load, load_first, padded, row, store_first
 from milrun.kernels.transpose import as_rows

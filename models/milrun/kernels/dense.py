@@ -11,10 +11,10 @@ from milrun.errors import InputError, ModelError
 from milrun.kernels import parallel
 from milrun.kernels.functions import Activation, activate
 from milrun.kernels.gemm import TILE_ROWS, fetch_step, multiply, multiply_tile
-from milrun.kernels.integers import WeightFormat, round_rows
+from milrun.kernels.integers import WeightFormat, round_rows, word_count
 from milrun.kernels.jit import Float, Floats1, Floats2, Floats3, Int, Ints1, Ints2, Job, Kernel
 from milrun.kernels.language import inline
-from milrun.kernels.norms import normalize_row
+from milrun.kernels.layer_norm import normalize_row
 from milrun.kernels.simd import (
     LANES,
     Pointer,
@@ -106,7 +106,7 @@ def _dense(
 ) -> None:
     panels, depth = len(weights), x.shape[1] * max(1, source.shape[1])
     words, is_rounded, slabs = (
-        steps(depth, format),
+        word_count(depth, format),
         format != WeightFormat.FLOAT32,
         steps(panels, slab_panels),
     )
@@ -129,7 +129,8 @@ def _dense(
                     given, pitch = unrounded if is_rounded else a + r * a_pitch, _pitch(depth)
                     _stage(x, source, top + r, few, norm, epsilon, given, pitch)
                 if is_rounded:
-                    round_rows(format, given, pitch, few, depth, a + r * a_pitch, a_pitch, scales + 2 * r)
+                    rounded = a + r * a_pitch, a_pitch, scales + 2 * r
+                    round_rows(format, given, pitch, top + r, few, depth, unrounded, _pitch(depth), *rounded)
 
         if is_rounded:
             step = fetch_step(rows)
@@ -198,7 +199,7 @@ class Dense:
     ) -> Floats:
         """On matrices. A row of `source` lists the rows of `x` that make one input; -1 is zeros."""
         weights = self.weights
-        panels, depth, words = len(weights.panels), weights.depth, steps(weights.depth, weights.format)
+        panels, depth, words = len(weights.panels), weights.depth, word_count(weights.depth, weights.format)
         rows = len(x) if source is NO_SOURCE else len(source)
         if (given := x.shape[1] * max(1, source.shape[1])) != depth:
             raise InputError(f"the weights take {depth} numbers a row, not {given}")

@@ -5,6 +5,7 @@ that share a 32-bit word take the place of one float, and are packed and tiled j
 """
 
 from enum import IntEnum
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,21 @@ from llvmlite import ir
 
 from milrun.kernels import processor
 from milrun.kernels.emit import FLOAT, FUSED, I8, I16, I32, VECTOR, WORDS, call, pick, read, write
-from milrun.kernels.functions import at_least, at_most
 from milrun.kernels.language import Kind, inline, instruction, subroutine
 from milrun.kernels.processor import LANES, REGISTER_FLOATS
-from milrun.kernels.simd import Pointer, Vec, absolute, largest, load, load_first, pointer, splat, total, vec
+from milrun.kernels.simd import (
+    Pointer,
+    Vec,
+    absolute,
+    load,
+    load_first,
+    padded,
+    pointer,
+    splat,
+    store,
+    total,
+    vec,
+)
 from milrun.sizes import steps
 
 Single = float | np.float32
@@ -42,7 +54,10 @@ LONGEST_SHORTS = 46200  # two rows of this length, once rounded, cannot multiply
 SAFE_SHORTS = 32700  # and a row of this length needs no look at its peak
 LARGEST_BYTE = 127
 BYTE_ZERO = 128  # the processor wants one factor unsigned, so a row's bytes have an offset
+GOLDEN_STEP = 159  # of 256, which spreads any run of rows evenly
 SMALLEST_UNIT = 1e-20  # squares of smaller numbers vanish
+# Hadamard's matrix. Rows and weights are mixed by it before they become bytes, which spreads their peaks.
+MIXING = reduce(np.kron, [np.array([[1, 1], [1, -1]], np.float32)] * (LANES.bit_length() - 1))
 _ROUNDER = VECTOR([1.5 * 2**23] * LANES)  # to add it leaves the nearest whole number in the lowest bits
 
 
@@ -127,40 +142,63 @@ def _store(format: int, target: Pointer, vector: int, x: Vec, scale: Single, zer
         _store_bytes(target + vector * (LANES // 4), x * scale + zero)
 
 
+@instruction(vec, vec)
+def _mix(builder: Any, x: Any) -> Any:
+    """x @ MIXING, by butterflies."""
+    for bit in range(LANES.bit_length() - 1):
+        partners = builder.shuffle_vector(x, x, WORDS([i ^ 1 << bit for i in range(LANES)]))
+        signs = VECTOR([-1.0 if i >> bit & 1 else 1.0 for i in range(LANES)])
+        x = builder.fadd(builder.fmul(x, signs, flags=FUSED), partners, flags=FUSED)
+    return x
+
+
+@inline
+def word_count(depth: int, format: int) -> int:
+    """Of a row of a product. Mixing fills whole vectors."""
+    return steps(padded(depth) if format == WeightFormat.INT8 else depth, format)
+
+
 @subroutine
 def round_rows(
     format: int,
     source: Pointer,
     source_pitch: int,
+    top: int,
     rows: int,
     count: int,
+    work: Pointer,
+    work_pitch: int,
     target: Pointer,
     target_pitch: int,
     scales: Pointer,
 ) -> None:
-    """Write whole vectors of words to `target`, and each row's unit and zero to `scales`."""
+    """Write whole vectors of words to `target`, and each row's unit and zero to `scales`.
+
+    `work` may be `source`. The first row is number `top`: each number shifts the zero of bytes by another
+    fraction, so that like rows, as of silence, round differently and their errors even out.
+    """
     for r in range(rows):
-        given, zero = source + r * source_pitch, np.float32(0)
-        squares, high, low = splat(0.0), splat(0.0), splat(0.0)
+        given, kept, squares, peak = source + r * source_pitch, work + r * work_pitch, splat(0.0), splat(0.0)
         for i in range(0, count, LANES):
             value = load_first(given + i, count - i, 0.0)
-            squares += value * value
-            high, low = at_least(high, value), at_most(low, value)
+            if format == WeightFormat.INT16:
+                squares += value * value
+            else:
+                value = _mix(value)
+            peak = _higher(peak, absolute(value))
+            store(kept + i, value)
         if format == WeightFormat.INT16:
-            peak = _no_less(largest(at_least(high, 0.0 - low)) * np.float32(1 / LARGEST_SHORT), SMALLEST_UNIT)
-            unit = _no_less(np.sqrt(total(squares)) * np.float32(1 / LONGEST_SHORTS), peak)
+            length = np.sqrt(total(squares)) * np.float32(1 / LONGEST_SHORTS)
+            unit = _no_less(_highest(peak) * np.float32(1 / LARGEST_SHORT), length)
         else:
-            # Bytes span the row's own range, which gains a bit after ReLU or GELU. NaN comes in by `squares`.
-            below = largest(0.0 - low)
-            span = largest(high) + below + total(squares * 0.0)
-            unit = _no_less(span * np.float32(1 / 254), SMALLEST_UNIT)
-            zero = below / unit + np.float32(0.5)
-        scales[2 * r], scales[2 * r + 1] = unit, np.floor(zero)
+            unit = _highest(peak) * np.float32(1 / LARGEST_BYTE)
+        shift = np.float32((top + r) * GOLDEN_STEP % 256 - 127.5) * np.float32(1 / 256)
+        scales[2 * r], scales[2 * r + 1] = _no_less(unit, SMALLEST_UNIT), np.float32(BYTE_ZERO) + shift
     for r in range(rows):
-        given, wanted = source + r * source_pitch, target + r * target_pitch
+        kept, wanted = work + r * work_pitch, target + r * target_pitch
         scale, zero = np.float32(1) / scales[2 * r], scales[2 * r + 1]
         for i in range(steps(count, LANES)):
-            _store(format, wanted, i, load_first(given + i * LANES, count - i * LANES, 0.0), scale, zero)
+            _store(format, wanted, i, load(kept + i * LANES), scale, zero)
 
 
 @inline

@@ -14,10 +14,12 @@ from milrun.kernels import processor
 from milrun.kernels.emit import I32, call
 from milrun.kernels.jit import Job, Kernel
 from milrun.kernels.language import Kind, inline, instruction, subroutine
+from milrun.sizes import steps
 
 # A job's fields. The last four let helpers stay awake for the next job.
 TASKS, CLAIMED, DONE, CALLER, BELL, RINGS, PATIENCE = range(7)
 PATIENCE_SPINS = 1000  # a few tenths of a millisecond: the Python between two kernels
+BLOCK_FLOATS = 1 << 16
 IDLES_PER_SPIN = 12  # about as long as a system call
 SHORT_JOB_TASKS = 32  # a waiting helper holds its job's buffers, which is not worth it for large ones
 
@@ -117,6 +119,11 @@ def _work(kernel: Kernel, job: Job, scratch_floats: int, arguments: tuple[Any, .
 
 _helpers = _Helpers()
 os.register_at_fork(after_in_child=lambda: _Helpers.__init__(_helpers))
+
+
+def block_rows(width: int) -> int:
+    """The rows in one task of a kernel that only streams through memory."""
+    return steps(BLOCK_FLOATS, width)
 
 
 def run(kernel: Kernel, tasks: int, scratch_floats: int, *arguments: Any) -> None:

@@ -136,7 +136,7 @@ class PlaneWeights:
             taps = pairs.transpose(0, 1, 3, 2).astype(np.float32, "C").reshape(self._taps, -1)
             planes = (self._maps[tiling.points] @ taps).reshape(tiling.planes, -1, LANES)
             lengths = np.sqrt(np.einsum("pkc,pkc->pc", planes, planes)) / integers.SAFE_SHORTS
-            peaks = np.abs(planes).max(axis=1) / integers.LARGEST_BYTE
+            peaks = np.maximum(planes.max(axis=1), -planes.min(axis=1)) / integers.LARGEST_BYTE
             sizes = np.where(in_shorts, lengths, peaks)
             units.append(np.maximum(sizes, integers.SMALLEST_UNIT) * panel[-SCALE_ROWS])
         joined: Floats = np.concatenate(units, axis=1, dtype=np.float32)

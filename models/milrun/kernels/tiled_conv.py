@@ -10,7 +10,7 @@ import numpy as np
 
 from milrun import buffers, threads
 from milrun.buffers import LINE_FLOATS, Floats
-from milrun.kernels import norms, parallel
+from milrun.kernels import parallel
 from milrun.kernels.channelwise import CENTRE, GAIN, SCALE, SHIFT, SLOPE, channelwise, table
 from milrun.kernels.dense import NOTHING
 from milrun.kernels.functions import Activation, activate
@@ -19,6 +19,7 @@ from milrun.kernels.integers import WeightFormat, plane_format, round_planes
 from milrun.kernels.jit import Floats1, Floats2, Floats3, Int, Job, Kernel
 from milrun.kernels.language import inline, subroutine
 from milrun.kernels.layers import Conv
+from milrun.kernels.moments import merge, moments, new_tallies, tally
 from milrun.kernels.plane_weights import PlaneWeights, plane_start
 from milrun.kernels.shapes import broadcast
 from milrun.kernels.simd import (
@@ -200,7 +201,7 @@ def _convolve(
                     _write_samples(samples, count, first, dilation, left, bias, addend, second_addend, out)
                     if len(tallies):
                         sums = row(tallies, block) + left
-                        norms.tally(samples, LANES, count, LANES, sums, tallies.shape[2], first == top)
+                        tally(samples, LANES, count, LANES, sums, tallies.shape[2], first == top)
                     tile = tile + planes * LANES
         task = parallel.next_task(job)
 
@@ -248,7 +249,7 @@ class SignalConv:
         for addend in addends[1:]:
             broadcast(result.shape, addend.shape)
             result = result + addend
-        return (result, norms.moments(result)) if self.with_moments else result
+        return (result, moments(result)) if self.with_moments else result
 
     def by_tiles(
         self,
@@ -271,7 +272,7 @@ class SignalConv:
         scratch += tiling.planes * _pitches(vectors, format, tiles)[1]
         spent = None if self.spent_addend is None else addends[self.spent_addend][0].T
         out = spent if spent is not None and spent.flags.c_contiguous else buffers.empty(length, columns)
-        tallies = norms.new_tallies(length, rows, columns) if self.with_moments else NO_TALLIES
+        tallies = new_tallies(length, rows, columns) if self.with_moments else NO_TALLIES
         first, second = [*(as_rows(addend[0].T) for addend in addends), NOTHING, NOTHING][:2]
         parallel.run(
             _convolve,
@@ -282,7 +283,7 @@ class SignalConv:
             *(rows, slab_panels),
         )
         if self.with_moments:
-            return out.T[None], norms.merge(tallies, rows, length, columns)
+            return out.T[None], merge(tallies, rows, length, columns)
         return out.T[None]
 
 

@@ -9,11 +9,13 @@ import numpy as np
 
 from milrun.buffers import Floats
 from milrun.graph import Op, Var
-from milrun.kernels import integers, layers, norms
+from milrun.kernels import integers, layers
 from milrun.kernels.channelwise import add_signals, channelwise
 from milrun.kernels.dense import Dense
 from milrun.kernels.integers import WeightFormat
+from milrun.kernels.layer_norm import normalize
 from milrun.kernels.lstm import Lstm
+from milrun.kernels.moments import moments
 from milrun.kernels.plane_weights import PlaneWeights
 from milrun.kernels.tiled_conv import SignalConv
 from milrun.kernels.weights import lanes, pack, pack_panels
@@ -109,7 +111,7 @@ def tiled_conv(narrowest: WeightFormat, editor: Editor, op: Op) -> list[Op] | No
 
 def signal(editor: Editor, op: Op) -> list[Op] | None:
     if isinstance(op, Moments):
-        return _bind("moments", op, norms.moments, "x")
+        return _bind("moments", op, moments, "x")
     if isinstance(op, SignalSum):
         return _bind("signal_sum", op, add_signals, "parts", "addend")
     if isinstance(op, Channelwise):
@@ -120,7 +122,7 @@ def signal(editor: Editor, op: Op) -> list[Op] | None:
 def layer_norm(editor: Editor, op: Op) -> list[Op] | None:
     if not (norm := row_norm_of(op)) or not is_float(arg(op, "x")):
         return None
-    kernel = partial(norms.layer_norm, norm=_table(norm), epsilon=norm.epsilon)
+    kernel = partial(normalize, norm=_table(norm), epsilon=norm.epsilon)
     return _bind("layer_norm_kernel", op, kernel, "x")
 
 
