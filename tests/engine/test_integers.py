@@ -56,7 +56,8 @@ def test_the_largest_sums_do_not_overflow(tracer, products):
     depth = integers.MOST_DEPTH
     x = np.concatenate([np.ones((1, depth)), -np.eye(1, depth), t.normal(62, depth)], dtype=np.float32)
     y = t.linear(t.input(value=x), weight=x)
-    np.testing.assert_allclose(np.diag(t.plan(y, products=products)(x)[0]), np.diag(t.values[y]), rtol=2e-3)
+    rounding = {"int16": 2e-3, "int8": 1 / 250}[products]  # for a spike in bytes, half a step
+    np.testing.assert_allclose(np.diag(t.plan(y, products=products)(x)[0]), np.diag(t.values[y]), rounding)
 
 
 @each_kind

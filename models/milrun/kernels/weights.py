@@ -37,7 +37,8 @@ def pack(*weights: Floats, format: WeightFormat = WeightFormat.FLOAT32) -> Packe
 def _as_words(rows: Floats, format: WeightFormat) -> Floats:
     """Each row as whole numbers that pass for floats, then its unit and their sum."""
     if format is WeightFormat.INT8:
-        rows = (lanes(rows).reshape(-1, LANES) @ (integers.MIXING / LANES)).reshape(len(rows), -1)
+        mixed = np.matmul(lanes(rows).reshape(-1, LANES), integers.MIXING / LANES, dtype=np.float32)
+        rows = mixed.reshape(len(rows), -1)
     peaks = np.abs(rows).max(axis=1)
     if format is WeightFormat.INT16:
         lengths = np.sqrt(np.einsum("rk,rk->r", rows, rows, dtype=np.float64))
