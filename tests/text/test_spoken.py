@@ -37,6 +37,27 @@ def test_words(language, text, spoken):
     assert letters(said) in {letters("".join(choice)) for choice in choices}, said
 
 
+@pytest.mark.parametrize(
+    ("text", "spoken"),
+    [
+        ("① Open it ② Shut it", "one: Open it, two: Shut it"),
+        ("a) eggs\nb) milk", "A: eggs. b: milk"),
+        (
+            "It is $3/gal. today, or $9/mo., all in.",
+            "It is three dollars per gallon today, or nine dollars per month, all in.",
+        ),
+        ("At 350 5th Ave.", "At three fifty, fifth Avenue."),
+    ],
+)
+def test_where_the_pauses_fall(text, spoken):
+    assert " ".join(word.spoken for word in words(text)) == spoken
+
+
+def test_kanji_beside_kana_are_read_as_japanese():
+    pytest.importorskip("pyopenjtalk", reason="needs sonant[ja]")
+    assert words("The verb 食べる means eat.")[2].spoken == "taberu"
+
+
 def test_words_keep_their_places_around_what_is_not_said():
     text = "<think>Hm.</think>So $x^2$ is ~~odd~~ 9-4=5 [1] in Москва."
     assert [(word.text, word.offset) for word in words(text)] == [

@@ -54,6 +54,14 @@ def test_the_stretches_say_what_the_whole_text_says(seed):
         assert said(*stretches) == said(text), stretches
 
 
+@pytest.mark.parametrize("end", ["It is done.", "Is it 5?", '"Go."', "(We left.)", "Who did it?"])
+@pytest.mark.parametrize("rest", ["I.\n\nYes", "V. Results", "XL. Big ones", "# Next", "> Quoted", "## II"])
+def test_a_line_mark_in_mid_line_is_read_as_in_the_whole_text(end, rest):
+    text = f"{end} {rest}"
+    for size in (1, 3, 100):
+        assert said(*cut(text, lambda: size)) == said(text)  # noqa: B023
+
+
 @pytest.mark.parametrize(
     ("language", "stretches"),
     [

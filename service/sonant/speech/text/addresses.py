@@ -14,7 +14,7 @@ _ENDINGS = (
 _ADDRESS = re.compile(
     rf"""(?i:[a-z]{{2,9}}://|www\.|mailto:).+ | [\w.+'%-]++@[\w-]++\.[\w.-]+
     | [\w-]++(?:\.[\w-]+)*\.(?:{_ENDINGS}|COM|ORG|NET)(?:[:/?].*)?
-    | (?:localhost|\d{{1,3}}(?:\.\d{{1,3}}){{3}})[:/].+ | (?:~?/|[A-Z]:\\)[\w.].*""",
+    | (?:localhost|\d{{1,3}}(?:\.\d{{1,3}}){{3}})[:/].+ | (?:(?:~|\.\.?)?/|[A-Z]:\\)[\w.].*""",
     re.VERBOSE,
 )
 _SCHEME = re.compile(r"(?i)^(?:https?://|mailto:)")

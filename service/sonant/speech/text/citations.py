@@ -20,11 +20,10 @@ _CITATION = rf"""
 """
 # After these, numbers in brackets are what the sentence is about.
 _LEADS_TO_VALUE = r"""(?ix)(?:[=+*×<>∈→]|\b(?:is|are|was|be|becomes?|returns?|gives?|get|outputs?|input
-    |prints?|equals?
-    |list|array|vector|range|interval|set|shape|index|sort|sorted|like|of|in|to|from|with|and|or|as|into
-        |by|see
-    |press|option|step|item|ref|reference):?)[ ]\Z
-    | (?:\b(?:[a-z]|arr|array|list|lst|nums|args|argv|matrix|dp)|_\w+|(?-i:[a-z][A-Z]\w+))(?:\[\w+\])*\Z"""
+        |prints?|equals?|list|array|vector|range|interval|set|shape|index|sort|sorted|like|of|in|to|from|with
+        |and|or|as|into|by|see|press|option|step|item|ref|reference):?)[ ]\Z
+    | (?:\b(?:(?<!°)(?<!vitamin[ ])[a-z]|arr|array|list|lst|nums|args|argv|matrix|dp)
+        |_\w+|(?-i:[a-z][A-Z]\w+))(?:\[\w+\])*\Z"""
 _TAKES_POWER = (
     r"(?i)(?:met(?:er|re)s?|feet|foot|inch(?:es)?|miles?|seconds?|radius|side|\b(?:sin|cos|tan|sec|log))\Z"
 )

@@ -17,8 +17,9 @@ _OPERATOR = r"""
     | (?<=\S\s)(?:\*\*|//|<<|>>|[-*/%<>|?])(?=\s\S)
     | (?<=[\w)\]])(?:\*\*|[*%])(?=[\w(]) | (?:(?<=\b\w)|(?<=[)\]]))-(?=\w\b|\() | (?<=[a-z)\]])-(?=\d\])
     | (?<=[\w)\]])(?:<(?![\w, .\[\]<]{1,40}>)|>)(?=[\w(-])
-    | (?P<quiet>(?<!\S)(?:\#+|//|/\*+|\*/|>>>|\$)(?=\s) | ::(?=\w) | </? | /?> | [\[\]{}]
-        | \\[nt](?![a-z]{2}) | \(\))
+    | (?P<star>(?<=\w/)\*++ | (?<!\S)\*(?=\.\w))
+    | (?P<quiet>\#(?=include|define) | (?<!\S)(?:\#+|//|/\*+|\*/|>>>|\$)(?=\s) | ::(?=\w)
+        | </? | /?> | [\[\]{}] | \\[nt](?![a-z]{2}) | \(\))
 """
 OPERATOR_NAMES = SIGNS | table(
     """!=not; !!=not not; ~=tilde; ~==tilde equals; <<==shift left equals; >>==shift right equals; ??=or else
@@ -45,6 +46,6 @@ def operator_name(found: re.Match[str]) -> str:
         return " ".join(["dash"] * len(found[0]))
     if found[0] == ">" and not before.endswith(" ") and re.search(r"<[A-Za-z/][^<>&|]*\Z", before):
         return ""  # it closes a tag or a type
-    if found[0] == "*" and after.upper().startswith(" FROM"):
+    if found["star"] or (found[0] == "*" and after.upper().startswith(" FROM")):
         return "star"
     return "" if found["quiet"] else OPERATOR_NAMES[found[0]]

@@ -7,6 +7,7 @@ import threading
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
+from importlib.util import find_spec
 from types import ModuleType
 
 from sonant.speech.text import unspaced
@@ -39,6 +40,15 @@ _lock = threading.Lock()
 
 def words(run: Run) -> Iterator[Token]:
     return unspaced.tokens(run, _read)
+
+
+def in_kana(text: str) -> str:
+    """As it is read, a space after each word. Unchanged if Japanese is not installed."""
+    if not find_spec("pyopenjtalk"):
+        return text
+    with _lock:
+        nodes = _open_jtalk().run_frontend(text, predict_nani=False)
+    return " ".join(node["pron"].replace("’", "") for node in nodes if node["string"].isalnum())
 
 
 @cache

@@ -43,6 +43,7 @@ _ARGUMENT = r"\{(?:[^{}\n]|\{[^{}\n]{0,80}+\}){0,200}+\}"
 COMMAND = (
     rf"(?<![\w:\\.])\\(?:(?:[dt]?frac|sqrt|boxed|text(?:bf|it)?)(?:{_ARGUMENT}){{1,2}}"
     r"|(?:times|cdot|div|pm|[lgn]eq|approx|infty|rightarrow|alpha|beta|theta|pi|sigma|Delta)\b(?!\\))"
+    r"|(?<![\w|])\|(?![ ])(?:[-+\d. ]|[a-z](?![a-z])){1,20}+(?<![ ])\|(?![\w|])(?<!-\|)"  # |x + 5|
 )
 
 
@@ -186,8 +187,14 @@ class _Reader:
             return [Term(word) for word in words.split()] if is_text else []
         if name == "not" and self._takes("="):
             name = "neq"
+        if name == "not" and (negated := self._ahead and _SYMBOLS.get(self._ahead[-1][1:])):
+            self._ahead.pop()
+            return _named(f"is not {sign_name(negated).removeprefix('is ')}")
         if name in _SYMBOLS:
             return [Term(_SYMBOLS[name], sign_name(_SYMBOLS[name]))]
+        if name == "|":
+            self._is_in_bars = not self._is_in_bars
+            return _named("the norm of") if self._is_in_bars else [_COMMA]
         if name in ("\\", "quad", "qquad"):
             return [_COMMA]
         if not name.isalpha() or _SILENT.fullmatch(name):

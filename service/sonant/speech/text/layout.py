@@ -18,8 +18,8 @@ _NO_WORDS = re.compile(
     re.VERBOSE,
 )
 _HEADING = re.compile(r"#{1,6}\s++")
-_BULLET = re.compile(r"(?:[-*+]\s++|[•◦▪‣●○■]\s*+)(?:\[[ xX]\]\s++)?")
-_NUMBERED = re.compile(r"(\d{1,3})[.)]\s")
+_BULLET = re.compile(r"(?:[-*+]\s++|[•◦▪‣●○■]\s*+)")
+_NUMBERED = re.compile(r"(?:\d{1,3}[.)]|\(?[a-h]\)|[a-h]\.(?=\s[A-Z]))\s")
 _RUNS_ON = re.compile(
     r"(?:[,;&-]|\b(?:an?|the|of|to|in|on|at|by|for|from|with|and|or|but|is|was|that|[MD]rs?\.?))\s*$"
 )
@@ -92,6 +92,8 @@ def _continues(text: str, first: Block, line: Block, following: Block, width: in
     ):
         return False
     if re.fullmatch(r"\**[A-Z]\w+\**:\**", word):  # a label starts a line of its own
+        return False
+    if re.fullmatch(r"[IVXL]+[.)]", word) and ending.endswith(tuple(".!?:")) and not _RUNS_ON.search(ending):
         return False
     if word.lstrip("\"“‘'(*_")[:1].islower() or word[:1] == FORMULA or _RUNS_ON.search(ending):
         return True

@@ -49,12 +49,16 @@ _PIECE = rf"""
     | (?P<space>[\r\n][ \t]*+(?:>[ ]?)++|[^\S\r\n]++|[\r\n]|\u200b(?<=\s.))
     | {FORMULA}(?P<formula>[^{FORMULA}]*+){FORMULA} | (?P<command>{COMMAND})
     | {CODE}(?P<code>[^{CODE}]*+){CODE} | (?P<operator>{OPERATOR})
-    | (?P<verdict>[{TICKS}{CROSSES}] | (?<=\|[ ])[-–—](?=[ ]++\|))\ufe0f?
+    | (?P<verdict>[{TICKS}{CROSSES}⚠] | (?<=\|[ ])[-–—](?=[ ]++\|))\ufe0f?
+    | (?P<box>(?<=[-*+][ ])\[[ xX]\](?=[ ])(?![ ][-+*=]) | [☐](?=[ ]?\w))
+    | (?P<item>[①-⒛❶-➓](?=[ ]?[A-ZÀ-Þ]))
+    | (?P<stars>(?<![★⭐])(?:(?=[★☆]{{5}}(?![★☆]))★++☆*+ | (?<=[:|][ ])(?:[★⭐]\ufe0f?){{1,5}}+(?![ ]?\w)))
     | (?i:<sup>(?P<raised>[-−]?\w{{1,4}})</sup>)
     | {_MARKS}
     | (?<![\w\]])\[(?P<reference>[^\W\d][^\[\]]{{2,200}}+)\]\[[\w -]{{0,40}}+\]
     | (?P<hidden>(?i:</?(?:{_TAGS}){_ATTRIBUTES}) | .\u0336
-        | (?:(?<=\.[ ])|(?<=[^\W\d]{{2}}[!?][ ]))(?:\#{{1,6}}|>)(?=[ ]) | \\(?=[!-/:-@\[\]-`{{-~])
+        | (?:(?<=[.?][ ])|(?<=[^\W\d]{{2}}![ ])|(?<=[.!?]["”')*][ ]))(?:\#{{1,6}}|>++)(?=[ ])
+        | \\(?=[!-/:-@\[\]-`{{-~])
         | \x1b\[[\d;]{{0,20}}m | (?<=\[)\^ | `++ | ~~++ | (?<=[^\W\d])\*\*(?=[^\W\d]))
     | (?P<tag>(?i:<(?:/?(?:{_SPACING_TAGS})|/[a-z][\w:-]{{0,40}}+|[a-z]{{1,20}}+:[a-z]{{1,20}}+
         |[a-z][\w:-]{{0,40}}+(?=\s[\w-]{{1,40}}+=["'])){_ATTRIBUTES}))
@@ -168,6 +172,8 @@ def _read(pieces: Iterator[re.Match[str]], text: str) -> Iterator[Run | Pause]:
             yield from _apart(piece[0], span, OPERATOR_NAMES[piece[0]])
         elif kind == "verdict":
             yield from _verdict(piece[kind], text, span)
+        elif kind in ("box", "item", "stars"):
+            yield from _label(kind, text, span)
         elif kind == "raised":
             is_ending = piece[kind] in ("st", "nd", "rd", "th", "e", "er", "re", "o", "a", "TM")
             written = ("" if is_ending else "^") + piece[kind].replace("−", "-").replace("TM", "™")
@@ -199,6 +205,23 @@ def _verdict(symbol: str, text: str, span: tuple[int, int]) -> Iterator[Run]:
         yield from _apart(symbol, span, word)
         if re.match(r"[ *]*\w", text[span[1] : span[1] + 8]):
             yield from _apart(":", span)
+
+
+def _label(kind: str, text: str, span: tuple[int, int]) -> Iterator[Run]:
+    """A check box, a circled number that leads an item, or a rating."""
+    written = text[slice(*span)]
+    if kind == "stars":
+        count = written.count("★") + written.count("⭐")
+        yield from _apart(str(count), span)
+        yield from _apart("★", span, "stars" if count > 1 else "star")
+        return
+    if kind == "box":
+        yield from _apart(written, span, "done" if "x" in written.lower() else "to do")
+    else:
+        follows_word = re.fullmatch(r"\w ", text[max(0, span[0] - 2) : span[0]])
+        yield from _apart("," if follows_word else "", span)
+        yield from _apart(plain(written).strip(), span)
+    yield from _apart(":", span)
 
 
 def _marked(text: str, mark: re.Match[str]) -> Iterator[Run | Pause]:

@@ -91,7 +91,7 @@ def block_tokens(text: str, block: Block, language: Language) -> Iterator[Token 
                     yield held
                 held, token.lead, lead = token, lead + token.lead, ""
                 if is_label:
-                    token.trail, is_label = ":", False
+                    token.lead, token.trail, is_label = "", ":", False
             elif held is None or not token.trail.strip("“([{¿¡▲▼"):
                 lead = (lead + token.trail)[-8:]
             else:

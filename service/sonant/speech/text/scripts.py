@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from itertools import groupby, pairwise
 
 from sonant.errors import InvalidInput
+from sonant.speech.text import japanese
 from sonant.speech.text.characters import script
 from sonant.speech.text.languages import LANGUAGES, Language
 from sonant.speech.text.signs import sign_name
@@ -55,6 +56,8 @@ def romanise(token: Token, written: str, language: Language) -> None:
     if not _foreign_letters(token, language):
         return
     source = token.spoken or (written if len(written) < 4 * len(token.text) else token.text)
+    if {"CJK", "HIRAGANA"} <= set(map(script, source)) or {"CJK", "KATAKANA"} <= set(map(script, source)):
+        source = japanese.in_kana(source)
     stretches = groupby(source, lambda c: _is_foreign(c, language))
     words = " ".join(_latin("".join(part)) if foreign else "".join(part) for foreign, part in stretches)
     words = " ".join(re.findall(r"[^\s*_`~\[\]()]+", words)).replace(" '", "'")

@@ -17,7 +17,7 @@ SIGNS = table(
     ≰=not less than or equal to; ≱=not greater than or equal to; ∆=delta; ∂=partial; ∇=del
     ∝=is proportional to; ∪=union; ∩=intersect; ⊂ ⊆=is a subset of; ∅=the empty set; ∀=for all; ∃=there exists
     ∴=therefore; ⊥=is perpendicular to; ∥=is parallel to; ∠=angle; +==plus equals; -==minus equals
-    *==times equals; /==divided by equals; :==is set to"""
+    *==times equals; /==divided by equals; :==is set to; ⌘=command; ⌥=option; ⇧=shift; ⌃=control"""
 )
 TICKS = "✓✔✅☑🗸👍"
 CROSSES = "✗✘✕✖❌❎☒🚫⛔👎×"
@@ -47,6 +47,8 @@ def verdict(symbol: str, text: str, start: int, end: int) -> str | None:
     before = re.split(r"[\r\n]|[.!?] ", text[max(0, start - _CONTEXT_CHARACTERS) : start])[-1].rstrip(" *")
     after = re.split(r"[\r\n]|[.!?] ", text[end : end + _CONTEXT_CHARACTERS])[0].lstrip(" *")
     is_answer = before.endswith(("|", ":", ">")) and (not after or after[0] in "|.,;(<")
+    if symbol == "⚠":
+        return "warning" if is_answer else ""
     if symbol in TICKS:
         is_listed = symbol in "✓✔" and before[-1:].isalnum() and after.startswith((",", ";"))
         return "yes" if is_answer or is_listed else ""

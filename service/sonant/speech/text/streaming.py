@@ -31,7 +31,8 @@ _LINE_END = re.compile(rf"[^{BREAKS}]*+(\s*+)")
 _CODE_END = re.compile(rf"\s*+{FENCE}(\s*+)(?=\S)")
 _GAP = re.compile(r"[.!?,;।][^\s\w.!?,;]{0,8}+(?:</\w++>)*+(\s++)")  # after the punctuation between two words
 _BLANK_LINE = re.compile(r"\n[^\S\n]*+\n")
-_LINE_MARK = re.compile(r"[#>|+*=-]++(?:\s|\Z)|[>|]")
+_NUMERAL = re.compile(r"[IVXL]++(?:\.\)?|\))\s++")
+_LINE_MARK = re.compile(r"[#>|+*=-]++(?:\s|\Z)|[>|]|[IVXL]++[.)]")
 _WIDE_END = re.compile(r"[。！？]++[」』”）]*+\s*+(?=\w|[「『“（])")
 _ANY_WORD = Token("x")  # stands for one that has not come yet. Before it, every abbreviation runs on.
 
@@ -52,7 +53,7 @@ class Stretches:
         self._parts: list[str] = []
         self._tail = ""
         self._length = self._credit = self._patience = 0
-        self._is_first, self._is_due = True, False
+        self._is_first, self._is_due, self._is_mid_line = True, False, False
         self._awaited: re.Pattern[str] | None = None
 
     def feed(self, text: str) -> list[str]:
@@ -82,10 +83,12 @@ class Stretches:
 
     def _release(self, text: str) -> list[str]:
         cuts = [0]
-        for cut in self._cuts(text):
+        # In mid-line a numeral is no heading. It goes alone, so that it is not read as one.
+        numeral = self._is_mid_line and _NUMERAL.match(text)
+        for cut in [numeral.end()] if numeral else self._cuts(text):
             if cut > cuts[-1]:
                 cuts.append(cut)
-                self._is_first = False
+                self._is_first, self._is_mid_line = False, text[cut - 1] == " "
         self._parts, self._length = [text[cuts[-1] :]], len(text) - cuts[-1]
         return [text[start:end] for start, end in pairwise(cuts)]
 

@@ -35,13 +35,18 @@ _WITH_DIGITS = (
     compounds.address,
     dates.year_first,
     dates.year_last,
+    dates.expiry,
     phones.spaced,
+    phones.service,
+    phones.extension,
+    identifiers.runway,
     money.money,
     streets.zip_code,
     streets.house,
     identifiers.record,
     identifiers.next_group,
     identifiers.label,
+    identifiers.next_in_list,
     phones.joined,
     phones.unbroken,
     times.with_seconds,
@@ -49,6 +54,7 @@ _WITH_DIGITS = (
     times.verse,
     times.clock,
     times.half_of_day,
+    times.zone,
     units.height,
     units.length_in_marks,
     dates.day_and_month,
@@ -69,6 +75,7 @@ _WITH_DIGITS = (
     quantities.rating,
     quantities.dotted,
     quantities.plain,
+    quantities.decimal_comma,
     quantities.span,
     quantities.ratio,
     quantities.scientific,
@@ -91,6 +98,7 @@ _WITHOUT_DIGITS = (
     money.currency_alone,
     dates.short_name,
     roman.numeral,
+    roman.rank,
     roman.small_numeral,
     roman.numerals,
     abbreviations.abbreviation,
@@ -101,6 +109,7 @@ _WITHOUT_DIGITS = (
     compounds.address,
 )
 _RELATIONS = frozenset(["<=", ">=", *"<>≤≥≈≪≫∈∉"])
+_ROUGHLY = ("about", "around", "approximately", "roughly")
 _DIGIT = re.compile(r"[\d¼-¾⅐-⅞]")
 
 
@@ -125,20 +134,22 @@ def _read(at: Place) -> None:
         token.spoken = token.spoken or "this"  # stands in for it, so that its neighbours are said as usual
     elif not token.spoken:
         token.spoken = _signed(at) if token.sign else compounds.with_ornaments(_words(at), at)
-        token.spoken = _with_verb(at)
+        token.spoken = _fitted(at)
         if token.spoken.lower() in (token.lower, undrawn(token.lower)):  # and not the unit in 5 mm
             token.phonemes = noise(token.text, british=at.british)
     if at.british and _DIGIT.search(token.text):
         token.spoken = with_british_and(token.spoken)
 
 
-def _with_verb(at: Place) -> str:
-    """x < 5 is "x is less than five", but "sizes < 5" has no verb."""
+def _fitted(at: Place) -> str:
+    """x < 5 is "x is less than five", but "sizes < 5" has no verb. Nor is "about ~5" said twice."""
     words = at[0].spoken
+    if words.startswith("about ") and at[0].text[0] == "~" and at.before.lower() in _ROUGHLY:
+        return words.removeprefix("about ")
     is_relation = at[0].text in _RELATIONS and not words.startswith("is ") and words.strip()
     left = at[-1]
     has_subject = left.sign or len(left.text) == 1 or left.text[-1:].isdigit() or (at[0].sign and left.text)
-    return f"is {words}" if is_relation and has_subject and left.trail in ("", ")", ",") else words
+    return f"is {words}" if is_relation and has_subject and left.trail.strip(")") in ("", ",") else words
 
 
 def _signed(at: Place) -> str:

@@ -5,8 +5,9 @@ import re
 from sonant.speech.text.english.capitals import is_shouted
 from sonant.speech.text.english.context import AUXILIARIES, has_stop, is_name, starts_sentence, take_stop
 from sonant.speech.text.english.dates import is_short_name, month
+from sonant.speech.text.english.identifiers import is_record_word
 from sonant.speech.text.english.numerals import spell
-from sonant.speech.text.english.streets import COMPASS, STREETS
+from sonant.speech.text.english.streets import COMPASS, POSTAL_STATES, STREETS
 from sonant.speech.text.english.units import unit
 from sonant.speech.text.rules import Match, rule
 from sonant.speech.text.tokens import Place, Token
@@ -41,7 +42,7 @@ _TITLES = table(
 )
 _AFTER_NAMES = STREETS | table(
     """Sr=Senior; Co=Company; Univ=University; Assoc=Association; Inst=Institute; Ctr=Center; Hosp=Hospital
-    Mtn=Mountain"""
+    Mtn=Mountain; Aves=Avenues; Sts=Streets"""
 )
 # As newspapers write them, after a town and a comma.
 _STATES = table(
@@ -57,15 +58,18 @@ _BEFORE_NUMBERS = table(
     ext=extension; apt=apartment; ste=suite; rm.=room; tel=telephone; est.=established; c.=circa; ca.=circa
     ver=version; rte=route; op.=opus; ref.=reference; ep=episode; pt.=part; b.=born; d.=died; r.=reigned
     fl.=flourished; flt=flight; rt.=route; sect=section; sc.=scene; chs=chapters; ln.=line; wk=week; tbl=table
-    eqn=equation; rev.=revision; num=number; v.=verse; vv=verses; max.=maximum; min.=minimum"""
+    eqn=equation; rev.=revision; num=number; v.=verse; vv=verses; max.=maximum; min.=minimum; pop.=population
+    exp.=expires; rwy=runway; avail=available; sched=schedule; cl.=clause; prop.=proposition"""
 )
 _WITH_STOP = table(
     """esp=especially; ed=edition; orig=originally; temp=temperature; max=max; min=min; est=estimated
     doz=dozen; ea=each; inst=instant; abbr=abbreviation; resp=respectively; prev=previous; info=info
-    trans=translated; eds=editors; adj=adjective; dia=diameter"""
+    trans=translated; eds=editors; adj=adjective; dia=diameter; lg=large; med=medium; sm=small; apt=apartment
+    avail=available; req=required; opt=optional; addl=additional; ref=reference; vol=volume; pkt=packet"""
 )
+_TRAILING = table("incl=included; excl=excluded")  # with nothing after them to include
 _PARTIES = table("D=Democrat; R=Republican; I=independent")
-_ALSO_WORDS = word_set("no in art fig chap sun sat wed max ed op ah ha")
+_ALSO_WORDS = word_set("no in art fig chap sun sat wed max ed op ah ha pop opt apt")
 
 
 def may_run_on(last: Token, following: Token) -> bool:
@@ -74,7 +78,7 @@ def may_run_on(last: Token, following: Token) -> bool:
     if word in _LEADING or _lookup_any(_TITLES, title) or (len(word) == 1 and word.isalpha()) or word == "rs":
         return True
     if word in _ALSO_WORDS and last.text.islower():
-        return not following.text.istitle()
+        return not (following.text.istitle() and following.text[0].isalpha())
     is_short = (
         word in _ANYWHERE
         or word in _WITH_STOP
@@ -85,7 +89,7 @@ def may_run_on(last: Token, following: Token) -> bool:
         or last.text in COMPASS
         or is_short_name(word)
         or re.search(r"[a-z]\.[a-z]\Z", word)
-        or unit(last.text.lstrip("0123456789.,-–") or "?", singular=True)
+        or unit(last.text.rpartition("/")[2].lstrip("0123456789.,-–") or "?", singular=True)
     )
     is_opening = starts_sentence(following.text) and following.text not in ("I", "A", "May")
     return bool(is_short) and not is_opening
@@ -105,12 +109,13 @@ def abbreviation(found: Match, at: Place) -> str | None:
     written, ending = found[1], "'s" if found[2] else ""
     if written in ("EG", "IE", "CF") or (written in ("VS", "MR") and not has_stop(at) and not is_shouted(at)):
         return None
+    if written.lower() in _TRAILING and (not at[1].text or at[0].trail[1:] or starts_sentence(at[1].text)):
+        take_stop(at)
+        return _TRAILING[written.lower()]
     title = written.title() if written.isupper() and has_stop(at) else written
     words = _LEADING.get(written.lower()) or _before_number(written, at) or _before_name(title, at)
     if words:
-        take_stop(
-            at, never_ends=words not in ("approximately", "including") or not starts_sentence(at[1].text)
-        )
+        take_stop(at, never_ends=words != "approximately" or not starts_sentence(at[1].text))
     elif words := _ANYWHERE.get(written.lower()) or _after_name(title, at) or _with_stop(written, at):
         take_stop(at, ends_before_names=title not in ("Jr", "Sr", "Dept"))
     return words and words + ending
@@ -119,23 +124,18 @@ def abbreviation(found: Match, at: Place) -> str | None:
 def _before_number(written: str, at: Place) -> str | None:
     if written.lower() == "no" and has_stop(at) and at[1].text in ("is", "was", "and", "for", "on", "of"):
         return "number"
-    is_lettered = (
-        written.lower() in ("fig", "vol") and re.fullmatch("[A-Z]", at[1].text) and written.istitle()
-    )
-    if is_lettered:
+    letters = "[A-Z]" if written in ("Fig", "Vol") else "[IVX]"
+    is_part = written in ("Fig", "Chap", "Art", "Sec") or written.lower() in ("vol", "pt", "ch")
+    if is_part and re.fullmatch(letters, at[1].text) and not at.before[-1:].isdigit():
         return _lookup(_BEFORE_NUMBERS, written.lower(), at)
-    if not re.match(r"[\d+#(]|[IVX]{2,}$|[ivx]{2,}(?:$|[-–])|[A-Z]+-?\d|no$", at[1].text) or at[
-        0
-    ].trail not in (
-        "",
-        ".",
-        ".:",
-        ":",
-    ):
+    is_numbered = re.match(r"[\d+#(]|[IVX]{2,}$|[ivx]{2,}(?:$|[-–])|[A-Z]+-?\d|no$", at[1].text)
+    is_numbered = is_numbered or (written == "avail" and month(at[1].text))
+    if not is_numbered or at[0].trail not in ("", ".", ".:", ":"):
         return None
     is_initial = len(written) == 1 and written.isupper()
     # She ate a fig. 3 were left.
     is_word = written in ("no", "fig", "art", "chap") and at[2].lower in AUXILIARIES | {"of", "people"}
+    is_word = is_word and len(at[1].text) < 4 and not is_record_word(at.before)
     is_word = is_word or (written in ("c", "b", "d", "r") and not _starts_date(at))
     is_answer = written == "no" and at.before in ("said", "says", "say")
     return None if is_initial or is_word or is_answer else _lookup(_BEFORE_NUMBERS, written.lower(), at)
@@ -164,7 +164,11 @@ def _before_name(title: str, at: Place) -> str | None:
 
 def _after_name(title: str, at: Place) -> str | None:
     follows_comma = at[-1].trail == "," and at[-1].text[:1].isupper()
-    if title in _STATES and follows_comma and (has_stop(at) or title in ("Calif", "Fla")):
+    if (
+        title in _STATES
+        and (follows_comma or at[-1].spoken == "West")
+        and (has_stop(at) or title in ("Calif", "Fla"))
+    ):
         return _STATES[title]
     if title in ("st", "ave", "rd") and re.fullmatch(r"\d+(?:st|nd|rd|th)|[A-Z][a-z]+", at.before):
         return STREETS[title.title()]
@@ -176,7 +180,8 @@ def _after_name(title: str, at: Place) -> str | None:
 def _with_stop(written: str, at: Place) -> str | None:
     if (written == "al" and at.before == "et") or written.lower() in ("ibid", "cit"):
         return written
-    return _WITH_STOP.get(written) if has_stop(at) and at[1].text[:1].islower() else None
+    is_inside = at[1].text[:1].islower() or at[0].trail[1:2] == ","
+    return _WITH_STOP.get(written) if has_stop(at) and is_inside else None
 
 
 def _follows_name(at: Place) -> bool:
@@ -184,13 +189,14 @@ def _follows_name(at: Place) -> bool:
     return is_named or bool(re.fullmatch(r"\d+(?:st|nd|rd|th)", at.before))
 
 
-@rule(r"([DRI])-([A-Z][a-z]{1,4})")
+@rule(r"([DRI])-([A-Z][a-z]{1,4}|[A-Z]{2})")
 def party(found: Match, at: Place) -> str | None:
-    """(D-Ariz.)"""
-    if found[2] not in _STATES or not has_stop(at):
+    """(D-Ariz.) and (R-UT)"""
+    state = (has_stop(at) and _STATES.get(found[2])) or ("(" in at[0].lead and POSTAL_STATES.get(found[2]))
+    if not state:
         return None
     take_stop(at, ends_before_names=True)
-    return f"{_PARTIES[found[1]]} of {_STATES[found[2]]}"
+    return f"{_PARTIES[found[1]]} of {state}"
 
 
 @rule(r"((?:[A-Za-z]\.)+[A-Za-z])(\.?'s)?|[A-Z]")

@@ -16,7 +16,9 @@ from sonant.speech.text.signs import SIGNS, sign_name
 from sonant.speech.text.tokens import Place, Token
 from sonant.speech.text.wordlists import table, word_set
 
-_MIXED_CASE = table("SaaS=sass; PaaS=pass; LaTeX=lay tech; NoSQL=no sequel; IoT=I O T; DoS=D O S")
+_OWN_READINGS = dict.fromkeys(["TL;DR", "tl;dr"], "T L D R") | table(
+    "SaaS=sass; PaaS=pass; LaTeX=lay tech; NoSQL=no sequel; IoT=I O T; DoS=D O S; M-F M–F=Monday to Friday"
+)
 _MENUS = word_set(
     """Settings File Edit View Tools General Preferences Account Menu Options System Insert Format Help Home
     Profile"""
@@ -53,8 +55,8 @@ def compound(at: Place, read: Reader) -> str:
     text = at[0].text
     if text in SIGNS or len(text) == 1:
         return _symbol_between(at) or _symbol(text)
-    if text in _MIXED_CASE:
-        return _MIXED_CASE[text]
+    if text in _OWN_READINGS:
+        return _OWN_READINGS[text]
     if text[1:].islower() and _HYPHENATED.fullmatch(text) and not re.search("[Α-ω]", text):
         return undrawn(text)
     if re.fullmatch(r"[A-Za-z]+(?:-?[A-Z][a-z]{1,12})+(?:'s)?", text) and _is_listed(text, at):
@@ -174,7 +176,7 @@ def _symbol_between(at: Place) -> str | None:
         return "star" if text == "*" else "hash" if at.british else "pound"
     if text == "#" and at[1].text[:1].isdigit():
         return "number"
-    if text == "*" and all(side[:1].isdigit() or len(side) == 1 for side in (left, right)):
+    if text == "*" and all(re.match(r"[$€£]?\d|.$", side) for side in (left, right)):
         return "times"
     if text in "x×/" and right[:1].isdigit() and (left[:1].isdigit() or at[-2].text[:1].isdigit()):
         is_sum = re.match(r"10[²³⁰-⁻^]", right) or any(

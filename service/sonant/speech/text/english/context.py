@@ -29,8 +29,7 @@ FUNCTION_WORDS = (
 )
 _NOT_PLURALS = word_set(
     """onwards afterwards towards always sometimes perhaps includes contains remains arrives departs expires
-    says"""
-    " seems becomes appears begins belongs requires"
+    says seems becomes appears begins belongs requires leaves lands goes gets comes"""
 )
 
 
@@ -69,11 +68,17 @@ def take_stop(at: Place, *, ends_before_names: bool = False, never_ends: bool = 
     following = at[1].text
     if not has_stop(at) or not (following or at[1].phonemes or at[0].trail[1:2] in tuple(",;:?!")):
         return
-    ends = starts_sentence(following) or (ends_before_names and following.istitle())
+    ends = starts_sentence(following) or (
+        ends_before_names and following.istitle() and following[0].isalpha()
+    )
     if never_ends or not ends or set(at[0].trail) & set(",;:?!"):
         at[0].trail = at[0].trail[1:]
 
 
 def describes_noun(number: Place, last: Place) -> bool:
     """As in "a 5 km run" and "a $20 bill", where the unit stays singular."""
-    return number.before.lower() in ("a", "an") and is_content_word(last.after)
+    before, noun = number.before.lower(), last.after
+    is_attached = number[0].text[-1:].isalpha() or number[0].text[:1] in "$€£"
+    is_definite = before in ("the", "this", "my", "your") and is_attached and noun.islower()
+    is_verb = re.fullmatch(r"\w+ed|paid|spent|went|came|left|lost|won|due|\w+[^s]s", noun)
+    return is_content_word(noun) and (before in ("a", "an") or (is_definite and not is_verb))

@@ -155,6 +155,15 @@ def _is_usual_fraction(written: str) -> bool:
     return top <= bottom and is_usual and not written.startswith("0")
 
 
+@rule(r"(0[1-9]|1[0-2])/([23]\d)")
+def expiry(found: Match, at: Place) -> str | None:
+    """On a card, 09/27 is a month and a year."""
+    is_card = any(at[-step].lower in ("card", "visa", "mastercard", "exp", "expiry") for step in range(1, 8))
+    if not (is_card and any(at[-step].lower.startswith("exp") for step in (1, 2, 3))):
+        return None
+    return f"{_MONTHS[int(found[1]) - 1]} {year(2000 + int(found[2]))}"
+
+
 @rule(r"(0[1-9]|1[0-2]|[1-9])/(19\d\d|20\d\d)")
 def month_and_year(found: Match, _: Place) -> str:
     return f"{_MONTHS[int(found[1]) - 1]} {year(int(found[2]))}"
@@ -224,8 +233,8 @@ def century(found: Match, at: Place) -> str | None:
 
 @rule(r"[1-9]\d\d")
 def early_year(found: Match, at: Place) -> str | None:
-    is_dated = at.before.replace(".", "") == "AD" or at.after.replace(".", "") in ERAS
-    return in_pairs(found[0]) if is_dated else None
+    is_dated = at.before.replace(".", "") in ("AD", "year") or at.after.replace(".", "") in ERAS
+    return in_pairs(found[0]) if is_dated and not _counts(at) else None
 
 
 @rule(r"(1\d\d0|20\d0|[1-9]\d?0)'?s")

@@ -2,6 +2,7 @@
 
 import re
 
+from sonant.speech.text import dictionary
 from sonant.speech.text.wordlists import table, word_set
 
 # By a pattern for their spellings. Spelling rules would name the letters of most.
@@ -12,9 +13,7 @@ _NOISES = table(
     nuh-uh=nˈʌˌʌ; hehe=hˌɛhˈɛ"""
 )
 _NOISE = "|".join(f"({pattern})" for pattern in _NOISES)
-_DOUBLED = word_set(
-    "good cool too soon see well all yell off oops free sweet need feel really hello sorry look"
-)
+_DOUBLED = word_set("good cool too soon see well all yell off oops free need feel look")
 
 
 def noise(word: str, *, british: bool) -> str | None:
@@ -33,4 +32,5 @@ def undrawn(word: str) -> str:
     if not re.search(r"([a-z])\1\1", word) or not re.search("[aeiouy]", word):
         return word
     double = re.sub(r"([a-z])\1{2,}", r"\1\1", word)
-    return double if double.lower() in _DOUBLED else re.sub(r"([a-z])\1{2,}", r"\1", word)
+    is_word = double.lower() in _DOUBLED or (len(double) > 4 and dictionary.knows(double))
+    return double if is_word else re.sub(r"([a-z])\1{2,}", r"\1", word)

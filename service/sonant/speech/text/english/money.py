@@ -2,7 +2,7 @@
 
 import re
 
-from sonant.speech.text.english.context import describes_noun
+from sonant.speech.text.english.context import describes_noun, take_stop
 from sonant.speech.text.english.numerals import DECIMAL, cardinal, number, spell
 from sonant.speech.text.english.units import per
 from sonant.speech.text.rules import Match, rule
@@ -72,6 +72,8 @@ def money(found: Match, at: Place) -> str | None:
     words.append(said)
     name = names[0] if name == names[1] and describes_noun(at, last) else name
     ending = f"{name} {'plus' if found['plus'] else ''} {per(found['per'] or divisor * (code in _NAMES))}"
+    if found["per"] and len(found["per"]) < 4:  # $5/mo.
+        take_stop(at, ends_before_names=True)
     if scaled:
         at[1].spoken = _SCALES[at[1].lower]
     if last.index == at.index:

@@ -3,7 +3,7 @@
 import re
 
 from sonant.speech.text.characters import FRACTIONS, SUPERSCRIPTS, exponent
-from sonant.speech.text.english.context import is_about_scores, is_name
+from sonant.speech.text.english.context import AUXILIARIES, is_about_scores, is_name, is_plural_noun
 from sonant.speech.text.english.numerals import (
     DECIMAL,
     NUMBER,
@@ -18,7 +18,7 @@ from sonant.speech.text.english.numerals import (
 )
 from sonant.speech.text.rules import Match, rule
 from sonant.speech.text.tokens import Place
-from sonant.speech.text.wordlists import table
+from sonant.speech.text.wordlists import table, word_set
 
 _IDIOMS = table(
     """24/7=twenty four seven; 9/11=nine eleven; 50/50=fifty fifty; 50-50=fifty fifty; 20/20=twenty twenty
@@ -27,6 +27,10 @@ _IDIOMS = table(
     7-Eleven=seven eleven; WW1=World War One; WW2=World War Two; 403(b 403b=four oh three B
     501(c)(3=five oh one C three; 9-1-1=nine one one; 1-on-1=one on one
     24/7/365=twenty four seven, three sixty five"""
+)
+
+_BEFORE_DOTTED = word_set(
+    "version python section ubuntu macos ios release table figure fig chapter clause rule exercise theorem"
 )
 
 
@@ -54,7 +58,7 @@ def slashed(found: Match, at: Place) -> str:
     return and_fraction(words) if top < bottom and _follows_whole(at) else words
 
 
-@rule(r"(\d\.\d+)/(5|10)")
+@rule(r"(\d\.\d+)/(4|5|10)(?:\.0)?")
 def rating(found: Match, _: Place) -> str:
     return f"{number(found[1])} out of {number(found[2])}"
 
@@ -62,7 +66,7 @@ def rating(found: Match, _: Place) -> str:
 @rule(r"(?:[vV]\.?)?(\d+(?:\.(?:\d+|x))+)|[vV](\d+)")
 def dotted(found: Match, at: Place) -> str | None:
     parts, named = (found[1] or found[2]).split("."), found[0][0] in "vV"
-    is_release = at.before.lower() in ("version", "python", "section", "ubuntu", "macos", "ios", "release")
+    is_release = at[-1].lower in _BEFORE_DOTTED and at[-1].trail in ("", "." * (at[-1].lower == "fig"))
     if (len(parts) == 2 and not (named or is_release or "x" in parts)) or (found[2] and found[0][0] == "V"):
         return None
     if re.fullmatch(r"[1-9]\d{0,2}(?:\.\d{3})+\.000", found[0]):
@@ -76,7 +80,16 @@ def dotted(found: Match, at: Place) -> str | None:
 @rule(rf"({SIGNED})(?:[-–~]|\.\.)(-?{NUMBER})")
 def span(found: Match, at: Place) -> str:
     joint = "and" if at.before.lower() == "between" else "to"
-    return f"{number(found[1])} {joint} {number(found[2])}"
+    low = number(found[1])
+    is_part = ("/" in found[1] or found[1] in FRACTIONS) and _follows_whole(at)  # 1 1/2-2 cups
+    return f"{and_fraction(low) if is_part else low} {joint} {number(found[2])}"
+
+
+@rule(r"(\d+),(\d\d?)")
+def decimal_comma(found: Match, at: Place) -> str | None:
+    """7,5 euros. But 2,3 may be a list."""
+    is_list = int(found[2]) == int(found[1]) + 1
+    return number(f"{found[1]}.{found[2]}") if is_plural_noun(at.after.lower()) and not is_list else None
 
 
 @rule(rf"{DECIMAL}(?::{DECIMAL})+")
@@ -102,8 +115,9 @@ def raised(found: Match, _: Place) -> str:
 
 
 @rule(rf"({DECIMAL})[x×]")
-def multiple(found: Match, _: Place) -> str:
-    return f"{number(found[1])} times"
+def multiple(found: Match, at: Place) -> str:
+    is_term = at.after in AUXILIARIES or at.before.lower() in ("add", "subtract", "term", "divide", "isolate")
+    return f"{number(found[1])} {'X' if is_term else 'times'}"
 
 
 @rule(r"(\d{1,4})'s")

@@ -76,6 +76,11 @@ def numeral(found: Match, at: Place) -> str | None:
     return year(value) + ending
 
 
+@rule(rf"(?=[IVX]{{2}})({ROMAN})(?:st|nd|rd|th)")
+def rank(found: Match, _: Place) -> str:
+    return ordinal(roman_value(found[1]))
+
+
 @rule(r"((?=[ivxl])l?x{0,3}(?:xl)?(?:ix|iv|v?i{0,3}))(?:[-–]([ivx]+))?")
 def small_numeral(found: Match, at: Place) -> str | None:
     is_label = at[0].trail.startswith(")") and (

@@ -19,7 +19,7 @@ COMPASS = table(
     WSW=west southwest; WNW=west northwest; NNW=north northwest"""
 )
 _BOUND = table("NB=northbound; SB=southbound; EB=eastbound; WB=westbound")
-_STATES = table(
+POSTAL_STATES = table(
     """AL=Alabama; AK=Alaska; AZ=Arizona; AR=Arkansas; CA=California; CO=Colorado; CT=Connecticut
     DE=Delaware; FL=Florida; GA=Georgia; HI=Hawaii; ID=Idaho; IL=Illinois; IN=Indiana; IA=Iowa
     KS=Kansas; KY=Kentucky; LA=Louisiana; ME=Maine; MD=Maryland; MA=Massachusetts; MI=Michigan
@@ -29,9 +29,16 @@ _STATES = table(
     TN=Tennessee; TX=Texas; UT=Utah; VT=Vermont; VA=Virginia; WA=Washington; WV=West Virginia
     WI=Wisconsin; WY=Wyoming"""
 )
-_STATE_WORDS = {*_STATES, "DC", "D.C", *(name.split()[-1] for name in _STATES.values())}
+_PROVINCES = table(
+    """ON=Ontario; QC=Quebec; BC=British Columbia; AB=Alberta; MB=Manitoba; SK=Saskatchewan; NS=Nova Scotia
+    NB=New Brunswick"""
+)
+_STATE_WORDS = {*POSTAL_STATES, "DC", "D.C", *(name.split()[-1] for name in POSTAL_STATES.values())}
 _ALSO_WORDS = word_set("OK HI OH ME IN OR ID MD MA MS PA LA")
 _STREET_WORDS = {*STREETS, *STREETS.values(), "Way", "Broadway", "Row", "Loop", "Pike", "Close", "Alley"}
+_REGIONS = word_set(
+    "Dakota Carolina Virginia Va Korea Africa America Asia Europe Ireland Sudan Pacific Atlantic"
+)
 _ORDINAL = r"(?i:\d+(?:st|nd|rd|th))"
 _ZIP = r"\d{5}(?:-\d{4})?"
 
@@ -55,6 +62,8 @@ def _leads_to_street(at: Place) -> bool:
 def house(found: Match, at: Place) -> str | None:
     if at[0].trail or not _leads_to_street(at):
         return None
+    if at[1].text[0].isdigit():  # 350 5th Avenue is not on 55th
+        at[0].trail = ","
     return f"{in_pairs(found[1]) if len(found[1]) < 5 else digits(found[1])} {spell(found[2])}"
 
 
@@ -69,7 +78,7 @@ def zip_code(found: Match, at: Place) -> str | None:
 def compass(found: Match, at: Place) -> str | None:
     point, before = found[0].replace(".", ""), at.before
     is_road = re.fullmatch(r"(?:I|US|SR|[A-Z]{2})-\d{1,3}|[AM]\d{1,3}", before) or (
-        before.isdecimal() and at[-2].lower in ("route", "rte", "highway", "hwy", "interstate", "us")
+        before.isdecimal() and at[-2].lower in ("route", "rte", "rt", "highway", "hwy", "interstate", "us")
     )
     if point in _BOUND:
         return _BOUND[point] if is_road or re.match(r"I-\d", at.after) else None
@@ -85,10 +94,10 @@ def compass(found: Match, at: Place) -> str | None:
     )
     near = " ".join(at[step].lower for step in range(-4, 3))
     is_bearing = (
-        re.search(r"\b(?:winds?|gusts?|breeze)\b|\b(?:miles?|mi|km) [nsew]+ of\b|°", near)
-        and "° c" not in near
+        re.search(r"\b(?:winds?|gusts?|breeze)\b|\b(?:miles?|mi|km) [nsew]+\b|°", near) and "° c" not in near
     )
     is_heading = before.lower() in ("head", "heading", "go", "drive", "moving", "facing", "turn")
+    is_leading = is_leading or (at[1].text in _REGIONS and at[0].trail in ("", ".") and not may_be_initial)
     is_region = at.after.istitle() and (
         before == "on" or (len(point) == 2 and before in ("in", "of", "from", "to"))
     )
@@ -112,8 +121,10 @@ def floor(_: Match, at: Place) -> str | None:
 @rule(r"[A-Z]{2}")
 def state(found: Match, at: Place) -> str | None:
     follows_town = at[-1].trail == "," and at[-1].text[:1].isupper()
+    if follows_town and re.fullmatch(r"[A-Z]\d[A-Z]", at[1].text):  # a Canadian postal code
+        return _PROVINCES.get(found[0])
     has_zip = re.fullmatch(_ZIP, at[1].text) and at[-1].text[:1].isupper()
     is_place = any(at[-step].lower in ("in", "from", "to", "near", "of") for step in (2, 3))
     is_addressed = any(_is_street_word(at[-step].text) for step in (2, 3))
     is_sure = is_addressed or (is_place and found[0] not in _ALSO_WORDS)
-    return _STATES.get(found[0]) if has_zip or (follows_town and is_sure) else None
+    return POSTAL_STATES.get(found[0]) if has_zip or (follows_town and is_sure) else None

@@ -70,7 +70,8 @@ def with_seconds(found: Match, at: Place) -> str:
         or re.fullmatch(_HALF, at.after)
     )
     if not is_clock and int(found[1]) < 10:
-        return f"{hours if int(found[1]) else ''} {minutes} and {seconds}"
+        *head, last = [part for part in (hours, minutes, seconds) if not part.startswith("zero")] or [seconds]
+        return f"{' '.join(head)} {'and' * bool(head)} {last}"
     rest = f"and {seconds}" if int(found[3]) else ""
     return f"{clock_words(found[1], found[2], bare=bool(found[4]))} {rest} {spell(found[4] or '')}"
 
@@ -90,3 +91,9 @@ def verse(found: Match, at: Place) -> str | None:
 @rule(r"(\d\d?):([0-5]\d)\.(\d{1,4})")
 def lap(found: Match, _: Place) -> str:
     return f"{cardinal(int(found[1]))} {pair(int(found[2]))} point {digits(found[3])}"
+
+
+@rule(r"(UTC|GMT)([-–+])(\d\d?)(?::?([03]0|45))?")
+def zone(found: Match, _: Place) -> str:
+    minutes = cardinal(int(found[4])) if int(found[4] or 0) else ""
+    return f"{spell(found[1])} {'plus' if found[2] == '+' else 'minus'} {cardinal(int(found[3]))} {minutes}"

@@ -31,7 +31,8 @@ _UNITS = table(
     mAh=milliamp hour*; Ω=ohm*; kΩ=kilohm*; μF=microfarad*; J=joule*; kJ=kilojoule*; cal=calorie*
     kcal=kilocalorie*; eV=electron volt*; N=newton*; Nm=newton meter*; Pa=pascal*; kPa=kilopascal*
     hPa=hectopascal*; MPa=megapascal*; atm=atmosphere*; mmHg=millimeter* of mercury; mol=mole*
-    mmol=millimole*; lm=lumen*; K=kelvin; ly=light year*; % pc pct=percent; bbl=barrel*; ‰=per mille
+    mmol=millimole*; lm=lumen*; K=kelvin; ly=light year*; BR=bedroom*; mEq=milliequivalent*
+    kt kts=knot*; doz=dozen; pcs=piece*; Tbs=tablespoon*; % pc pct=percent; bbl=barrel*; ‰=per mille
     °=degree*; deg=degree*; °C=degree* Celsius; °F=degree* Fahrenheit; °K=kelvin; °N=degree* north
     °S=degree* south; °E=degree* east; °W=degree* west"""
 )
@@ -50,13 +51,16 @@ _SENSES = (
     ("pt", r"\b(?:font|type|text|bold|italic|Arial|Times|Helvetica)\b", "point"),
     ("c", rf"\bc (?:of )?{_FOODS}", "cup*"),
     ("T", rf"\bT (?:of )?{_FOODS}", "tablespoon*"),
-    ("bps?", r"%|\b(?:yield|interest|spread|margin|Fed|bank|hike)", "basis point*"),
+    ("bps?", r"%|\b(?:yield|interest|spread|margin|Fed|bank|hike|cut|change|rose|fell)", "basis point*"),
+    ("m", r"\dh \d\d?m\b|\dm \d\d?s\b", "minute*"),
+    ("pp", r"%|\b(?:up|down|rose|fell|by)\b", "percentage point*"),
+    ("BA", r"\d ?BR\b", "bath*"),
     ("st", r"\bweigh|lbs?\b", "stone"),
 )
 _POWERS = {"²": "square", "2": "square", "³": "cubic", "3": "cubic"}
 _PREFIXES = {"sq": "square", "cu": "cubic", "fl": "fluid"}
 _COUNTS = {"k": "thousand", "K": "thousand", "M": "million", "B": "billion", "bn": "billion", "mn": "million"}
-_UNIT = r"([A-Za-zμΩ°º%‰]{1,5}[²³23]?)((?:/[A-Za-z]+[²³2]?)*)"
+_UNIT = r"([A-Za-zμΩ°º%‰]{1,5}[²³23]?)((?:\.?/[A-Za-z]+[²³2]?)*)"
 _ENDS_IN_NUMBER = re.compile(
     rf"(?:(?<=\dx)|(?<![A-Za-z$€£\d.,])(?<![A-Za-z]-))[\d.,]*[\d{FRACTIONS}]$|^(?:hundred|thousand|[mb]illion)$"
 )
@@ -86,7 +90,9 @@ def _unit_in_context(symbol: str, at: Place, *, singular: bool) -> str | None:
 
 def per(divisors: str) -> str:
     names = (
-        unit(part, singular=True) or {"d": "day"}.get(part, part) for part in divisors.split("/") if part
+        unit(part, singular=True) or {"d": "day"}.get(part, part)
+        for part in re.split("[./]", divisors)
+        if part
     )
     return " ".join(f"per {name}" for name in names)
 
@@ -97,18 +103,18 @@ def measure(found: Match, at: Place) -> str | None:
     counts_things = is_plural_noun(at.after)
     if symbol == "K" and amount in ("2", "4", "5", "8", "10") and not counts_things:  # a screen or a race
         return None
-    if symbol in _COUNTS or (symbol == "m" and counts_things):
+    if symbol in _COUNTS or (symbol == "m" and counts_things and not re.search(r"\d{3}|,", amount[1:])):
         if symbol == "B" and not (counts_things or "." in amount):  # seat 12B
             return None
         name: str | None = _COUNTS.get(symbol, "million")
-    elif symbol in ("C", "F") and (
-        amount[0] == "-" or "." in amount or (len(amount) > 1 and _is_about_heat(at))
-    ):
+    elif symbol in ("C", "F") and _is_temperature(amount, at):
         name = unit(f"°{symbol}", singular=False)
     elif symbol in ("A", "J", "N", "t") and "." not in amount and not _is_about_power(at):  # flat 4A
         return None
     else:
-        singular = bool(hyphen) or (is_singular(amount) and not low) or describes_noun(at, at)
+        singular = (
+            bool(hyphen) or (is_singular(amount) and (not low or amount != "1")) or describes_noun(at, at)
+        )
         name = _unit_in_context(symbol, at, singular=singular)
     if not name:
         return None if not (divisors and len(symbol) > 2) else f"{number(amount)} {symbol} {per(divisors)}"
@@ -120,31 +126,29 @@ def measure(found: Match, at: Place) -> str | None:
 def unit_after_number(found: Match, at: Place) -> str | None:
     symbol, divisors = found.groups()
     start = at.moved(-2 if at[-1].lower in _PREFIXES else -1)
-    if symbol in ("C", "F") and at.before.endswith(("°", "degrees")):
+    if symbol in ("C", "F") and at[-1].lower.endswith(("°", "degrees", "deg")) and at[-1].trail in ("", "."):
+        at[-1].trail = ""
         return "Celsius" if symbol == "C" else "Fahrenheit"
+    if symbol in ("C", "F") and re.fullmatch(SIGNED, at.before) and _is_temperature(at.before, at):
+        return unit(f"°{symbol}", singular=False)
     if at.before == "per" and len(symbol) > 1:
         return unit(symbol, singular=True)
     if not _ENDS_IN_NUMBER.search(start[0].text) or start[0].trail or at[0].lead:
-        is_rate = divisors and all(unit(part, singular=True) for part in found[0].split("/"))
+        is_rate = divisors and all(unit(part, singular=True) for part in re.split(r"\.?/", found[0]))
         return f"{unit(symbol, singular=False)} {per(divisors)}" if is_rate and found[0].islower() else None
     if found[0] in ("bn", "mn"):
         return _COUNTS[symbol]
     if symbol in _PREFIXES:
         take_stop(at, never_ends=True)
         return _PREFIXES[symbol]
-    is_height = at[-2].text in ("ft", "feet", "foot")
-    if (
-        symbol == "in"
-        and not is_height
-        and not (has_stop(at) and at[1].text[:1].islower())
-        and at.after not in ("x", "×")
-    ):
+    if symbol == "in" and not _is_inches(at):
         return None
     if symbol in ("A", "N", "W", "J", "K", "L", "V") and is_name(at.moved(1)) and at[0].trail in ("", "."):
         return None  # 12 N Main Street
     if symbol == "A" and not _is_about_power(at):
         return None
-    is_one = is_singular(start[0].text) and not start.before.isdigit() and start.before not in ("to", "or")
+    is_one = is_singular(re.sub(r".+[-–](?=\d/|\D)", "", start[0].text))
+    is_one = is_one and not start.before.isdigit() and start.before not in ("to", "or")
     name = _unit_in_context(symbol, at, singular=is_one or describes_noun(start, at))
     if not name:
         return f"{symbol} {per(divisors)}" if divisors and len(symbol) > 2 and symbol != "and" else None
@@ -156,6 +160,22 @@ def unit_after_number(found: Match, at: Place) -> str | None:
 def height(found: Match, at: Place) -> str:
     at[0].trail = re.sub("^(\"|''|”)", "", at[0].trail)
     return f"{_length(found[1], 'ft')} {_length(found[2], 'in')}"
+
+
+def _is_inches(at: Place) -> bool:
+    """As against "I put 3 in."."""
+    if at[-2].text in ("ft", "feet", "foot") or at.after in ("x", "×") or at[-1].text in _PREFIXES:
+        return True
+    is_measured = not at[-1].text.isdecimal() or at[-2].text in (
+        "is",
+        "was",
+        "by",
+        "x",
+        "×",
+        "measures",
+        "of",
+    )
+    return has_stop(at) and (is_measured or at[1].text[:1].islower() or at[0].trail[1:2] in (",", ")"))
 
 
 def _is_quoted(at: Place, mark: str) -> bool:
@@ -170,7 +190,7 @@ def is_inch_mark(at: Place) -> bool:
 def length_in_marks(found: Match, at: Place) -> str | None:
     """27" and 6', unless the mark closes a quotation."""
     mark = at[0].trail[:1]
-    if mark not in ('"', "'") or _is_quoted(at, mark):
+    if mark not in ('"', "'") or _is_quoted(at, mark) or re.fullmatch(r"(?:1[89]|20)\d\d", found[0]):
         return None
     at[0].trail = at[0].trail[1:]
     return _length(found[0], "in" if mark == '"' else "ft", singular=describes_noun(at, at))
@@ -201,8 +221,12 @@ def _nearby(at: Place) -> str:
     return " ".join(at[step].text for step in range(-6, 5))
 
 
-def _is_about_heat(at: Place) -> bool:
-    return bool(re.search(r"(?i)oven|bake|heat|temp|hot|cold|warm|fever|outside|high|low", _nearby(at)))
+def _is_temperature(amount: str, at: Place) -> bool:
+    """Seat 14C is not."""
+    is_hot = re.search(
+        r"(?i)\b(?:oven|bake|(?:pre)?heat|temp|hot|cold|warm|fever|outside|high|low)", _nearby(at)
+    )
+    return amount[0] == "-" or "." in amount or (len(amount) > 1 and bool(is_hot))
 
 
 def _is_about_power(at: Place) -> bool:

@@ -4,11 +4,13 @@ One set of rules serves them all. CLDR spells the numbers and names the units, a
 """
 
 import re
+from decimal import Decimal
 from functools import partial
 
-from sonant.speech.text.characters import FRACTIONS, SUPERSCRIPTS, exponent
+from sonant.speech.text.characters import FRACTIONS, SUPERSCRIPTS, exponent, is_wordlike
 from sonant.speech.text.international import amounts, moments, names, ranks
 from sonant.speech.text.international.numerals import NUMBER, fraction, number, slashed
+from sonant.speech.text.international.units import currency_code, measure_name
 from sonant.speech.text.international.wording import Wording, wording
 from sonant.speech.text.scopes import MayRunOn, scopes
 from sonant.speech.text.signs import SIGNS, sign_name
@@ -19,22 +21,28 @@ _WITH_DIGITS = (
     names.address,
     moments.days,
     moments.day_first,
+    moments.month_and_year,
     moments.year_first,
     moments.clock,
     moments.spaced_clock,
     names.phone,
+    names.postcode,
     moments.day_and_month,
     moments.day_before_month,
     ranks.ordinal_number,
+    amounts.split_amount,
     amounts.amount,
 )
 _WITHOUT_DIGITS = (
     amounts.currency_alone,
+    moments.short_weekday,
     moments.short_month,
     ranks.roman,
     names.abbreviation,
+    names.initials,
     names.address,
 )
+_MATCH = r"venc|ganh|perd|empat|placar|derrot|gole"  # Brazil writes a score as 2 x 1
 _DIGIT = re.compile(rf"[\d{FRACTIONS}]")
 _PART = re.compile(
     rf"{NUMBER}|[{SUPERSCRIPTS}]+|[<>!]=|[-=]>|[^\d{SUPERSCRIPTS}{FRACTIONS}!-&(-@\[-`{{-¿×÷←-⋿]+|."
@@ -60,12 +68,18 @@ def _words(at: Place) -> str:
     if elided := re.fullmatch(r"([^\W\d]+'|n\.?[°º])(\d.*|[IVX]{2,}e?)", token.text):  # l'8 marzo, n°5
         token.text = elided[2]
         return (elided[1] if "'" in elided[1] else f"{words.sign('number')} ") + _words(at).lstrip()
+    if (
+        re.fullmatch(r"\d\d0?", token.text) and token.lead.endswith("'") and "'" not in token.trail
+    ):  # anni '80
+        token.lead = token.lead[:-1]
     has_digit = _DIGIT.search(token.text)
     for rule in _WITH_DIGITS if has_digit else _WITHOUT_DIGITS:
         if said := rule(at):
             return said + _dash(at, words) if has_digit else said
     text = token.text
     if text in ("x", "*", "/") and at.before[-1:].isdigit() and at.after[:1].isdigit():
+        if text == "x" and not _is_sum(at) and re.search(_MATCH, " ".join(at[-n].lower for n in range(2, 7))):
+            return words.sign("to")
         return words.sign("divided by" if text == "/" else "times" if _is_sum(at) else "by")
     if text.isupper() and len(text) > 1 and not has_digit and (at.before.isupper() or at.after.isupper()):
         return text.lower()
@@ -80,7 +94,7 @@ def _is_sum(at: Place) -> bool:
 
 def _dash(at: Place, words: Wording) -> str:
     """One that stands alone between two numbers is a word."""
-    if at[0].trail not in ("-", "–") or not at[1].text[:1].isdigit():
+    if at[0].trail not in ("-", "–") or not re.match(r"[$€£₹]?\d", at[1].text):
         return ""
     at[0].trail = ""
     return f" {words.sign('minus' if _is_sum(at) else 'to')}"
@@ -101,7 +115,8 @@ def _run_together(at: Place, words: Wording) -> str:
         elif part[0].isdecimal():
             said.append(number(part, words))
         elif part == "-":
-            is_minus = _is_sum(at) or (not before[-1:].isalnum() and after[:1].isdigit())
+            is_sign = before.upper() in ("UTC", "GMT") or not (before and is_wordlike(before[-1]))
+            is_minus = _is_sum(at) or (is_sign and after[:1].isdigit())
             said.append(words.sign("minus") if is_minus else "")
         elif is_between and part in ("x", "*", ":"):
             said.append(words.sign("to" if part == ":" else "times" if _is_sum(at) or part == "*" else "by"))
@@ -109,6 +124,8 @@ def _run_together(at: Place, words: Wording) -> str:
             said.append(words.sign("dot"))
         elif part == "#" and after[:1].isdigit():
             said.append(words.sign("number"))
+        elif currency_code(part, words):
+            said.append(measure_name(part, Decimal(2), words) or "")
         elif part in SIGNS or (len(part) == 1 and not part.isalpha()):
             said.append(words.sign(sign_name(part)))
         else:

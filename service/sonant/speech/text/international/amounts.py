@@ -37,6 +37,14 @@ def currency_alone(found: Match, at: Place) -> str | None:
     )
 
 
+@rule(r"(\d{1,4})(€|m)(\d\d)")
+def split_amount(found: Match, at: Place) -> str:
+    """3€50 and 1m80."""
+    words = wording(at.tag)
+    name = measure_name(found[2], Decimal(found[1]), words)
+    return f"{number(found[1], words, 'masculine')} {name} {cardinal(int(found[3]), words)}"
+
+
 @rule(
     rf"""(?P<sign>[-–+±~≈<>≤≥])?(?P<currency>{CURRENCY})?(?P<minus>-)?
     (?:(?P<low>{NUMBER})(?:%|{CURRENCY})?[-–](?:{CURRENCY})?)?
@@ -49,22 +57,23 @@ def amount(found: Match, at: Place) -> str | None:
     if found[0].lstrip("-").isdecimal() and re.fullmatch(rf"[1-7]/[2-8]|[{FRACTIONS}]", at.after):
         whole, part, taken = found["amount"][:15], slashed(at.after), 1
     scale, symbol, count = _symbols(found["symbol"] or "", at.moved(taken), words)
-    if count < 0:
+    if count < 0 or re.fullmatch(r"\d+A", found[0]):  # seat 32A
         return None
     symbol = symbol or found["currency"] or ""
     if found["currency"] and currency_code(symbol, words) is None:  # $5/kg
         symbol = found["currency"] + symbol
     taken += count
-    is_short = taken and at[taken].text in words.units
+    is_short = taken and (at[taken].text in words.units or at[taken].text in words.measures)
     join(at, taken)
     if is_short or (symbol and at[0].trail[1:2] == ","):
         drop_stop(at)
 
-    size = Decimal(2 if whole else 1) if part else value(found["amount"], words)
+    written = _digits(found["amount"] or "", at, words, is_measured=bool(symbol), is_scaled=bool(scale))
+    size = Decimal(2 if whole else 1) if part else value(written, words)
     is_million = bool(words.of) and (_is_million(scale) if scale else size >= _MANY and not size % _MANY)
     name = measure_name(symbol, _MANY if scale else size, words) or "" if symbol else ""
-    noun = name or ("" if at[0].trail else at[taken + 1].text)
-    gender = _gender(noun, _MANY if scale else size, at, words, is_sure=bool(name))
+    noun = name or ("" if at[0].trail else at[taken + 1 + (at[taken + 1].lower in words.genderless)].text)
+    gender = _gender(noun, _MANY if scale else Decimal(1) if part else size, at, words, is_sure=bool(name))
     if scale:
         scale = words.scales[scale].split(",")[is_plural(size, words)]
         gender = "masculine" if is_million else gender or "masculine"
@@ -76,17 +85,33 @@ def amount(found: Match, at: Place) -> str | None:
             "minus" if at.after == "=" else "and" if at.before.lower() in ("entre", "tra", "fra") else "to"
         )
         said += [_plain(found["low"], at, words, None if joint == "minus" else gender), words.sign(joint)]
+    if whole and part == "1/2" and name and words.of and not scale:  # un metro y medio
+        name = measure_name(symbol, Decimal(whole), words) or ""
+        half = words.half.split(",")[gender == "feminine"].split()[-1]
+        return _elided(" ".join([*said, number(whole, words, gender), name, words.sign("and"), half]), words)
     if part:
         said.append(_fraction(whole, part, gender, at, words))
-    elif not scale and (price := _price(found["amount"], symbol, words)):
+    elif not scale and (price := _price(written, symbol, words)):
         return " ".join([*said, price])
     elif not (size == 1 and scale and not is_million and words.of):  # mil, and not un mil
-        said.append(_plain(found["amount"], at, words, gender, counts=bool(name or scale)))
+        said.append(_plain(written, at, words, gender, counts=bool(name or scale)))
     needs_of = bool(name or (gender and not scale)) and is_million and symbol != "%"
     needs_of = needs_of or bool(name and part and not whole and part != "1/2" and words.of)
     if at[taken + 1].text[:1].isdigit() and not (at[0].trail or name or scale):
         at[0].trail = ","  # two numbers, and not one
     return _elided(" ".join([*said, scale, words.of * needs_of, name]), words)
+
+
+def _digits(written: str, at: Place, words: Wording, *, is_measured: bool, is_scaled: bool) -> str:
+    """Without the zero that pads 01 h, or the comma in "2,500 años", which groups as it does in English."""
+    is_counted = is_noun(at.after, words) and not (is_measured or is_scaled)
+    if (
+        is_counted
+        and re.fullmatch(r"[1-9]\d{0,2},\d\d0", written)
+        and not re.match("k|litr|metr|mètr", at.after)
+    ):
+        return written.replace(",", "")
+    return written[1:] if is_measured and re.fullmatch(r"0\d", written) else written
 
 
 def _symbols(joined: str, at: Place, words: Wording) -> tuple[str, str, int]:
@@ -105,7 +130,8 @@ def _symbols(joined: str, at: Place, words: Wording) -> tuple[str, str, int]:
     last = at.moved(count + (not joined))
     if written in ("°", "º") and last.after in ("C", "F", "c"):
         return scale, f"°{last.after.upper()}", last.index - at.index + 1
-    is_word = not joined and written in ("ha", "A", "a") and last.after not in ("", words.of)
+    is_word = not joined and written in ("ha", "A", "a", "mi") and last.after not in ("", words.of)
+    is_word = is_word or (written == "c" and last[1].text != "à")  # only c. à soupe is a spoon
     if written and not is_word and measure_name(written, _MANY, words):
         return scale, written, last.index - at.index
     return scale, "", -1 if joined else count

@@ -13,7 +13,7 @@ from sonant.speech.text.rules import Match, rule
 from sonant.speech.text.tokens import Place
 
 _TIME = r"([01]?\d|2[0-4])(?:[:hH.]([0-5]\d)(?::([0-5]\d))?(?:h|min)?|h)"
-_BEFORE_TIMES = ("las", "la", "alle", "dalle", "ore", "às", "das")
+_BEFORE_TIMES = ("las", "la", "alle", "dalle", "ore", "às", "das", "à", "के")
 
 
 @cache
@@ -52,6 +52,13 @@ def day_first(found: Match, at: Place) -> str | None:
     return _date(int(found[1]), int(found[3]), found[4], wording(at.tag))
 
 
+@rule(r"(0[1-9]|1[0-2])[-/](19\d\d|20\d\d)")
+def month_and_year(found: Match, at: Place) -> str | None:
+    words = wording(at.tag)
+    date = _date(2, int(found[1]), found[2], words) or ""
+    return date[date.index(_names(words.locale, "wide")[int(found[1]) - 1]) :]
+
+
 @rule(r"([12]\d{3})([-/.])(\d\d?)\2(\d\d?)")
 def year_first(found: Match, at: Place) -> str | None:
     return _date(int(found[4]), int(found[3]), found[1], wording(at.tag))
@@ -75,12 +82,30 @@ def days(found: Match, at: Place) -> str | None:
     return ", ".join(_day(int(day), words) for day in found[0].split("/"))
 
 
-@rule(r"0?([1-9])")
+@rule(r"0?([1-9]|[12]\d|3[01])")
 def day_before_month(found: Match, at: Place) -> str | None:
     words = wording(at.tag)
     following = at.moved(1).after if at.after == "de" else at.after
+    is_bare = "{day} de" in words.date and len(at.after) > 3  # 5 febrero
     is_early = found[1] == "1" or found[0][0] == "0"
-    return _day(int(found[1]), words) if is_early and following and month_named(following, words) else None
+    if not ((is_early or is_bare) and following and month_named(following, words)):
+        return None
+    return _day(int(found[1]), words) + " de" * is_bare
+
+
+@rule(r"\D{3,4}")
+def short_weekday(found: Match, at: Place) -> str | None:
+    if at[0].trail not in (".", ".,") or not re.fullmatch(r"\d\d?(?:er|[º°]|/[\d/]+)?", at[1].text):
+        return None
+    if at.before.isdecimal() or at.moved(-1).before.isdecimal():  # 3 de mar. 25
+        return None
+    from babel.dates import get_day_names
+
+    names = get_day_names(locale=wording(at.tag).locale).values()
+    name = next((name for name in names if name.startswith(at[0].lower)), None)
+    if name:
+        drop_stop(at)
+    return name
 
 
 @rule(r"\D{3,5}")
@@ -94,7 +119,9 @@ def short_month(found: Match, at: Place) -> str | None:
     return name
 
 
-def _clock(hour: str, minute: str | None, second: str | None, words: Wording) -> str:
+def _clock(hour: str, minute: str | None, second: str | None, at: Place) -> str:
+    words = wording(at.tag)
+
     def unit(symbol: str, count: str) -> str:
         return measure_name(symbol, Decimal(int(count)), words) or ""
 
@@ -102,35 +129,40 @@ def _clock(hour: str, minute: str | None, second: str | None, words: Wording) ->
         name = unit(symbol, count)
         return f"{cardinal(int(count), words, gender_of(name, words))} {name}"
 
-    if minute and second and int(second):
-        return f"{counted(hour, 'h')}, {counted(minute, 'min')} {words.sign('and')} {counted(second, 's')}"
+    is_clock = int(hour) > 9 or at.before.lower() in _BEFORE_TIMES or at.after in words.hour_words
+    seconds = f" {words.sign('and')} {counted(second, 's')}" if second and int(second) else ""
+    if minute and seconds and not is_clock:
+        return f"{counted(hour, 'h')}, {counted(minute, 'min')}{seconds}"
     template = words.clock if int(minute or 0) else words.whole_hour
-    return template.format(
-        hour=cardinal(int(hour), words, "feminine"),
-        hours=unit("h", hour) if "{hours}" in template else "",
-        minute=cardinal(int(minute or 0), words),
+    return (
+        template.format(
+            hour=cardinal(int(hour), words, "feminine"),
+            hours=unit("h", hour) if "{hours}" in template else "",
+            minute=cardinal(int(minute or 0), words, "feminine" if words.locale == "fr" else None),
+        )
+        + seconds
     )
 
 
-@rule(rf"{_TIME}(?:[-–]{_TIME})?(?i:([ap])\.?m)?")
+@rule(rf"{_TIME}(?:[-–](?:{_TIME}|(\d\d?)))?(?i:([ap])\.?m)?")
 def clock(found: Match, at: Place) -> str | None:
     words = wording(at.tag)
     is_marked = (at.after in words.hour_words and at.after != "h") or bool(
         re.fullmatch(r"[ap]\.?m?", at.after)
     )
-    is_timed = at.before.lower() in _BEFORE_TIMES or found[0].endswith("h") or found[7]
+    is_timed = at.before.lower() in _BEFORE_TIMES or found[0].endswith("h") or found[8]
     if re.match(r"\d+\.", found[0]) and not (is_timed or (is_marked and at.after != "a")):
         return None
-    if not (found[2] or found[4]):
+    if not (found[2] or found[4] or found[7]):
         return None  # 3h is read as any unit is
-    said = _clock(found[1], found[2], found[3], words)
-    if found[4]:
-        said += f" {words.sign('to')} {_clock(found[4], found[5], found[6], words)}"
+    said = _clock(found[1], found[2], found[3], at)
+    if found[4] or found[7]:
+        said += f" {words.sign('to')} {_clock(found[4] or found[7], found[5], found[6], at)}"
     if at.after in words.hour_words:
         join(at, 1)
     elif at[0].trail in ("-", "–") and re.fullmatch(_TIME, at[1].text):
         said, at[0].trail = f"{said} {words.sign('to')}", ""
-    return f"{said} {found[7]} M" if found[7] else said
+    return f"{said} {found[8]} M" if found[8] else said
 
 
 @rule(r"[01]?\d|2[0-4]")
@@ -140,4 +172,4 @@ def spaced_clock(found: Match, at: Place) -> str | None:
     if at.after != "h" or not re.fullmatch(r"[0-5]\d", minute) or at.moved(2).after == "min":
         return None
     join(at, 2)
-    return _clock(found[0], minute, None, wording(at.tag))
+    return _clock(found[0], minute, None, at)

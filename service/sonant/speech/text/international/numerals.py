@@ -60,6 +60,7 @@ def parse(written: str, words: Wording) -> tuple[str, str, str] | None:
         r"([1-9]\d{0,2}(?P<group>[.,'])(?:\d{2,3}(?P=group))*\d{3})(?:(?!(?P=group))([.,])(\d+))?", written
     )
     is_decimal = found and found["group"] == words.decimal_mark == "," and written.count(",") == 1
+    is_decimal = is_decimal and not written.endswith(",000")
     if found and not (is_decimal and not found[3]) and (found["group"] != "." or words.locale != "hi"):
         return re.sub(r"\D", "", found[1]), found[3] or "", found[4] or ""
     found = re.fullmatch(r"(\d+)(?:([.,])(\d+))?", written)
@@ -95,7 +96,7 @@ def slashed(fraction: str) -> str:
 
 def fraction(top: int, bottom: int, words: Wording) -> str:
     forms = words.parts.get(str(bottom))
-    if not forms and (bottom < 2 or (bottom > 30 and bottom not in (100, 1000)) or top > 99):
+    if not forms and (bottom < 2 or (bottom > 30 and bottom not in (*range(40, 101, 10), 1000)) or top > 99):
         return f"{cardinal(top, words)} {words.sign('over')} {cardinal(bottom, words)}"
     if not forms and "*" in words.parts and (10 < bottom < 100 or words.locale == "hi"):
         forms = _repaired(words.parts["*"].format(cardinal=cardinal(bottom, words)), words)

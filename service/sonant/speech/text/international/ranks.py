@@ -25,16 +25,16 @@ def _rank(n: int, form: str, at: Place, words: Wording) -> str:
     return ordinal(n, words, form)
 
 
-@rule(r"(\d{1,4}|\d\.\d{3})\.?(\D{1,5})")
+@rule(r"(\d{1,4}|\d\.\d{3})\.?([^\d-]{1,5})(?:-(\D+))?")
 def ordinal_number(found: Match, at: Place) -> str | None:
     words, n, ending = wording(at.tag), int(found[1].replace(".", "")), found[2]
     if ending not in words.rank_endings or not 0 < n <= MAX_RANK or at.after in ("C", "F", "c"):
         return None
     if ending in "°º" and "." not in found[0] and _is_degrees(n, ending, at, words):
         return None
-    if n == 2 and ending in ("nd", "nde"):
+    if n == 2 and ending in ("nd", "nde") and words.locale == "fr":
         return f"seco{ending}"
-    return _rank(n, words.rank_endings[ending], at, words)
+    return f"{_rank(n, words.rank_endings[ending], at, words)} {found[3] or ''}"
 
 
 def _is_degrees(n: int, mark: str, at: Place, words: Wording) -> bool:

@@ -16,11 +16,12 @@ _UNITS = table(
     ‰=permille; kB KB=kilobyte; MB=megabyte; GB=gigabyte; TB=terabyte; Mb Mbit=megabit; Gb Gbit=gigabit
     W=watt; kW=kilowatt; MW=megawatt; GW=gigawatt; kWh=kilowatt-hour; V=volt; A=ampere; mA=milliampere; Ω=ohm
     kJ=kilojoule; cal=calorie; kcal=kilocalorie; Hz=hertz; kHz=kilohertz; MHz=megahertz; GHz=gigahertz
-    hPa=hectopascal; px=pixel; mmHg=millimeter-ofhg"""
+    mi=mile; gal=gallon; qt=quart; ac=acre; yr=year; hPa=hectopascal; px=pixel; mmHg=millimeter-ofhg"""
 )
 _RATES = table("Mbps=Mb/s; Gbps=Gb/s")
 _CURRENCY_SIGNS = table(
     "€ EUR eur=EUR; $ US$ U$S=USD; £=GBP; ₹ Rs INR=INR; R$ BRL=BRL; ¥=JPY; ₩=KRW; ₽=RUB; ₺=TRY; ₦=NGN; ₴=UAH"
+    "; ₡=CRC; ৳=BDT; ₱=PHP; ₪=ILS"
 )
 _CURRENCY_CODES = word_set(
     """USD GBP JPY CNY CHF CAD AUD HKD MXN ARS COP CLP PEN UYU BOB CRC DOP GTQ HNL NIO PYG VES MAD SEK NOK DKK
@@ -44,15 +45,17 @@ def is_plural(size: Decimal, words: Wording) -> bool:
 def measure_name(symbol: str, size: Decimal, words: Wording) -> str | None:
     """As it is said after that number. None if it is no unit or currency."""
     symbol = _RATES.get(symbol) or words.units.get(symbol, symbol)
+    if own := words.measures.get(symbol):
+        return own.split(",")[is_plural(size, words)]
     if code := currency_code(symbol, words):
         return _currency_name(symbol, code, size, words)
     if symbol in ("%", "°", "º") and (size != 1 or symbol == "%"):
         return words.sign("percent" if symbol == "%" else "degrees")
-    if symbol in _UNITS:
+    if symbol in _UNITS and symbol not in words.scales:
         from babel.units import format_unit  # its data takes 30 ms to load, and most numbers need none
 
         written = format_unit(5 if is_plural(size, words) else 1, _UNITS[symbol], locale=words.locale)
-        return " ".join(written.split()[1:])
+        return " ".join(written.split()[1 : 2 if symbol == "t" and words.locale != "hi" else None])
     top, _, bottom = symbol.partition("/")
     name = measure_name(top, size, words) if top and bottom else ""
     if name is None or not re.fullmatch(r"[^\W\d]\D*[23]?", bottom):

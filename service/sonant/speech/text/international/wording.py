@@ -52,6 +52,8 @@ class Wording:
     clock: str  # and {minute}
     hour_words: frozenset[str]  # which may follow a time
     years: str = ""  # where 1984 is said in hundreds: a pattern for the words around a year
+    measures: dict[str, str] = field(default_factory=dict)  # by symbol, those that CLDR lacks
+    genderless: frozenset[str] = frozenset()  # adjectives that come before their noun, and hide its gender
     mixed: dict[str, str] = field(default_factory=dict)  # mixed numbers with names of their own
     repairs: dict[str, str] = field(default_factory=dict)  # patterns, where CLDR's spelling is not speech
 

@@ -15,7 +15,9 @@ _FRENCH = Wording(
         squared=au carré; cubed=au cube; to_the_power_of=puissance; the_square_root_of=racine carrée de
         the_sum=la somme; the_limit=la limite; the_integral=l'intégrale; from of=de; as=quand
         approaches=tend vers; implies=implique; in=dans; not_in=pas dans; sine=sinus; cosine=cosinus
-        tangent=tangente; section=paragraphe; up=en hausse; down=en baisse; sub=indice; y=i grec"""
+        tangent=tangente; section=paragraphe; up=en hausse; down=en baisse; sub=indice; y=i grec; done=fait
+        to_do=à faire; stars=étoiles; star=étoile; warning=attention; none=aucun; backslash=antislash
+        the_absolute_value_of=la valeur absolue de"""
     ),
     decimal_mark=",",
     max_decimals_as_number=3,
@@ -58,7 +60,7 @@ _FRENCH = Wording(
     ),
     scales=table(
         """mille k K=mille,mille; million millions M=million,millions
-        milliard milliards Md Mds Mrd=milliard,milliards; billion billions=billion,billions"""
+        milliard milliards Md Mds Mrd bn=milliard,milliards; billion billions=billion,billions"""
     ),
     of="de",
     units=table("Ko ko=kB; Mo=MB; Go=GB; To=TB; mn=min; sec=s"),
@@ -79,6 +81,10 @@ _FRENCH = Wording(
     whole_hour="{hour} {hours}",
     clock="{hour} {hours} {minute}",
     hour_words=word_set("h heure heures"),
+    measures=table(
+        "c=cuillère,cuillères; càs=cuillère à soupe,cuillères à soupe; càc=cuillère à café,cuillères à café"
+    ),
+    genderless=word_set("autre autres jeune jeunes même mêmes"),
     repairs={"-et-": " et ", r"(cent|mille|quatre-vingt) et unième": r"\1 unième"},
 )
 

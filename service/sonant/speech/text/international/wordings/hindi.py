@@ -10,7 +10,8 @@ _HINDI = Wording(
         over out_of=बटा; comma point=दशमलव; dot=डॉट; at=ऐट; slash=स्लैश; dash=डैश; underscore=अंडरस्कोर; colon=कोलन
         hash=हैश; number=नंबर; percent=प्रतिशत; degrees=डिग्री; equals=बराबर; is_not_equal_to=बराबर नहीं
         divided_by=भाग; about approximately=लगभग; infinity=अनंत; squared=का वर्ग; cubed=का घन
-        to_the_power_of=की घात; the_square_root_of=वर्गमूल; pi=पाई; section=धारा"""
+        to_the_power_of=की घात; the_square_root_of=वर्गमूल; pi=पाई; section=धारा; done=पूरा; to_do=बाकी
+        stars star=स्टार; warning=चेतावनी; none=नहीं; backslash=बैकस्लैश"""
     ),
     decimal_mark=".",
     max_decimals_as_number=0,
@@ -28,7 +29,8 @@ _HINDI = Wording(
     scales={
         word: f"{word},{word}"
         for word in ("सौ", "हज़ार", "हजार", "लाख", "करोड़", "अरब", "खरब", "मिलियन", "बिलियन")
-    },
+    }
+    | table("bn=बिलियन,बिलियन; cr Cr=करोड़,करोड़"),
     of="",
     units=table("किमी कि.मी=km; सेमी से.मी=cm; मिमी मि.मी=mm; किग्रा कि.ग्रा=kg; मि.ली=ml; मी=m; रु रू=₹; hr=h"),
     currencies=table(

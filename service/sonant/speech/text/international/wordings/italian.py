@@ -16,7 +16,9 @@ _ITALIAN = Wording(
         the_square_root_of=la radice quadrata di; the_sum=la somma; the_limit=il limite
         the_integral=l'integrale; from=da; of=di; as=per; approaches=tende a; implies=implica; not_in=non in
         sine=seno; cosine=coseno; tangent=tangente; section=paragrafo; up=su; down=giù; pi=pi greco
-        alpha=alfa; theta=teta; sub=con"""
+        alpha=alfa; theta=teta; sub=con; done=fatto; to_do=da fare; stars=stelle; star=stella
+        warning=attenzione; none=nessuno; backslash=barra rovesciata
+        the_absolute_value_of=il valore assoluto di"""
     ),
     decimal_mark=",",
     max_decimals_as_number=3,
@@ -44,7 +46,8 @@ _ITALIAN = Wording(
         """sig=signor; sig.ra=signora; sig.na=signorina; sigg=signori; dott dr=dottor; dott.ssa=dottoressa
         prof=professor; prof.ssa=professoressa; avv=avvocato; ing=ingegner; arch=architetto; on.=onorevole
         sen.=senatore; gent.mo=gentilissimo; gent.ma=gentilissima; egr=egregio; spett.le=spettabile
-        p.za p.zza=piazza; v.le=viale; c.so=corso; es.=esempio; cfr=confronta; dip.=dipartimento; vs=contro"""
+        p.za p.zza=piazza; v.le=viale; c.so=corso; es.=esempio; cfr=confronta; dip.=dipartimento; vs=contro
+        st.=saint"""
     ),
     before_numbers=table(
         """pag p.=pagina; pagg pp=pagine; n. n° nº nr=numero; tel=telefono; art=articolo; cap.=capitolo
@@ -53,7 +56,7 @@ _ITALIAN = Wording(
     abbreviations=table("ecc etc=eccetera; a.c a_c=avanti Cristo; d.c d_c=dopo Cristo; e/o=e o; sec.=secolo"),
     scales=table(
         """mila k K=mille,mila; milione milioni mln M=milione,milioni
-        miliardo miliardi mld=miliardo,miliardi"""
+        miliardo miliardi mld bn=miliardo,miliardi"""
     ),
     of="di",
     units=table("sec=s; gr=g; mq=m²; kmq=km²; mc=m³; lt=l"),
@@ -71,6 +74,7 @@ _ITALIAN = Wording(
     whole_hour="{hour}",
     clock="{hour} e {minute}",
     hour_words=word_set("h"),
+    genderless=word_set("grande grandi"),
     repairs={r"(?<=\w)un[a]?$": "uno", "oott": "ott"},
 )
 

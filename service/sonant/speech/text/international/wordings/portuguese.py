@@ -16,7 +16,8 @@ _BRAZIL = Wording(
         to_the_power_of=elevado a; the_square_root_of=a raiz quadrada de; the_sum=a soma; the_limit=o limite
         the_integral=a integral; from=de; as=quando; approaches=tende a; implies=implica; in=em; not_in=não em
         sine=seno; cosine=cosseno; tangent=tangente; section=parágrafo; up=sobe; down=cai; alpha=alfa
-        theta=teta"""
+        theta=teta; done=feito; to_do=a fazer; stars=estrelas; star=estrela; warning=atenção; none=nenhum
+        backslash=barra invertida; the_absolute_value_of=o módulo de"""
     ),
     decimal_mark=",",
     max_decimals_as_number=3,
@@ -32,7 +33,7 @@ _BRAZIL = Wording(
             |equipe
             |foto|moto|tribo|árvore|ave|carne|dose|crise|série|espécie|suíte|lente|mente|semente)s?
         | (?:mulher|colher|flor|cor|dor|luz|voz|cruz|noz|raiz|atriz)(?:es)? | nuvem | nuvens | ordem | ordens
-        | (?:regi|reuni|quest|opini|raz|uni|sugest)(?:ão|ões) | capita(?:l|is) | filia(?:l|is)""",
+        | (?:regi|reuni|quest|opini|raz|uni|sugest)(?:ão|ões) | capita(?:l|is) | (?:filia|centra)(?:l|is)""",
     masculine=r"""(?:dia|mapa|planeta|cometa|problema|sistema|tema|idioma|clima|poema|drama|esquema
         |dilema|cinema
         |sintoma|diploma|fantasma|\w*grama|\w{3,}ista|atleta|poeta|colega|mega|giga|fã
@@ -47,10 +48,10 @@ _BRAZIL = Wording(
     titles=table(
         """sr=senhor; sra=senhora; srta=senhorita; srs=senhores; dr=doutor; dra=doutora; prof=professor
         profa profª=professora; eng=engenheiro; exmo=excelentíssimo; sta=santa; sto=santo; av=avenida; r.=rua
-        aprox=aproximadamente; ex.=exemplo; p_ex p.ex=por exemplo; obs=observação; vs=versus"""
+        aprox=aproximadamente; ex.=exemplo; p_ex p.ex=por exemplo; obs=observação; vs=versus; st.=saint"""
     ),
     before_numbers=table(
-        """pág p.=página; págs pp=páginas; nº n.º n° núm=número; tel=telefone; art=artigo; cap=capítulo
+        """pág p.=página; págs pp=páginas; nº n.º n° núm no.=número; tel=telefone; art=artigo; cap=capítulo
         séc=século; vol=volume; fig=figura; apto apt ap=apartamento; ext=extensão; km=quilômetro"""
     ),
     abbreviations=table(
@@ -58,7 +59,7 @@ _BRAZIL = Wording(
         e/ou=e ou; s/n=sem número; vc=você; máx=máximo; mín=mínimo"""
     ),
     scales=table(
-        """mil k K=mil,mil; milhão milhões mi M=milhão,milhões; bilhão bilhões bi=bilhão,bilhões
+        """mil k K=mil,mil; milhão milhões mi M=milhão,milhões; bilhão bilhões bi bn=bilhão,bilhões
         trilhão trilhões tri=trilhão,trilhões"""
     ),
     of="de",
@@ -77,6 +78,7 @@ _BRAZIL = Wording(
     whole_hour="{hour} {hours}",
     clock="{hour} {hours} e {minute}",
     hour_words=word_set("h hs hora horas"),
+    genderless=word_set("grande grandes melhores piores maiores principais importantes diferentes jovens"),
 )
 
 WORDINGS = {"pt-br": _BRAZIL}

@@ -17,7 +17,9 @@ _SPAIN = Wording(
         squared=al cuadrado; cubed=al cubo; to_the_power_of=elevado a; the_square_root_of=la raíz cuadrada de
         the_sum=la suma; the_limit=el límite; the_integral=la integral; from=desde; of=de; as=cuando
         approaches=tiende a; implies=implica; in=en; not_in=no en; sine=seno; cosine=coseno; tangent=tangente
-        section=sección; up=sube; down=baja; alpha=alfa; theta=zeta; y=i griega"""
+        section=sección; up=sube; down=baja; alpha=alfa; theta=zeta; y=i griega; done=hecho; to_do=pendiente
+        stars=estrellas; star=estrella; warning=aviso; none=nada; backslash=barra invertida
+        the_absolute_value_of=el valor absoluto de"""
     ),
     decimal_mark=",",
     max_decimals_as_number=3,
@@ -52,7 +54,7 @@ _SPAIN = Wording(
         """sr=señor; sra=señora; srta=señorita; sres=señores; dr=doctor; dra=doctora; prof=profesor; dña=doña
         profa=profesora; lic=licenciado; ing=ingeniero; gral=general; sta=santa; sto=santo; av avda=avenida
         pza=plaza; c/=calle; aprox=aproximadamente; ej.=ejemplo; p.ej p_ej=por ejemplo; vs=versus; esq=esquina
-        dpto depto=departamento; excmo=excelentísimo; ee.=Estados"""
+        dpto depto=departamento; excmo=excelentísimo; ee.=Estados; dª d.ª=doña"""
     ),
     before_numbers=table(
         """pág p.=página; págs pp=páginas; núm nº n.º n° n.° no. nro=número; tel tfno=teléfono; art=artículo
@@ -61,10 +63,12 @@ _SPAIN = Wording(
     abbreviations=table(
         """etc=etcétera; ud vd=usted; uds vds=ustedes; uu=Unidos; ee.uu eeuu=Estados Unidos; cía=compañía
         a.c a_c=antes de Cristo; d.c d_c=después de Cristo; a.m a_m=a eme; p.m p_m=pe eme; izq izda=izquierda
-        dcha=derecha; máx=máximo; mín=mínimo; s/n=sin número; y/o=y o"""
+        dcha=derecha; máx=máximo; mín=mínimo; s/n=sin número; y/o=y o; incl.=incluido; admón=administración
+        atte=atentamente; c/u=cada uno; s.a=ese a; s.l=ese ele"""
     ),
     scales=table(
         """mil k K=mil,mil; millón millones M mill=millón,millones; billón billones=billón,billones
+        bn=mil millones,mil millones
         trillón trillones=trillón,trillones"""
     ),
     of="de",
@@ -86,6 +90,10 @@ _SPAIN = Wording(
     whole_hour="{hour}",
     clock="{hour} y {minute}",
     hour_words=word_set("h hs hrs"),
+    measures=table(
+        "cda cdas=cucharada,cucharadas; cdta cdtas cdita=cucharadita,cucharaditas; ptas=peseta,pesetas"
+    ),
+    genderless=word_set("gran grandes mejores peores principales mayores importantes diferentes jóvenes"),
     repairs={
         "aavo": "avo",
         "séisavo": "seisavo",
