@@ -86,7 +86,7 @@ def random_clip(starts):
 
 def made_up(count, windows, folder):
     return [
-        (Identity(f"/{folder}/{n // 100}/{n}.wav", n, 0, RANDOM.bytes(16).hex()), windows)
+        (Identity(f"/{folder}/{n // 100}/{n}.wav", n, 0, 0, RANDOM.bytes(16).hex()), windows)
         for n in range(count)
     ]
 

@@ -125,3 +125,8 @@ def test_a_name_that_is_not_text_is_a_failure_that_can_be_shown(index, sounds):
     assert index.update(sounds) == Summary(unchanged=3, unreadable=1)
     (failure,) = index.describe().failed
     assert (failure.path, "not UTF-8" in failure.reason) == (f"{sounds}/caf\ufffd.wav", True)
+
+
+def test_a_folder_is_found_however_its_accents_are_typed(index, record, tmp_path):
+    index.update(record(tmp_path / "e\u0301te\u0301/a.wav", 440).parent)  # as a Mac may store it
+    assert len(index.nearest(np.ones(512), under=tmp_path / "\xe9t\xe9")) == 1

@@ -1,5 +1,7 @@
 """Nothing is lost."""
 
+import errno
+import os
 import shutil
 import subprocess
 import sys
@@ -10,7 +12,7 @@ import pytest
 import soundfile
 
 from sonant import InvalidInput, NotFound
-from sonant.index import Summary, Watcher
+from sonant.index import Index, Summary, Watcher
 
 
 def test_an_unmounted_drive_stops_the_run(index, sounds, spans):
@@ -183,3 +185,61 @@ def test_a_kill_at_any_step_loses_no_row_and_doubles_none(index, sounds, record,
             (f"sounds/{name}.wav", 0, 1 + (name == "c")) for name in ("a", "b", "c", "copy", "z")
         ]
         assert not list(index.path.rglob(".*"))
+
+
+@pytest.mark.parametrize("place", ["backup", "sounds/backup"])
+def test_an_unmounted_drive_stops_the_run_though_its_files_have_copies(index, sounds, tmp_path, place):
+    backup = shutil.copytree(sounds, tmp_path / place)
+    named = [sounds] if backup.parent == sounds else [sounds, backup]
+    index.update(named)
+    for path in backup.iterdir():
+        path.unlink()
+    with pytest.raises(NotFound, match=r"3 of the 3 .*backup"):
+        index.update(named)
+
+
+def test_an_empty_name_is_not_the_working_folder(index, sounds, tmp_path, monkeypatch):
+    (tmp_path / "here").mkdir()
+    monkeypatch.chdir(tmp_path / "here")
+    for nothing in "", []:  # as from a variable that was not set
+        with pytest.raises(InvalidInput, match="Name"):
+            index.update(nothing, prune=True)
+    assert index.describe().files == 3
+
+
+def test_no_file_of_the_users_is_deleted(index, sounds):
+    theirs = [index.path / ".film.mkv.part", index.path / "_removed/notes.bak"]
+    for path in theirs:
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("theirs")
+        os.utime(path, (0, 0))
+    (sounds / "a.wav").unlink()
+    assert index.update(sounds) == Summary(unchanged=2, removed=1)
+    assert [path.read_text() for path in theirs] == ["theirs"] * 2
+
+
+def test_a_full_disk_loses_nothing_and_the_index_is_still_searched(index, sounds, record, spans, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    before = spans()
+    record(sounds / "a.wav", 440, 2)
+    shutil.rmtree(index.path / "_search")
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", full)
+        assert len(Index(index.path).nearest(np.ones(512))) == 3
+        with pytest.raises(OSError, match="No space"):
+            index.update(sounds)
+    assert spans() == before
+    assert index.update(sounds) == Summary(embedded=1, unchanged=2)
+
+
+def test_a_hit_after_damage_plays_at_its_time(index, tmp_path):
+    path, time = tmp_path / "long.mp3", np.arange(12 * 44_100) / 44_100
+    noise = np.random.default_rng(0).uniform(-0.01, 0.01, len(time))
+    soundfile.write(path, noise + 0.5 * np.sin(2000 * time) * (time > 9), 44_100)
+    whole = path.read_bytes()
+    path.write_bytes(whole[:20_000] + bytes(range(200)) * 44 + whole[28_800:])
+    index.update(path)
+    loud = np.flatnonzero(np.abs(index.excerpt(str(path), 8, 10)) > 0.2)
+    assert loud[0] / 48_000 == pytest.approx(1, abs=0.06)

@@ -102,3 +102,17 @@ def test_a_file_that_changed_before_the_migration_is_embedded(index, old, sounds
     record(sounds / "kit 1/hit.wav", 600)
     assert index.update(sounds) == Summary(embedded=1, unchanged=2)
     assert table(index).embedding[0] @ old.embedding[0] < 0.99
+
+
+def test_a_library_that_moved_to_a_disk_with_a_coarser_clock(index, sounds):
+    shutil.copytree(HERE / "version_1_clap", index.path)
+    for name in FILES:
+        os.utime(sounds / name, ns=(MTIME_NS + 10**9,) * 2)
+    assert (index.update(sounds), index.embedder.heard) == (Summary(moved=3), [])
+
+
+def test_a_namesake_of_the_same_size_from_another_time_is_not_taken_for_a_moved_file(index, sounds):
+    shutil.copytree(HERE / "version_1_clap", index.path)
+    os.utime(sounds / "kit 1/hit.wav")
+    assert index.update(sounds) == Summary(embedded=1, moved=2)
+    assert index.describe().files == 3

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas
 import pytest
+import xxhash
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -132,3 +133,99 @@ def test_however_files_are_shuffled_the_index_follows_and_hears_each_once(embedd
             expected = [contents[layout[path]][1] for path in sorted(layout)]
             np.testing.assert_allclose(rows.embedding.tolist(), expected, atol=1e-6)
     assert len(embedder.heard) == 3
+
+
+def check_rows_are_the_files_own(index):
+    rows = pandas.read_parquet(index.path)
+    assert rows.digest.tolist() == [xxhash.xxh128(Path(path).read_bytes()).hexdigest() for path in rows.path]
+    expected = [index.embedder.embed(path).embedding for path in rows.path]
+    np.testing.assert_allclose(rows.embedding.tolist(), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("renames", [["ax", "ba", "xb"], ["cd", "bc", "ab"]], ids=["swapped", "chained"])
+def test_renames_among_files_of_one_size_and_time(index, sounds, renames):
+    for path in sounds.iterdir():  # as a pack of loops comes out of its ZIP
+        os.utime(path, (1000, 1000))
+    index.update(sounds)
+    for old, new in renames:
+        (sounds / f"{old}.wav").rename(sounds / f"{new}.wav")
+    index.update(sounds)
+    assert index.embedder.heard == []
+    check_rows_are_the_files_own(index)
+
+
+def test_one_of_two_twins_is_edited_and_keeps_its_size_and_time(index, sounds, record):
+    twin = shutil.copy2(sounds / "a.wav", sounds / "twin.wav")
+    index.update(sounds)
+    shutil.copystat(twin, record(sounds / "a.wav", 440))
+    assert index.update(sounds) == Summary(embedded=1, unchanged=3)
+    check_rows_are_the_files_own(index)
+
+
+def test_new_permissions_cost_no_embedding(index, sounds):
+    (sounds / "a.wav").chmod(0o400)
+    assert len(index.excerpt(f"{sounds}/a.wav", 0, 1)) == 48_000
+    assert index.update(sounds) == Summary(unchanged=3)
+
+
+@pytest.mark.parametrize("seconds", [1, 2], ids=["a size that others have", "a size of its own"])
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_a_file_that_is_touched_while_it_is_heard(index, sounds, record, monkeypatch, seconds, is_edited):
+    path, embed_many = record(sounds / "d.wav", 440, seconds), index.embedder.embed_many
+
+    def embed_and_touch(*arguments, **options):
+        clips, before = list(embed_many(*arguments, **options)), path.stat()
+        monkeypatch.undo()
+        record(path, "noise" if is_edited else 440, seconds)
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+        return clips
+
+    monkeypatch.setattr(index.embedder, "embed_many", embed_and_touch)
+    assert index.update(sounds).unreadable <= is_edited
+    check_rows_are_the_files_own(index)
+    index.update(sounds)
+    assert index.describe().files == 4
+
+
+def test_a_library_that_left_a_link_at_its_old_place_has_moved(index, sounds, spans, tmp_path):
+    sounds.symlink_to(sounds.rename(tmp_path / "drive"))
+    assert index.update(sounds) == Summary(moved=3)
+    assert paths(spans) == [f"drive/{name}.wav" for name in "abc"]
+
+
+@pytest.mark.parametrize(("place", "known_as"), [("drive", "sounds/kit"), ("sounds/new", "sounds/new")])
+def test_a_folder_that_became_a_link_is_still_kept_up(
+    index, sounds, record, spans, tmp_path, place, known_as
+):
+    kit = record(sounds / "kit/d.wav", 440).parent
+    index.update(sounds)
+    kit.symlink_to(kit.rename(tmp_path / place))
+    index.update(sounds)
+    record(kit / "d.wav", 440, 2)
+    assert index.update(sounds) == Summary(embedded=1, unchanged=3)
+    assert spans()[3:] == [(f"{known_as}/d.wav", 0, 2)]
+
+
+def test_names_that_differ_only_in_case_or_form_are_different_files(index, sounds, record, spans):
+    names = ["A.wav", "\xe9.wav", "e\u0301.wav"]
+    for number, name in enumerate(names):
+        record(sounds / name, 400 + 30 * number)
+    if len(list(sounds.iterdir())) < 6:
+        pytest.skip("needs a file system that tells such names apart")
+    assert index.update([f"{sounds}/", sounds / "../sounds", sounds / "a.wav"]).embedded == 3
+    (sounds / "A.wav").unlink()
+    assert index.update(sounds) == Summary(unchanged=5, removed=1)
+    check_rows_are_the_files_own(index)
+
+
+def test_the_days_count_from_the_last_time_that_a_file_went(index, sounds, tmp_path):
+    def go(then_days):
+        (sounds / "a.wav").rename(tmp_path / "a.wav")
+        index.update(sounds)
+        for kept in (index.path / "_removed").iterdir():
+            os.utime(kept, (kept.stat().st_mtime - then_days * 24 * 3600,) * 2)
+        index.update(sounds)
+        (tmp_path / "a.wav").rename(sounds / "a.wav")
+        return index.update(sounds)
+
+    assert go(20) == go(20) == Summary(unchanged=2, copied=1)

@@ -23,10 +23,8 @@ def describe(snapshot: Snapshot, skipped: Skipped) -> Description:
         hop=snapshot.recipe.hop,
         format=snapshot.format,
         not_audio=len(skipped.not_audio),
-        failed=tuple(
-            Failure(
-                os.fsencode(path).decode(errors="replace"), reason
-            )  # one reason is a name that is not text
+        failed=tuple(  # one reason is a name that is not text
+            Failure(os.fsencode(path).decode(errors="replace"), reason)
             for path, reason in sorted(skipped.failed.items())
         ),
         damaged=tuple(Damage(*each) for each in damaged),

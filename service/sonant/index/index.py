@@ -8,6 +8,7 @@ from typing import TypedDict, Unpack
 
 from numpy.typing import ArrayLike
 
+from sonant.errors import InvalidInput
 from sonant.index.description import describe
 from sonant.index.results import Description, Hit, Summary
 from sonant.index.searching.excerpt import read_excerpt
@@ -77,9 +78,11 @@ class Index:
             from sonant.index.updating.cluster import embed_on_ray
 
             engine = partial(embed_on_ray, ray)
-        roots = map(Path, [folders] if isinstance(folders, str | os.PathLike) else folders)
+        names = [folders] if isinstance(folders, str | os.PathLike) else list(folders)
+        if not names or "" in names:
+            raise InvalidInput("A folder's name is empty. Name each folder to index, or . for this one.")
         update = Update(self.path, self._copy, engine, watcher or Watcher(), prune)
-        return update.run(roots, self.embedder.model, hop)
+        return update.run(map(Path, names), self.embedder.model, hop)
 
     def search(
         self,

@@ -25,8 +25,11 @@ def read_excerpt(snapshot: Snapshot, path: str, start: float, end: float) -> Sam
     if not Path(path).is_file() or not os.access(path, os.R_OK):
         raise changed
     wanted, pieces = round((end - start) * SAMPLE_RATE), []
-    with Path(path).open("rb") as file, closing(decode(file, start=start)) as blocks:
-        if Stamp.of(os.fstat(file.fileno())) != indexed.stamp:  # of the open file: none can be swapped in
+    # A seek would pass over the damage, and so arrive at a later time.
+    is_damaged = any(each["lost_seconds"][each.find(path)].any() for each in snapshot.segments)
+    with Path(path).open("rb") as file, closing(decode(file, start=start, seeks=not is_damaged)) as blocks:
+        # Of the open file, so that none can be swapped in.
+        if not indexed.stamp.resembles(Stamp.of(os.fstat(file.fileno()))):
             raise changed
         for block in blocks:
             pieces.append(block[:wanted])

@@ -2,6 +2,7 @@
 
 import math
 import os
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -47,5 +48,6 @@ def _locate(snapshot: Snapshot, under: str) -> str:
     top = Path(snapshot.folder or "/")
     # As written comes first, since the drive may be unplugged and its links with it.
     readings = [os.path.normpath(Path.cwd() / under), os.path.realpath(under), os.path.normpath(top / under)]
+    readings += [unicodedata.normalize(form, path) for path in readings for form in ("NFC", "NFD")]
     known = (path for path in readings if any(len(segment.under(path)) for segment in snapshot.segments))
     return next(known, readings[0])

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from sonant.errors import InvalidInput
 from sonant.files import atomic_write
-from sonant.index.stored.identity import Identity
+from sonant.index.stored.identity import COARSEST_CLOCK_NS, Identity
 from sonant.index.stored.recipe import FORMAT_VERSION, Recipe
 from sonant.sound.results import DIMENSIONS, Embedding, Vector
 
@@ -24,15 +24,15 @@ SCHEMA = pa.schema(
         "embedding": pa.list_(pa.float32(), DIMENSIONS),
         "size": pa.int64(),
         "mtime_ns": pa.int64(),
+        "ctime_ns": pa.int64(),
         "digest": pa.string(),
         "lost_seconds": pa.float64(),
     }
 )
-_SINCE_FORMAT_2 = ("digest", "lost_seconds")
+_SINCE_FORMAT_2 = ("ctime_ns", "digest", "lost_seconds")
 
 # The newest part is rewritten at each save until it is this full, so that frequent saves leave few files.
 PART_ROWS = 4096
-_COARSEST_CLOCK_NS = 2 * 10**9  # FAT's
 
 
 class Part(NamedTuple):
@@ -93,14 +93,14 @@ def write(part: Path, rows: pa.Table, recipe: Recipe) -> None:
         pq.write_table(
             rows.replace_schema_metadata(metadata),
             file,
-            use_dictionary=["path", "size", "mtime_ns", "digest", "lost_seconds"],
+            use_dictionary=[*Identity._fields, "lost_seconds"],
             compression="none",  # vectors do not shrink
             write_statistics=["path", "start", "end"],
             write_page_checksum=True,
         )
         file.flush()
         if os.fstat(file.fileno()).st_mtime_ns <= before_ns:  # the search copy knows a change by its time
-            os.utime(file.fileno(), ns=(before_ns + _COARSEST_CLOCK_NS,) * 2)
+            os.utime(file.fileno(), ns=(before_ns + COARSEST_CLOCK_NS,) * 2)
 
 
 def read(part: Path, columns: Sequence[str] = SCHEMA.names) -> Part:

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from sonant.index.stored.folder import REMOVED_FOLDER
+from sonant.index.stored.folder import RANDOM_NAME, REMOVED_FOLDER
 from sonant.index.stored.identity import IndexedFile
 from sonant.index.stored.recipe import Recipe
 
@@ -16,8 +16,12 @@ KEEP_SECONDS = 30 * 24 * 3600
 _SUFFIX = ".bak"  # they are parts, under a name that no search for Parquet files finds
 
 
+def _sources(folder: Path) -> Iterable[Path]:
+    return (folder / REMOVED_FOLDER).glob(RANDOM_NAME + _SUFFIX)
+
+
 def expire(folder: Path) -> None:
-    for source in (folder / REMOVED_FOLDER).glob(f"*{_SUFFIX}"):
+    for source in _sources(folder):
         if source.stat().st_mtime < time.time() - KEEP_SECONDS:
             source.unlink()
 
@@ -31,7 +35,7 @@ class Removed:
         self.sources: dict[str, Path] = {}
         """For each digest, the file that holds its rows."""
         self.sizes: set[int] = set()
-        for source in (folder / REMOVED_FOLDER).glob(f"[!.]*{_SUFFIX}"):
+        for source in _sources(folder):
             part = parts.read(source, ["digest", "size"])
             if part.recipe == recipe:
                 self.sources |= dict.fromkeys(part.rows["digest"].unique().to_pylist(), source)
@@ -42,8 +46,10 @@ class Removed:
         from sonant.index.stored import parts
         from sonant.index.stored.writer import by_part
 
-        distinct = {file.digest: file for file in files if file.digest and file.digest not in self.sources}
-        for part, held in by_part(distinct.values()).items():
+        distinct = {file.digest: file for file in files if file.digest}
+        for source in {self.sources[digest] for digest in distinct.keys() & self.sources}:
+            source.touch()  # its days count anew
+        for part, held in by_part(distinct[digest] for digest in distinct.keys() - self.sources).items():
             rows = parts.only(parts.read(self._folder / part).rows, [file.path for file in held])
             source = self._folder / REMOVED_FOLDER / f"{os.urandom(8).hex()}{_SUFFIX}"
             source.parent.mkdir(exist_ok=True)

@@ -5,6 +5,7 @@ gets a new segment at the end, then comes a new table, and lastly the header tur
 reader uses ever changes, and a kill leaves the earlier copy whole. Much dead space has it rewritten.
 """
 
+import errno
 import json
 import mmap
 import os
@@ -18,13 +19,12 @@ from typing import IO
 from sonant.errors import NotFound
 from sonant.files import atomic_write
 from sonant.index.stored.appender import Appender
-from sonant.index.stored.folder import SEARCH_COPY, part_stamps, remove_drafts
-from sonant.index.stored.identity import Stamp
+from sonant.index.stored.folder import SEARCH_COPY, Signature, read_signature, remove_drafts
 from sonant.index.stored.recipe import Recipe
 from sonant.index.stored.segment import Entry, Segment, append_segment
 from sonant.index.stored.snapshot import Snapshot
 
-_LAYOUT = b"sonant 3"
+_LAYOUT = b"sonant 4"
 _HEADER = struct.Struct("<8sQQ")  # the layout, and the start and end of the table of contents
 _MOST_DEAD_SHARE = 0.25
 
@@ -49,11 +49,11 @@ class SearchCopy:
             self._snapshot = if_current(self._snapshot) or if_current(self._stored()) or self._refresh(verify)
             return self._snapshot
 
-    def _signature(self) -> dict[str, Stamp]:
-        stamps = part_stamps(self._folder)
-        if not stamps:
+    def _signature(self) -> Signature:
+        signature = read_signature(self._folder)
+        if not signature:
             raise NotFound("There is no index in that folder. Make one with `sonant embed FOLDER -o INDEX`.")
-        return stamps
+        return signature
 
     def _stored(self) -> Snapshot | None:
         try:
@@ -63,12 +63,21 @@ class SearchCopy:
             return None
 
     def _refresh(self, verify: bool) -> Snapshot:
+        """Where the disk is read-only or full, this process makes a copy of its own."""
         home = self._path.parent
-        if not os.access(home if home.exists() else self._folder, os.W_OK):
-            with tempfile.TemporaryFile() as private:
-                return self._write(private, *self._compare(self._snapshot or self._stored(), verify))
+        try:
+            if os.access(home if home.exists() else self._folder, os.W_OK):
+                return self._refresh_stored(verify)
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+        with tempfile.TemporaryFile() as private:
+            return self._write(private, *self._compare(self._snapshot or self._stored(), verify))
+
+    def _refresh_stored(self, verify: bool) -> Snapshot:
         from filelock import FileLock
 
+        home = self._path.parent
         home.mkdir(exist_ok=True)
         with FileLock(self._path.with_suffix(".lock")):
             stored = self._stored()  # the lock's last holder may have done the work
@@ -87,7 +96,7 @@ class SearchCopy:
         """A backup made of hard links shares the file, but not its lock."""
         return os.access(self._path, os.W_OK) and self._path.stat().st_nlink == 1
 
-    def _compare(self, earlier: Snapshot | None, verify: bool) -> tuple[dict[str, Stamp], dict[str, Segment]]:
+    def _compare(self, earlier: Snapshot | None, verify: bool) -> tuple[Signature, dict[str, Segment]]:
         """The parts' stamps, taken before any is read so that later changes show, and the good segments."""
         signature, kept = self._signature(), {}
         for segment in earlier.segments if earlier else ():
@@ -99,7 +108,7 @@ class SearchCopy:
         return signature, kept
 
     def _write(
-        self, file: IO[bytes], signature: dict[str, Stamp], kept: dict[str, Segment], in_place: bool = False
+        self, file: IO[bytes], signature: Signature, kept: dict[str, Segment], in_place: bool = False
     ) -> Snapshot:
         copy = Appender(file)
         if not in_place:

@@ -36,6 +36,7 @@ _OF_FILES = {
     "path_end": np.dtype("i8"),
     "size": np.dtype("i8"),
     "mtime_ns": np.dtype("i8"),
+    "ctime_ns": np.dtype("i8"),
     "duration": np.dtype("f8"),
     "lost_seconds": np.dtype("f8"),
     "digest": np.dtype("S32"),
@@ -115,19 +116,19 @@ class Segment:
         inside = np.arange(self._place(stem + "/"), self._place(stem + "0"))  # "0" follows "/"
         return np.concatenate([np.array(self.find(folder), np.intp), inside])
 
-    def stamps(self, numbers: NDArray[np.intp]) -> tuple[list[str], list[tuple[int, int]]]:
-        """The files' paths, and their sizes and times. For many files this is far quicker than `files`."""
+    def stamps(self, numbers: NDArray[np.intp]) -> tuple[list[str], list[tuple[int, ...]]]:
+        """The files' paths, and their stamps. For many files this is far quicker than `files`."""
         paths = str(self.bytes_from("paths"), "utf-8").split("\0")
-        stamps = zip(self["size"][numbers].tolist(), self["mtime_ns"][numbers].tolist(), strict=True)
+        stamps = zip(*(self[name][numbers].tolist() for name in Stamp._fields), strict=True)
         return [paths[number] for number in numbers.tolist()], list(stamps)
 
     def files(self, numbers: NDArray[np.intp] | list[int]) -> list[IndexedFile]:
-        names = ("path_start", "path_end", "size", "mtime_ns", "digest", "windows")
+        names = ("path_start", "path_end", *Stamp._fields, "digest", "windows")
         columns = zip(*(self[name][numbers].tolist() for name in names), strict=True)
-        data, first, part = self.data, self.offsets["paths"], self.entry.part
+        paths, part = self.bytes_from("paths"), self.entry.part
         return [
-            IndexedFile(data[first + start : first + end].decode(), size, time, digest.decode(), rows, part)
-            for start, end, size, time, digest, rows in columns
+            IndexedFile(str(paths[start:end], "utf-8"), size, mtime, ctime, digest.decode(), rows, part)
+            for start, end, size, mtime, ctime, digest, rows in columns
         ]
 
     def _place(self, path: str) -> int:
@@ -146,7 +147,7 @@ def content_keys(digests: Iterable[str]) -> NDArray[np.uint64]:
     return np.array([int(digest[:16], 16) for digest in digests], np.uint64)
 
 
-def append_segment(copy: Appender, source: Path, stamp: Stamp) -> Entry:
+def append_segment(copy: Appender, source: Path, stamp: tuple[int, int]) -> Entry:
     """Write a part at the end of a search copy."""
     from sonant.index.stored import parts
 
@@ -185,6 +186,7 @@ def _file_table(rows: Any, vectors: NDArray[np.float32]) -> tuple[int, bytes]:
         "path_end": lengths.cumsum() - 1,
         "size": files["size"].to_numpy(),
         "mtime_ns": files["mtime_ns"].to_numpy(),
+        "ctime_ns": files["ctime_ns"].fill_null(0).to_numpy(),
         "duration": rows["end"].to_numpy()[firsts + windows - 1],
         "lost_seconds": files["lost_seconds"].fill_null(0).to_numpy(),
         "digest": digests,

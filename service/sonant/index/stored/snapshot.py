@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sonant.index.stored.identity import IndexedFile, Stamp
+from sonant.index.stored.identity import IndexedFile
 from sonant.index.stored.recipe import Recipe
 from sonant.index.stored.segment import Segment, content_keys
 
@@ -20,7 +20,7 @@ class Snapshot:
     def __init__(self, segments: Sequence[Segment]) -> None:
         self.segments = segments
         entries = [segment.entry for segment in segments]
-        self.signature = {entry.part: Stamp(entry.size, entry.mtime_ns) for entry in entries}
+        self.signature = {entry.part: (entry.size, entry.mtime_ns) for entry in entries}
         self.row_counts = {entry.part: entry.rows for entry in entries}
         self.recipe = Recipe(entries[0].model, entries[0].hop)
         self.format = min(entry.format for entry in entries)
@@ -60,7 +60,7 @@ class Snapshot:
     def under(self, folder: str) -> list[IndexedFile]:
         return [file for segment, numbers in self._under(folder) for file in segment.files(numbers)]
 
-    def stamps_under(self, folder: str) -> Iterator[tuple[list[str], list[tuple[int, int]]]]:
+    def stamps_under(self, folder: str) -> Iterator[tuple[list[str], list[tuple[int, ...]]]]:
         return (segment.stamps(numbers) for segment, numbers in self._under(folder))
 
     def with_digests(self, digests: Collection[str]) -> list[IndexedFile]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Sequence
 from typing import TypeAlias
 
 from sonant.errors import SonantError, Unavailable
-from sonant.index.stored.identity import Identity, Stamp, has_stamp, read_digest
+from sonant.index.stored.identity import Identity, read_digest, read_stamp
 from sonant.index.stored.recipe import Recipe
 from sonant.sound import Embedder, Embedding
 
@@ -23,9 +23,14 @@ def embed_files(
             yield file, clip
             continue
         recipe.check_model(embedder.model)  # which is now that of the weights that ran
-        stamp = Stamp(file.size, file.mtime_ns)
-        digest = file.digest or read_digest(file.path, stamp)
-        if digest and has_stamp(file.path, stamp):
-            yield file._replace(digest=digest), clip
+        known = file._replace(digest=file.digest or read_digest(file.path, file.stamp))
+        # A new ctime alone may be a tag, or a cloud drive fetching the file. Then the content decides, by
+        # a digest from before it was heard and one from after.
+        if known.digest and read_stamp(file.path) == file.stamp:
+            yield known, clip
+        elif known.digest and not file.digest:
+            yield from embed_files(embedder, [known], recipe)
+        elif known.digest and read_digest(file.path, file.stamp) == known.digest:
+            yield known, clip
         else:
             yield file, Unavailable("It changed while it was being read. Index it again when it is complete.")

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from sonant.errors import LimitExceeded, SonantError
+from sonant.errors import LimitExceeded, SonantError, Unavailable
 from sonant.sound import NoAudioTrack
 from sonant.sound.folders import AUDIO_SUFFIXES, VIDEO_SUFFIXES
 
@@ -21,7 +21,7 @@ def is_failure(path: str, error: SonantError) -> bool:
         return True
     if isinstance(error, NoAudioTrack):
         return False
-    if isinstance(error, LimitExceeded) or Path(path).suffix.lower() in VIDEO_SUFFIXES:
+    if isinstance(error, LimitExceeded | Unavailable) or Path(path).suffix.lower() in VIDEO_SUFFIXES:
         return True
     try:
         with Path(path).open("rb") as file:

@@ -6,9 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sonant.errors import NotFound
-
-# What systems keep at the top of a drive, where most users may not look.
-_SYSTEM_FOLDERS = {"lost+found", "System Volume Information", "$RECYCLE.BIN"}
+from sonant.index.updating.places import SYSTEM_FOLDERS, is_under
 
 
 class Library:
@@ -16,8 +14,8 @@ class Library:
 
     def __init__(self, roots: Iterable[Path], index: Path) -> None:
         self.roots = list(dict.fromkeys(str(root.resolve()) for root in roots))
-        self.files: dict[str, tuple[int, int]] = {}
-        """Each with its size and time: a plain tuple is much quicker to make than a Stamp."""
+        self.files: dict[str, tuple[int, int, int]] = {}
+        """Each with the fields of its Stamp: a plain tuple is much quicker to make."""
         self.closed_folders: dict[str, str] = {}
         """Those that could not be listed, with the reason."""
         self.closed_files: dict[str, str] = {}
@@ -28,7 +26,11 @@ class Library:
             if root.is_dir():
                 self._walk(str(root))
             else:
-                self._add(str(root), root)
+                self.include(str(root))
+
+    def include(self, path: str) -> None:
+        """Add a file that the walk left out."""
+        self._add(path, Path(path))
 
     def covers(self, path: str) -> bool:
         return any(is_under(path, root) for root in self.roots)
@@ -57,7 +59,7 @@ class Library:
                         continue
                     if not entry.is_dir(follow_symlinks=False):
                         self._add(stem + name, entry)
-                    elif name not in _SYSTEM_FOLDERS:
+                    elif name not in SYSTEM_FOLDERS:
                         folders.append(stem + name)
         finally:
             os.close(descriptor)
@@ -68,7 +70,7 @@ class Library:
             status = file.stat()
             if stat.S_ISREG(status.st_mode):
                 path.encode()
-                self.files[path] = status.st_size, status.st_mtime_ns
+                self.files[path] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
         except UnicodeEncodeError:
             self.closed_files[path] = "Its name is not UTF-8, which Parquet needs. Rename it."
         except OSError as error:
@@ -77,37 +79,3 @@ class Library:
 
 def _cannot_read(error: OSError) -> str:
     return f"It cannot be read: {error.strerror}."
-
-
-def is_under(path: str, folder: str) -> bool:
-    return f"{path}/".startswith(folder.rstrip("/") + "/")
-
-
-def is_absent(path: str) -> bool:
-    """Whether a file is known not to be there. One that may not be looked at is not."""
-    try:
-        return not stat.S_ISREG(Path(path).stat().st_mode)
-    except OSError as error:
-        return isinstance(error, FileNotFoundError | NotADirectoryError)
-
-
-class Vacancies:
-    """Finds the folders that are missing or empty, as an unplugged drive leaves them."""
-
-    def __init__(self) -> None:
-        self._around: dict[str, tuple[str, ...]] = {"/": ()}
-
-    def around(self, path: str) -> tuple[str, ...]:
-        """The vacant folders that a path lies in, from the deepest up."""
-        folder = path.rpartition("/")[0] or "/"
-        if folder not in self._around:
-            self._around[folder] = (folder, *self.around(folder)) if _is_vacant(folder) else ()
-        return self._around[folder]
-
-
-def _is_vacant(folder: str) -> bool:
-    try:
-        with os.scandir(folder) as entries:
-            return all(entry.name.startswith(".") or entry.name in _SYSTEM_FOLDERS for entry in entries)
-    except OSError:
-        return True

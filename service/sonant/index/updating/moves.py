@@ -10,12 +10,14 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, S
 from dataclasses import dataclass
 from typing import TypeVar
 
-from sonant.index.stored.identity import Identity, IndexedFile
+from sonant.index.stored.identity import COARSEST_CLOCK_NS, Identity, IndexedFile
 from sonant.index.stored.snapshot import Snapshot
-from sonant.index.updating.library import Vacancies, is_absent
+from sonant.index.updating.places import Respellings, Vacancies, is_absent
 
 File = TypeVar("File", Identity, IndexedFile)
 Key = Callable[[Identity | IndexedFile], Hashable]
+
+_SMB_CLOCK_NS = 100  # and NTFS's. Every coarser clock ticks in multiples of it.
 
 
 @dataclass(frozen=True)
@@ -36,13 +38,18 @@ def find_moves(
 ) -> Moves:
     """`held` are the indexed files that the run answers for, and `present` the digests that it found."""
     readable = [file for file in arrivals if file.digest]
-    recognised = _recognise([each for each in snapshot.without_digests() if is_absent(each.path)], readable)
+    undigested = [file for file in snapshot.without_digests() if is_absent(file.path)]
+    recognised = _recognise(undigested, readable, exact_times=False)
+    recognised |= _recognise(undigested, readable, exact_times=True)
     twins = [*snapshot.with_digests({file.digest for file in readable}), *recognised.values()]
-    absent = [file for file in twins if file.path not in held and is_absent(file.path)]
+    outside = [file for file in twins if file.path not in held]
+    absent = [file for file in outside if is_absent(file.path)]
+    respelled = Respellings(file.path for file in readable if len(absent) < len(outside))
     familiar = {file.digest for file in held.values()}
     moved_away = _moved_away(
         snapshot, absent, familiar, lambda file: recognised.get(file.path, file).digest in present
     )
+    moved_away += [file for file in outside if file.path in respelled]
     elsewhere = {file.path: file for file in moved_away if file.path not in held}
     departed = [recognised.get(file.path, file) for file in [*gone, *elsewhere.values()]]
 
@@ -58,10 +65,12 @@ def find_moves(
     return Moves(pairs, surplus, [file for file in rest if file.digest not in present])
 
 
-def _recognise(undigested: Sequence[IndexedFile], arrivals: Sequence[Identity]) -> dict[str, IndexedFile]:
-    """Format 1's files, with the digest of the one new file that has the same stamp and the same name.
+def _recognise(
+    undigested: Sequence[IndexedFile], arrivals: Sequence[Identity], *, exact_times: bool
+) -> dict[str, IndexedFile]:
+    """Format 1's files, with the digest of the one new file that has the same size, time and name.
 
-    Where several have, the names of the folders above must tell them apart.
+    Where several have, the names of the folders above must tell them apart. Another disk may round the time.
     """
     recognised: dict[str, IndexedFile] = {}
     for depth in itertools.count(1):
@@ -69,18 +78,26 @@ def _recognise(undigested: Sequence[IndexedFile], arrivals: Sequence[Identity]) 
             break
 
         def key(file: Identity | IndexedFile, depth: int = depth) -> Hashable:
-            return file.size, file.mtime_ns, _ending(file.path, depth)
+            return file.size, file.mtime_ns if exact_times else 0, _ending(file.path, depth)
 
         old, new = _group(undigested, key), _group(arrivals, key)
         undigested, arrivals = [], []
         for each in old.keys() & new:
             digests = {file.digest for file in new[each]}
             if len(digests) == 1 and len(old[each]) == len(new[each]):
-                recognised |= {file.path: file._replace(digest=min(digests)) for file in old[each]}
+                recognised |= {
+                    file.path: file._replace(digest=found.digest)
+                    for file, found in zip(old[each], new[each], strict=True)
+                    if exact_times or _may_be_rounded(file.mtime_ns, found.mtime_ns)
+                }
             else:
                 undigested += old[each]
                 arrivals += new[each]
     return recognised
+
+
+def _may_be_rounded(old_ns: int, new_ns: int) -> bool:
+    return abs(new_ns - old_ns) <= COARSEST_CLOCK_NS and new_ns % _SMB_CLOCK_NS == 0
 
 
 def _moved_away(

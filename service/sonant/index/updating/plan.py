@@ -11,8 +11,9 @@ from sonant.errors import NotFound
 from sonant.index.results import Summary
 from sonant.index.stored.identity import Identity, IndexedFile, Stamp, read_digest
 from sonant.index.stored.snapshot import Snapshot
-from sonant.index.updating.library import Library, Vacancies, is_absent, is_under
+from sonant.index.updating.library import Library
 from sonant.index.updating.moves import find_moves
+from sonant.index.updating.places import Respellings, Vacancies, is_absent, is_under
 from sonant.index.watcher import Progress
 
 
@@ -38,24 +39,27 @@ class Plan:
 
 
 def compare(snapshot: Snapshot, library: Library, not_audio: Mapping[str, Stamp], prune: bool) -> Changes:
-    found, new, stale = library.files, set(library.files), set[str]()
+    found, new = library.files, set(library.files)
+    stale: dict[str, tuple[int, ...]] = {}
     for folder in _scope(library, prune):
         for paths, stamps in snapshot.stamps_under(folder):
             new.difference_update(paths)
             if list(map(found.get, paths)) != stamps:  # as a rule, no file of a part needs a closer look
                 stale.update(
-                    path for path, stamp in zip(paths, stamps, strict=True) if found.get(path) != stamp
+                    (path, stamp)
+                    for path, stamp in zip(paths, stamps, strict=True)
+                    if found.get(path) != stamp
                 )
-    changed = {path for path in stale if path in found}
     unknown = {path for path in new if not_audio.get(path) != found[path]}
+    unseen = [path for path in sorted(stale.keys() - found) if not library.hides(path)]
+    respelled, gone = Respellings(unknown if unseen else ()), []
+    for path in unseen:
+        if prune or is_absent(path) or path in respelled:
+            gone.append(path)
+        else:  # a hidden file that was once named by itself, or one whose folder has become a link
+            library.include(path)
+    changed = {path for path, stamp in stale.items() if found.get(path, stamp) != stamp}
     due = {path: Stamp(*found[path]) for path in sorted(changed | unknown)}
-    # A hidden file that was once named by itself stays. Some disks still find a renamed one by its old case.
-    respelled = {path.casefold() for path in due}
-    gone = [
-        path
-        for path in sorted(stale - changed)
-        if not library.hides(path) and (prune or is_absent(path) or path.casefold() in respelled)
-    ]
     return Changes(due, gone, len(found) - len(new) - len(changed))
 
 
@@ -85,10 +89,8 @@ def make_plan(
 ) -> Plan:
     held = {file.path: file for folder in _scope(library, prune) for file in snapshot.under(folder)}
     gone, plan = [held[path] for path in changes.gone], Plan(Summary(unchanged=changes.unchanged))
-    present = {
-        file.digest for path, file in held.items() if path in library.files and path not in changes.due
-    }
-    present = present.union(file.digest for file in files) - {""}
+    unchanged = [file for path, file in held.items() if path in library.files and path not in changes.due]
+    present = {file.digest for each in (unchanged, files) for file in each} - {""}
     moves = find_moves(snapshot, held, gone, [file for file in files if file.path not in held], present)
     origins = {new.path: old for old, new in moves.pairs}
 
@@ -108,14 +110,24 @@ def make_plan(
     paired = {old.path for old in origins.values()}
     plan.removed = [file for file in gone if file.path not in paired]
     if not prune:
-        _check_losses([file for file in plan.removed if file.digest not in present], held, library.roots)
+        arrived = {file.digest for file in plan.wanted} - {""}
+        lost = [file for file in plan.removed if file.digest not in arrived]
+        _check_losses(lost, [*unchanged, *files], held, library.roots)
     plan.removed += moves.surplus
     plan.summary.removed, plan.summary.left_behind = len(plan.removed), len(moves.left_behind)
     return plan
 
 
-def _check_losses(lost: Sequence[IndexedFile], held: Mapping[str, IndexedFile], roots: Sequence[str]) -> None:
-    """Stop if a folder that was named would lose most of its rows, or one inside it looks unmounted."""
+def _check_losses(
+    lost: Sequence[IndexedFile],
+    found: Sequence[Identity | IndexedFile],
+    held: Mapping[str, IndexedFile],
+    roots: Sequence[str],
+) -> None:
+    """Stop if a folder that was named would lose most of its rows, or one inside it looks unmounted.
+
+    A file is not missed while that same folder holds a copy of it.
+    """
     if not lost:
         return
     vacant = Vacancies().around
@@ -123,7 +135,11 @@ def _check_losses(lost: Sequence[IndexedFile], held: Mapping[str, IndexedFile], 
     emptied = [folder for folder, count in tops.items() if count > 1 and Path(folder).is_dir()]
     for folder in [*roots, *emptied]:
         missing = [file for file in lost if is_under(file.path, folder)]
-        inside = [file for file in held.values() if is_under(file.path, folder)] if missing else []
+        if not missing:
+            continue
+        remaining = {file.digest for file in found if is_under(file.path, folder)} - {""}
+        missing = [file for file in missing if file.digest not in remaining]
+        inside = [file for file in held.values() if is_under(file.path, folder)]
         if 2 * sum(file.windows for file in missing) > sum(file.windows for file in inside):
             cure = "" if folder in roots else "delete the empty folder, or "
             raise NotFound(

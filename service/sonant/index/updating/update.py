@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from sonant.errors import SonantError
 from sonant.index.results import Summary
-from sonant.index.stored.folder import locked, part_stamps
-from sonant.index.stored.identity import Identity, Stamp
+from sonant.index.stored.folder import locked, read_signature
+from sonant.index.stored.identity import Identity
 from sonant.index.stored.recipe import Recipe
 from sonant.index.stored.removed import Removed, expire
 from sonant.index.stored.search_copy import SearchCopy
@@ -18,8 +18,9 @@ from sonant.index.stored.skipped import Skipped
 from sonant.index.stored.snapshot import Snapshot
 from sonant.index.updating.embedding import Engine
 from sonant.index.updating.failures import is_failure, is_named_as_audio
-from sonant.index.updating.library import Library, is_absent
+from sonant.index.updating.library import Library
 from sonant.index.updating.migration import migrate
+from sonant.index.updating.places import is_absent
 from sonant.index.updating.plan import Changes, Plan, compare, identify, make_plan
 from sonant.index.watcher import Watcher
 from sonant.sound.windows import WINDOW_SECONDS
@@ -59,7 +60,7 @@ class Update:
         return self._summary
 
     def _open(self, model: str, hop: float | None) -> Snapshot:
-        if not part_stamps(self.folder):
+        if not read_signature(self.folder):
             from sonant.index.stored.writer import Writer
 
             Writer(self.folder, Recipe(model, WINDOW_SECONDS if hop is None else hop), {})
@@ -134,7 +135,7 @@ class Update:
                     elif file.path in indexed or is_failure(file.path, clip):
                         self._fail(file.path, str(clip))
                     elif os.access(file.path, os.R_OK):
-                        self._skipped.not_audio[file.path] = Stamp(file.size, file.mtime_ns)
+                        self._skipped.not_audio[file.path] = file.stamp
                     else:
                         self._summary.not_audio += 1  # judged only by its name, so not remembered
                 advance(1)
