@@ -1,5 +1,6 @@
 """Voices and speeds that change within a text, by marks and by SSML."""
 
+import tracemalloc
 from xml.sax.saxutils import escape
 
 import librosa
@@ -125,6 +126,17 @@ def test_ssml_gives_sounds_languages_pauses_and_paragraphs(synthesizer):
     first, _, pause, french = synthesizer.sentences(text)
     assert (first.phonemes, first.ends_paragraph, pause) == ("təmˈɑt.", True, Pause(0.75))
     assert french.phonemes == synthesizer.phonemize("Oui.", language="fr")
+
+
+@pytest.mark.parametrize("filler", ["\n", "\r\n", "&#32;"])
+def test_many_lines_of_ssml_take_little_memory(synthesizer, filler):
+    text = f"<speak>Go{filler * 10_000}on.</speak>"
+    tracemalloc.start()
+    items = synthesizer.sentences(text)
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak_bytes < 100 * 10_000
+    assert [word.offset for item in items for word in item.words] == [text.index("Go"), text.index("on.")]
 
 
 def test_a_mark_in_code_or_in_a_thought_switches_nothing(synthesizer):

@@ -125,6 +125,7 @@ class _Reader:
         start, element = self._position(), self._open[-1]
         is_entity = self._text[start] == "&" and not self._in_cdata  # the phonemizer reads it as written
         end = self._text.index(";", start) + 1 if is_entity else start + len(data)
+        end += self._text.startswith("\r\n", start)  # which expat gives as one character
         if element.content is not None:
             element.content.append((start, end))
         else:
@@ -156,7 +157,7 @@ class _Reader:
         # Space and punctuation stay with the words before them, whoever's they are.
         if role != self._role and (word := re.search(rf"[^\s{_PUNCTUATION}]", text)):
             if origin.is_copy and word.start():
-                self._append(text[: word.start()], origin)
+                self._append(text[: word.start()], origin._replace(end=origin.start + word.start()))
                 text, origin = text[word.start() :], origin._replace(start=origin.start + word.start())
             self._finished.append(self._part())
             self._role, self._length, self._texts, self._origins = role, 0, [], []
@@ -171,7 +172,12 @@ class _Reader:
         self._ends_in_word = False
 
     def _append(self, text: str, origin: Origin) -> None:
-        self._origins.append(origin._replace(at=self._length))
+        last = self._origins[-1] if self._origins else None
+        # Expat gives each line and entity alone. A run of copied text needs only one origin.
+        if last and last.is_copy and origin.is_copy and last.end == origin.start:
+            self._origins[-1] = last._replace(end=origin.end)
+        else:
+            self._origins.append(origin._replace(at=self._length))
         self._texts.append(text)
         self._length += len(text)
 
