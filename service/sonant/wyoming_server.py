@@ -4,7 +4,7 @@ import asyncio
 import json
 import secrets
 import socket
-from contextlib import aclosing, closing
+from contextlib import aclosing, closing, suppress
 from functools import partial
 from http import HTTPStatus
 
@@ -43,7 +43,8 @@ _UNDERSTOOD = (Describe, Ping, Synthesize, SynthesizeStart, SynthesizeChunk, Syn
 async def start_server(service: Service, listener: socket.socket) -> asyncio.Server:
     async def converse(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         writer.transport.set_write_buffer_limits(0)  # what is sent has left, should the server then stop
-        with closing(writer):
+        # Only the server's exit cancels this, and Python 3.11 would log a traceback for it.
+        with closing(writer), suppress(asyncio.CancelledError):
             await _Conversation(service, reader, writer).run()
 
     def protocol() -> asyncio.StreamReaderProtocol:

@@ -6,6 +6,7 @@ import pytest
 
 import sonant
 from sonant import InvalidInput, LimitExceeded, NotFound
+from sonant.sound.captions import captions
 
 
 def test_vectors_and_scores_agree_with_transformers(embedder, made, references):
@@ -149,3 +150,8 @@ def test_threads_get_the_same_vectors_as_one_caller(embedder, made):
     with ThreadPoolExecutor(4) as pool:
         together = [clip.embedding for clip in pool.map(embedder.embed, sources * 2)]
     np.testing.assert_array_equal(together, alone * 2)
+
+
+def test_characters_that_nobody_sees_do_not_change_a_label():
+    pasted, typed = captions(["\ufeffra\u200bi\u00adn\u200e\r", "rain"]).values()
+    assert pasted == typed

@@ -373,6 +373,20 @@ def test_sigterm_lets_sockets_finish_their_requests_and_waits_for_no_idle_one(st
     assert "ERROR" not in server.log()
 
 
+def test_ctrl_c_with_requests_unfinished_is_no_success_and_no_traceback(start_server):
+    server = start_server(wyoming=0, shutdown_seconds=0)
+    with open_socket(server) as socket, open_wyoming(server) as wyoming:
+        send(socket, {"text": "Ye"})
+        write_event(SynthesizeStart().event(), wyoming)
+        wait_until(lambda: server.metric("sonant_open_requests") == 2)
+        server.process.send_signal(signal.SIGINT)
+        with pytest.raises(ConnectionClosed, match="1012"):
+            socket.recv(PATIENCE_SECONDS)
+        assert read_event(wyoming) is None
+        assert server.process.wait(PATIENCE_SECONDS) == 130
+    assert "Traceback" not in server.log()
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 def test_clients_that_never_read_lose_their_connections(start_server):
     server = start_server(stall_seconds=1)

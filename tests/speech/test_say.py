@@ -16,6 +16,12 @@ def test_phonemize_prints_the_plain_words_then_the_phonemes(cli, tmp_path):
     assert (spoken.lower(), phonemes.split()[1]) == ("doctor lee paid four dollars.", "lˈA")
 
 
+def test_phonemize_needs_no_unicode_locale(cli):
+    done = cli("phonemize", "café", env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"})
+    spoken, phonemes = done.stdout.decode().splitlines()
+    assert (spoken, phonemes[-2:]) == ("café", "ˈA")
+
+
 def test_a_file_as_windows_saves_it_gives_the_same_speech_and_subtitles(cli, hello, tmp_path):
     (tmp_path / "in.txt").write_bytes("Hello\r\nthere.\r\n".encode("utf-16"))
     result = cli("say", "--file", "in.txt", "-o", "out.wav", "--subtitles", "out.srt", cwd=tmp_path)

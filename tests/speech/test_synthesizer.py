@@ -1,10 +1,11 @@
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from sonant import InvalidInput, LimitExceeded
-from sonant.speech import joins
+from sonant.speech import joins, narration
 from sonant.speech import speaker as module
 
 STORY = "When the last train had gone, she paid $4.50 for tea. [pause:1s] “Too much,” he said."
@@ -54,6 +55,14 @@ def test_speech_starts_at_once_and_chunks_meet_in_silence(story):
     for chunk in story:
         assert chunk.samples.dtype == np.float32
         assert chunk.samples[0] == chunk.samples[-1] == 0
+
+
+def test_pieces_that_are_made_in_pairs_give_the_same_speech(synthesizer, story, monkeypatch):
+    monkeypatch.setattr(narration, "PAIRED_AFTER_PHONEMES", 0)
+    monkeypatch.setattr(narration, "milrun", SimpleNamespace(thread_count=lambda: 2))
+    for paired, alone in zip(synthesizer.stream(STORY), story, strict=True):
+        assert paired.words == alone.words
+        np.testing.assert_allclose(paired.samples, alone.samples, atol=2e-3)
 
 
 def test_a_piece_past_full_scale_is_turned_down_not_clipped():

@@ -1,5 +1,6 @@
 """`sonant phonemize`."""
 
+import sys
 from dataclasses import asdict
 
 from sonant.cli.output import JsonFlag, print_json, printable
@@ -36,4 +37,5 @@ def phonemize(
     if as_json:
         print_json(asdict(reading))
     else:
-        print(printable(reading.spoken), reading.phonemes, sep="\n")
+        # Phonemes need Unicode, whatever the locale.
+        sys.stdout.buffer.write(f"{printable(reading.spoken)}\n{reading.phonemes}\n".encode())

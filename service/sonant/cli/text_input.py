@@ -2,7 +2,6 @@
 
 import codecs
 import os
-import re
 import select
 import sys
 import time
@@ -57,10 +56,12 @@ def _not_piped(text: list[str] | None, file: Path | None) -> str | None:
     if text and file:
         raise InvalidInput("Give either text or --file, not both.")
     if text and text != ["-"]:
-        joined = " ".join(text)
-        if re.search("[\udc80-\udcff]", joined):  # how Python holds the bytes that it cannot read
-            raise InvalidInput("The text is in an older encoding, such as Windows-1252. Give it as UTF-8.")
-        return joined
+        try:
+            return " ".join(text).encode(errors="surrogateescape").decode()  # in any locale
+        except UnicodeDecodeError:
+            raise InvalidInput(
+                "The text is in an older encoding, such as Windows-1252. Give it as UTF-8."
+            ) from None
     if file and file != STANDARD_STREAM:
         with file.open("rb") as opened:
             return _whole([opened.read(_MAX_BYTES + 1)], str(file))

@@ -9,7 +9,8 @@ from sonant.errors import InvalidInput, LimitExceeded
 
 def tidy(text: str) -> str:
     """Typed text without the differences that a person cannot see, and the tokenizer can."""
-    return " ".join(unicodedata.normalize("NFC", text).replace("\ufeff", "").split())
+    visible = "".join(character for character in text if unicodedata.category(character) != "Cf")
+    return " ".join(unicodedata.normalize("NFC", visible).split())
 
 
 def captions(labels: Sequence[str], template: str | None = None) -> dict[str, tuple[str, ...]]:
