@@ -196,7 +196,7 @@ def test_a_killed_run_resumes(cli, probe, tmp_path):
         "# Σ\nλόγος θέλω\n# Two\n\nAnna walked down to the mill, and waited.\n# Three"
     )
     (tmp_path / "mill.m4b").write_bytes(b"old")
-    arguments = ["book", "mill.md", "--chapters", "1-2", "--json"]
+    arguments = ["book", "mill.md", "-o", "mill.m4b", "--chapters", "1-2", "--json"]
     with subprocess.Popen([*loopback.SONANT, *arguments], cwd=tmp_path) as run:
         while run.poll() is None and not list(tmp_path.glob(".*/*.speech")):
             time.sleep(0.005)
@@ -204,6 +204,7 @@ def test_a_killed_run_resumes(cli, probe, tmp_path):
     assert (tmp_path / "mill.m4b").read_bytes() == b"old"
     done = cli(*arguments, cwd=tmp_path)
     assert json.loads(done.stdout)["spoken"] == [2], done.stderr
+    assert re.search(rb"\.mill\.m4b\.recordings keeps 0\.\d MB", done.stderr)
     assert [chapter["tags"]["title"] for chapter in probe(tmp_path / "mill.m4b")["chapters"]] == ["Σ", "Two"]
 
 
@@ -220,3 +221,35 @@ def test_the_list_estimates_lengths(cli, tmp_path):
     wrong = cli("book", path, "--list", "--chapters", "3-1")
     assert (wrong.returncode, wrong.stderr.count(b"\n")) == (1, 1)
     assert [each.name for each in tmp_path.iterdir()] == ["mill.txt"]
+
+
+def test_outdated_mp3s_leave_the_folder_and_no_other_file_does(synthesizer, tmp_path):
+    def make(*titles, name="Mill", **options):
+        chapters = tuple(Chapter(n, title, (Paragraph("Yes."),)) for n, title in enumerate(titles, 1))
+        make_audiobook(Book(name, chapters), tmp_path, synthesizer=synthesizer, **options)
+        return sorted(path.stem for path in tmp_path.glob("*.mp3"))
+
+    make("Rain", "Sun", "Snow")
+    shutil.copy(tmp_path / "02 Sun.mp3", tmp_path / "02 Sun, edited.mp3")
+    (tmp_path / "01 Song.mp3").write_bytes(b"theirs")
+    theirs = ["01 Song", "02 Sun, edited"]
+    assert make("Rain", "Été", chapters=[2]) == sorted(["01 Rain", "02 Été", "03 Snow", *theirs])
+    assert make("Rain", "Été") == sorted(["01 Rain", "02 Été", *theirs])
+    assert len(list(tmp_path.glob(".recordings/*.outdated"))) == 2
+    for title, name in ("Song", "Mill"), ("Rain", "Another book"):
+        with pytest.raises(InvalidInput, match=f"01 {title}.mp3 exists"):
+            make(title, name=name)
+    assert (tmp_path / "01 Song.mp3").read_bytes() == b"theirs"
+
+
+def test_the_book_is_not_its_own_output(source, synthesizer, tmp_path):
+    shutil.unpack_archive(source, tmp_path / "mill.epub", "zip")
+    for book in tmp_path / "mill.epub", shutil.copy(source, tmp_path / "mill.m4b"):
+        with pytest.raises(InvalidInput, match="the book itself"):
+            make_audiobook(book, book, synthesizer=synthesizer)
+
+
+def test_an_audiobook_that_was_not_named_is_not_replaced(cli, source, tmp_path):
+    (tmp_path / "mill.m4b").write_bytes(b"bought")
+    assert b"name it with -o" in cli("book", source, cwd=tmp_path).stderr
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"bought"]

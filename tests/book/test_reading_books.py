@@ -308,3 +308,90 @@ def test_nothing_outside_the_book_is_opened(epub, tmp_path):
 def test_an_unpacked_epub(epub, tmp_path):
     zipfile.ZipFile(epub(["<p>a</p>"])).extractall(tmp_path)
     assert outline(read_book(tmp_path)) == [("Chapter 1", ["a"])]
+
+
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        '<meta charset="windows-1252">',
+        '<META content="text/html; charset=ISO-8859-1" http-equiv=Content-Type>',  # which means Windows-1252
+        "<?xml version='1.0' encoding='latin1'?>",
+    ],
+)
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])  # editors save as UTF-8, and leave the declaration
+def test_a_page_that_declares_an_older_encoding(epub, read, declaration, encoding):
+    words = "“Don’t”—her cœur, café."
+    page = f"{declaration}<html><p>{words}</p></html>".encode(encoding)
+    for book in read("a.htm", page), read_book(epub(["a"], files={"OPS/text/1.xhtml": page})):
+        assert book.chapters[0].text == words
+
+
+@pytest.mark.parametrize(
+    "declaration", ["", "<meta charset=utf-8>", "<meta charset=utf-16>", "<meta charset=x>"]
+)
+def test_a_page_whose_encoding_is_not_known_is_refused(read, declaration):
+    with pytest.raises(InvalidInput, match="UTF-8"):
+        read("a.html", f"{declaration}<p>café au lait", "cp1252")
+
+
+@pytest.mark.parametrize(
+    ("link", "name"),
+    [
+        ("%C3%A9t%C3%A9%201.XHTML", "e\u0301te\u0301 1.xhtml"),
+        ("a%20b.xhtml", "a%20b.xhtml"),
+        (r"..\OPS\more\b.xhtml", "more/b.xhtml"),
+        ("/OPS/b.xhtml", "b.xhtml"),
+    ],
+)
+def test_an_epub_that_was_zipped_with_its_folder_on_a_mac(epub, tmp_path, link, name):
+    manifest = f'<item id="x" href="{link}" media-type="application/xhtml+xml"/>'
+    whole = epub(["a"], manifest=manifest, spine='<itemref idref="x"/>', files={f"OPS/{name}": "b"})
+    with zipfile.ZipFile(whole) as source, zipfile.ZipFile(tmp_path / "a.zip", "w") as packed:
+        for each in source.namelist():
+            packed.writestr(f"Mill/{each}".replace("\u0301", "@@"), source.read(each))
+            packed.writestr("__MACOSX/Mill/" + "/._".join(each.rsplit("/", 1)), b"\0\5\26\7")
+    # Finder writes names in UTF-8 without the flag that says so.
+    (tmp_path / "a.zip").write_bytes((tmp_path / "a.zip").read_bytes().replace(b"e@@", "e\u0301".encode()))
+    assert [chapter.text for chapter in read_book(tmp_path / "a.zip").chapters] == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<p>a.<a id='b'/></p><h2>Two</h2><p>b</p>",
+        "<p>a.</p><h2>Two<a id='b'/></h2><p>b</p>",
+        "<p>a.</p><h2>Two</h2><a id='b'/><p>b</p>",
+        "<p>a.</p><h2>Two</h2><p id='b'>b</p>",
+        "<p>a.</p><p>Two<a id='b'/></p><p>b</p>",
+    ],
+)
+def test_contents_that_are_out_of_order_and_point_beside_a_heading(epub, markup):
+    book = read_book(epub([f"<h2>One</h2>{markup}"], [("text/1.xhtml#b", "Two"), ("text/1.xhtml", "One")]))
+    assert outline(book) == [("One", ["One", "a."]), ("Two", ["Two", "b"])]
+
+
+def test_a_contents_page_ends_where_the_book_starts(read):
+    lines = ["Contents", "Chapter 1", "Chapter 2", "Chapter 1", "a", "Chapter 2", "b"]
+    assert outline(read("a.html", "".join(f"<p><b>{line}</b></p>" for line in lines))) == [
+        ("Chapter 1", ["Chapter 1", "a"]),
+        ("Chapter 2", ["Chapter 2", "b"]),
+    ]
+
+
+def test_contents_whose_chapters_are_numbered_anew_in_each_part(read):
+    parts = [f"PART {part}\n\nChapter 1\n\n{{0}}Chapter 2\n\n{{0}}" for part in ("ONE", "TWO")]
+    book = read("a.txt", "CONTENTS\n\n" + "".join(parts).format("") + "".join(parts).format(f"{PROSE}\n\n"))
+    assert titles(book) == ["PART ONE", "Chapter 1", "Chapter 2", "PART TWO", "Chapter 1", "Chapter 2"]
+
+
+def test_words_in_angle_brackets_are_not_taken_for_tags_in_markdown(read):
+    text = "<Level up>\n\n<Mom> said <i>hi</i>,<br>a `<b>` <img src=a.png> List<String>.\n\n<div>end</div>"
+    assert outline(read("a.md", text)) == [("a", ["<Level up>", "<Mom> said hi, a <b> List<String>.", "end"])]
+
+
+def test_a_title_that_is_folded_in_the_front_matter(read):
+    assert read("a.md", "---\ntitle: >-\n  The\n  Mill\nlang: en\n---\na").title == "The Mill"
+
+
+def test_a_page_that_has_contents_is_not_all_contents(read):
+    assert read("a.html", "<body class='book toc'><p>a").chapters[0].text == "a"

@@ -1,7 +1,5 @@
 """Recordings to the finished files, with tags, chapters and cover. Nothing is encoded again."""
 
-import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,14 +13,12 @@ from av.container import OutputContainer
 from av.stream import Disposition
 
 from sonant.book.cover import Cover
+from sonant.book.destination import MAKER
 from sonant.book.model import Book, Chapter
 from sonant.files import atomic_write
 
 AAC_FRAME_SAMPLES = 1024  # and the encoder's delay, with which each recording starts
 MP3_FRAME_SAMPLES = 1152
-MAX_NAME_BYTES = 120
-
-_NOT_IN_NAMES = re.compile(r'[<>"/\\|?*:]')  # on any system to which the files may be copied
 
 
 @dataclass(frozen=True)
@@ -78,18 +74,10 @@ def write_mp3s(paths: Sequence[Path], edition: Edition, recordings: Recordings) 
         with atomic_write(path) as file, _container(file, "mp3", {"id3v2_version": "3"}) as container:
             track = f"{chapter.number}/{len(edition.book.chapters)}"
             container.metadata.update(
-                edition.tags(chapter.title), track=track, language=edition.language_code
+                edition.tags(chapter.title), track=track, language=edition.language_code, encoded_by=MAKER
             )
             frames += _copy(container, edition, parts, "mp3", MP3_FRAME_SAMPLES)
     return frames * MP3_FRAME_SAMPLES / edition.sample_rate
-
-
-def mp3_name(chapter: Chapter, count: int) -> str:
-    """It starts with the chapter's number, so it sorts in order, and is never hidden or an option."""
-    title = _NOT_IN_NAMES.sub(" ", chapter.title.replace(": ", " - "))
-    title = " ".join("".join(" " if unicodedata.category(c)[0] == "C" else c for c in title).split())
-    title = title.encode()[:MAX_NAME_BYTES].decode(errors="ignore")
-    return f"{chapter.number:0{max(2, len(str(count)))}} {title}".rstrip(". ") + ".mp3"
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from sonant.errors import InvalidInput
@@ -46,6 +47,8 @@ class Book:
     """As the book states it, such as `en-GB`."""
     cover: bytes | None = field(default=None, repr=False)
     """An image file's bytes."""
+    path: Path | None = field(default=None, repr=False, compare=False)
+    """Where it was read from, so that no audiobook is written over it."""
 
     def select(self, numbers: Iterable[int] | None) -> tuple[Chapter, ...]:
         """The chapters with these numbers, in the book's order. None is all of them."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -53,13 +54,14 @@ def book(
     if list_only:
         _list(source, source.select(numbers), speed, as_json)
         return
+    from sonant.book.destination import default_output
     from sonant.settings import Settings
     from sonant.speech import Synthesizer
 
     with _bar() as show:
         made = make_audiobook(
             source,
-            output or Path(f"{file.stem}.m4b"),
+            output or default_output(file),
             chapters=numbers,
             voice=voice,
             speed=speed,
@@ -114,21 +116,25 @@ def _bar() -> Iterator[Callable[[int, int], None]]:
                 advance(done - shown)
                 shown = done
 
-        yield show
+        try:
+            yield show
+        except KeyboardInterrupt:
+            warn("Stopped. The same command resumes from the last part that was finished.")
+            raise
 
 
 def _report(made: "Audiobook", as_json: bool) -> None:
     if as_json:
         files = [str(path) for path in made.files]
-        print_json(
-            {"files": files, "duration": round(made.duration, 3), "voice": made.voice, "spoken": made.spoken}
-        )
-        return
-    for path in made.files:
-        print(_shown(str(path)))
+        facts = {"files": files, "duration": round(made.duration, 3), "recordings": str(made.recordings)}
+        print_json(asdict(made) | facts)
+    else:
+        print(*(printable(str(path)) for path in made.files), sep="\n")
+    megabytes = sum(path.stat().st_size for path in made.recordings.iterdir()) / 1e6
     warn(
         f"{_clock(made.duration)} of audio. Chapters spoken in this run: {len(made.spoken)}. "
-        f"Once it is final, delete {made.recordings}."
+        f"The hidden folder {made.recordings} keeps {megabytes:,.1f} MB of speech, so that a correction is "
+        "quick. Delete it once the book is final."
     )
 
 

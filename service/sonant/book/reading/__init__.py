@@ -1,5 +1,6 @@
 """A file to a `Book`. Each format's reader gives a `Draft`, and one set of rules cuts that into chapters."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,14 +13,14 @@ from sonant.book.reading.draft import Draft, clean
 from sonant.book.reading.epub import read_epub
 from sonant.book.reading.html import read_html
 from sonant.book.reading.markdown import read_markdown
+from sonant.book.reading.pages import decode_page
 from sonant.book.reading.plain import read_plain
 from sonant.errors import InvalidInput, LimitExceeded, NotFound
 from sonant.speech.text import decode_text
 
-_READERS = {
-    **dict.fromkeys((".md", ".markdown", ".mdown", ".mkd"), read_markdown),
-    **dict.fromkeys((".html", ".htm", ".xhtml"), read_html),
-}
+_MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd")
+_HTML_SUFFIXES = (".html", ".htm", ".xhtml")
+_HTML_START = re.compile(r"\s*+(?:<\?xml[^<>]*+>\s*+)?<(?:!doctype )?html", re.IGNORECASE)
 _CONVERT = "Convert it to EPUB or plain text first, with Calibre for example."
 # Formats that people try, by a mark in their first bytes.
 _OTHER_FORMATS = {
@@ -39,11 +40,11 @@ def read_book(path: str | Path) -> Book:
     if not path.exists():
         raise NotFound(f"There is no book at {path}.")
     draft = gutenberg.without_licence(_draft(path))
-    title = draft.title or clean(path.stem) or "Untitled"
+    title = draft.title or clean(path.absolute().stem) or "Untitled"
     chapters = cut_into_chapters(replace(draft, title=title, blocks=without_contents(draft.blocks)))
     if not chapters:
         raise InvalidInput(f"{path} has no text to read. If its pages are pictures, run OCR on them first.")
-    return Book(title, chapters, draft.author or None, draft.language or None, draft.cover)
+    return Book(title, chapters, draft.author or None, draft.language or None, draft.cover, path.resolve())
 
 
 def _draft(path: Path) -> Draft:
@@ -61,6 +62,8 @@ def _draft(path: Path) -> Draft:
         raise LimitExceeded(
             f"{path} is past the limit of {limits.MAX_BOOK_BYTES // limits.MIB} MiB. Split it into volumes."
         )
-    text = decode_text(data, str(path))
-    is_page = text.lstrip()[:20].lower().startswith(("<!doctype html", "<html"))
-    return _READERS.get(path.suffix.lower(), read_html if is_page else read_plain)(text)
+    if path.suffix.lower() in _MARKDOWN_SUFFIXES:
+        return read_markdown(decode_text(data, str(path)))
+    text = decode_page(data, str(path))
+    is_page = path.suffix.lower() in _HTML_SUFFIXES or _HTML_START.match(text)
+    return read_html(text) if is_page else read_plain(text)

@@ -13,12 +13,22 @@ from sonant import limits
 from sonant.book.reading.draft import Place
 from sonant.errors import InvalidInput, LimitExceeded
 
+CONTAINER = "META-INF/container.xml"
+_PASSWORD_FLAG, _UTF8_FLAG = 0x1, 0x800
+
 
 class Archive:
     def __init__(self, path: Path, packed: zipfile.ZipFile | None) -> None:
         self.path, self._packed = path, packed
         if packed:
-            self._sizes = {each.filename: each.file_size for each in packed.infolist()}
+            entries = {_name_of(entry): entry for entry in packed.infolist()}
+            # The book is in a folder, if that was zipped whole.
+            tops = (name.removesuffix(CONTAINER) for name in entries if f"/{name}".endswith(f"/{CONTAINER}"))
+            top = min(tops, key=len, default="")
+            self._entries = {
+                name.removeprefix(top): entry for name, entry in entries.items() if name.startswith(top)
+            }
+            self._sizes = {name: entry.file_size for name, entry in self._entries.items()}
         else:
             root = path.resolve()
             inside = (each for each in root.rglob("*") if each.is_file() and each.resolve() == each)
@@ -29,15 +39,18 @@ class Archive:
     def __contains__(self, name: str) -> bool:
         return name in self._sizes
 
-    def ending_with(self, name: str) -> str | None:
-        return min((each for each in self._sizes if f"/{each}".endswith(f"/{name}")), key=len, default=None)
-
     def follow(self, link: str, source: str) -> Place:
         """Where a link in the file `source` leads. The file may not be there."""
         target, _, fragment = link.strip().partition("#")
-        name = posixpath.normpath(posixpath.join(posixpath.dirname(source), unquote(target))).lstrip("/")
-        name = name if target else source
-        return name if name in self else self._loose.get(_loosely(name), name), unquote(fragment)
+        if not target:
+            return source, unquote(fragment)
+        folder = posixpath.dirname(source)
+        names = [  # some books do not escape a % in a name
+            posixpath.normpath(posixpath.join(folder, each.replace("\\", "/"))).lstrip("/")
+            for each in (unquote(target), target)
+        ]
+        found = (name if name in self else self._loose.get(_loosely(name)) for name in names)
+        return next(filter(None, found), names[0]), unquote(fragment)
 
     def check_room(self, names: Iterable[str]) -> None:
         if self._unpacked_bytes + sum(self._sizes.get(name, 0) for name in names) > limits.MAX_BOOK_BYTES:
@@ -53,8 +66,8 @@ class Archive:
         self._unpacked_bytes += self._sizes[name]
         if not self._packed:
             return (self.path / name).read_bytes()
-        entry = self._packed.getinfo(name)
-        if entry.flag_bits & 1:
+        entry = self._entries[name]
+        if entry.flag_bits & _PASSWORD_FLAG:
             raise InvalidInput(f"{self.path} is locked with a password. Get a copy without one.")
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # others unpack unbounded
             raise damaged(self.path, f"{name[:200]!r} is packed in a way that EPUB does not allow")
@@ -87,6 +100,15 @@ def _damage_reported(path: Path) -> Iterator[None]:
         raise damaged(path, f"its ZIP archive cannot be unpacked ({str(error)[:200]})") from None
 
 
+def _name_of(entry: zipfile.ZipInfo) -> str:
+    """EPUB's names are UTF-8, though many archivers do not set the flag that says so."""
+    is_flagged = entry.flag_bits & _UTF8_FLAG
+    name = (
+        entry.filename if is_flagged else entry.filename.encode("cp437", "replace").decode(errors="replace")
+    )
+    return name.replace("\\", "/")
+
+
 def _loosely(name: str) -> str:
-    """Books made on Windows or a Mac can differ from their own links in case, slashes and accents."""
-    return unicodedata.normalize("NFC", name).casefold().replace("\\", "/")
+    """Books made on Windows or a Mac can differ from their own links in case and accents."""
+    return unicodedata.normalize("NFC", name).casefold()

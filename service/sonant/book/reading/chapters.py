@@ -46,6 +46,11 @@ def _by_contents(draft: Draft) -> Starts:
             starts[index[file, name]] = title
         elif (file, "") in index:  # a link to an id that is not there
             starts.setdefault(index[file, ""], title)
+    # A link can lead to just after its chapter's heading, which would then end the chapter before.
+    for start in sorted(starts):
+        follows_heading = start and draft.blocks[start - 1].level and not draft.blocks[start].level
+        if follows_heading and start - 1 not in starts:
+            starts[start - 1] = starts.pop(start)
     return starts
 
 

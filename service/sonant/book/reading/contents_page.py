@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from sonant.book.labels import find_label
 from sonant.book.reading.draft import Block
@@ -40,34 +40,38 @@ def _link_runs(blocks: list[Block]) -> Iterator[int]:
 
 def _titled_lists(blocks: list[Block]) -> Iterator[int]:
     keys = [_key(block.text) for block in blocks]
+    following = dict(pairwise(n for n, block in enumerate(blocks) if block.text))
     to_come = Counter(keys)
-    listed: set[str] | None = None  # while in a list
+    listed: dict[str, int] | None = None  # while in a list, its keys, each with its place in it
     for n, (block, key) in enumerate(zip(blocks, keys, strict=True)):
         to_come[key] -= 1
         if _TITLE.fullmatch(block.text):
-            listed = set()
+            listed = {}
             yield n
-        elif listed is not None:
-            starts_file = any(not name for _, name in block.places)
+        elif any(not name for _, name in block.places):  # a new file
+            listed = None
+        elif listed is not None and block.text:
             comes_again = to_come[key] > 0 or to_come[f"chapter{key}"] > 0
-            if starts_file or (block.text and not _is_entry(block, key in listed, comes_again)):
-                listed = None
-            elif block.text:
-                listed.add(key)
+            # A line that is listed already starts the book, unless each part numbers its chapters anew.
+            goes_on = listed.get(key) and n in following and find_label(blocks[following[n]].text)
+            if _is_entry(block, key in listed and not goes_on, comes_again):
+                listed.setdefault(key, len(listed))
                 yield n
+            else:
+                listed = None
 
 
-def _is_entry(block: Block, is_listed: bool, comes_again: bool) -> bool:
+def _is_entry(block: Block, is_repeated: bool, comes_again: bool) -> bool:
     """In plain text, an entry looks like the heading that it names. It is the first of the two."""
     text, label = block.text, find_label(block.text)
     if _COLUMN_TITLES.fullmatch(text) or (
-        comes_again and not is_listed and len(text) <= MAX_ENTRY_CHARACTERS
+        comes_again and not is_repeated and len(text) <= MAX_ENTRY_CHARACTERS
     ):
         return True
-    has_page = bool(_PAGE_NUMBER.search(text[-8:]))
+    has_page = bool(_PAGE_NUMBER.search(text.removeprefix(label.text if label else "")[-8:]))
     if block.level:
         return bool(label and label.is_bare and label.rest and has_page)
-    return bool(block.link or has_page or label)
+    return bool(block.link or has_page or (label and not is_repeated))
 
 
 def _key(text: str) -> str:

@@ -9,14 +9,11 @@ from xml.etree.ElementTree import Element
 
 from selectolax.lexbor import LexborHTMLParser
 
-from sonant.book.reading.archive import Archive, damaged, open_archive
+from sonant.book.reading.archive import CONTAINER, Archive, damaged, open_archive
 from sonant.book.reading.draft import Draft, Place, clean
 from sonant.book.reading.html import page_blocks
-from sonant.book.reading.pages import attribute, parse
+from sonant.book.reading.pages import attribute, decode_page, parse
 from sonant.errors import InvalidInput
-from sonant.speech.text import decode_text
-
-CONTAINER = "META-INF/container.xml"
 
 
 @dataclass(frozen=True)
@@ -28,22 +25,21 @@ class _Item:
 
 def read_epub(path: Path) -> Draft:
     with open_archive(path) as archive:
-        container = archive.ending_with(CONTAINER)  # under a folder, if that was zipped whole
-        if not container:
+        if CONTAINER not in archive:
             raise InvalidInput(
                 f"{path} is a ZIP archive but not an EPUB: it has no {CONTAINER}. If it is a Word or "
                 "OpenDocument file, export it as EPUB or plain text."
             )
-        return _Package(archive, container.removesuffix(CONTAINER)).draft()
+        return _Package(archive).draft()
 
 
 class _Package:
-    def __init__(self, archive: Archive, root: str) -> None:
-        self._archive, self._root = archive, root
-        rootfile = self._xml(root + CONTAINER).find(".//{*}rootfile[@full-path]")
+    def __init__(self, archive: Archive) -> None:
+        self._archive = archive
+        rootfile = self._xml(CONTAINER).find(".//{*}rootfile[@full-path]")
         if rootfile is None:
             raise damaged(archive.path, f"its {CONTAINER} names no package")
-        self._file, _ = archive.follow(rootfile.attrib["full-path"], root)
+        self._file, _ = archive.follow(rootfile.attrib["full-path"], "")
         self._package = self._xml(self._file)
         self._items = {
             item.get("id"): _Item(
@@ -86,9 +82,9 @@ class _Package:
 
     def _refuse_drm(self, pages: set[str]) -> None:
         """Many books scramble only their fonts, which is no obstacle."""
-        archive, listing = self._archive, f"{self._root}META-INF/encryption.xml"
+        archive, listing = self._archive, "META-INF/encryption.xml"
         references = self._xml(listing).iterfind(".//{*}CipherReference") if listing in archive else iter(())
-        if any(archive.follow(each.get("URI", ""), self._root)[0] in pages for each in references):
+        if any(archive.follow(each.get("URI", ""), "")[0] in pages for each in references):
             raise self._drm()
 
     def _drm(self) -> InvalidInput:
@@ -152,9 +148,9 @@ class _Package:
     def _text(self, file: str) -> str:
         data = self._archive.read(file)
         try:
-            return decode_text(data, f"{file[:200]} in {self._archive.path}")
+            return decode_page(data, f"{file[:200]} in {self._archive.path}")
         except InvalidInput:
-            if any(self._root + name in self._archive for name in ("rights.xml", "META-INF/rights.xml")):
+            if any(name in self._archive for name in ("rights.xml", "META-INF/rights.xml")):
                 raise self._drm() from None  # Kobo's, which lists nothing as encrypted
             raise
 

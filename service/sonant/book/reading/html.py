@@ -8,7 +8,7 @@ from functools import partial
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sonant.book.labels import find_label
-from sonant.book.reading.draft import Block, Draft, Place, clean, without_printed_marks
+from sonant.book.reading.draft import Block, Draft, Place, clean, ends_sentence, without_printed_marks
 from sonant.book.reading.pages import attribute, displays, parse
 from sonant.book.reading.roles import HEADINGS, Role, is_internal_link, role_of, short_text
 
@@ -68,6 +68,7 @@ class _Line:
     linked_letters: int = 0
     link: str = ""
     after_line_break: bool = False
+    places_passed: int = 0  # how many of its places have some of its text after them
 
 
 class _Walk:
@@ -159,7 +160,8 @@ class _Walk:
         line.letters += letters
         if self._context.link:
             line.link, line.linked_letters = self._context.link, line.linked_letters + letters
-        line.after_line_break = line.after_line_break and not text.strip()
+        if text.strip():
+            line.after_line_break, line.places_passed = False, len(self.places)
 
     def end_paragraph(self) -> None:
         line, context, self._line = self._line, self._context, _Line()
@@ -167,9 +169,10 @@ class _Walk:
         if not text:
             return
         link = line.link if 2 * line.linked_letters > line.letters else ""
-        block = Block(text, context.level, self.places, is_note=context.in_note, link=link)
-        self.blocks.append(block)
-        self.places = []
+        # An anchor after the last word of a sentence marks what follows, but one after a title marks that.
+        own = line.places_passed if ends_sentence(text) and not context.level else len(self.places)
+        self.blocks.append(Block(text, context.level, self.places[:own], is_note=context.in_note, link=link))
+        self.places = self.places[own:]
 
 
 def _heading_lines(text: str) -> str:

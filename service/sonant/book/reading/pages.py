@@ -6,7 +6,11 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 import tinycss2
+import webencodings
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+
+from sonant.errors import InvalidInput
+from sonant.speech.text import decode_text
 
 MAX_STYLE_RULES = 1000  # that set `display`. Each costs a pass over the page, and books have a few dozen.
 
@@ -14,6 +18,24 @@ _EMPTY_ELEMENT = re.compile(
     r"""<(?!br\b)([a-z][\w:-]*+)((?:\s(?:[^<>"'/]|"[^"<]*+"|'[^'<]*+')*+)?)/>""", re.I
 )
 _CDATA = re.compile(r"<!\[CDATA\[((?:(?!<!\[CDATA\[).)*?)\]\]>", re.DOTALL)
+_DECLARATION = re.compile(rb"""<(?:meta|\?xml)\s[^<>]*?(?:charset|encoding)\s*=\s*["']?([\w.:-]+)""", re.I)
+_DECLARATION_BYTES = 4096
+
+
+def decode_page(data: bytes, name: str) -> str:
+    """Unicode, whatever it declares, or else the older encoding that it declares.
+
+    The parser's own detection misses XML's declaration, and drops the dashes and apostrophes of a page that
+    says Latin-1, which to a browser means Windows-1252.
+    """
+    try:
+        return decode_text(data, name)
+    except InvalidInput:
+        declared = _DECLARATION.search(data, 0, _DECLARATION_BYTES)
+        encoding = declared and webencodings.lookup(declared[1].decode())
+        if not encoding or encoding.name.startswith(("utf-", "replacement")):
+            raise
+        return str(webencodings.decode(data, encoding)[0])
 
 
 def parse(text: str) -> LexborHTMLParser:

@@ -73,7 +73,7 @@ def role_of(node: LexborNode, display: str, before: str, *, in_heading: bool) ->
     ):
         return Role.UNREAD
     is_block = tag in _BLOCKS
-    if is_block and tag not in HEADINGS and _any(_CONTENTS_CLASS, classes):
+    if is_block and tag not in (*HEADINGS, "body") and _any(_CONTENTS_CLASS, classes):
         return Role.UNREAD
     if tag == "img":
         return Role.INITIAL if _INITIAL.fullmatch(attribute(node, "alt").strip()) else Role.INLINE
