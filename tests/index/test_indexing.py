@@ -130,3 +130,9 @@ def test_a_name_that_is_not_text_is_a_failure_that_can_be_shown(index, sounds):
 def test_a_folder_is_found_however_its_accents_are_typed(index, record, tmp_path):
     index.update(record(tmp_path / "e\u0301te\u0301/a.wav", 440).parent)  # as a Mac may store it
     assert len(index.nearest(np.ones(512), under=tmp_path / "\xe9t\xe9")) == 1
+
+
+def test_a_link_that_leads_to_itself_is_named(index, tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    with pytest.raises(NotFound, match="loop"):
+        index.update(tmp_path / "loop")

@@ -23,7 +23,7 @@ class Destination:
         self.path, self._book = path, book
         self.is_folder = _is_folder(path)
         self.recordings = path / ".recordings" if self.is_folder else _recordings_beside(path)
-        if path.resolve() == book.path:
+        if book.path and path.exists() and path.resolve() == book.path:
             raise InvalidInput(f"{path} is the book itself. Name another output.")
 
     def files(self, chapters: Sequence[Chapter]) -> tuple[Path, ...]:

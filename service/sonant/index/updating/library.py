@@ -13,13 +13,13 @@ class Library:
     """Hidden names, linked folders and the index itself are left out."""
 
     def __init__(self, roots: Iterable[Path], index: Path) -> None:
-        self.roots = list(dict.fromkeys(str(root.resolve()) for root in roots))
+        self.roots = list(dict.fromkeys(map(os.path.realpath, roots)))
         self.files: dict[str, tuple[int, int, int]] = {}
         """Each with the fields of its Stamp: a plain tuple is much quicker to make."""
         self.closed_folders: dict[str, str] = {}
         """Those that could not be listed, with the reason."""
         self.closed_files: dict[str, str] = {}
-        self._index = str(index.resolve())
+        self._index = os.path.realpath(index)
         for root in map(Path, self.roots):
             if not root.exists():
                 raise NotFound(f"{root} does not exist. Check its path, and that its disk is connected.")
