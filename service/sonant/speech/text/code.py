@@ -41,7 +41,7 @@ def operator_name(found: re.Match[str]) -> str:
     if (
         found[0] in ("-", "--")
         and is_option
-        and (len(found[0]) == 2 or before.endswith(" ") or after[1:2].isalpha())
+        and (len(found[0]) == 2 or before.endswith(" ") or not re.match(r"[abnxyz]\b", after))
     ):
         return " ".join(["dash"] * len(found[0]))
     if found[0] == ">" and not before.endswith(" ") and re.search(r"<[A-Za-z/][^<>&|]*\Z", before):

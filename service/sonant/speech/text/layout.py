@@ -93,7 +93,11 @@ def _continues(text: str, first: Block, line: Block, following: Block, width: in
         return False
     if re.fullmatch(r"\**[A-Z]\w+\**:\**", word):  # a label starts a line of its own
         return False
-    if re.fullmatch(r"[IVXL]+[.)]", word) and ending.endswith(tuple(".!?:")) and not _RUNS_ON.search(ending):
+    if (
+        re.fullmatch(r"[IVXL]+[.)]|[IVXL]{2,}", word)
+        and ending.endswith(tuple(".!?:"))
+        and not _RUNS_ON.search(ending)
+    ):
         return False
     if word.lstrip("\"“‘'(*_")[:1].islower() or word[:1] == FORMULA or _RUNS_ON.search(ending):
         return True

@@ -59,7 +59,12 @@ _BEFORE_NUMBERS = table(
     ver=version; rte=route; op.=opus; ref.=reference; ep=episode; pt.=part; b.=born; d.=died; r.=reigned
     fl.=flourished; flt=flight; rt.=route; sect=section; sc.=scene; chs=chapters; ln.=line; wk=week; tbl=table
     eqn=equation; rev.=revision; num=number; v.=verse; vv=verses; max.=maximum; min.=minimum; pop.=population
-    exp.=expires; rwy=runway; avail=available; sched=schedule; cl.=clause; prop.=proposition"""
+    exp.=expires; rwy=runway; avail=available; sched=schedule; cl.=clause; bk.=book; prop.=proposition"""
+)
+_BIBLE_BOOKS = table(
+    """Gen=Genesis; Exod=Exodus; Lev=Leviticus; Deut=Deuteronomy; Ps=Psalm; Prov=Proverbs; Isa=Isaiah
+    Jer=Jeremiah; Matt=Matthew; Rom=Romans; Cor=Corinthians; Gal=Galatians; Eph=Ephesians; Heb=Hebrews
+    Rev=Revelation"""
 )
 _WITH_STOP = table(
     """esp=especially; ed=edition; orig=originally; temp=temperature; max=max; min=min; est=estimated
@@ -83,9 +88,10 @@ def may_run_on(last: Token, following: Token) -> bool:
         word in _ANYWHERE
         or word in _WITH_STOP
         or title in _AFTER_NAMES
+        or (last.text in _BIBLE_BOOKS and not following.text.istitle())
         or word.title() in _STATES
         or _lookup_any(_BEFORE_NUMBERS, word)
-        or word in ("al", "ibid", "cit", "sq", "cu", "fl", "flr", "cent", "am", "pm")
+        or word in ("al", "seq", "ibid", "cit", "sq", "cu", "fl", "flr", "cent", "am", "pm")
         or last.text in COMPASS
         or is_short_name(word)
         or re.search(r"[a-z]\.[a-z]\Z", word)
@@ -124,13 +130,15 @@ def abbreviation(found: Match, at: Place) -> str | None:
 def _before_number(written: str, at: Place) -> str | None:
     if written.lower() == "no" and has_stop(at) and at[1].text in ("is", "was", "and", "for", "on", "of"):
         return "number"
+    if written in _BIBLE_BOOKS and re.match(r"\d+:\d+(?:[-–]\d+)?\Z", at[1].text) and has_stop(at):
+        return _BIBLE_BOOKS[written]
     letters = "[A-Z]" if written in ("Fig", "Vol") else "[IVX]"
     is_part = written in ("Fig", "Chap", "Art", "Sec") or written.lower() in ("vol", "pt", "ch")
     if is_part and re.fullmatch(letters, at[1].text) and not at.before[-1:].isdigit():
         return _lookup(_BEFORE_NUMBERS, written.lower(), at)
     is_numbered = re.match(r"[\d+#(]|[IVX]{2,}$|[ivx]{2,}(?:$|[-–])|[A-Z]+-?\d|no$", at[1].text)
-    is_numbered = is_numbered or (written == "avail" and month(at[1].text))
-    if not is_numbered or at[0].trail not in ("", ".", ".:", ":"):
+    is_dated = written == "avail" and month(at[1].text)
+    if not (is_numbered or is_dated) or at[0].trail not in ("", ".", ".:", ":"):
         return None
     is_initial = len(written) == 1 and written.isupper()
     # She ate a fig. 3 were left.
@@ -178,7 +186,7 @@ def _after_name(title: str, at: Place) -> str | None:
 
 
 def _with_stop(written: str, at: Place) -> str | None:
-    if (written == "al" and at.before == "et") or written.lower() in ("ibid", "cit"):
+    if (written in ("al", "seq") and at.before == "et") or written.lower() in ("ibid", "cit"):
         return written
     is_inside = at[1].text[:1].islower() or at[0].trail[1:2] == ","
     return _WITH_STOP.get(written) if has_stop(at) and is_inside else None

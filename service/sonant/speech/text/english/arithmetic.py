@@ -19,9 +19,8 @@ _SURE = r"""[\w)%²³!][ ]?(?:[=≠≈+*÷^][ ]?[-–(√$€£]*[ ]?[\w.?] | ×
     | \d[ ]/[ ][\d.]+– | \d–[ ][\d.]+[ ][/×]      # two operators"""
 _ASKS = r"(?i)\b(?:what is|what's|calculate|compute|solve|evaluate|simplify|how much is|expression):?\Z"
 _ANSWERS = r"(?:is|equals|makes|gives|leaves) -?[\d.,]+\Z"
-_RUNS_DOWN = (
-    r"(?i)\b(?:w[oi]n|beat|los[st]|lead|led|scor|final|vot|record|defeat|victor|from|open|hour|BCE?\b)"
-)
+_RUNS_DOWN = r"""(?ix)\b(?:w[oi]n|beat|los[st]|lead|led|scor|final|vot|record|defeat|victor
+    |from|open|hour|p(?:p|ages?)\b)"""
 _MAX_TERM_CHARACTERS = 60
 
 
@@ -85,18 +84,19 @@ def _is_sum(run: list[Token], before: str, after: str) -> bool:
         return False  # n = 10-20 is a range
     if len(run) == 1 and not re.search(_OPERATOR, written):
         return False
-    if re.search(_SURE, written, re.VERBOSE) or _is_difference(written, f"{before} {after}".strip()):
+    if re.search(_SURE, written, re.VERBOSE) or _is_difference(written, before, after):
         return True
     is_asked = re.search(_ASKS, before) or (re.match(_ANSWERS, after) and not run[-1].trail)
     return bool(is_asked and re.search(r"\d ?[-–/x*] ?\d", written))
 
 
-def _is_difference(written: str, around: str) -> bool:
+def _is_difference(written: str, before: str, after: str) -> bool:
     """100 - 37 is no range, since it runs down. But so do scores, opening hours and 1998 - 99."""
     ends = re.fullmatch(r"(?!(?:1[89]|20)\d\d– \d\d\b)(\d{1,9})– (\d{1,9})[.?,]?", written)
     if not ends or int(ends[1]) <= int(ends[2]):
         return False
-    return not around or (int(ends[1]) > 12 and not re.search(_RUNS_DOWN, around))
+    is_last = not after or not written[-1].isdigit()
+    return is_last and (not before or (int(ends[1]) > 12 and not re.search(_RUNS_DOWN, before)))
 
 
 def _expanded(run: list[Token]) -> Iterator[Token]:

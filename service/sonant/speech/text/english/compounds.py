@@ -78,7 +78,9 @@ def compound(at: Place, read: Reader) -> str:
         return f"{left} {'times' if is_product else 'by'} {right}"
     rate = re.fullmatch(r"(.*\d|[a-z]{3,}s)/([a-z]{2,}[²³]?)", text)
     if rate and (
-        unit(rate[2], singular=True) or rate[2] in ("second", "hour", "day", "week", "month", "year")
+        unit(rate[2], singular=True)
+        or rate[2] in ("second", "hour", "day", "week", "month", "year")
+        or (at.before.isdecimal() and rate[2][-1] != "s")
     ):
         return f"{_alone(rate[1], at, read)} {per(rate[2])}"
     if several := re.fullmatch(r"([A-Z]\w+-\d+)s", text):  # MiG-21s

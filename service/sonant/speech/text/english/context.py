@@ -78,7 +78,8 @@ def take_stop(at: Place, *, ends_before_names: bool = False, never_ends: bool = 
 def describes_noun(number: Place, last: Place) -> bool:
     """As in "a 5 km run" and "a $20 bill", where the unit stays singular."""
     before, noun = number.before.lower(), last.after
-    is_attached = number[0].text[-1:].isalpha() or number[0].text[:1] in "$€£"
-    is_definite = before in ("the", "this", "my", "your") and is_attached and noun.islower()
+    is_definite = before in ("the", "this", "my", "your") and number.index == last.index and noun.islower()
     is_verb = re.fullmatch(r"\w+ed|paid|spent|went|came|left|lost|won|due|\w+[^s]s", noun)
+    if noun in ("can", "jar", "bottle", "bag", "box", "package", "pan"):  # but not "$5 can buy"
+        return noun != "can" or last[2].text == "of" or before in ("a", "an", "one") or before.isdigit()
     return is_content_word(noun) and (before in ("a", "an") or (is_definite and not is_verb))

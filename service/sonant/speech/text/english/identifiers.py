@@ -22,7 +22,7 @@ _RECORDS = word_set(
 _ALSO_VERBS = word_set(
     "order claim request issue package license permit reference ends box part orders tickets"
 )
-_FILLERS = word_set("is was are will be now still number number's num no nr # id code in with reads")
+_FILLERS = word_set("is was are will be now still number num no nr # id code in with reads here there again")
 # Theirs are said in pairs: flight fifteen forty nine, room two fourteen.
 _LABELS = word_set(
     """flight flt room rm suite ste apt apartment unit gate route rte highway hwy interstate bus train
@@ -63,11 +63,12 @@ def is_record_word(word: str) -> bool:
 def cue(at: Place, cues: frozenset[str], fillers: frozenset[str] = _FILLERS) -> int:
     """How far back one of the words is, with only fillers between, as in "the code is". 0 if none is."""
     for step in range(1, 5):
-        if at[-step].trail.strip(":.*_'") or (step == 1 and "(" in at[0].lead):
+        if at[-step].trail.strip(":.*_'") or (step == 1 and "(" in at[0].lead and len(at[0].text) < 5):
             break
-        if at[-step].lower.rstrip("#") in cues:
+        word = at[-step].lower.rstrip("#") or "#"
+        if word in cues or word.removesuffix("'s") in cues:
             return step
-        if at[-step].lower not in fillers:
+        if word.removesuffix("'s") not in fillers:
             break
     return 0
 

@@ -29,6 +29,7 @@ _IDIOMS = table(
     24/7/365=twenty four seven, three sixty five"""
 )
 
+_BEFORE_DOCKETS = word_set("case docket resolution decree ordinance no")
 _BEFORE_DOTTED = word_set(
     "version python section ubuntu macos ios release table figure fig chapter clause rule exercise theorem"
 )
@@ -50,6 +51,7 @@ def slashed(found: Match, at: Place) -> str:
     if top <= bottom and at.before.lower() in ("page", "step", "part", "slide", "question", "epoch"):
         return f"{cardinal(top)} of {cardinal(bottom)}"
     is_mark = at.before == "got" and bottom % 10 == 0 and at.after != "of"
+    is_mark = is_mark or (bottom in (5, 10, 100) and is_plural_noun(at.after) and not _follows_whole(at))
     if top <= bottom and (is_about_scores(at) or is_mark or top == bottom):
         return f"{cardinal(top)} out of {cardinal(bottom)}"
     words = number(f"{top}/{bottom}")
@@ -80,9 +82,12 @@ def dotted(found: Match, at: Place) -> str | None:
 @rule(rf"({SIGNED})(?:[-–~]|\.\.)(-?{NUMBER})")
 def span(found: Match, at: Place) -> str:
     joint = "and" if at.before.lower() == "between" else "to"
+    is_docket = at[-1].lower in _BEFORE_DOCKETS and at[-1].trail in ("", ".") and found[0][0].isdigit()
+    if (is_docket and len(found[1]) > 1) or re.fullmatch(r"[1-9]\d+-0\d+", found[0]):
+        joint = ","
     low = number(found[1])
     is_part = ("/" in found[1] or found[1] in FRACTIONS) and _follows_whole(at)  # 1 1/2-2 cups
-    return f"{and_fraction(low) if is_part else low} {joint} {number(found[2])}"
+    return f"{and_fraction(low) if is_part else low} {joint} {number(found[2])}".replace(" ,", ",")
 
 
 @rule(r"(\d+),(\d\d?)")
@@ -92,11 +97,12 @@ def decimal_comma(found: Match, at: Place) -> str | None:
     return number(f"{found[1]}.{found[2]}") if is_plural_noun(at.after.lower()) and not is_list else None
 
 
-@rule(rf"{DECIMAL}(?::{DECIMAL})+")
+@rule(rf"({DECIMAL}(?::{DECIMAL})+)(?:[-–](\d{{1,3}}))?")
 def ratio(found: Match, at: Place) -> str:
     is_verse = is_name(at.moved(-1)) and at.before and at[-1].lower not in ("use", "mix", "dilute", "scale")
     is_verse = is_verse and "ratio" not in at[1].lower + at[-1].lower
-    return (" " if is_verse else " to ").join(map(number, found[0].split(":")))
+    words = (" " if is_verse else " to ").join(map(number, found[1].split(":")))
+    return f"{words} to {number(found[2])}" if found[2] else words
 
 
 @rule(rf"({SIGNED})[eE]([-+]?\d{{1,3}})")
@@ -110,7 +116,9 @@ def power(written: str) -> str:
 
 
 @rule(rf"({SIGNED}|[a-z])(?:\^(-?\d+)|([{SUPERSCRIPTS}]+))")
-def raised(found: Match, _: Place) -> str:
+def raised(found: Match, at: Place) -> str:
+    if found[3] == "⁰" and len(found[1]) > 1 and found[1] != "10" and at.after != "=":  # typed for °
+        return f"{number(found[1])} degrees"
     return f"{found[1] if found[1].isalpha() else number(found[1])} {power(found[2] or found[3])}"
 
 
@@ -132,4 +140,4 @@ def plain(found: Match, at: Place) -> str:
 
 
 def _follows_whole(at: Place) -> bool:
-    return at.before.isdecimal() and len(at.before) < 4
+    return bool(re.fullmatch(r"(?:\d/\d+[-–])?\d{1,3}", at.before))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from sonant.speech.text.english.context import is_plural_noun
 from sonant.speech.text.english.dates import ERAS, month, weekday
 from sonant.speech.text.tokens import Place, Token
 from sonant.speech.text.wordlists import word_set
@@ -56,6 +57,8 @@ def _joined(at: Place) -> Iterator[Token]:
     is_dated = any(month(at[-step].text) or weekday(at[-step].text) for step in (0, 1, 2))
     if re.fullmatch(r"[a-z]{1,3}illion|[QH][1-4]", token.text):
         is_range: object = is_next_number or re.fullmatch("[QH][1-4]", following)
+    elif token.text.isdecimal() and following.isdecimal() and is_plural_noun(at.moved(1).after):
+        is_range = int(token.text[:15]) < int(following[:15])  # and not "Room 204 - 3 beds"
     elif is_number:
         is_range = (
             is_next_number or {following, following.lower()} & _MOMENTS or (is_dated and _is_named(following))

@@ -2,7 +2,7 @@
 
 import re
 
-from sonant.speech.text.english.context import take_stop
+from sonant.speech.text.english.context import is_name, take_stop
 from sonant.speech.text.english.numerals import digits, in_pairs, spell
 from sonant.speech.text.rules import Match, rule
 from sonant.speech.text.tokens import Place
@@ -78,7 +78,8 @@ def zip_code(found: Match, at: Place) -> str | None:
 def compass(found: Match, at: Place) -> str | None:
     point, before = found[0].replace(".", ""), at.before
     is_road = re.fullmatch(r"(?:I|US|SR|[A-Z]{2})-\d{1,3}|[AM]\d{1,3}", before) or (
-        before.isdecimal() and at[-2].lower in ("route", "rte", "rt", "highway", "hwy", "interstate", "us")
+        before.isdecimal()
+        and at[-2].lower in ("route", "rte", "rt", "highway", "hwy", "interstate", "us", "exit")
     )
     if point in _BOUND:
         return _BOUND[point] if is_road or re.match(r"I-\d", at.after) else None
@@ -98,6 +99,10 @@ def compass(found: Match, at: Place) -> str | None:
     )
     is_heading = before.lower() in ("head", "heading", "go", "drive", "moving", "facing", "turn")
     is_leading = is_leading or (at[1].text in _REGIONS and at[0].trail in ("", ".") and not may_be_initial)
+    is_house = before.isdecimal() and (at[-2].lower in ("at", "") or at[-2].trail == ",")
+    is_leading = is_leading or (
+        is_house and not at[0].trail and at[1].text.istitle() and is_name(at.moved(1))
+    )
     is_region = at.after.istitle() and (
         before == "on" or (len(point) == 2 and before in ("in", "of", "from", "to"))
     )
@@ -106,6 +111,8 @@ def compass(found: Match, at: Place) -> str | None:
         or point not in COMPASS
     ):
         return None
+    if is_trailing and not is_leading:
+        at[-1].trail = ""
     take_stop(at, never_ends=bool(is_leading), ends_before_names=True)
     return COMPASS[point]
 

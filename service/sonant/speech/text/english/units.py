@@ -12,7 +12,7 @@ from sonant.speech.text.wordlists import table, word_set
 # A * marks where the plural's s goes; a comma comes before a plural that is irregular.
 _UNITS = table(
     """m=meter*; km=kilometer*; cm=centimeter*; mm=millimeter*; μm=micrometer*; nm=nanometer*; mi=mile*
-    yd=yard*; yds=yard*; ft=foot,feet; in=inch,inches; ha=hectare*; sqft=square foot,square feet
+    yd=yard*; yds=yard*; ft=foot,feet; in=inch,inches; ha=hectare*; ac=acre*; sqft=square foot,square feet
     sqm=square meter*; g=gram*; kg=kilogram*; kgs=kilogram*; mg=milligram*; μg=microgram*; mcg=microgram*
     ng=nanogram*; t=ton*; lb=pound*; lbs=pound*; oz=ounce*; l=liter*; L=liter*; ml=milliliter*; cl=centiliter*
     dl=deciliter*; μl=microliter*; gal=gallon*; qt=quart*; pt=point*; pts=point*; tsp=teaspoon*
@@ -38,19 +38,22 @@ _UNITS = table(
 )
 _ANY_CASE = {unit.lower(): name for unit, name in reversed(_UNITS.items()) if len(unit) > 1}
 _ONLY_AS_LISTED = word_set(
-    "in ha mo pa ah ma mi mp nm ms mw min cal gal sec mol atm"
+    "in ac ha mo pa ah ma mi mp nm ms mw min cal gal sec mol atm"
 )  # MS, Cal, Ma and the like
 _FOODS = (
     r"(?:cream|milk|buttermilk|water|stock|broth|beer|ale|lager|cider|juice|oil|vinegar|yogh?urt|flour|sugar"
-    r"|butter|salt|rice|\w*berries|tomatoes|blood)\b"
+    r"|butter|salt|rice|\w*berries|tomatoes|blood|baking|vanilla|cinnamon|pepper|honey|lemon|yeast)\b"
 )
+_FEW = rf"(?:(?<![\d.,])[1-9]|[{FRACTIONS}]) ?"
+_OF_FOOD = rf"(?:(?!for |and |in |with )\w+ ){{0,2}}{_FOODS}"
 # Symbols that mean something else among certain words: the symbol, the words, and the meaning.
 _SENSES = (
     ("pts?", rf"pts? (?:(?!on |as |after |for |in |and )\w+ ){{0,3}}{_FOODS}", "pint*"),
     ("pts?", r"\b(?:pour|whisk|drank|tsp|tbsp)\b", "pint*"),
     ("pt", r"\b(?:font|type|text|bold|italic|Arial|Times|Helvetica)\b", "point"),
-    ("c", rf"\bc (?:of )?{_FOODS}", "cup*"),
-    ("T", rf"\bT (?:of )?{_FOODS}", "tablespoon*"),
+    ("[cC]", rf"{_FEW}c {_OF_FOOD}", "cup*"),
+    ("T", rf"T {_OF_FOOD}|\b(?:cups?|tsp)\b", "tablespoon*"),
+    ("t", rf"{_FEW}t {_OF_FOOD}", "teaspoon*"),
     ("bps?", r"%|\b(?:yield|interest|spread|margin|Fed|bank|hike|cut|change|rose|fell)", "basis point*"),
     ("m", r"\dh \d\d?m\b|\dm \d\d?s\b", "minute*"),
     ("pp", r"%|\b(?:up|down|rose|fell|by)\b", "percentage point*"),
@@ -147,8 +150,9 @@ def unit_after_number(found: Match, at: Place) -> str | None:
         return None  # 12 N Main Street
     if symbol == "A" and not _is_about_power(at):
         return None
+    is_range = start.before in ("to", "or") and start[-2].text[-1:].isdigit() and start[0].text == "1"
     is_one = is_singular(re.sub(r".+[-–](?=\d/|\D)", "", start[0].text))
-    is_one = is_one and not start.before.isdigit() and start.before not in ("to", "or")
+    is_one = is_one and not start.before[-1:].isdigit() and not is_range
     name = _unit_in_context(symbol, at, singular=is_one or describes_noun(start, at))
     if not name:
         return f"{symbol} {per(divisors)}" if divisors and len(symbol) > 2 and symbol != "and" else None
@@ -183,13 +187,13 @@ def _is_quoted(at: Place, mark: str) -> bool:
 
 
 def is_inch_mark(at: Place) -> bool:
-    return at[0].trail[:1] == '"' and not _is_quoted(at, '"')
+    return at[0].trail[:1] in ('"', "”") and not _is_quoted(at, '"')
 
 
 @rule(NUMBER)
 def length_in_marks(found: Match, at: Place) -> str | None:
     """27" and 6', unless the mark closes a quotation."""
-    mark = at[0].trail[:1]
+    mark = at[0].trail[:1].replace("”", '"')
     if mark not in ('"', "'") or _is_quoted(at, mark) or re.fullmatch(r"(?:1[89]|20)\d\d", found[0]):
         return None
     at[0].trail = at[0].trail[1:]

@@ -94,7 +94,7 @@ def _is_sum(at: Place) -> bool:
 
 def _dash(at: Place, words: Wording) -> str:
     """One that stands alone between two numbers is a word."""
-    if at[0].trail not in ("-", "–") or not re.match(r"[$€£₹]?\d", at[1].text):
+    if at[0].trail not in ("-", "–") or not at[1].text[:1].isdigit():
         return ""
     at[0].trail = ""
     return f" {words.sign('minus' if _is_sum(at) else 'to')}"
