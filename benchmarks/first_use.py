@@ -1,6 +1,9 @@
 """Each model's first use, with an empty store and no compiled kernels. The weights are already downloaded.
 
 Usage: python benchmarks/first_use.py
+
+The libraries should have their bytecode, as pip leaves them (uv needs --compile-bytecode). Without it, a
+third of the time is Python compiling them.
 """
 
 import os
@@ -15,7 +18,10 @@ from loopback import SONANT
 def first_use(*arguments):
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(
-            SONANT_HOME=f"{folder}/home", NUMBA_CACHE_DIR=f"{folder}/kernels", HF_HUB_OFFLINE="1"
+            SONANT_HOME=f"{folder}/home",
+            SONANT_DATA_DIR=f"{folder}/data",
+            NUMBA_CACHE_DIR=f"{folder}/kernels",
+            HF_HUB_OFFLINE="1",
         )
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
         seconds, _ = run_command([*SONANT, *arguments])

@@ -7,6 +7,7 @@ It fails on an overflow, a cosine under 0.995, more word errors than float32, or
 
 import argparse
 import sys
+from functools import cache
 from unittest import mock
 
 import numpy as np
@@ -26,8 +27,9 @@ LEAST_COSINE = 0.995
 
 
 class RoundingStore(ModelStore):
-    def _open(self, package):
-        return milrun.load(self.stored(package.name).model, float16=not package.needs_float32)
+    @cache  # noqa: B019  (there is one store)
+    def on_milrun(self, name):
+        return milrun.load(self.stored(name).model, float16=not self.package(name).needs_float32)
 
 
 def stage_rows(store):

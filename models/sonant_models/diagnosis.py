@@ -47,7 +47,7 @@ def diagnose(store: ModelStore, name: str) -> Diagnosis:
     return Diagnosis(
         **placement,
         agreement_db=agreement_db(package, expected, runs[-1][0]),
-        tolerance_db=package.integer_tolerance_db if on_integers else package.tolerance_db,
+        tolerance_db=package.integer_tolerance_db if on_integers else store.tolerance_db(package),
         milliseconds=1000 * min(seconds for _, seconds in runs),
     )
 

@@ -68,8 +68,8 @@ class ModelStore(PackageStore):
         super().__init__(
             Layout(self.home / "models", data / "models"),
             models or catalog.models(),
-            _choose_precision(precision, self.backend),
-            integers=precision != "float32",
+            asked=_checked_precision(precision),
+            default="float16" if self.backend == "coreml" else "float32",
         )
         self._core_ml = CoreML(self, self.on_milrun) if self.backend == "coreml" else None
         self._loaded: dict[str, milrun.Model] = {}
@@ -82,11 +82,10 @@ class ModelStore(PackageStore):
 
     def on_milrun(self, name: str) -> milrun.Model:
         if name not in self._loaded:
-            package = self.package(name)
-            with self._loading[name]:
+            with self._loading[self.package(name).name]:
                 if name not in self._loaded:
                     self.check_edition(name)
-                    loaded = self._open(package)
+                    loaded = self.planned(name).open()
                     self.check_edition(name)
                     self._loaded[name] = loaded
         return self._loaded[name]
@@ -113,9 +112,10 @@ class ModelStore(PackageStore):
             self._core_ml.settle_all()
 
     def make_ready(self, name: str) -> None:
-        """Does all that the package's first use would: checks or builds it, and races Core ML's devices."""
+        """Does all that the package's first use would: checks, builds and packs it, and races the devices."""
         super().verify(name)
         self.prepare(name)
+        self.on_milrun(name).predict(self.entry(name).probe_inputs())  # compiles kernels that are missing
         if self._core_ml:
             self.race(name)
 
@@ -166,9 +166,6 @@ class ModelStore(PackageStore):
             self._core_ml.run(names, chain, arguments) if self._core_ml else chain(self.on_milrun, *arguments)
         )
 
-    def _open(self, package: Package) -> milrun.Model:
-        return self.planned(package.name).open()
-
     def _forget(self, name: str) -> None:
         super()._forget(name)
         self._loaded.pop(name, None)
@@ -207,8 +204,8 @@ def _choose_backend(wanted: str) -> tuple[str, str]:
     return "numpy", lack
 
 
-def _choose_precision(wanted: str | None, backend: str) -> Precision:
+def _checked_precision(wanted: str | None) -> Precision | None:
     if wanted and wanted not in get_args(Precision):
         choices = ", ".join(get_args(Precision))
         raise InvalidModelInput(f"The precision must be one of {choices}, not {wanted!r}.")
-    return cast(Precision, wanted or ("float16" if backend == "coreml" else "float32"))
+    return cast(Precision, wanted) or None

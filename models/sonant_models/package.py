@@ -86,6 +86,7 @@ class Package:
     tolerance_db: float  # the least signal-to-noise ratio against float32 that a device may show
     comparable: Callable[[Arrays], Arrays] = dict  # the outputs, in the form in which they are compared
     needs_float32: bool = False
+    sets_timing: bool = False  # its answers end up rounded, so it is float32 unless the user names another
     integers: tuple[Products, ...] = ()  # the products that milrun should try, narrowest first
     integer_tolerance_db: float = 50  # the least that they may show against float32
     float16_interface: bool = False  # in float16, its inputs and outputs are too

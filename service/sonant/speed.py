@@ -1,10 +1,7 @@
 """How fast this machine speaks and hears: each package on each device, and then the whole jobs."""
 
-import io
-import wave
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -45,7 +42,9 @@ def measure_speed(settings: Settings, names: Iterable[str] | None = None) -> Spe
         synthesizer = Synthesizer(settings)
         speech = _times_real_time(store, lambda: _spoken_seconds(synthesizer))
     if "clap_audio" in stages:
-        embedding = _times_real_time(store, partial(_heard_seconds, Embedder(settings), _noise_file()))
+        embedder = Embedder(settings)
+        noise = np.random.default_rng(0).uniform(-0.25, 0.25, _NOISE_SECONDS * _NOISE_RATE_HZ)
+        embedding = _times_real_time(store, lambda: embedder.embed((noise, _NOISE_RATE_HZ)).duration)
     return Speed(stages, speech, embedding)
 
 
@@ -58,15 +57,3 @@ def _times_real_time(store: ModelStore, job: Callable[[], float]) -> float:
 def _spoken_seconds(synthesizer: Synthesizer) -> float:
     speech = synthesizer.synthesize(_TEXT)
     return len(speech.samples) / speech.sample_rate
-
-
-def _heard_seconds(embedder: Embedder, file: bytes) -> float:
-    return embedder.embed(io.BytesIO(file)).duration
-
-
-def _noise_file() -> bytes:
-    samples = np.random.default_rng(0).integers(-8000, 8000, _NOISE_SECONDS * _NOISE_RATE_HZ, np.int16)
-    with wave.open(file := io.BytesIO(), "wb") as writer:
-        writer.setparams((1, 2, _NOISE_RATE_HZ, 0, "NONE", ""))
-        writer.writeframes(samples.tobytes())
-    return file.getvalue()

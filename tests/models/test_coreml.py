@@ -250,6 +250,25 @@ def test_fixed_shapes_enter_the_race_and_leave_longer_inputs_to_the_next(home, m
     assert [path.name for path in home.glob("models/tiny*")] == []
 
 
+def test_what_sets_timing_runs_only_in_true_float32(home, mac):
+    """The usual bar lets through a device that rounds to float16 whatever the package declares."""
+    mac.fails({"rounds float32": True})
+    assert device(settled(home, precision="float32")) == "GPU"
+    shutil.rmtree(stage.verdicts_folder(tiny.open_store(home), "tiny"))
+    store = settled(home, sets_timing=True)
+    assert (store.status()[0].precision, device(store)) == ("float32", "milrun")
+    assert tiny.open_store(home, "auto", "float16", sets_timing=True).status()[0].precision == "float16"
+
+
+def test_timing_moves_to_float32_only_without_a_download(home, mac, hub, monkeypatch):
+    from sonant_models.store import hub as downloads
+
+    shutil.rmtree(home / "models" / "tiny.float32.1")
+    for found, precision in ((None, "float16"), (home, "float32")):
+        monkeypatch.setattr(downloads, "cached", lambda file, found=found: found)
+        assert tiny.open_store(home, "auto", sets_timing=True).status()[0].precision == precision
+
+
 def test_each_stage_keeps_off_the_devices_that_fail_it(mac):
     def devices(name, precision):
         return [str(entrant) for entrant in entrants(ModelStore().package(name), precision, False)]

@@ -2,6 +2,8 @@
 
 import json
 import os
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from tiny import open_store
 
 import milrun
 from sonant_models.builder.planning import make_plans
+from sonant_models.store.hashes import Hashes
 
 INTEGERS = {"integers": ("int8", "int16"), "integer_tolerance_db": 45}
 
@@ -90,16 +93,63 @@ def test_a_read_only_store_of_an_earlier_release_runs_as_it_is(home, monkeypatch
     assert store.table("tiny", "squares").tolist() == [0, 1, 4]
 
 
-def test_damaged_packed_weights_are_packed_again(home):
+def packed_file(home):
     store = open_store(home)
     store.load("tiny")
-    [packed] = (path for path in (store.plan("tiny").folder / "packed").iterdir() if path.suffix != ".json")
+    [packed] = (store.plan("tiny").folder / "packed").glob("*.plan")
+    return packed
+
+
+def change_a_weight(packed, seconds_later=0):
     data, before = packed.read_bytes(), packed.stat()
     one_weight = tiny.WEIGHT[0, 0].tobytes()
     assert one_weight in data
     packed.write_bytes(data.replace(one_weight, np.float32(9).tobytes()))
-    os.utime(packed, ns=(before.st_atime_ns, before.st_mtime_ns))
+    os.utime(packed, ns=(before.st_atime_ns, before.st_mtime_ns + seconds_later * 10**9))
+
+
+def assert_right(home):
     np.testing.assert_allclose(open_store(home).load("tiny").predict({"x": tiny.X})["y"], tiny.Y, atol=1e-5)
+
+
+@pytest.mark.parametrize("hashes_survive", [True, False])
+def test_damaged_packed_weights_are_packed_again(home, hashes_survive):
+    change_a_weight(packed := packed_file(home))
+    if not hashes_survive:
+        packed.with_name("hashes.json").write_bytes(b"")
+    assert_right(home)
+
+
+def test_a_read_only_store_does_without_damaged_packed_weights(home, monkeypatch):
+    def refuse(path, missing_ok=False):
+        raise PermissionError
+
+    change_a_weight(packed_file(home), seconds_later=5)
+    monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)
+    monkeypatch.setattr(Path, "unlink", refuse)
+    assert_right(home)
+
+
+def test_verify_reads_the_packed_weights_too(home, monkeypatch):
+    """A failing disk changes bytes and no times."""
+    monkeypatch.setattr(Hashes, "_mark", lambda self, name: [1, 1, 1, 1])
+    change_a_weight(packed_file(home))
+    assert open_store(home).verify("tiny") == "ready"
+    assert_right(home)
+
+
+def test_another_packages_packed_weights_are_not_taken(home):
+    other = open_store(home, precision="palette8")
+    other.load("tiny")
+    folder = packed_file(home).parent
+    shutil.copytree(other.plan("tiny").folder / "packed", folder, dirs_exist_ok=True)
+    assert_right(home)
+
+
+def test_making_ready_packs_what_a_new_release_would(home):
+    (packed := packed_file(home)).unlink()
+    open_store(home).make_ready("tiny")
+    assert packed.exists()
 
 
 def test_no_stage_that_timing_or_pitch_comes_from_tries_integers(store):

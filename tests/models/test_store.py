@@ -169,6 +169,20 @@ def test_a_store_runs_the_edition_that_it_named_or_none(home, tmp_path):
         imported.load("tiny")
 
 
+def test_an_import_takes_its_assets_from_the_store_and_is_writable(home, hub, tmp_path):
+    asset = replace(tiny.MODEL.weights, path="tokenizer.json")
+    store = open_store(home, assets=(asset,))
+    (store.entry("tiny").folder / asset.name).write_text("{}")
+    source = shutil.copytree(
+        open_store(home, precision="float16").entry("tiny").model, tmp_path / "x.mlpackage"
+    )
+    (source / "Data").chmod(0o555)
+    store.import_package("tiny", source)
+    (source / "Data").chmod(0o755)
+    assert (store.asset("tiny", asset).read_text(), hub.requests) == ("{}", [])
+    assert (store.entry("tiny").model / "Data").stat().st_mode & 0o200
+
+
 def test_a_warm_start_reads_no_weights_until_their_hashes_are_old(home, monkeypatch):
     assert_right(open_store(home))
     read, real = [], hashes.file_sha256

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import shutil
+import stat
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
 import milrun
 from sonant_models.builder.jobs import copy_assets
-from sonant_models.builder.probing import keep_probes
+from sonant_models.builder.probing import keep_probe, run_probes
 from sonant_models.errors import InvalidModelInput
-from sonant_models.package import Arrays, Model, Package
+from sonant_models.package import Arrays, Model, Package, Precision
 from sonant_models.signature import check_shapes, describe
 from sonant_models.store.entry import IMPORTED, Entry
 from sonant_models.store.layout import Layout
@@ -28,18 +30,26 @@ def import_package(
     with workspace(layout.data, model.name, "SONANT_DATA_DIR") as scratch:
         draft = Entry(scratch / package.name)
         try:
-            plain = milrun.load(source, optimize=False)
-            _check_interface(package, plain)
-            shutil.copytree(source, draft.folder / f"model{source.suffix}")
-            copy_assets(package, draft)
-            keep_probes(model, others | {package.name: draft}, [package.name])
-            _check_answer(package, plain, draft.probe_inputs())
+            _check_interface(package, milrun.load(source, optimize=False))
+            _copy_writable(source, draft.folder / f"model{source.suffix}")
+            copy_assets(package, draft, [target, *(layout.built(package, p) for p in get_args(Precision))])
+            cases = run_probes(model, others | {package.name: draft})[package.name]
+            for inputs, outputs in cases:
+                _check_answer(package, inputs, outputs)
+            keep_probe(draft, cases)
         except (milrun.MilrunError, InvalidModelInput) as error:
             raise InvalidModelInput(f"{source.name} cannot stand in for {package.name}. {error}") from error
         target.publish(draft)
     if (found := layout.imported(package)) and not found.folder.samefile(target.folder):
         with workspace(layout.cache, model.name) as scratch:
             found.remove(scratch)
+
+
+def _copy_writable(source: Path, target: Path) -> None:
+    """A copy keeps its source's permissions, and a read-only one could never be removed or replaced."""
+    shutil.copytree(source, target)
+    for path in [target, *target.rglob("*")]:
+        path.chmod(path.stat().st_mode | stat.S_IWUSR)
 
 
 def _check_interface(package: Package, plain: milrun.Model) -> None:
@@ -58,8 +68,7 @@ def _check_interface(package: Package, plain: milrun.Model) -> None:
         )
 
 
-def _check_answer(package: Package, plain: milrun.Model, inputs: Arrays) -> None:
-    outputs = plain.predict(inputs)
+def _check_answer(package: Package, inputs: Arrays, outputs: Arrays) -> None:
     shapes = {name: array.shape for name, array in (inputs | outputs).items()}
     check_shapes({**package.inputs, **package.outputs}, shapes)
     if not all(np.isfinite(array).all() for array in outputs.values()):

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import shutil
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from pkgutil import resolve_name
 
-from sonant_models.builder.probing import keep_probes
+from sonant_models.builder.probing import Cases, keep_probe, run_probes
 from sonant_models.child import report
 from sonant_models.errors import StoreError
 from sonant_models.package import Model, Package, Precision
@@ -19,22 +19,26 @@ from sonant_models.store.workspace import workspace
 
 def build(
     layout: Layout, model: Model, entries: dict[str, Entry], precisions: Mapping[str, Precision]
-) -> None:
+) -> dict[str, Cases] | None:
+    """Returns the probes' cases, unless another process has done the work meanwhile."""
+    from sonant_models.store.hub import fetching_extras
+
     with workspace(layout.cache, model.name) as scratch:
         wanted = [package for package in model.packages if entries[package.name].state() != "ready"]
-        if wanted:
-            from sonant_models.store.hub import fetching_extras
-
-            drafts = {package.name: Entry(scratch / package.name) for package in wanted}
-            with fetching_extras(model, layout.extras(model)):
-                _write(model, wanted, precisions, drafts)
-                keep_probes(model, entries | drafts, drafts)
-            for package in wanted:
-                entries[package.name].publish(drafts[package.name])
-                for recipe in range(1, package.recipe):
-                    old = layout.built(package, precisions[package.name], recipe).folder
-                    for folder in [old, *layout.cache.glob(f"{old.name}.*")]:
-                        Entry(folder).remove(scratch)
+        if not wanted:
+            return None
+        drafts = {package.name: Entry(scratch / package.name) for package in wanted}
+        with fetching_extras(model, layout.extras(model)):
+            _write(model, wanted, precisions, drafts)
+            cases = run_probes(model, entries | drafts)
+        for package in wanted:
+            keep_probe(drafts[package.name], cases[package.name])
+            entries[package.name].publish(drafts[package.name])
+            for recipe in range(1, package.recipe):
+                old = layout.built(package, precisions[package.name], recipe).folder
+                for folder in [old, *layout.cache.glob(f"{old.name}.*")]:
+                    Entry(folder).remove(scratch)
+        return cases
 
 
 def build_variants(layout: Layout, model: Model, package: Package, precision: Precision) -> None:
@@ -52,11 +56,13 @@ def build_variants(layout: Layout, model: Model, package: Package, precision: Pr
             layout.built(each, precision).publish(drafts[each.name])
 
 
-def copy_assets(package: Package, draft: Entry) -> None:
+def copy_assets(package: Package, draft: Entry, others: Sequence[Entry] = ()) -> None:
+    """From one of the `others` that is whole, which needs no network, or else from the hub."""
     from sonant_models.store.hub import download
 
     for file in package.assets:
-        shutil.copyfile(download(file), draft.folder / file.name)
+        whole = (other.folder / file.name for other in others if other.state() == "ready")
+        shutil.copyfile(next(whole, None) or download(file), draft.folder / file.name)
 
 
 def _write(

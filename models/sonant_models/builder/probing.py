@@ -1,9 +1,8 @@
-"""Runs a model's first probe on packages that are not yet published."""
+"""Runs a model's probes on milrun's plain ops, which need no packing and no compiled kernels."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -13,18 +12,27 @@ import milrun
 from sonant_models.package import Arrays, Model
 from sonant_models.store.entry import Entry
 
+Cases = list[tuple[Arrays, Arrays]]  # what a package was given, and its answers in float32
 
-@dataclass
-class _Probed:
-    entry: Entry
-    keep: bool
+
+class _Recorder:
+    def __init__(self, entry: Entry) -> None:
+        self._plain = milrun.load(entry.model, optimize=False)
+        self.cases: Cases = []
 
     def predict(self, inputs: Mapping[str, NDArray[Any]], /) -> Arrays:
-        if self.keep:
-            np.savez(self.entry.probe, allow_pickle=False, **inputs)
-        return milrun.load(self.entry.model, optimize=False).predict(inputs)
+        outputs = self._plain.predict(inputs)
+        self.cases.append((dict(inputs), outputs))
+        return outputs
 
 
-def keep_probes(model: Model, entries: Mapping[str, Entry], names: Collection[str]) -> None:
-    """Saves what each of the named packages is given, for later checks."""
-    model.probes[0](lambda name: _Probed(entries[name], keep=name in names))
+def run_probes(model: Model, entries: Mapping[str, Entry]) -> dict[str, Cases]:
+    recorders = {name: _Recorder(entry) for name, entry in entries.items()}
+    for probe in model.probes:
+        probe(recorders.__getitem__)
+    return {name: recorder.cases for name, recorder in recorders.items()}
+
+
+def keep_probe(draft: Entry, cases: Cases) -> None:
+    """Saves the first input, for later checks."""
+    np.savez(draft.probe, allow_pickle=False, **cases[0][0])

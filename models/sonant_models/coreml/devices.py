@@ -46,7 +46,7 @@ def entrants(package: Package, precision: Precision, with_variants: bool) -> lis
     devices = [NEURAL_ENGINE, GPU, CPU]
     if precision == "float32":
         devices.remove(NEURAL_ENGINE)  # it computes only in float16
-    if package.recurrent or (package.needs_float32 and macos_major() >= _FLOAT32_ON_CPU_FROM_MACOS):
+    if package.recurrent or (precision == "float32" and macos_major() >= _FLOAT32_ON_CPU_FROM_MACOS):
         devices.remove(GPU)  # both are known to abort there
     found = [Entrant(device) for device in devices]
     if with_variants and package.variants:

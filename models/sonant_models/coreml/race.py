@@ -65,16 +65,12 @@ class Race:
 
         return self._run(predict, [], -math.inf)
 
-    def on_device(self, worker: Worker, route: Route) -> Result:
+    def on_device(self, worker: Worker, route: Route, needed_db: float) -> Result:
         """Raises WorkerFailed. Every shape of a variant is checked, whether it is timed or not."""
         [entrant] = route.entrants
         worker.prepare("open_routes", [route])
         shapes = [most for variant in self._package.variants for most in variant.lengths if entrant.fixed]
-        return self._run(
-            lambda _, inputs: worker.predict("time_prediction", route, inputs),
-            shapes,
-            self._package.tolerance_db,
-        )
+        return self._run(lambda _, x: worker.predict("time_prediction", route, x), shapes, needed_db)
 
     def _run(
         self, predict: Callable[[int, Arrays], tuple[Arrays, float]], untimed: list[int], needed_db: float

@@ -37,6 +37,7 @@ class Stage:
         self._layout, self._model, self._local = store.layout, store.model(name), local
         self._plan, self._package = store.plan(name), store.package(name)
         self._precision = store.precision_of(self._package)
+        self._needed_db = store.tolerance_db(self._package)
         # Variants come from the published weights, and exist for the sake of the float16 devices.
         with_variants = not self._plan.entry.is_imported and self._precision != "float32"
         self._entrants = entrants(self._package, self._precision, with_variants)
@@ -112,7 +113,7 @@ class Stage:
                 return Result(failure="is not on this Mac")
             if entrant.fixed:
                 self._build_variants()
-            return race.on_device(worker, self._route(worker, (entrant,)))
+            return race.on_device(worker, self._route(worker, (entrant,)), self._needed_db)
         except StoreError as error:
             return Result(failure=str(error), failures=before.failures + 1)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import mmap
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,8 @@ from sonant_models.builder.weights import Weights
 
 def read_onnx(path: Path) -> Weights:
     """The exporter lost most weights' names, but kept those of their biases and of their nodes."""
-    graph = onnx.load(path).graph
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        graph = onnx.ModelProto.FromString(memoryview(data)).graph  # `onnx.load` would first copy the file
     arrays = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
     bias_added_to = {
         given: bias

@@ -61,6 +61,7 @@ _STAGES = (
         inputs={"input_ids": _PHONEME_IDS},
         outputs={"context": _CONTEXT},
         tolerance_db=25,
+        sets_timing=True,
         assets=(TOKENIZER,),
     ),
     Package(
@@ -70,6 +71,7 @@ _STAGES = (
         inputs={"context": _CONTEXT, "style_prosody": _STYLE},
         outputs={"features": Tensor((1, _tokens, 640)), "durations": Tensor((1, _tokens))},
         tolerance_db=30,
+        sets_timing=True,
         recurrent=True,
     ),
     Package(

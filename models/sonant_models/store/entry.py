@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-import shutil
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,11 +29,6 @@ class Entry:
     @property
     def is_imported(self) -> bool:
         return self.folder.suffix == IMPORTED
-
-    @property
-    def verdict(self) -> Path:
-        """Beside a compiled model: the device that passed the check."""
-        return self.folder / "verdict.json"
 
     @property
     def model(self) -> Path:
@@ -113,9 +107,9 @@ class Entry:
         draft.folder.rename(self.folder)
 
     def remove(self, scratch: Path) -> None:
-        """Move out first, so that no reader finds half a package."""
+        """Moves it into a workspace, which deletes it on closing. So no reader finds half a package."""
         if self.folder.exists():
-            shutil.rmtree(self.folder.rename(scratch / f"{self.folder.name}.removed"))
+            self.folder.rename(scratch / f"{self.folder.name}.removed")
 
     def _receipt(self) -> dict[str, tuple[int, int, str]]:
         return dict(json.loads((self.folder / _RECEIPT).read_text()))

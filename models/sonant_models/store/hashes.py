@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -46,12 +47,19 @@ class Hashes:
                 return sha256 if abs(time.time() - seconds) < REREAD_AFTER_SECONDS else None
         return None
 
-    def has_changed(self, name: str) -> bool:
-        """Since it was last read. A file that is new, or has just gone, has not."""
+    def is_as_recorded(self, name: str, thorough: bool = False) -> bool:
+        """Whether the file has the bytes that it had when it was last read. One that never was has not.
+
+        A read-only folder cannot remember a new reading, so there the same size and time are enough.
+        """
         match self._known.get(name):
-            case {"sha256": before}:
-                with suppress(FileNotFoundError):
-                    return bool(before != self.current(name))
+            case {"sha256": before, "mark": [_, size, int(written_ns), _]}:
+                with suppress(FileNotFoundError):  # another process may replace it
+                    stat = (self._folder / name).stat()
+                    untouched = (stat.st_size, stat.st_mtime_ns // 10**9) == (size, written_ns // 10**9)
+                    if untouched and not thorough and not os.access(self._folder, os.W_OK):
+                        return True
+                    return bool(before == self.current(name, thorough))
         return False
 
     def keep_only(self, names: Iterable[str]) -> None:

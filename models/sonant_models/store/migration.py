@@ -38,3 +38,4 @@ def _move(old: Entry, new: Entry, model: str) -> None:
             elif new.digest != old.digest:
                 raise StoreError("SONANT_DATA_DIR holds another import of that name.")
         old.remove(discarded)
+        log.warning("The imported %s has moved to %s. Keep that folder.", new.folder.stem, new.folder.parent)

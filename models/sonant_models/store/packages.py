@@ -17,24 +17,29 @@ from sonant_models.child import call_once
 from sonant_models.errors import InvalidModelInput, StoreError, UnknownModel
 from sonant_models.package import HubFile, Model, Package, Precision
 from sonant_models.store.entry import Entry, State
+from sonant_models.store.hashes import Hashes
 from sonant_models.store.layout import Layout
 from sonant_models.store.migration import move_imports_out_of_the_cache
-from sonant_models.store.plans import Plan
+from sonant_models.store.plans import PACKED, Plan, discard_damaged
 from sonant_models.store.preparation import Work, explained, prepare
 from sonant_models.store.progress import Preparation, Preparations
 from sonant_models.store.workspace import workspace
 
 _EXTRA_TIMEOUT_SECONDS = 20
 _QUICK_READ_BYTES = 8_000_000
+_FLOAT32_ROUNDING_DB = 85  # float16 anywhere on the way gives under 75
 
 
 class PackageStore:
     """Safe from many threads, and beside other processes that use the same folders."""
 
-    def __init__(self, layout: Layout, models: Sequence[Model], precision: Precision, integers: bool) -> None:
+    def __init__(
+        self, layout: Layout, models: Sequence[Model], asked: Precision | None, default: Precision
+    ) -> None:
         self.layout = layout
-        self.precision = precision
-        self._integers = integers
+        self.precision = asked or default
+        self._asked = asked
+        self._timing_precisions: dict[str, Precision] = {}
         self.models = {model.name: model for model in models}
         self.packages = {package.name: package for model in models for package in model.packages}
         self._owners = {package.name: model for model in models for package in model.packages}
@@ -63,7 +68,19 @@ class PackageStore:
         return [name for name in aliases if not wanted or aliases[name] & wanted]
 
     def precision_of(self, package: Package) -> Precision:
-        return "float32" if package.needs_float32 else self.precision
+        if package.needs_float32 or self.precision == "float32":
+            return "float32"
+        if self._asked or not package.sets_timing:
+            return self.precision
+        if package.name not in self._timing_precisions:
+            chosen = self.precision if self._must_keep_narrower(package) else "float32"
+            self._timing_precisions.setdefault(package.name, chosen)
+        return self._timing_precisions[package.name]
+
+    def tolerance_db(self, package: Package) -> float:
+        """The least signal-to-noise ratio against float32 that a device may show."""
+        is_exact = package.sets_timing and self.precision_of(package) == "float32"
+        return _FLOAT32_ROUNDING_DB if is_exact else package.tolerance_db
 
     def entry(self, name: str) -> Entry:
         """Where the package is, or will be. A user's own comes before a built one."""
@@ -75,7 +92,8 @@ class PackageStore:
 
     def plan(self, name: str) -> Plan:
         package = self.package(name)
-        return self.layout.plan(package, self.entry(name), package.integers if self._integers else ())
+        integers = () if self._asked == "float32" else package.integers
+        return self.layout.plan(package, self.entry(name), integers)
 
     def planned(self, name: str) -> Plan:
         """The plan, checked first if it might use integers and this processor has not checked them."""
@@ -185,8 +203,12 @@ class PackageStore:
         return targets
 
     def verify(self, name: str) -> State:
-        """Reads every byte of the package."""
+        """Reads every byte of the package, and of what was made from it. Its next use makes that again."""
         state = self.entry(name).state(thorough=True)
+        self.layout.tables(self.package(name)).state(thorough=True)
+        for folder in self.layout.cache.glob(f"{self.entry(name).folder.name}.plan.*/{PACKED}"):
+            if not discard_damaged(folder, Hashes(folder), thorough=True):
+                state = "damaged"
         self._forget(name)
         return state
 
@@ -203,6 +225,16 @@ class PackageStore:
     def _forget(self, name: str) -> None:
         self._ready.discard(self.model(name).name)
         self._imports_in_use.pop(name, None)
+
+    def _must_keep_narrower(self, package: Package) -> bool:
+        """Whether the store has it only in its default precision, and float32 would need a download."""
+        wide, narrow = (self.layout.built(package, each).folder for each in ("float32", self.precision))
+        if wide.exists() or not narrow.exists():
+            return False
+        from sonant_models.store.hub import cached
+
+        sources = [self.model(package.name).weights, *package.assets]
+        return self.layout.is_read_only or not all(map(cached, sources))
 
     def _digest_if_imported(self, name: str) -> str | None:
         entry = self.entry(name)

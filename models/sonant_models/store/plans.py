@@ -16,6 +16,8 @@ from sonant_models.store.records import read_record
 RECORD = "products.json"
 PACKED = "packed"
 
+_PACKED_FILES = "*.plan"
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -51,16 +53,22 @@ class Plan:
 
 
 def open_packed(entry: Entry, products: milrun.Products, folder: Path) -> milrun.Model:
-    """milrun packs again what is missing or outdated. A file whose bytes have changed is deleted first."""
+    """milrun packs again what is missing or outdated, but cannot see a changed weight."""
     hashes = Hashes(folder)
-    for path in _own_files(folder):
-        if hashes.has_changed(path.name):
-            path.unlink(missing_ok=True)
+    if not discard_damaged(folder, hashes):
+        return milrun.load(entry.model, products=products)
     model = milrun.load(entry.model, products=products, cache=folder)
-    hashes.keep_only(path.name for path in _own_files(folder))
+    if os.access(folder, os.W_OK):
+        hashes.keep_only(path.name for path in folder.glob(_PACKED_FILES))
     return model
 
 
-def _own_files(folder: Path) -> list[Path]:
-    found = folder.glob("[!.]*") if os.access(folder, os.W_OK) else ()
-    return [path for path in found if path.name != Hashes.FILE and path.is_file()]
+def discard_damaged(folder: Path, hashes: Hashes, thorough: bool = False) -> bool:
+    """Deletes the packed files that nothing vouches for. False if one has to stay."""
+    try:
+        for path in list(folder.glob(_PACKED_FILES)):
+            if not hashes.is_as_recorded(path.name, thorough):
+                path.unlink(missing_ok=True)
+    except OSError:
+        return False
+    return True

@@ -15,7 +15,7 @@ from sonant_models.store.layout import Layout
 from sonant_models.store.plans import Plan
 
 _BUILDER = "sonant_models.builder"
-_MOST_COMPILERS = 2  # each first spends a second on starting numba
+_MOST_COMPILERS = 2  # each first spends half a second on starting numba
 
 
 @dataclass(frozen=True)
@@ -56,10 +56,11 @@ def prepare(
             pool.submit(child().call, f"{_BUILDER}.tables:make_tables", layout, model.name, package)
             for package in work.tables
         ]
-        builder = child() if work.build else None
+        builder, cases = child() if work.build else None, None
         if builder:
             entries = {plan.package.name: plan.entry for plan in plans}
-            builder.call(f"{_BUILDER}.jobs:build", layout, model, entries, precisions, listener=listener)
+            job = f"{_BUILDER}.jobs:build"
+            cases = builder.call(job, layout, model, entries, precisions, listener=listener)
             if compilers:
                 builder.close()  # it holds the whole checkpoint
         listener(("building", 0.6))
@@ -67,7 +68,7 @@ def prepare(
             future.result()
         if work.plan:
             planner = compilers[0] if compilers else builder or child()
-            planner.call(f"{_BUILDER}.planning:make_plans", layout, model, plans, listener=listener)
+            planner.call(f"{_BUILDER}.planning:make_plans", layout, model, plans, cases, listener=listener)
         for future in tabling:
             future.result()
 

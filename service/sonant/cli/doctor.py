@@ -91,17 +91,20 @@ def _print_speed(found: "Speed") -> None:
 
 
 def _examine(store: "ModelStore", name: str, state: str, precision: str) -> tuple[str, ...]:
-    from milrun import ModelError
+    from milrun import MilrunError
     from sonant_models import StoreError
     from sonant_models.diagnosis import diagnose
 
     unknown = ("-",) * 4
     if state != "ready":
         result = "not built" if state == "missing" else state
-        return (name, precision, result, *unknown, f"run `sonant models build {name}`")
+        cure = "import it again" if precision == "imported" else f"run `sonant models build {name}`"
+        return (name, precision, result, *unknown, cure)
     try:
         found = diagnose(store, name)
-    except (StoreError, ModelError) as error:
-        return (name, precision, "failed", *unknown, str(error).replace(str(store.home), "SONANT_HOME"))
+    except (StoreError, MilrunError) as error:
+        cause = str(error).replace(str(store.home), "SONANT_HOME")
+        cause = cause.replace(str(store.layout.data.parent), "SONANT_DATA_DIR")
+        return (name, precision, "failed", *unknown, cause)
     figures = (f"{found.agreement_db:.0f} dB", f"{found.tolerance_db:g} dB", f"{found.milliseconds:.1f} ms")
     return (name, precision, "ok" if found.healthy else "wrong", found.device, *figures, found.reason)

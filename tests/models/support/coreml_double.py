@@ -108,6 +108,8 @@ class ModelProxy:
         outputs = self.model.predict(inputs)
         threading.Thread(target=_linger, args=(list(inputs.values()),)).start()
         for array in outputs.values():
+            if _fault("rounds float32"):
+                array[:] = array.astype(np.float16)
             if fault == "nan":
                 array.flat[-1] = np.nan
             if fault == "noise" or (fault == "noise when long" and array.shape[1] > LONG_ROWS):
