@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 from safetensors import safe_open
 
+import milrun
+from sonant.sound.features import log_mel
 from sonant_models import InvalidModelInput
 from sonant_models.clap import Clap
 from sonant_models.clap.packages import WEIGHTS
@@ -25,6 +27,18 @@ def test_speech_agrees_with_onnx_runtime(store, case):
     assert len(samples) == length
     decibels = made_speech.log_mel(samples).clip(min=float(expected.max()) - made_speech.RANGE_DB)
     assert np.abs(decibels - expected).mean() < 1
+
+
+def test_clap_keeps_its_cosine_on_inputs_unlike_its_probes(store):
+    """Integers do worst near the floor of the spectrogram, and on lone tones."""
+    clap, time = Clap(store), np.arange(96_000) / 48_000
+    vowel = np.sign(np.sin(2 * np.pi * 140 * time)) * np.sin(2 * np.pi * 700 * time) * (time % 0.5 < 0.2)
+    tone = np.sin(2 * np.pi * 13_000 * time)
+    exact = milrun.load(store.stored("clap_audio").model, optimize=False)
+    for samples in (vowel, 1e-5 * vowel, tone, tone[:48], 0 * time, time == 1):
+        features = log_mel(samples.astype(np.float32), clap.mel_bank)
+        [expected] = exact.predict({"input_features": features[None, None]})["audio_embeds"]
+        assert clap.embed_audio(features) @ expected / np.linalg.norm(expected) > 0.9992
 
 
 def test_the_source_keeps_its_phase_to_the_end_of_the_longest_input(store):

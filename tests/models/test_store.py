@@ -1,5 +1,7 @@
 """The store through first runs, kills, full disks, damage and imports."""
 
+import io
+import logging
 import os
 import shutil
 import signal
@@ -15,6 +17,7 @@ from tiny import open_store, packages
 
 from sonant_models import ModelStore, Preparation, StoreError, UnknownModel
 from sonant_models.store import hashes
+from sonant_models.store.progress import Preparations
 
 # A third model is its folder, and one line in the catalog.
 FIRST_RUN = """
@@ -217,6 +220,22 @@ def test_a_first_run_is_reported_holds_up_no_other_model_and_keeps_its_extras(
     assert [path.name for path in store.extras_folder("new").iterdir()] == ["published.bin"]
     with pytest.raises(StoreError, match=r"Cannot download voices/withdrawn\.bin"):
         store.fetch_extra("new", new.extras[1])
+
+
+def test_a_log_line_is_not_written_across_the_bars(monkeypatch):
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys, "stderr", terminal := Terminal())
+    monkeypatch.setattr(logging.getLogger(), "handlers", [handler := logging.StreamHandler()])
+    with Preparations().following("tiny"):
+        logging.getLogger().warning("a request")
+    erase_line = "\x1b[2K"
+    assert "Preparing tiny" in terminal.getvalue()
+    assert f"{erase_line}a request\n" in terminal.getvalue()
+    assert handler.stream is terminal
 
 
 def test_a_build_that_meets_a_bug_names_it_and_not_memory(tmp_path, hub, caplog):

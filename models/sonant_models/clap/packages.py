@@ -11,7 +11,7 @@ _file = partial(HubFile, "laion/clap-htsat-fused", "365dea6ef167def6676140ed93bb
 WEIGHTS = _file("model.safetensors", "3f648de6d030e17494be455d323b8d191233fbae0c7ce0ba745fd21a926a63a6")
 TOKENIZER = _file("tokenizer.json", "77ef92283d67f0d97e1454909a964afcbfa2019f0fb9f18f8e88d5c25c3ba729")
 
-_INTEGER_TOLERANCE_DB = 35  # a cosine of 0.999 is 27 dB, and the hardest clips fall up to 8 below the probes
+_INTEGER_TOLERANCE_DB = 33  # a cosine of 0.999 is 27 dB, and the hardest clips fall 4 or 5 below the probes
 _KERNELS = ("dense", "attention")
 _EMBEDDING = Tensor((1, EMBEDDING_SIZE))
 

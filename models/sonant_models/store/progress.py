@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -65,7 +66,8 @@ class Preparations:
             if self._bars and task is not None:
                 self._bars.remove_task(task)
                 if not self._bars.tasks:
-                    self._bars.stop()
+                    with _logs_following_stderr():
+                        self._bars.stop()
                     self._bars = None
 
 
@@ -82,5 +84,16 @@ def _start_bars() -> Progress:
         transient=True,
         redirect_stdout=False,  # it may be carrying audio
     )
-    bars.start()
+    with _logs_following_stderr():
+        bars.start()
     return bars
+
+
+@contextmanager
+def _logs_following_stderr() -> Iterator[None]:
+    """The bars swap `sys.stderr` for one that prints above them. A log that kept the old would cross them."""
+    before = sys.stderr
+    yield
+    for handler in logging.getLogger().handlers:
+        if isinstance(handler, logging.StreamHandler) and handler.stream is before:
+            handler.setStream(sys.stderr)
