@@ -11,37 +11,54 @@ import importlib.util
 import logging
 import os
 import random
-import re
 import sys
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import reference
 
 import milrun
 from milrun.dtypes import COMPUTED
 
 SUITES = ("iOS1[4-7]/test_*.py", "iOS18/test_compression.py", "iOS18/test_transformers.py")
 IMPORT_TORCH = ("test_quantization.py", "test_transformers.py")
-# Each group leaves out the cases whose names hold one of these, and must reach the share by itself.
-GROUPS = {"all": (), "non-recurrent": ("test_recurrent",), "iOS 14 to 17": ("iOS18/",)}
-REQUIRED_SHARE = 0.95
-FLOAT16_ERROR = 0.01  # Apple allows 0.5 where it knows that a case is in float16
+# Each group must reach the share by itself.
+GROUPS = {
+    "all": lambda case: True,
+    "non-recurrent": lambda case: "test_recurrent" not in case.name,
+    "iOS 14 to 17": lambda case: "iOS18/" not in case.name,
+    "Apple's default run": lambda case: "precision='fp32'" not in case.name,
+    "float32 throughout": lambda case: "precision='fp32'" in case.name and not case.mixed,
+}
+REQUIRED_SHARE = 0.97
+NEAR = 0.01  # a larger miss is wrong, whatever its cause
+MISSES = ("rounding", "refused", "disputed", "wrong")
+CORE_ML_FAILURE = "Unable to compute the prediction using ML Program"
 
-# Tests whose float32 form expects what MIL's specification does not say. They count as not passed.
+# Tests whose float32 form no runtime can pass. They count as not passed.
 DISPUTED = {
     "TestCropResize::test_builder_to_backend_ios1": "expects 7.899 where the exact value is 7.9",
-    "TestNormalizationLocalResponseNorm::test_builder_to_backend_smoke": "ignores the neighbouring channels",
     "iOS15/test_image_resizing.py::TestResample::test_builder_to_backend_smoke": "counts float16's casts",
 }
 
 
+@dataclass
+class Case:
+    name: str
+    op: str = ""  # set when the case reaches milrun
+    mixed: bool = False  # a program with float16 tensors, held to float32's tolerance
+    unexplained: bool = False  # a comparison missed by more than NEAR
+    verdict: str = ""
+
+
 class Rounding(AssertionError):
-    """A program with float16 tensors, held to float32's tolerance, that misses by float16's rounding."""
+    """milrun misses the expected value, and matches the reference on the data that the program holds."""
 
 
 class Fault(Exception):
@@ -57,12 +74,34 @@ def alike(planned, plain):
 
 
 def verdict(case, error):
-    if isinstance(error, milrun.MilrunError):
+    if any(isinstance(each, milrun.InputError | milrun.ModelError) for each in (error, error.__cause__)):
         return "refused"
     if isinstance(error, Rounding):
         return "rounding"
-    disputed = "precision='fp32'" in case and any(name in case for name in DISPUTED)
-    return "disputed" if disputed and isinstance(error, AssertionError) else "wrong"
+    disputed = "precision='fp32'" in case.name and any(name in case.name for name in DISPUTED)
+    return "disputed" if disputed and isinstance(error, AssertionError) and not case.unexplained else "wrong"
+
+
+def operations(mlmodel):
+    return mlmodel._mil_program.functions["main"].operations
+
+
+def holds_float16(mlmodel):
+    from coremltools.converters.mil.mil import types
+
+    inputs = mlmodel._mil_program.functions["main"].inputs.values()
+    results = (var for op in operations(mlmodel) for var in op.outputs)
+    return any(var.dtype is types.fp16 for var in (*inputs, *results))
+
+
+def share(counts):
+    return counts["passed"] / counts.total()
+
+
+def print_table(header, rows):
+    print()
+    for row in (header, ["---"] * len(header), *rows):
+        print("|", " | ".join(f"{cell:,}" if isinstance(cell, int) else cell for cell in row), "|")
 
 
 class Conformance:
@@ -70,9 +109,8 @@ class Conformance:
 
     def __init__(self, sample, seed):
         self.sample, self.seed = sample, seed
-        self.case = ""
-        self.reached = False
-        self.outcomes = {}
+        self.case = Case("")
+        self.cases = []
         self.unreached = 0
 
     def pytest_configure(self):
@@ -87,32 +125,43 @@ class Conformance:
         testing_utils._IS_MACOS = True
         testing_utils.compare_backend = partial(self.compare, testing_utils.compare_backend)
         ct.utils._macos_version = lambda: (15, 0)
-        ct.models.MLModel.predict = lambda model, data, state=None: self.predict(model.package_path, data)
+        ct.models.MLModel.predict = lambda model, data, state=None: self.predict(model, data)
 
-    def predict(self, path, inputs):
-        if path is None:
+    def predict(self, mlmodel, inputs):
+        if (path := mlmodel.package_path) is None:
             pytest.skip("a neural network, not an ML Program")
-        self.reached = True
+        kinds = (op.op_type for op in operations(mlmodel))
+        self.case.op = next((kind for kind in kinds if kind not in ("const", "cast")), "cast")
         model = milrun.load(path)
-        outputs = model.predict(inputs)
+        try:
+            outputs = model.predict(inputs)
+        except milrun.InputError as error:  # in Core ML's words, which cases of bad indices look for
+            raise RuntimeError(f"{CORE_ML_FAILURE}: {error}") from error
         for name, declared in model.outputs.items():
             if isinstance(outputs[name], np.ndarray) and outputs[name].dtype != COMPUTED[declared.dtype]:
                 raise Fault(f"'{name}' is {outputs[name].dtype}, and is declared as {declared.dtype}")
-        if "test_random" not in self.case:  # Apple's float16 tolerance would hide a fault of the planner
+        if "test_random" not in self.case.name:  # Apple's float16 tolerance would hide a fault of the planner
             for name, plain in milrun.load(path, optimize=False).predict(inputs).items():
                 if not alike(outputs[name], plain):
                     raise Fault(f"'{name}' differs from what the plain ops give")
         # Core ML has no rank 0, and some cases rely on that.
         return {name: np.atleast_1d(y) if isinstance(y, np.ndarray) else y for name, y in outputs.items()}
 
-    def compare(self, compare_backend, mlmodel, *arguments, **options):
-        """Apple's comparison, unchanged. A miss is then told apart from one that float16 explains."""
+    def compare(self, compare_backend, mlmodel, input_key_values, expected_outputs, dtype="fp32", **options):
+        """Apple's comparison, unchanged. A miss stays a miss, and is then told apart from a wrong answer."""
+        check = partial(compare_backend, mlmodel, input_key_values, dtype=dtype, **options)
+        mixed = dtype == "fp32" and holds_float16(mlmodel)
+        self.case.mixed |= mixed
         try:
-            return compare_backend(mlmodel, *arguments, **options)
+            return check(expected_outputs)
         except AssertionError as error:
-            if not re.search("float16|fp16", f"{self.case} {mlmodel._mil_program}"):
+            self.case.unexplained = True
+            if dtype == "fp32":
+                check(expected_outputs, atol=NEAR, rtol=NEAR)
+                self.case.unexplained = False
+            if not mixed:
                 raise
-            compare_backend(mlmodel, *arguments, **options | dict.fromkeys(("atol", "rtol"), FLOAT16_ERROR))
+            check(reference.evaluate(mlmodel._mil_program, input_key_values))
             raise Rounding(error) from error
 
     def pytest_collectreport(self, report):
@@ -129,38 +178,48 @@ class Conformance:
         items[:] = sorted(items, key=turns.get)[: self.sample]
 
     def pytest_runtest_setup(self, item):
-        self.case, self.reached = item.nodeid, False
+        self.case = Case(item.nodeid)
         np.random.seed(self.seed)
 
     def pytest_runtest_makereport(self, item, call):
         if call.when != "call":
             return
-        if not self.reached:
+        case = self.case
+        if not case.op:
             self.unreached += 1
-        elif call.excinfo is None:
-            self.outcomes[item.nodeid] = "passed"
-        else:
-            kind = verdict(item.nodeid, call.excinfo.value)
-            self.outcomes[item.nodeid] = kind
-            print(
-                f"\n{kind}: {item.nodeid}\n    {' '.join(call.excinfo.exconly().split())[:300]}", flush=True
-            )
+            return
+        case.verdict = verdict(case, call.excinfo.value) if call.excinfo else "passed"
+        self.cases.append(case)
+        if call.excinfo:
+            message = " ".join(call.excinfo.exconly().split())[:300]
+            print(f"\n{case.verdict}: {case.name}\n    {message}", flush=True)
 
     def report(self):
-        """Print the totals, and say whether the bar is met."""
-        met = True
-        for title, left_out in GROUPS.items():
-            counts = Counter(
-                kind for case, kind in self.outcomes.items() if not any(part in case for part in left_out)
-            )
-            share = counts["passed"] / max(counts.total(), 1)
-            print(
-                f"{title}: {counts['passed']} of {counts.total()} passed ({share:.2%}), "
-                + ", ".join(f"{counts[kind]} {kind}" for kind in ("rounding", "refused", "disputed", "wrong"))
-            )
-            met &= share >= REQUIRED_SHARE and not counts["wrong"]
-        print(f"{self.unreached} more did not reach milrun")
-        return met
+        """Print the totals and what is left by op, and say whether the bar is met."""
+        groups, ops = defaultdict(Counter), defaultdict(Counter)
+        for title, holds in GROUPS.items():
+            for case in filter(holds, self.cases):
+                groups[title][case.verdict] += 1
+        for case in self.cases:
+            ops[f"`{case.op}`"][case.verdict] += 1
+        left = {op: counts for op, counts in sorted(ops.items()) if counts["passed"] < counts.total()}
+        for heading, table in ("group", groups), ("op", left):
+            rows = [
+                [
+                    title,
+                    counts.total(),
+                    counts["passed"],
+                    f"{share(counts):.2%}",
+                    *(counts[kind] for kind in MISSES),
+                ]
+                for title, counts in table.items()
+            ]
+            print_table([heading, "cases", "passed", "share", *MISSES], rows)
+        short = [title for title, counts in groups.items() if share(counts) < REQUIRED_SHARE]
+        print(f"\n{self.unreached:,} more did not reach milrun.")
+        if short:
+            print(f"Under {REQUIRED_SHARE:.0%}: {'; '.join(short)}.")
+        return bool(self.cases) and not short and not groups["all"]["wrong"]
 
 
 def main():

@@ -6,13 +6,13 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from onnx import helper
 
 from milrun.ops import OPS
+
+from .reference import onnx, reordered
 
 HERE = Path(__file__).parent
 SMALL = st.integers(1, 3)
@@ -23,21 +23,6 @@ def normal(*shape):
     array = np.random.default_rng(shape).standard_normal(shape[::-1], np.float32).T
     array.flags.writeable = False
     return array
-
-
-def onnx(kind, *inputs, **attributes):
-    feeds = {f"x{at}": np.array(x, order="C") for at, x in enumerate(inputs) if x is not None}
-    names = [f"x{at}" if x is not None else "" for at, x in enumerate(inputs)]
-    typed = [
-        helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(x.dtype), None)
-        for name, x in feeds.items()
-    ]
-    node = helper.make_node(kind, names, ["y"], **attributes)
-    graph = helper.make_graph([node], kind, typed, [helper.make_empty_tensor_value_info("y")])
-    model = helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 20)])
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(model.SerializeToString(), options).run(None, feeds)[0]
 
 
 def assert_close(ours, theirs):
@@ -74,10 +59,6 @@ def test_pooling(size, width, stride, pad, ceil_mode, exclude):
     assert_close(OPS["max_pool"](x, [width] * 2, **ours), onnx("MaxPool", x, **theirs))
     average = OPS["avg_pool"](x, [width] * 2, exclude_padding_from_average=exclude, **ours)
     assert_close(average, onnx("AveragePool", x, count_include_pad=int(not exclude), **theirs))
-
-
-def reordered(weights, order):
-    return np.concatenate([np.split(weights, len(order), axis=1)[gate] for gate in order], axis=1)
 
 
 def test_bidirectional_lstm_with_peepholes():
@@ -144,6 +125,13 @@ def test_quantization(dtype):
     assert_close(
         OPS["dequantize"](steps, scale, zero, 1), onnx("DequantizeLinear", steps, scale, zero, axis=1)
     )
+
+
+@given(st.sampled_from([1, 3, 5]), st.sampled_from([(5, 3, 2), (1, 6, 2), (2, 5, 3, 2)]))
+def test_local_response_norm_takes_rank_3_as_one_image(size, shape):
+    x = normal(*shape)
+    theirs = onnx("LRN", x.reshape(-1, *shape[-3:]), size=size, alpha=0.5, beta=0.75, bias=2.0)
+    assert_close(OPS["local_response_norm"](x, size, 0.5, 0.75, 2.0), theirs.reshape(shape))
 
 
 def test_attention_takes_a_mask_of_either_kind():

@@ -69,6 +69,9 @@ def l2_norm(x: Array, epsilon: Real = 1e-6) -> Array:
 
 @op
 def local_response_norm(x: Array, size: Int, alpha: Real = 1e-4, beta: Real = 0.75, k: Real = 1.0) -> Array:
+    """Rank 3 is one image, channels first, as in Core ML's recorded answers. MIL's text says [n, C, D]."""
+    if x.ndim == 3:
+        return np.asarray(local_response_norm(x[None], size, alpha, beta, k)[0])
     size = int(size)
     squares = np.pad(np.square(x), [(0, 0), (size // 2, (size - 1) // 2)] + [(0, 0)] * (x.ndim - 2))
     energy = np.lib.stride_tricks.sliding_window_view(squares, size, axis=1).mean(-1)
