@@ -187,9 +187,10 @@ def test_a_file_that_is_touched_while_it_is_heard(index, sounds, record, monkeyp
     assert index.describe().files == 4
 
 
-def test_a_library_that_left_a_link_at_its_old_place_has_moved(index, sounds, spans, tmp_path):
+def test_a_library_that_left_a_link_at_its_old_place_has_moved(index, sounds, record, spans, tmp_path):
     sounds.symlink_to(sounds.rename(tmp_path / "drive"))
-    assert index.update(sounds) == Summary(moved=3)
+    record(sounds / "b.wav", 440, 2)
+    assert index.update(sounds) == Summary(embedded=1, moved=2)
     assert paths(spans) == [f"drive/{name}.wav" for name in "abc"]
 
 

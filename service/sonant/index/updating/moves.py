@@ -44,12 +44,12 @@ def find_moves(
     twins = [*snapshot.with_digests({file.digest for file in readable}), *recognised.values()]
     outside = [file for file in twins if file.path not in held]
     absent = [file for file in outside if is_absent(file.path)]
-    respelled = Respellings(file.path for file in readable if len(absent) < len(outside))
     familiar = {file.digest for file in held.values()}
     moved_away = _moved_away(
         snapshot, absent, familiar, lambda file: recognised.get(file.path, file).digest in present
     )
-    moved_away += [file for file in outside if file.path in respelled]
+    if len(absent) < len(outside):
+        moved_away += _respelled(snapshot, outside, arrivals)
     elsewhere = {file.path: file for file in moved_away if file.path not in held}
     departed = [recognised.get(file.path, file) for file in [*gone, *elsewhere.values()]]
 
@@ -121,6 +121,16 @@ def _moved_away(
     moved = {folder for folder in suspects if lead[folder] > 0}
     alone = [file for file in absent if not vacant(file.path)]
     return [*alone, *(file for file in inside if moved.intersection(vacant(file.path)))]
+
+
+def _respelled(
+    snapshot: Snapshot, twins: Sequence[IndexedFile], arrivals: Sequence[Identity]
+) -> list[IndexedFile]:
+    """The files whose old path now leads to a new one, as when a library moves and leaves a link behind."""
+    respelled = Respellings(file.path for file in arrivals)
+    if not any(file.path in respelled for file in twins):
+        return []
+    return [file for file in snapshot.under("/") if file.path in respelled]  # some may have been edited
 
 
 def _edited_on_the_way(
