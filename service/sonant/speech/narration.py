@@ -126,8 +126,9 @@ def _done_in_order(jobs: Iterable[_Job | Pause]) -> Generator[_Spoken | Pause, N
         is_paired = isinstance(job, _Job) and job.may_be_paired and milrun.thread_count() > 1
         return pool.submit(do, job) if is_paired else do(job)
 
+    results: Iterator[_Spoken | Pause] = in_order(map(start, jobs), PIECES_AT_ONCE + 1)
     try:
-        yield from in_order(map(start, jobs), PIECES_AT_ONCE + 1)
+        yield from results
     finally:
         pool.shutdown(wait=False)
 
