@@ -11,8 +11,8 @@ OPERATOR = r"""(?<![\d!])!==?(?!=) | =/= | (?<=\S\s)(?:===?|<>|&&|−|[-+*/:]=)(
     | (?<=[\w)]\s)\|\|(?=\s[\w!(]) | (?<=[\w&|=]\s)!(?=[a-z_]\w)"""
 
 _OPERATOR = r"""
-    !==? | <<= | >>= | ~=? (?![/.]) | !!(?=\w) | (?<==)!(?=\s) | (?<!=)={1,3}+(?![=>]) | [<>]= | <> | &&
-        | \|\| | \?\? | [-=]> | <- | [-+*/:]=
+    !==? | (?<=\s)[!=]~(?=\s) | <<= | >>= | ~=? (?![/.]) | !!(?=\w) | (?<==)!(?=\s)
+    | (?<!=)={1,3}+(?![=>]) | [<>]= | <> | && | \|\| | \?\? | [-=]> | <- | [-+*/:]=
     | (?<=\w)(?:\+\+|--)(?![\w+-]) | (?<![\w!])!(?=[\w(!$]) | (?<![^\s(=,\[])--?(?=[A-Za-z(])
     | (?<=\S\s)(?:\*\*|//|<<|>>|[-*/%<>|?])(?=\s\S)
     | (?<=[\w)\]])(?:\*\*|[*%])(?=[\w(]) | (?:(?<=\b\w)|(?<=[)\]]))-(?=\w\b|\() | (?<=[a-z)\]])-(?=\d\])
@@ -24,7 +24,7 @@ _OPERATOR = r"""
 OPERATOR_NAMES = SIGNS | table(
     """!=not; !!=not not; ~=tilde; ~==tilde equals; <<==shift left equals; >>==shift right equals; ??=or else
     -> =>=arrow; <-=gets; ++=plus plus; --=minus minus; **=to the power of; * =times; / //=divided by; %=mod
-    -=minus; <<=shift left; >>=shift right; |=pipe; ?=then"""
+    -=minus; <<=shift left; >>=shift right; |=pipe; ?=then; =~=matches; !~=does not match"""
 )
 
 
@@ -46,6 +46,8 @@ def operator_name(found: re.Match[str]) -> str:
         return " ".join(["dash"] * len(found[0]))
     if found[0] == ">" and not before.endswith(" ") and re.search(r"<[A-Za-z/][^<>&|]*\Z", before):
         return ""  # it closes a tag or a type
+    if found[0] == "~=" and before.endswith(" ") and not re.match(r" \d+\.\d", after):  # Lua's, and not pip's
+        return SIGNS["≠"]
     if found["star"] or (found[0] == "*" and after.upper().startswith(" FROM")):
         return "star"
     return "" if found["quiet"] else OPERATOR_NAMES[found[0]]

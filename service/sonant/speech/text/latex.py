@@ -14,7 +14,8 @@ _SYMBOLS = table(
     Rightarrow implies=⇒; iff Leftrightarrow=⇔; leftarrow=←; leftrightarrow rightleftharpoons=↔; in=∈; notin=∉
     partial=∂; nabla=∇; propto=∝; cup=∪; cap=∩; subset subseteq=⊂; emptyset varnothing=∅; forall=∀; exists=∃
     therefore=∴; perp=⊥; parallel=∥; angle=∠; land wedge=∧; lor vee=∨; neg lnot not=¬; degree=°; nless=≮
-    ngtr=≯; nleq=≰; ngeq=≱; nmid=∤; nexists=∄; nsubseteq=⊈; ncong=≇; nparallel=∦"""
+    ngtr=≯; nleq nleqslant=≰; ngeq ngeqslant=≱; lesssim=≲; gtrsim=≳; nmid=∤; nexists=∄; nsubseteq=⊈; ncong=≇
+    nparallel=∦"""
 )
 _WORDS = table(
     """sin=sine; cos=cosine; tan=tangent; cot=cotangent; sec=secant; csc=cosecant; arcsin=arc sine

@@ -13,7 +13,7 @@ from sonant.speech.text.code import OPERATOR, OPERATOR_NAMES, operator_name, ope
 from sonant.speech.text.latex import COMMAND, terms
 from sonant.speech.text.regions import CODE, FENCE, FORMULA
 from sonant.speech.text.sentence import Pause
-from sonant.speech.text.signs import CROSSES, TICKS, verdict
+from sonant.speech.text.signs import CROSSES, LIGHTS, TICKS, verdict
 
 MAX_RUN_CHARACTERS = 300  # bounds the work of every later rule
 
@@ -49,7 +49,7 @@ _PIECE = rf"""
     | (?P<space>[\r\n][ \t]*+(?:>[ ]?)++|[^\S\r\n]++|[\r\n]|\u200b(?<=\s.))
     | {FORMULA}(?P<formula>[^{FORMULA}]*+){FORMULA} | (?P<command>{COMMAND})
     | {CODE}(?P<code>[^{CODE}]*+){CODE} | (?P<operator>{OPERATOR})
-    | (?P<verdict>[{TICKS}{CROSSES}⚠] | (?<=\|[ ])[-–—](?=[ ]++\|))\ufe0f?
+    | (?P<verdict>(?!☐[ ]?\w)[{TICKS}{CROSSES}{"".join(LIGHTS)}] | (?<=\|[ ])[-–—➖](?=[ ]++\|))\ufe0f?
     | (?P<box>(?<=[-*+][ ])\[[ xX]\](?=[ ])(?![ ][-+*=]) | [☐](?=[ ]?\w))
     | (?P<item>[①-⒛❶-➓](?=[ ]?[A-ZÀ-Þ]))
     | (?P<stars>(?<![★⭐])(?:(?=[★☆]{{5}}(?![★☆]))★++☆*+ | (?<=[:|][ ])(?:[★⭐]\ufe0f?){{1,5}}+(?![ ]?\w)))

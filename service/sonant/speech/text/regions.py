@@ -16,6 +16,7 @@ _MAX_INLINE_CHARACTERS = 4000
 _MAX_OPENER_CHARACTERS = 600
 _THOUGHTS = "think|thinking|thought|reasoning|scratchpad|tool_call"
 _UNSEEN = f"{_THOUGHTS}|style|script|head|svg|template|noscript|del|s|strike|rt"
+_STYLED_AWAY = r"(?:span|div|p)(?=\s(?:[^<>]*?(?:display:\s?none|line-through)|hidden>))"
 _ENVIRONMENTS = r"(?:equation|align|aligned|gather|multline|eqnarray|cases|[pbv]?matrix)\*?"
 _START = re.compile(r"[`~<$\\]")
 _OPENER = rf"""
@@ -23,7 +24,8 @@ _OPENER = rf"""
         | (?<!~)~{{3,9}}+(?=[a-z]{{1,12}}[\r\n]))[^\r\n`]*+
     | (?P<code>(?<!`)`{{1,3}}+(?!`))
     | (?P<struck>(?<!~)~~(?=[^\s~]))
-    | (?i:<(?P<element>{_UNSEEN})(?:\s++[\w:-]++(?:=[^<>]*+|\s[^<>=]*+=[^<>]*+|(?<=async)|(?<=defer)))?(?<!/)>
+    | (?i:<(?P<element>{_UNSEEN}|{_STYLED_AWAY})
+        (?:\s++[\w:-]++(?:=[^<>]*+|\s[^<>=]*+=[^<>]*+|(?<=async)|(?<=defer)|(?<=hidden)))?(?<!/)>
         (?![ ](?:tag|element|block)))
     | (?P<comment><!--)
     | (?P<display>(?<!\$)\$\$(?!\$) | \\[(\[] | \\begin\{{{_ENVIRONMENTS}\}})
