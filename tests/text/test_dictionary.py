@@ -144,3 +144,16 @@ print(ascii(next(Phonemizer().sentences("Nike")).phonemes), any("homographs.mode
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert done.stdout.split() == [ascii("nˈIki"), "False"]
     assert "SONANT_HOME" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("printed", "kokoros"),
+    [
+        ("tə.ˈmeɪ.toʊ", "təmˈAtO"),
+        ("ˈd\u0361ʒʌd\u035cʒ", "ʤˈʌʤ"),
+        ("ˌʌndɚˈstɹɛs", "ˌʌndɚstɹˈɛs"),
+        ("tˈyb", "tˈyb"),
+    ],
+)
+def test_a_printed_dictionarys_ipa_is_put_as_kokoro_was_trained(printed, kokoros):
+    assert said(f"[word](/{printed}/)") == kokoros

@@ -180,7 +180,7 @@ def test_threads_and_languages_do_not_disturb_each_other():
 
 def test_inline_marks():
     assert said("([Kokoro](/kˈOkəɹO/)'s), [New York](/nu jˈɔɹk/)!") == "(kˈOkəɹOz), nu jˈɔɹk!"
-    assert said("[go](/ˈgoʊ/)") == "ˈɡO"
+    assert said("[go](/ˈgoʊ/)") == "ɡˈO"
     assert said("[cat](-1) [dog](-2) [in](+2) here") == "kˌæt dɔɡ ˈɪn hˈɪɹ"
     items = list(Phonemizer().sentences('One[pause:0.5s]two. [PAUSE: 250ms] <break time="2s"/>'))
     assert [item if isinstance(item, Pause) else item.words[0].text for item in items] == [

@@ -56,6 +56,7 @@ _BY_VOICE = {
 # Sounds that Kokoro has no symbol for become the nearest that it has.
 _NEAREST = str.maketrans("gɦɫɭʐʑʉɵɘɞɶʏʀħɱʍɓɗɝ", "ɡhllʒʒuəəɜœyʁhmwbdɚ", PUNCTUATION)
 
+_ANY_VOWEL = f"{VOWELS}ᵊɚyøœɨɯɤ"
 _PHONETIC = re.compile("[\u0250-\u02ff\u1d00-\u1d7fæðθŋβχ]")
 _AS_PRINTED = {
     "g": "ɡ",
@@ -65,7 +66,6 @@ _AS_PRINTED = {
     "-": "",
     "ɝ": "ɜɹ",
     "ɫ": "l",
-    "\u0361": "",
     "\u0329": "",
 }
 _AS_PRINTED |= {tied.replace("^", ""): symbol for tied, symbol in _TIED.items() if symbol not in "ʣʦS"}
@@ -88,7 +88,8 @@ def looks_like_phonemes(text: str) -> bool:
 
 def checked_phonemes(written: str, word: str) -> str:
     """A user's phonemes for a word. The IPA that dictionaries print is taken too."""
-    phonemes = _PRINTED.sub(lambda found: _AS_PRINTED[found[0]], " ".join(written.split()))
+    untied = " ".join(re.sub("[\u035c\u0361]", "", written).split())
+    phonemes = _PRINTED.sub(lambda found: _AS_PRINTED[found[0]], untied)
     phonemes = "".join(c if c in ALPHABET else unicodedata.normalize("NFD", c) for c in phonemes)
     unknown = sorted(set(phonemes) - ALPHABET)
     if unknown or not has_sound(phonemes):
@@ -97,7 +98,8 @@ def checked_phonemes(written: str, word: str) -> str:
             f"Cannot use the pronunciation of {word[:60]!r}: {fault}. "
             "See what /phonemize makes of a word that sounds alike."
         )
-    return phonemes.strip()
+    # Dictionaries put a stress mark before its syllable, and Kokoro was trained with it before the vowel.
+    return re.sub(f"([ˈˌ])([^{_ANY_VOWEL}ˈˌ ]{{1,4}})(?=[{_ANY_VOWEL}])", r"\2\1", phonemes).strip()
 
 
 def has_sound(phonemes: str) -> bool:
