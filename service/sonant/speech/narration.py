@@ -16,7 +16,7 @@ from sonant.speech.pieces import Piece, Unit, cut, phoneme_units, text_units
 from sonant.speech.reading import read_part
 from sonant.speech.results import Chunk
 from sonant.speech.speaker import Speaker, SpokenPiece
-from sonant.speech.text import Pause, Phonemizer, Sentence
+from sonant.speech.text import Pause, Phonemizer, Sentence, find_language
 from sonant.speech.timeline import Timeline
 from sonant_models.kokoro import Kokoro
 
@@ -107,7 +107,8 @@ class Narration:
                         yield self._timeline.add(piece, self._leveller(result.voice, lufs))
 
     def _speaker(self, role: Role) -> Speaker:
-        return Speaker(self._model, self.cast.style(role.voice), role.speed)
+        is_english = find_language(role.language).is_english
+        return Speaker(self._model, self.cast.style(role.voice), role.speed, is_english)
 
     def _leveller(self, voice: str, lufs: float | None) -> Leveller | None:
         if lufs is not None and voice not in self._levellers:

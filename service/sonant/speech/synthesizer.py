@@ -56,7 +56,7 @@ class Synthesizer:
 
     def warm_up(self) -> None:
         """Load the model and the front end now, so that the first real text does not wait for them."""
-        self.synthesize("Ready.")
+        self.synthesize("Ready to read.")
 
     def sentences(self, text: str, **options: Unpack[ReadingOptions]) -> Iterator[Sentence | Pause]:
         """The text's sentences and pauses, read as they are needed. Bad input raises at the call."""
