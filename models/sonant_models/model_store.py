@@ -14,7 +14,6 @@ from typing import Any, TypeVar, cast, get_args
 import platformdirs
 from numpy.typing import NDArray
 
-import milrun
 from sonant_models import catalog
 from sonant_models.coreml.backend import CoreML
 from sonant_models.coreml.devices import MILRUN, Placement
@@ -22,7 +21,7 @@ from sonant_models.coreml.race import Race, Result
 from sonant_models.coreml.stage import verdicts_folder
 from sonant_models.coreml.system import OLDEST_MACOS, macos_major
 from sonant_models.errors import InvalidModelInput, StoreError
-from sonant_models.package import Arrays, Loader, Model, Package, Precision, Predictor
+from sonant_models.package import Arrays, Loader, Local, Model, Package, Precision, Predictor
 from sonant_models.signature import accept
 from sonant_models.store.entry import State
 from sonant_models.store.layout import Layout
@@ -72,7 +71,7 @@ class ModelStore(PackageStore):
             default="float16" if self.backend == "coreml" else "float32",
         )
         self._core_ml = CoreML(self, self.on_milrun) if self.backend == "coreml" else None
-        self._loaded: dict[str, milrun.Model] = {}
+        self._loaded: dict[str, Local] = {}
         self._loading = {name: threading.Lock() for name in self.packages}
         self._started: set[str] = set()
 
@@ -80,7 +79,7 @@ class ModelStore(PackageStore):
         model = self.on_milrun(name)
         return _Dispatched(self, name) if self._core_ml else model
 
-    def on_milrun(self, name: str) -> milrun.Model:
+    def on_milrun(self, name: str) -> Local:
         if name not in self._loaded:
             with self._loading[self.package(name).name]:
                 if name not in self._loaded:

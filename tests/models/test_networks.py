@@ -33,9 +33,9 @@ def test_clap_keeps_its_cosine_on_inputs_unlike_its_probes(store):
     """Integers do worst near the floor of the spectrogram, and on lone tones."""
     clap, time = Clap(store), np.arange(96_000) / 48_000
     vowel = np.sign(np.sin(2 * np.pi * 140 * time)) * np.sin(2 * np.pi * 700 * time) * (time % 0.5 < 0.2)
-    tone = np.sin(2 * np.pi * 13_000 * time)
+    tone, other_tone = (np.sin(2 * np.pi * hertz * np.arange(480_000) / 48_000) for hertz in (12_000, 12_500))
     exact = milrun.load(store.stored("clap_audio").model, optimize=False)
-    for samples in (vowel, 1e-5 * vowel, tone, tone[:48], 0 * time, time == 1):
+    for samples in (vowel, 1e-5 * vowel, tone, 0.03 * other_tone, tone[:50], 0 * time, time == 1):
         features = log_mel(samples.astype(np.float32), clap.mel_bank)
         [expected] = exact.predict({"input_features": features[None, None]})["audio_embeds"]
         assert clap.embed_audio(features) @ expected / np.linalg.norm(expected) > 0.9992

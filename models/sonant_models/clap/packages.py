@@ -4,6 +4,7 @@ from functools import partial
 
 from sonant_models.clap import probes
 from sonant_models.clap.constants import EMBEDDING_SIZE, MAX_TOKENS, MEL_BANDS, VOCABULARY_SIZE, WINDOW_FRAMES
+from sonant_models.clap.hard_inputs import is_too_pure_or_faint
 from sonant_models.clap.variants import PADDED_TEXT
 from sonant_models.package import HubFile, Length, Model, Package, Tensor
 
@@ -24,6 +25,7 @@ AUDIO = Package(
     tolerance_db=30,
     integers=("int8", "int16"),
     integer_tolerance_db=_INTEGER_TOLERANCE_DB,
+    too_hard_for_int8=is_too_pure_or_faint,
     tables={"mel_bank": "sonant_models.clap.mel_bank:mel_bank"},
 )
 TEXT = Package(

@@ -3,10 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sonant_models.clap.constants import MEL_BANDS, WINDOW_FRAMES
+from sonant_models.clap.constants import MEL_BANDS, SILENCE_DB, WINDOW_FRAMES
 from sonant_models.package import Loader
 
-_SILENCE_DB = -100
 _DOG_BARKS_IDS = [0, 102, 2335, 2003, 2258, 11, 5, 4472, 2]  # "a dog barks in the distance"
 _TIME, _BAND = np.linspace(0, 1, WINDOW_FRAMES)[:, None], np.linspace(0, 1, MEL_BANDS)
 
@@ -21,11 +20,11 @@ def knocks_in_silence(load: Loader) -> None:
 
 
 def faint_hum_of_a_telephone(load: Loader) -> None:
-    _hear(load, np.where(_BAND < 0.6, 15 * np.cos(40 * _BAND) - 55, 2 * _SILENCE_DB) + 0 * _TIME)
+    _hear(load, np.where(_BAND < 0.6, 15 * np.cos(40 * _BAND) - 55, 2 * SILENCE_DB) + 0 * _TIME)
 
 
 def _hear(load: Loader, decibels: NDArray[np.float64]) -> None:
-    features = (decibels + np.random.default_rng(0).normal(0, 4, decibels.shape)).clip(min=_SILENCE_DB)
+    features = (decibels + np.random.default_rng(0).normal(0, 4, decibels.shape)).clip(min=SILENCE_DB)
     load("clap_audio").predict({"input_features": features[None, None].astype(np.float32)})
 
 

@@ -15,6 +15,7 @@ from sonant_models.coreml.stage import Stage
 from sonant_models.coreml.traffic import Traffic
 from sonant_models.coreml.worker import Worker, WorkerFailed
 from sonant_models.errors import ModelsError
+from sonant_models.package import Local
 from sonant_models.store.packages import PackageStore
 
 T = TypeVar("T")
@@ -37,7 +38,7 @@ class _Lane:
 
 
 class CoreML:
-    def __init__(self, store: PackageStore, on_milrun: Callable[[str], milrun.Model]) -> None:
+    def __init__(self, store: PackageStore, on_milrun: Callable[[str], Local]) -> None:
         self._store, self._on_milrun = store, on_milrun
         self._stages: dict[str, Stage] = {}
         self._lanes: dict[Names, _Lane] = {}

@@ -13,7 +13,7 @@ import milrun
 from sonant_models.agreement import agreement_db
 from sonant_models.coreml.devices import Route
 from sonant_models.coreml.worker import Worker
-from sonant_models.package import Arrays, Package
+from sonant_models.package import Arrays, Local, Package
 from sonant_models.signature import flexible_length, stretched
 from sonant_models.stopwatch import timed
 from sonant_models.store.plans import Plan
@@ -48,7 +48,7 @@ class Race:
     """Each timed run is at a length that the device has not met, as real inputs are."""
 
     def __init__(
-        self, plan: Plan, local: milrun.Model, quiet: Callable[[], AbstractContextManager[None]] = nullcontext
+        self, plan: Plan, local: Local, quiet: Callable[[], AbstractContextManager[None]] = nullcontext
     ) -> None:
         self._package, self._local, self._quiet = plan.package, local, quiet
         self._float32 = local if local.products == "float32" else milrun.load(plan.entry.model)

@@ -8,7 +8,6 @@ from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 
-import milrun
 from sonant_models.child import call_once
 from sonant_models.coreml.devices import MILRUN, Entrant, Placement, Route, entrants
 from sonant_models.coreml.race import Race, Result
@@ -17,6 +16,7 @@ from sonant_models.coreml.traffic import Traffic
 from sonant_models.coreml.verdict import Verdict
 from sonant_models.coreml.worker import Worker, WorkerFailed
 from sonant_models.errors import StoreError
+from sonant_models.package import Local
 from sonant_models.store.entry import Entry
 from sonant_models.store.packages import PackageStore
 from sonant_models.store.workspace import writing_to
@@ -33,7 +33,7 @@ def verdicts_folder(store: PackageStore, name: str) -> Path:
 
 
 class Stage:
-    def __init__(self, store: PackageStore, name: str, local: milrun.Model) -> None:
+    def __init__(self, store: PackageStore, name: str, local: Local) -> None:
         self._layout, self._model, self._local = store.layout, store.model(name), local
         self._plan, self._package = store.plan(name), store.package(name)
         self._precision = store.precision_of(self._package)

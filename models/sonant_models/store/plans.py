@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import os
+import threading
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from numpy.typing import NDArray
+
 import milrun
-from sonant_models.package import Package
+from sonant_models.package import Arrays, Local, Package
 from sonant_models.store.entry import Entry
 from sonant_models.store.hashes import Hashes
 from sonant_models.store.records import read_record
@@ -46,10 +51,33 @@ class Plan:
     def available(self) -> list[milrun.Products]:
         return [kind for kind in self.candidates if kind in milrun.available_products()]
 
-    def open(self) -> milrun.Model:
+    def open(self) -> Local:
         """Unchecked integers are never used."""
         products = (self.is_checked() and self.products()) or "float32"
-        return open_packed(self.entry, products, self.folder / PACKED)
+        opener = partial(open_packed, self.entry, folder=self.folder / PACKED)
+        if products == "int8" and self.package.too_hard_for_int8:
+            return _MostlyInt8(opener, self.package.too_hard_for_int8)
+        return opener(products)
+
+
+class _MostlyInt8:
+    """Float32 answers the inputs that are too hard. It is packed and loaded for the first of them."""
+
+    products: milrun.Products = "int8"
+
+    def __init__(
+        self, opener: Callable[[milrun.Products], milrun.Model], is_too_hard: Callable[[Arrays], bool]
+    ) -> None:
+        self._open, self._is_too_hard = cache(opener), is_too_hard
+        self._opening = threading.Lock()
+        self._int8 = self._open("int8")
+
+    def predict(self, inputs: Mapping[str, NDArray[Any]], /) -> Arrays:
+        if not self._is_too_hard(dict(inputs)):
+            return self._int8.predict(inputs)
+        with self._opening:
+            exact = self._open("float32")
+        return exact.predict(inputs)
 
 
 def open_packed(entry: Entry, products: milrun.Products, folder: Path) -> milrun.Model:
