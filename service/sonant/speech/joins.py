@@ -25,13 +25,13 @@ def audible_seconds(samples: Samples) -> NDArray[np.float64]:
 
 def silent_frames(samples: Samples) -> NDArray[np.bool_]:
     """Whether each of the model's frames is too quiet to be heard."""
-    return ~_is_audible(samples, Kokoro.SAMPLES_PER_FRAME)
+    return np.logical_not(_is_audible(samples, Kokoro.SAMPLES_PER_FRAME))
 
 
 def _is_audible(samples: Samples, block_samples: int) -> NDArray[np.bool_]:
     blocks = samples[: len(samples) // block_samples * block_samples].reshape(-1, block_samples)
     levels = np.sqrt(np.square(blocks).mean(axis=1))
-    return np.greater_equal(levels, AUDIBLE_RATIO * levels.max(initial=0))
+    return np.asarray(levels >= AUDIBLE_RATIO * levels.max(initial=0))
 
 
 def trim(samples: Samples, speed: float) -> tuple[Samples, float]:
