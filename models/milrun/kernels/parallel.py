@@ -1,4 +1,9 @@
-"""Run a kernel on several cores: the caller starts at once, and helpers claim tasks as they arrive."""
+"""Run a kernel on several cores: the caller starts at once, and helpers join as they wake.
+
+Each thread has a seat, which holds a run of the tasks. So a core mostly reads the rows that it wrote in the
+kernel before, and moving rows between cores can cost as much as computing them. A thread that has finished
+its own takes tasks from the far end of the others' runs.
+"""
 
 import os
 import sys
@@ -16,14 +21,17 @@ from milrun.kernels.jit import Job, Kernel
 from milrun.kernels.language import Kind, inline, instruction, subroutine
 from milrun.sizes import steps
 
-# A job's fields. The last four let helpers stay awake for the next job.
-TASKS, CLAIMED, DONE, CALLER, BELL, RINGS, PATIENCE = range(7)
+# A seat's fields. Seat 0 is the caller's. The last three let helpers stay awake for the next job.
+SEAT, SEATS, TASKS, CLAIMED, DONE, BELL, RINGS, PATIENCE = range(8)
+SEAT_FIELDS = 16  # so that no two seats share a cache line
+FROM_BACK = 1 << 32  # CLAIMED counts the tasks taken from a run's front and, in these units, from its back
 PATIENCE_SPINS = 1000  # a few tenths of a millisecond: the Python between two kernels
 BLOCK_FLOATS = 1 << 16
 IDLES_PER_SPIN = 12  # about as long as a system call
 SHORT_JOB_TASKS = 32  # a waiting helper holds its job's buffers, which is not worth it for large ones
 
 _INT = Kind.INT
+_PADDING = (0,) * (SEAT_FIELDS - PATIENCE - 1)
 _bell = np.zeros(1, np.int64)  # counts the shared jobs that have begun
 _BELL_ADDRESS = _bell.ctypes.data
 
@@ -50,21 +58,30 @@ def _give_way(builder: Any) -> None:
         call(builder, name, ir.VoidType(), *arguments)
 
 
-_thread = instruction(_INT)(lambda builder: call(builder, "pthread_self", ir.IntType(64)))
+@inline
+def _field(job: Job, seat: int, index: int) -> int:
+    return job.ctypes.data + 8 * (SEAT_FIELDS * (seat - job[SEAT]) + index)
 
 
 @inline
-def _field(job: Job, index: int) -> int:
-    return job.ctypes.data + 8 * index
+def _done(job: Job) -> int:
+    done = 0
+    for seat in range(job[SEATS]):
+        done += _peek(_field(job, seat, DONE))
+    return done
 
 
 @subroutine
 def _claim(job: Job) -> int:
-    task: int = _add(_field(job, CLAIMED), 1)
-    if task < job[TASKS]:
-        return task
-    if _thread() == job[CALLER]:
-        while _peek(_field(job, DONE)) < job[TASKS]:
+    for distance in range(job[SEATS]):
+        seat = (job[SEAT] + distance) % job[SEATS]
+        begin, end = job[TASKS] * seat // job[SEATS], job[TASKS] * (seat + 1) // job[SEATS]
+        claimed: int = _add(_field(job, seat, CLAIMED), FROM_BACK if distance else 1)
+        front, back = claimed % FROM_BACK, claimed // FROM_BACK
+        if front + back < end - begin:
+            return int(end - 1 - back if distance else begin + front)
+    if job[SEAT] == 0:
+        while _done(job) < job[TASKS]:
             _give_way()
     else:
         # Back in Python now, a helper would contend for the GIL and then sleep, and waking is slow.
@@ -79,14 +96,14 @@ def _claim(job: Job) -> int:
 @inline
 def first_task(job: Job) -> int:
     """Claim a task, or give -1 if none is left. The caller gets that only once all are done."""
-    if job[BELL] and _thread() == job[CALLER]:
+    if job[BELL] and job[SEAT] == 0:
         _add(job[BELL], 1)
     return _claim(job)
 
 
 @inline
 def next_task(job: Job) -> int:
-    _add(_field(job, DONE), 1)
+    _add(_field(job, job[SEAT], DONE), 1)
     return _claim(job)
 
 
@@ -96,13 +113,12 @@ class _Helpers:
         self.count = 0
         self.hiring = threading.Lock()
 
-    def invite(self, count: int, *invitation: Any) -> None:
+    def invite(self, *invitation: Any) -> None:
         with self.hiring:
             while self.count < threads.thread_count() - 1:
                 threading.Thread(target=self._serve, name="milrun", daemon=True).start()
                 self.count += 1
-        for _ in range(count):
-            self.calls.put(invitation)
+        self.calls.put(invitation)
 
     def _serve(self) -> None:
         try:
@@ -128,9 +144,10 @@ def block_rows(width: int) -> int:
 
 def run(kernel: Kernel, tasks: int, scratch_floats: int, *arguments: Any) -> None:
     """Call `kernel(job, scratch, *arguments)` on this prediction's cores, until its tasks are done."""
-    helpers = min(tasks, threads.share()) - 1
-    bell, patience = _BELL_ADDRESS if helpers > 0 else 0, PATIENCE_SPINS if tasks <= SHORT_JOB_TASKS else 0
-    job = np.array((tasks, 0, 0, threading.get_ident(), bell, _bell.item() + 1, patience), np.int64)
-    if helpers > 0:
-        _helpers.invite(helpers, kernel, job, scratch_floats, arguments)
-    _work(kernel, job, scratch_floats, arguments)
+    seats = max(1, min(tasks, threads.share()))
+    bell, patience = _BELL_ADDRESS if seats > 1 else 0, PATIENCE_SPINS if tasks <= SHORT_JOB_TASKS else 0
+    fields = seats, tasks, 0, 0, bell, _bell.item() + 1, patience, *_PADDING
+    job = np.array([(seat, *fields) for seat in range(seats)], np.int64)
+    for seat in range(1, seats):
+        _helpers.invite(kernel, job[seat], scratch_floats, arguments)
+    _work(kernel, job[0], scratch_floats, arguments)
