@@ -169,7 +169,9 @@ def clips(rounds):
 
 
 def encoder(rounds):
-    path, feed, _ = material.listing("clap_audio")
+    """A real clip, and a pure chirp, for which we take 16 bits."""
+    path, chirp, _ = material.listing("clap_audio")
+    feed = material.features(CLIPS[40])
     with ExitStack() as stack:
         mine = {
             "encoder": ours("package", "clap_audio"),
@@ -183,7 +185,7 @@ def encoder(rounds):
         runs = {
             name: partial(stack.enter_context(each), feed) for name, each in (mine | peers | lower).items()
         }
-        times = take_turns(runs, rounds, 8)
+        times = take_turns({"chirp": partial(mine["encoder"], chirp), **runs}, rounds, 8)
     exact = peers["OpenVINO"].result
     for name, contestant in mine.items():
         notes = [agreement(contestant.result, exact)]
@@ -192,6 +194,7 @@ def encoder(rounds):
                 reduced(other, times[other], times[name], f"cosine {least_cosine(each.result, exact):.4f}")
             ]
         yield Result(name, times[name], {other: times[other] for other in peers}, note="; ".join(notes))
+    yield Result("encoder, a pure chirp", times["chirp"], {other: times[other] for other in peers})
 
 
 def vocoder(rounds):

@@ -57,6 +57,15 @@ def encoder_onnx():
     return str(path)
 
 
+def features(clip):
+    import librosa
+
+    from sonant.sound.features import log_mel
+    from sonant_models.clap.mel_bank import mel_bank
+
+    return {"input_features": log_mel(librosa.load(clip, sr=48_000)[0], mel_bank())[None, None]}
+
+
 def encoder_8_bit():
     path = CACHE / "clap_audio_8_bit.xml"
     if not path.exists():

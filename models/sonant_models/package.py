@@ -95,7 +95,7 @@ class Package:
     sets_timing: bool = False  # its answers end up rounded, so it is float32 unless the user names another
     integers: tuple[Products, ...] = ()  # the products that milrun should try, narrowest first
     integer_tolerance_db: float = 50  # the least that they may show against float32
-    too_hard_for_int8: Callable[[Arrays], bool] | None = None  # such inputs get float32 instead
+    too_hard_for_int8: Callable[[Arrays], bool] | None = None  # such inputs get int16 instead
     float16_interface: bool = False  # in float16, its inputs and outputs are too
     recurrent: bool = False
     variants: tuple[Variant, ...] = ()  # shortest first

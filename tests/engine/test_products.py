@@ -94,6 +94,17 @@ def test_shuffled_rows_join_the_products_around_them(tracer, across, width, shif
     assert t.check(t.add(x, t.reshape(y, shape=[1, -1, width]))) == ["dense_kernel"]
 
 
+@pytest.mark.parametrize("is_read_elsewhere", [False, True])
+def test_a_roll_by_slices_joins_the_product_before_it(tracer, is_read_elsewhere):
+    t = tracer()
+    x = t.input(6, 16)
+    y = t.reshape(t.linear(x, weight=t.weight(16, 16)), shape=[3, 2, 16])
+    head, tail = (t.slice_by_index(y, begin=[top, 0, 0], end=[end, 2, 16]) for top, end in ((0, 1), (1, 3)))
+    z = t.add(x, t.reshape(t.concat(values=(tail, head), axis=0), shape=[6, 16]))
+    kinds = t.check(t.mul(z, t.reshape(y, shape=[6, 16])) if is_read_elsewhere else z)
+    assert ("concat" in kinds) == is_read_elsewhere
+
+
 @pytest.mark.parametrize("norm_first", [False, True])
 def test_rows_joined_side_by_side_are_normalised_where_the_program_says(tracer, norm_first):
     t = tracer()

@@ -1,6 +1,7 @@
 """Chains of reshapes, transposes and gathers that only move whole rows become an index on a product."""
 
 import math
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -22,7 +23,7 @@ def _trace(editor: Editor, var: Var, private: bool = False) -> tuple[Var, Array]
     origins: set[Var] = set()
 
     def visit(each: Var) -> None:
-        op = editor.only_for(each, *MOVES) if private else editor.maker(each)
+        op = editor.maker(each)
         if not op or op.kind not in MOVES or not fixed(op, "x", "values"):
             origins.add(each)
         elif op not in chain:
@@ -32,6 +33,9 @@ def _trace(editor: Editor, var: Var, private: bool = False) -> tuple[Var, Array]
 
     visit(var)
     origin, *others = origins
+    reads = Counter([var, *(each for op in chain for each in op.reads())])
+    if private and any(editor.reader_count(each) > reads[each] for op in chain for each in op.outputs):
+        return None
     if not chain or others or origin.value is not None or not is_static(origin.shape) or not origin.shape:
         return None
     size, width = math.prod(origin.shape), origin.shape[-1]

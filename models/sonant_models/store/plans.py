@@ -61,7 +61,7 @@ class Plan:
 
 
 class _MostlyInt8:
-    """Float32 answers the inputs that are too hard. It is packed and loaded for the first of them."""
+    """16 bits answer the inputs that are too hard. They are packed and loaded for the first of them."""
 
     products: milrun.Products = "int8"
 
@@ -76,8 +76,8 @@ class _MostlyInt8:
         if not self._is_too_hard(dict(inputs)):
             return self._int8.predict(inputs)
         with self._opening:
-            exact = self._open("float32")
-        return exact.predict(inputs)
+            wider = self._open("int16")
+        return wider.predict(inputs)
 
 
 def open_packed(entry: Entry, products: milrun.Products, folder: Path) -> milrun.Model:
