@@ -20,6 +20,8 @@ SMALL_FLOATS = 1 << 14  # malloc recycles these well by itself
 HUGE_PAGES_FLOATS = 1 << 20
 CHUNK_FLOATS = 1 << 24  # pages that are never written cost nothing
 ARENA_FLOATS = 96 << 20  # the most that is kept between predictions: enough for a vocoder's half minute
+MEDIUM_FLOATS = 1 << 19
+SMALL_END_FLOATS = 1 << 21
 MOST_LOANS = 64
 
 
@@ -54,11 +56,16 @@ class _Arena:
         return self._loans
 
     def lend(self, size: int) -> Floats | None:
-        begin = index = 0
+        """Small arrays keep to the far end, or one would split the gap that a large one has left."""
+        array = self._lend(size, self.size - SMALL_END_FLOATS) if size < MEDIUM_FLOATS else None
+        return self._lend(size, 0) if array is None else array
+
+    def _lend(self, size: int, begin: int) -> Floats | None:
+        index = 0
         for loan in self.loans():
             if begin + size <= loan.begin:
                 break
-            begin, index = loan.end, index + 1
+            begin, index = max(begin, loan.end), index + 1
         if begin + size > self.size:
             return None
         array = np.frombuffer(self._pages, np.float32, size, 4 * begin)
