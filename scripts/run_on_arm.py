@@ -102,7 +102,7 @@ def check_hearing(store: ModelStore) -> bool:
     made, model = runpy.run_path(str(ROOT / "tests/sound/made_sounds.py")), Clap(store)
     with np.load(ROOT / "tests/sound/references.npz") as recorded:
         sound = model.embed_audio(log_mel(made["CLIPS"]["chirp"][0], model.mel_bank)) @ recorded["clips"][0]
-        text = model.embed_text(model.tokenize(made["TEXTS"][0])) @ recorded["texts"][0]
+        text = model.embed_texts([model.tokenize(made["TEXTS"][0])])[0] @ recorded["texts"][0]
     print(
         f"CLAP: cosine with transformers {sound:.5f} for a sound, {text:.5f} for a text; the limit is 0.999"
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,10 +46,17 @@ class Executor:
             seen |= used
 
     def __call__(self, *inputs: Any) -> tuple[Any, ...]:
-        if len(inputs) != self._arity:
-            raise ModelError(f"A block that takes {self._arity} values was given {len(inputs)}.")
-        values = [*inputs, *self._initial]
-        for function, singles, groups, writes, frees, label, is_kernel in self._steps:
+        return self.in_step([inputs])[0]
+
+    def in_step(self, cases: Sequence[Sequence[Any]]) -> list[tuple[Any, ...]]:
+        """Each step runs on every case before the next, while its weights are still in the cache."""
+        for inputs in cases:
+            if len(inputs) != self._arity:
+                raise ModelError(f"A block that takes {self._arity} values was given {len(inputs)}.")
+        runs = [[*inputs, *self._initial] for inputs in cases]
+        for (function, singles, groups, writes, frees, label, is_kernel), values in product(
+            self._steps, runs
+        ):
             arguments = {name: values[slot] for name, slot in singles}
             for name, group in groups:
                 arguments[name] = tuple([values[slot] for slot in group])
@@ -65,7 +73,7 @@ class Executor:
             result = None
             for slot in frees:
                 values[slot] = None
-        return tuple([values[slot] for slot in self._outputs])
+        return [tuple([values[slot] for slot in self._outputs]) for values in runs]
 
     def _define(self, var: Var) -> int:
         self._slots[var] = slot = self._arity + len(self._initial)

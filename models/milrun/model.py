@@ -1,7 +1,7 @@
 """Load a package, and predict with it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -73,9 +73,16 @@ class Model:
 
     def predict(self, inputs: Mapping[str, ArrayLike]) -> dict[str, Array]:
         """The outputs by name, floats as float32. They are the caller's to keep or change."""
-        arrays = accept_inputs(self.inputs, inputs)
+        return self.predict_many([inputs])[0]
+
+    def predict_many(self, cases: Iterable[Mapping[str, ArrayLike]]) -> list[dict[str, Array]]:
+        """`predict` for each, with the same answers. It is faster for small inputs to large weights."""
+        accepted = [accept_inputs(self.inputs, inputs) for inputs in cases]
         with threads.predicting(), np.errstate(all="ignore"):
-            results = self._run(*arrays)
+            results = self._run.in_step(accepted)
+        return list(map(self._owned, accepted, results))
+
+    def _owned(self, arrays: list[Any], results: tuple[Any, ...]) -> dict[str, Array]:
         outputs = {}
         for name, result in zip(self._names, results, strict=True):
             if isinstance(result, np.ndarray):

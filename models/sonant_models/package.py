@@ -9,6 +9,7 @@ from typing import Any, Literal, Protocol
 
 from numpy.typing import NDArray
 
+import milrun
 from milrun import Products
 
 Arrays = dict[str, NDArray[Any]]
@@ -26,6 +27,10 @@ class Local(Predictor, Protocol):
 
 
 Loader = Callable[[str], Predictor]
+
+
+def predict_each(model: Predictor, cases: list[Arrays]) -> list[Arrays]:
+    return model.predict_many(cases) if isinstance(model, milrun.Model) else list(map(model.predict, cases))
 
 
 @dataclass(frozen=True)

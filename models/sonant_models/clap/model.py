@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from sonant_models.clap import constants
 from sonant_models.clap.packages import AUDIO, TEXT, TOKENIZER, WEIGHTS
 from sonant_models.model_store import ModelStore
+from sonant_models.package import predict_each
 
 if TYPE_CHECKING:
     from tokenizers import CompiledTokenizer
@@ -48,10 +49,10 @@ class Clap:
         """
         return list(self._tokenizer.encode(text, encode_special_tokens=True).ids)
 
-    def embed_text(self, ids: Sequence[int]) -> NDArray[np.float32]:
-        """One text's tokens to a vector of unit length."""
-        outputs = self._store.load(TEXT.name).predict({"input_ids": np.array([ids], np.int32)})
-        return _unit(outputs["text_embeds"])
+    def embed_texts(self, texts: Iterable[Sequence[int]]) -> list[NDArray[np.float32]]:
+        """Each text's tokens to a vector of unit length. Several short ones cost less together."""
+        cases = [{"input_ids": np.array([ids], np.int32)} for ids in texts]
+        return [_unit(each["text_embeds"]) for each in predict_each(self._store.load(TEXT.name), cases)]
 
     @cached_property
     def _tokenizer(self) -> CompiledTokenizer:

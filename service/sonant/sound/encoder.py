@@ -26,7 +26,10 @@ if TYPE_CHECKING:
     from sonant_models import ModelStore
     from sonant_models.clap import Clap
 
+BATCH_TEXTS, BATCH_CHARACTERS = 16, 1000  # about a tenth of a second's work
+
 T = TypeVar("T")
+R = TypeVar("R")
 Pieces: TypeAlias = Callable[[Iterator[Samples]], Iterable[Future[T] | T]]
 
 
@@ -109,12 +112,13 @@ class Encoder:
         return next(self.windows([np.zeros(1, np.float32)], hop=1)).result().embedding
 
     def text_vector(self, text: str) -> Vector:
-        return unit(self.clap.embed_text(self._tokens(text, "The text")))
+        return self._text_vectors([text])[0]
 
     def text_vectors(self, texts: Sequence[str]) -> Iterator[Vector]:
         """A vector for each text, in order. All are checked before the first is computed."""
         self.count_tokens(texts)
-        yield from self._each(self.text_vector, texts)
+        with closing(self._each(self._text_vectors, _batches(texts))) as batches:
+            yield from itertools.chain.from_iterable(batches)
 
     def label_vectors(self, captions: Sequence[tuple[str, ...]]) -> Iterator[Vector]:
         """For each label, the mean of its captions' vectors. The most recent are remembered."""
@@ -146,16 +150,19 @@ class Encoder:
         """On the caller's thread, where Ctrl-C can stop a first download."""
         self.store.load(package)
 
-    def _each(self, vector_of: Callable[[T], Vector], items: Iterable[T]) -> Iterator[Vector]:
-        def jobs() -> Iterator[Future[Vector] | Vector]:
+    def _each(self, vector_of: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:
+        def jobs() -> Iterator[Future[R] | R]:
             for item in items:
                 self._load("clap_text")
                 yield self._pool.submit(vector_of, item)
 
         return in_order(jobs(), self._ahead)
 
+    def _text_vectors(self, texts: Iterable[str]) -> list[Vector]:
+        return list(map(unit, self.clap.embed_texts([self._tokens(text, "The text") for text in texts])))
+
     def _mean_vector(self, texts: tuple[str, ...]) -> Vector:
-        return unit(np.sum([self.text_vector(text) for text in texts], axis=0))
+        return unit(np.sum(self._text_vectors(texts), axis=0))
 
     def _tokens(self, text: str, name: str) -> Sequence[int]:
         if not text.strip():
@@ -168,6 +175,17 @@ class Encoder:
         if len(text) > limits.MAX_CAPTION_CHARACTERS or len(tokens := self.clap.tokenize(text)) > most:
             raise LimitExceeded(f"{name} is longer than the model's limit of {most} tokens. Shorten it.")
         return tokens
+
+
+def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
+    batch: list[str] = []
+    for text in texts:
+        if batch and (len(batch) == BATCH_TEXTS or sum(map(len, batch)) + len(text) > BATCH_CHARACTERS):
+            yield batch
+            batch = []
+        batch.append(text)
+    if batch:
+        yield batch
 
 
 class _Counted(Iterator[Samples]):
