@@ -21,7 +21,6 @@ HUGE_PAGES_FLOATS = 1 << 20
 CHUNK_FLOATS = 1 << 24  # pages that are never written cost nothing
 ARENA_FLOATS = 96 << 20  # the most that is kept between predictions: enough for a vocoder's half minute
 MEDIUM_FLOATS = 1 << 19
-SMALL_END_FLOATS = 1 << 21
 MOST_LOANS = 64
 
 
@@ -57,7 +56,7 @@ class _Arena:
 
     def lend(self, size: int) -> Floats | None:
         """Small arrays keep to the far end, or one would split the gap that a large one has left."""
-        array = self._lend(size, self.size - SMALL_END_FLOATS) if size < MEDIUM_FLOATS else None
+        array = self._lend(size, _whole_pages(self.size * 31 // 32)) if size < MEDIUM_FLOATS else None
         return self._lend(size, 0) if array is None else array
 
     def _lend(self, size: int, begin: int) -> Floats | None:

@@ -60,7 +60,7 @@ def _give_way(builder: Any) -> None:
 
 @inline
 def _field(job: Job, seat: int, index: int) -> int:
-    return job.ctypes.data + 8 * (SEAT_FIELDS * (seat - job[SEAT]) + index)
+    return job.ctypes.data + 8 * (SEAT_FIELDS * (seat - int(job[SEAT])) + index)
 
 
 @inline
