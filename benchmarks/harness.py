@@ -110,6 +110,12 @@ def run_command(command: Sequence[object]) -> tuple[float, float]:
     return time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
 
+def peak_mb(command: Sequence[object]) -> float:
+    """By way of a small process, since Linux starts a child's peak at its parent's size."""
+    call = "import sys, harness; print(harness.run_command(sys.argv[1:])[1])"
+    return float(subprocess.check_output([sys.executable, "-c", call, *map(str, command)], cwd=HERE))
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """As Markdown, row by row as they come."""
     print("|", " | ".join(header), "|\n|" + " --- |" * len(header))

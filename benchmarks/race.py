@@ -21,7 +21,17 @@ import numpy as np
 
 from contestants import material
 from contestants.material import CLIPS, PARAGRAPH, PHONEMES, SENTENCE, peer_script
-from harness import HERE, SHARED, Contestant, peers_python, print_table, run_command, take_turns, timed
+from harness import (
+    HERE,
+    SHARED,
+    Contestant,
+    peak_mb,
+    peers_python,
+    print_table,
+    run_command,
+    take_turns,
+    timed,
+)
 from loopback import SONANT, serving
 
 SAMPLE_RATE = 24_000
@@ -218,7 +228,7 @@ def commands(rounds):
             times = take_turns(runs, min(rounds, 3))
             yield Result(f"{work}, start to end", times.pop("ours"), times)
         for work, pair in ("paragraph", say(PARAGRAPH)), ("one clip", embed):
-            peaks = {name: run_command(command)[1] for name, command in pair.items()}
+            peaks = {name: peak_mb(command) for name, command in pair.items()}
             yield Result(f"peak memory, {work}", peaks.pop("ours"), peaks, "MB")
 
 

@@ -99,6 +99,27 @@ def test_speech_starts_before_the_text_ends_and_has_the_whole_texts_words(synthe
     assert [word.start for word in words] == sorted(word.start for word in words)
 
 
+@pytest.mark.parametrize("rest", [[], [" We", " left."]])
+def test_the_first_clause_is_made_before_the_next_word_comes_and_only_once(synthesizer, monkeypatch, rest):
+    first, made, speak = "That will be all.", [], synthesizer.model.speak
+    whole = synthesizer.synthesize(first).samples
+    monkeypatch.setattr(synthesizer.model, "speak", lambda utterance: made.append(1) or speak(utterance))
+
+    def texts():
+        yield first
+        assert len(made) == 1
+        yield from rest
+
+    chunks = list(synthesizer.stream(texts()))
+    assert len(made) == len(chunks)
+    np.testing.assert_allclose(chunks[0].samples[: len(whole)], whole, atol=0.01)
+
+
+def test_a_stop_that_ended_nothing_leaves_no_trace(synthesizer):
+    speech = synthesizer.synthesize(["Go to example.", "com now."])
+    np.testing.assert_array_equal(speech.samples, synthesizer.synthesize("Go to example.com now.").samples)
+
+
 def test_marks_and_ssml_may_arrive_in_bits(synthesizer):
     for text in ("<speak>Hi. <s>Bye</s></speak>", "Hi. [voice:onyx] Bye."):
         assert written(synthesizer.synthesize(iter(text)).words) == ["Hi", "Bye"]

@@ -59,6 +59,7 @@ def test_speech_starts_at_once_and_chunks_meet_in_silence(story):
 
 def test_pieces_that_are_made_in_pairs_give_the_same_speech(synthesizer, story, monkeypatch):
     monkeypatch.setattr(narration, "PAIRED_AFTER_PHONEMES", 0)
+    monkeypatch.setattr(narration, "PAIRED_CHARACTERS", 0)
     monkeypatch.setattr(narration, "milrun", SimpleNamespace(thread_count=lambda: 2))
     for paired, alone in zip(synthesizer.stream(STORY), story, strict=True):
         assert paired.words == alone.words

@@ -1,6 +1,7 @@
 """Speaking a text while it is still being written, as a language model's reply is."""
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator
 
 from sonant.errors import InvalidInput
@@ -12,6 +13,7 @@ from sonant.speech.text.streaming import Stretches
 
 # Whether a voice can read the text's script is judged on this much, so that no lone word is refused.
 JUDGED_CHARACTERS = 200
+REHEARSED_CHARACTERS = 300
 _TELLING_CHARACTERS = 64  # by these it is known whether a text may be SSML
 
 
@@ -29,10 +31,13 @@ class LiveSpeech:
         self._held: list[str] | None = []  # all of a text that may be SSML, which is read only when whole
         self._opening = ""
         self._judged = ""
+        self._first: str | None = ""  # the text so far, until some of it has been said
 
     def feed(self, text: str) -> Iterator[Chunk]:
         """The speech of whatever `text` makes safe to say."""
         unread = self._taken(text)
+        if self._first is not None:
+            self._first = (self._first + unread)[:REHEARSED_CHARACTERS]
         while unread and (safe := "".join(self._stretches.feed(unread))):
             parts, unread = self._parts(safe), ""
             if self._role.language != self._stretches_language:
@@ -43,7 +48,10 @@ class LiveSpeech:
                     Stretches(self._role.language),
                     self._role.language,
                 )
+            self._first = None
             yield from self._say(safe, parts, is_last=False)
+        if self._first and len(self._first) < REHEARSED_CHARACTERS:
+            self._rehearse(self._first)
 
     def finish(self, text: str = "") -> Iterator[Chunk]:
         """The speech of the rest, which ends with `text`."""
@@ -73,6 +81,12 @@ class LiveSpeech:
                 return ""
             text, self._held = "".join(self._held), None
         return text
+
+    def _rehearse(self, text: str) -> None:
+        """Only the next word shows that a clause has ended. Its sound is made while that word is awaited."""
+        following = " and so " if text[-1] in ",;" else " The rest "
+        if re.search(r"\D[.!?,;]\Z", text) and Stretches(self._role.language).feed(text + following):
+            self._narration.rehearse(text, marked_parts(text, self._narration.cast, self._role))
 
     def _parts(self, text: str) -> list[Part]:
         parts = list(marked_parts(text, self._narration.cast, self._role))

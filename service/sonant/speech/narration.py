@@ -1,11 +1,12 @@
 """One speech, from its first part to its last: what carries over from piece to piece."""
 
+import math
 import re
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 
 import milrun
 from sonant.in_order import in_order
@@ -15,13 +16,14 @@ from sonant.speech.loudness import DEFAULT_LUFS, Leveller, check_loudness
 from sonant.speech.pieces import Piece, Unit, cut, phoneme_units, text_units
 from sonant.speech.reading import read_part
 from sonant.speech.results import Chunk
-from sonant.speech.speaker import Speaker, SpokenPiece
+from sonant.speech.speaker import Sound, Speaker, SpokenPiece
 from sonant.speech.text import Pause, Phonemizer, Sentence, find_language
 from sonant.speech.timeline import Timeline
 from sonant_models.kokoro import Kokoro
 
-# Two pieces at once keep the cores busier than one, but each takes longer. By now playback is 30 s behind.
-PAIRED_AFTER_PHONEMES = 500
+# Two pieces at once keep the cores busier than one, but take more memory, and each takes longer. So only a
+# long text is paired, once playback has some ten seconds in hand.
+PAIRED_CHARACTERS, PAIRED_AFTER_PHONEMES = 600, 150
 PIECES_AT_ONCE = 2
 BRIEF_SILENCE_SECONDS = 0.25  # for a text of nothing but marks
 
@@ -59,11 +61,19 @@ class Narration:
         self._timeline = Timeline(sample_rate)
         self._levellers: dict[str, Leveller] = {}
         self._phonemes_said = 0
+        self._rehearsed: dict[Role, dict[str, Sound | None]] = {}
+
+    def rehearse(self, text: str, parts: Iterable[Part]) -> None:
+        """Make the first sound of a text that will probably be the first to be said."""
+        for role, units in islice(self._runs(text, parts, is_last=False), 1):
+            speaker = self._speaker(role)
+            if isinstance(piece := next(cut(units, speaker.model_speed), None), Piece):
+                self._rehearsed = {role: {piece.phonemes: speaker.sound_of(piece)}}
 
     def say_text(self, text: str, parts: Iterable[Part], *, is_last: bool = True) -> Iterator[Chunk]:
         """Speak the parts of `text`, which follows any text before it."""
         self._timeline.continue_with(text)
-        jobs = self._jobs(self._runs(text, parts, is_last))
+        jobs = self._jobs(self._runs(text, parts, is_last), len(text))
         yield from self._say(jobs, DEFAULT_LUFS if self._loudness is None else self._loudness)
         if is_last and self._timeline.is_empty:
             yield self._timeline.add_silence(BRIEF_SILENCE_SECONDS)
@@ -75,7 +85,7 @@ class Narration:
         if spoken := self._speaker(role).say_verbatim(phonemes):
             yield self._timeline.add(spoken, self._leveller(role.voice, self._loudness))
         else:
-            yield from self._say(self._jobs([(role, phoneme_units(phonemes))]), self._loudness)
+            yield from self._say(self._jobs([(role, phoneme_units(phonemes))], len(phonemes)), self._loudness)
 
     def _runs(self, text: str, parts: Iterable[Part], is_last: bool) -> Iterator[_Run]:
         with_words = (part for part in parts if part.text.strip())
@@ -85,8 +95,8 @@ class Narration:
                 ends_speech = is_last and following is None
                 yield part.role, text_units(items if ends_speech else _running_on(items, part.text))
 
-    def _jobs(self, runs: Iterable[_Run]) -> Iterator[_Job | Pause]:
-        paired_from = self._phonemes_said + PAIRED_AFTER_PHONEMES
+    def _jobs(self, runs: Iterable[_Run], characters: int) -> Iterator[_Job | Pause]:
+        paired_from = PAIRED_AFTER_PHONEMES if characters > PAIRED_CHARACTERS else math.inf
         for role, units in runs:
             speaker = self._speaker(role)
             for item in cut(units, speaker.model_speed, self._phonemes_said):
@@ -108,7 +118,8 @@ class Narration:
 
     def _speaker(self, role: Role) -> Speaker:
         is_english = find_language(role.language).is_english
-        return Speaker(self._model, self.cast.style(role.voice), role.speed, is_english)
+        rehearsed = self._rehearsed.get(role, {})
+        return Speaker(self._model, self.cast.style(role.voice), role.speed, is_english, rehearsed)
 
     def _leveller(self, voice: str, lufs: float | None) -> Leveller | None:
         if lufs is not None and voice not in self._levellers:

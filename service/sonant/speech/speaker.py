@@ -1,7 +1,8 @@
 """Having the model say a piece."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +25,9 @@ EARLY_SECONDS = 0.05
 CARRIERS = "ðə nˈɛkst wˈɜɹd ɪz ðˈɪs. ", "hˈɪɹ ɪz ðə nˈɛkst wˈɜɹd, sˌO lˈɪsᵊn tə ðˈɪs. "
 CARRIER_OPENING_FRAMES, CARRIER_PAUSE_FRAMES = 4, 14
 
+Sound = tuple[Samples, NDArray[np.float64]]
+"""What the model made, and its phonemes' edges."""
+
 
 @dataclass(frozen=True)
 class SpokenPiece:
@@ -43,6 +47,8 @@ class Speaker:
     style: Style
     speed: float
     is_english: bool = False
+    rehearsed: Mapping[str, Sound | None] = field(default_factory=dict)
+    """By their phonemes, the sounds that were made ahead of need."""
 
     @property
     def model_speed(self) -> float:
@@ -50,14 +56,8 @@ class Speaker:
 
     def say(self, piece: Piece) -> list[SpokenPiece]:
         """The piece, ready to join the next. One that turns out to last too long comes in parts."""
-        sound = self._after_carrier(piece.phonemes) if self.is_english and piece.is_lone_syllable else None
-        if sound is None:
-            utterance = self.model.encode(piece.phonemes, self.style, self.model_speed)
-            # The opening silence keeps its natural length: the model fills a longer one with an "uh".
-            utterance.durations[0] = math.ceil(utterance.durations[0] * self.model_speed)
-            if utterance.durations.sum() > MAX_PIECE_FRAMES:
-                return [spoken for half in piece.halves() for spoken in self.say(half)]
-            sound = self.model.speak(utterance), _edges(utterance, self.model_speed)
+        if (sound := self.sound_of(piece)) is None:
+            return [spoken for half in piece.halves() for spoken in self.say(half)]
         samples, edges = sound
         if self.speed != self.model_speed:
             from sonant.speech.stretch import stretch
@@ -69,6 +69,19 @@ class Speaker:
         samples = np.concatenate([samples, joins.silence(piece.after.seconds / self.speed)])
         return [SpokenPiece(piece.units, piece.phonemes, samples, edges - dropped)]
 
+    def sound_of(self, piece: Piece) -> Sound | None:
+        """None if it would last too long."""
+        if piece.phonemes in self.rehearsed:
+            return self.rehearsed[piece.phonemes]
+        if self.is_english and piece.is_lone_syllable and (sound := self._after_carrier(piece.phonemes)):
+            return sound
+        utterance = self.model.encode(piece.phonemes, self.style, self.model_speed)
+        # The opening silence keeps its natural length: the model fills a longer one with an "uh".
+        utterance.durations[0] = math.ceil(utterance.durations[0] * self.model_speed)
+        if utterance.durations.sum() > MAX_PIECE_FRAMES:
+            return None
+        return self.model.speak(utterance), _edges(utterance, self.model_speed)
+
     def say_verbatim(self, phonemes: str) -> SpokenPiece | None:
         """Exactly the model's output, or None if they do not fit it."""
         if len(phonemes) > Kokoro.MAX_PHONEMES or not MIN_MODEL_SPEED <= self.speed <= MAX_VERBATIM_SPEED:
@@ -79,8 +92,8 @@ class Speaker:
         units = tuple(phoneme_units(phonemes, split_long=False))
         return SpokenPiece(units, phonemes, self.model.speak(utterance), _edges(utterance, self.speed))
 
-    def _after_carrier(self, phonemes: str) -> tuple[Samples, NDArray[np.float64]] | None:
-        """Their samples and edges, cut from the end of a longer text. None if the voice leaves no pause."""
+    def _after_carrier(self, phonemes: str) -> Sound | None:
+        """Cut from the end of a longer text. None if the voice leaves no pause."""
         for carrier in CARRIERS:
             utterance = self.model.encode(carrier + phonemes, self.style, self.model_speed)
             durations, stop = utterance.durations, carrier.index(".") + 1  # the opening silence comes first
