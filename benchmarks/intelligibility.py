@@ -11,7 +11,7 @@ import hashlib
 import json
 import sys
 
-from harness import HERE, Contestant, print_table
+from harness import HERE, SHARED, Contestant, print_table
 
 SENTENCES = (HERE / "sentences.txt").read_text("utf-8").splitlines()
 WHISPER = "openai/whisper-base"
@@ -72,7 +72,7 @@ def word_errors(written, heard):
 def ours(sentences):
     import sonant
 
-    synthesizer = sonant.Synthesizer()
+    synthesizer = sonant.Synthesizer(sonant.Settings(voices_dir=SHARED / "voices"))
     return transcribe([synthesizer.synthesize(text, voice="af_heart").samples for text in sentences])
 
 

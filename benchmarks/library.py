@@ -12,7 +12,7 @@ import soundfile
 
 from contestants.peers import CLAP, _audio_tower
 from events import run_events
-from harness import SHARED, Contestant, run_command, take_turns
+from harness import SHARED, Contestant, peak_mb, take_turns, timed
 
 CLIPS = sorted((SHARED / "sounds").glob("*/*.ogg"))
 QUERY = "a dog barking in the distance"
@@ -105,7 +105,8 @@ def long_recording(folder, scale):
         with soundfile.SoundFile(folder / "long.wav", "w", 44_100, 1) as file:
             for _ in range(minutes):
                 file.write(minute)
-        seconds, megabytes = run_command([*SONANT, "embed", folder / "long.wav"])
+        command = [*SONANT, "embed", folder / "long.wav"]
+        seconds, megabytes = timed(peak_mb, command)
         yield f"`sonant embed`, {minutes} min of audio", f"{seconds:.1f} s, peak {megabytes:.0f} MB", "", ""
 
 
