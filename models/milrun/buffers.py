@@ -22,6 +22,7 @@ CHUNK_FLOATS = 1 << 24  # pages that are never written cost nothing
 ARENA_FLOATS = 96 << 20  # the most that is kept between predictions: enough for a vocoder's half minute
 MEDIUM_FLOATS = 1 << 19
 MOST_LOANS = 64
+SHED_EVERY_PREDICTIONS = 100  # so that one busy moment does not set a server's size for good
 
 
 def _pages(size: int) -> mmap.mmap:
@@ -49,6 +50,8 @@ class _Arena:
     def __init__(self, size: int) -> None:
         self.size, self._pages = size, _pages(size)
         self._loans: list[_Loan] = []
+        self._far_end = _whole_pages(size * 31 // 32)
+        self._reached = self._predictions = 0  # since the last shedding
 
     def loans(self) -> list[_Loan]:
         self._loans = [loan for loan in self._loans if loan.array() is not None]
@@ -56,7 +59,7 @@ class _Arena:
 
     def lend(self, size: int) -> Floats | None:
         """Small arrays keep to the far end, or one would split the gap that a large one has left."""
-        array = self._lend(size, _whole_pages(self.size * 31 // 32)) if size < MEDIUM_FLOATS else None
+        array = self._lend(size, self._far_end) if size < MEDIUM_FLOATS else None
         return self._lend(size, 0) if array is None else array
 
     def _lend(self, size: int, begin: int) -> Floats | None:
@@ -69,7 +72,18 @@ class _Arena:
             return None
         array = np.frombuffer(self._pages, np.float32, size, 4 * begin)
         self._loans.insert(index, _Loan(begin, begin + _whole_pages(size), weakref.ref(array)))
+        if begin < self._far_end:
+            self._reached = max(self._reached, self._loans[index].end)
         return array
+
+    def shed(self) -> None:
+        """Called after each prediction. Now and then it gives back the pages that none has lately reached."""
+        self._predictions += 1
+        if self._predictions == SHED_EVERY_PREDICTIONS:
+            begin = max([self._reached, *(loan.end for loan in self.loans() if loan.begin < self._far_end)])
+            if begin < self._far_end:
+                self._pages.madvise(mmap.MADV_DONTNEED, 4 * begin, 4 * (self._far_end - begin))
+            self._reached = self._predictions = 0
 
     def release(self) -> None:
         """Give the free pages back. The others go with the last array on loan."""
@@ -114,7 +128,9 @@ def trim() -> None:
     with _lock:
         kept = [each for each in _arenas if each.size == ARENA_FLOATS and len(each.loans()) <= MOST_LOANS][:1]
         for arena in _arenas:
-            if arena not in kept:
+            if arena in kept:
+                arena.shed()
+            else:
                 arena.release()
         _arenas[:] = kept
 

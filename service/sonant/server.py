@@ -1,6 +1,7 @@
 """Running the service: HTTP under uvicorn and, if it is asked for, Wyoming beside it."""
 
 import asyncio
+import gc
 import logging
 import math
 import socket
@@ -23,6 +24,7 @@ from sonant.settings import Settings
 
 # Longer than a proxy's or a client's own, so that it is never we who close a connection about to be used.
 KEEP_ALIVE_SECONDS = 75
+GARBAGE_THRESHOLD = 700  # new objects between collections, as Python has it
 _SHUTDOWN_POLL_SECONDS = 0.1
 
 
@@ -46,6 +48,7 @@ def run(settings: Settings) -> None:
         service = Service(replace(settings, host=address, port=port, api_key=key))
         server = _Server(service, wyoming)
         service.preload()
+        _collect_garbage_promptly()
         if wyoming:
             wyoming.listen()
             log.info("Wyoming, which has no key, is at tcp://%s", _address_of(wyoming))
@@ -54,6 +57,12 @@ def run(settings: Settings) -> None:
         if key:
             log.info("Requests need the API key, which `sonant key` shows.")
         asyncio.run(server.serve([http]))
+
+
+def _collect_garbage_promptly() -> None:
+    """A command starts with rare collections. But a request that fails leaves its buffers in a cycle."""
+    gc.freeze()  # what is loaded by now stays, and need not be looked through
+    gc.set_threshold(GARBAGE_THRESHOLD)
 
 
 def http_config(service: Service) -> uvicorn.Config:

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 from milrun import buffers, threads
@@ -126,3 +127,18 @@ def test_no_two_live_buffers_overlap():
         if len(live) > 20:
             gone = random.choice(list(live))
             assert (live.pop(gone) == gone).all()
+
+
+def test_a_past_peak_is_given_back_and_what_is_on_loan_is_not(monkeypatch):
+    monkeypatch.setattr(buffers, "_arenas", [])
+    freed_first, kept, small, peak = (buffers.empty(size) for size in (1 << 20, 1 << 20, 1 << 15, 1 << 25))
+    for array in (kept, small, peak):
+        array.fill(7)
+    del freed_first, peak, array
+    before = psutil.Process().memory_info().rss
+    for _ in range(2 * buffers.SHED_EVERY_PREDICTIONS):
+        buffers.trim()
+    assert (kept == 7).all()
+    assert (small == 7).all()
+    if sys.platform == "linux":  # Darwin takes such pages only when it needs them
+        assert before - psutil.Process().memory_info().rss > 100e6
