@@ -16,8 +16,8 @@ import milrun
 import sonant
 from harness import SHARED, print_table
 from intelligibility import SENTENCES, transcribe, word_errors
+from sonant.models.store import open_store
 from sonant.settings import Settings
-from sonant.store import open_store
 from sonant_models import ModelStore
 from sonant_models.agreement import agreement_db
 from sonant_models.coreml.race import race_lengths
@@ -72,7 +72,7 @@ def main():
     options = parser.parse_args()
     exact = Settings(backend="numpy", precision="float32")
     rounded = Settings(backend="numpy", precision=options.precision)
-    with mock.patch("sonant.store.ModelStore", RoundingStore):
+    with mock.patch("sonant.models.store.ModelStore", RoundingStore):
         store = open_store(rounded)  # while it is kept, all with these settings share it
     rows = [*stage_rows(store), *speech_rows(exact, rounded, options.sentences)]
     if SHARED.is_dir():

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from sonant.speech.text.english.homographs.model import PIECE, window
-from sonant.speech.text.english.homographs.readings import TAGS, readings, senses
+from sonant.speech.text.languages.english.homographs.model import PIECE, window
+from sonant.speech.text.languages.english.homographs.readings import TAGS, readings, senses
 
 VERBS = ("VERB", "PAST", "PARTICIPLE")
 NOT_VERBS = tuple(tag for tag in TAGS if tag not in VERBS)

@@ -23,8 +23,8 @@ from safetensors import safe_open
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sonant.speech.text.english.homographs import model
-from sonant.speech.text.english.homographs.readings import TAGS, readings, senses
+from sonant.speech.text.languages.english.homographs import model
+from sonant.speech.text.languages.english.homographs.readings import TAGS, readings, senses
 
 BERT, BERT_REVISION = "google-bert/bert-base-uncased", "86b5e0934494bd15c9632b12f734a8a67f723594"
 SOURCE_WIDTH, WORD_WIDTH, TOPIC_WIDTH, STATE_WIDTH = 256, 48, 48, 80

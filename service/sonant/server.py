@@ -90,7 +90,7 @@ class _Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         if self._wyoming:
-            from sonant.wyoming_server import start_server
+            from sonant.wyoming.server import start_server
 
             self.servers.append(await start_server(self._service, self._wyoming))
 

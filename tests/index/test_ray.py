@@ -14,7 +14,7 @@ import pandas
 import pytest
 
 from sonant.index import Index, Summary
-from sonant.store import open_store
+from sonant.models.store import open_store
 
 pytestmark = pytest.mark.skipif(find_spec("ray") is None, reason="needs the ray extra")
 

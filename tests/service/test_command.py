@@ -14,7 +14,7 @@ import loopback
 import sonant
 from sonant import InvalidInput, Settings
 from sonant.cli.output import printable
-from sonant.files import atomic_write
+from sonant.files.atomic import atomic_write
 
 COMMANDS = ["serve", "say", "phonemize", "embed", "search", "classify", "voices", "models", "doctor", "key"]
 COMMANDS += ["book", "detect", "index"]

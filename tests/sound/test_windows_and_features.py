@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sonant.in_order import in_order
+from sonant.concurrency.ordering import in_order
 from sonant.sound.features import log_mel
 from sonant.sound.results import TimeAverage, Window
 from sonant.sound.windows import cut

@@ -14,10 +14,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sonant.speech.text import Phonemizer, dictionary
-from sonant.speech.text.alphabet import ALPHABET
-from sonant.speech.text.dictionary import compiled
-from sonant.speech.text.dictionary.accents import from_cmu, to_british
+from sonant.speech.text import Phonemizer
+from sonant.speech.text.pronouncing import dictionary
+from sonant.speech.text.pronouncing.alphabet import ALPHABET
+from sonant.speech.text.pronouncing.dictionary import compiled
+from sonant.speech.text.pronouncing.dictionary.accents import from_cmu, to_british
 
 
 def said(text, language="en-us", lexicon=None):

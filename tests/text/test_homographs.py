@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from sonant.speech.text import Phonemizer
-from sonant.speech.text.english.homographs import model
-from sonant.speech.text.english.homographs.readings import TAGS, readings, senses
+from sonant.speech.text.languages.english.homographs import model
+from sonant.speech.text.languages.english.homographs.readings import TAGS, readings, senses
 
 LINES = Path(__file__).with_name("two_readings.txt").read_text(encoding="utf-8").splitlines()
 

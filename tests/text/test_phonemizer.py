@@ -16,16 +16,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sonant.errors import InvalidInput, LimitExceeded, NotFound
+from sonant.files.text import decode_text
 from sonant.speech.text import (
     LANGUAGES,
     Pause,
     Phonemizer,
     Sentence,
-    decode_text,
     find_language,
     read_lexicon,
 )
-from sonant.speech.text.alphabet import ALPHABET, has_sound
+from sonant.speech.text.pronouncing.alphabet import ALPHABET, has_sound
 
 PROSE = (
     "The keeper of the lighthouse said that Mr. Hale had been away for a while, and that nobody in "
@@ -337,7 +337,7 @@ def test_espeak_works_from_a_long_path_and_leaves_nothing(tmp_path, has_proc):
     temp.mkdir()
     code = f"""
 import espeakng_loader, pathlib
-from sonant.speech.text import espeak
+from sonant.speech.text.pronouncing import espeak
 assert "deepdeep" in espeakng_loader.get_data_path()
 if not {has_proc}:
     espeak._OPEN_FILES = pathlib.Path("/absent")

@@ -91,7 +91,8 @@ def test_a_sentence_is_released_before_the_next_begins():
 
 @pytest.mark.parametrize("unit", ["Dr. ", "<think>. ", "[a. ", "\n```\n", "a, B"])
 def test_held_text_is_not_read_over_and_over(unit, monkeypatch):
-    from sonant.speech.text import regions, streaming
+    from sonant.speech.text import streaming
+    from sonant.speech.text.parsing import regions
 
     lengths = []
     monkeypatch.setattr(streaming, "masked", lambda text: lengths.append(len(text)) or regions.masked(text))

@@ -15,7 +15,7 @@ from av.stream import Disposition
 from sonant.book.cover import Cover
 from sonant.book.destination import MAKER
 from sonant.book.model import Book, Chapter
-from sonant.files import atomic_write
+from sonant.files.atomic import atomic_write
 
 AAC_FRAME_SAMPLES = 1024  # and the encoder's delay, with which each recording starts
 MP3_FRAME_SAMPLES = 1152

@@ -92,7 +92,7 @@ def _recordings_beside(file: Path) -> Path:
 
 
 def _is_folder(output: Path) -> bool:
-    from sonant.sound.folders import is_named_as_recording
+    from sonant.files.folders import is_named_as_recording
 
     if output.is_dir():
         return True

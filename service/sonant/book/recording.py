@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from sonant.book.narrator import Narrator
-from sonant.files import atomic_write
+from sonant.files.atomic import atomic_write
 from sonant.speech.formats import Encoding, Samples
 
 MAX_WAITING_CHUNKS = 4

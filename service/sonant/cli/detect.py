@@ -13,7 +13,7 @@ import typer
 from sonant.cli.hearing import ChannelOption, TemplateOption, readable, source_of, span, with_progress
 from sonant.cli.output import JsonFlag, printable
 from sonant.errors import InvalidInput, NotFound
-from sonant.files import atomic_write
+from sonant.files.atomic import atomic_write
 
 if TYPE_CHECKING:
     from sonant.sound.tables import Results, Table
@@ -61,10 +61,10 @@ def detect(
       sonant detect night.m4a -l "dog barking" -l siren --format audacity -o night.txt
       sonant detect recordings --example gate=gate.wav --format raven -o tables/
     """
+    from sonant.files.folders import recordings
     from sonant.sound import Embedder
     from sonant.sound.detection import THRESHOLD, detect_each, with_events
     from sonant.sound.examples import by_label
-    from sonant.sound.folders import recordings
     from sonant.sound.tables import TABLES
 
     name = Format.JSON if as_json and format is None else format or _format_of(output)
@@ -151,7 +151,7 @@ def _is_folder(output: str) -> bool:
 
 def _check_output(output: str, name: Format, files: list[str]) -> None:
     """Before the work, which may take long."""
-    from sonant.sound.folders import is_named_as_recording
+    from sonant.files.folders import is_named_as_recording
     from sonant.sound.tables import TABLES
 
     if _is_folder(output):

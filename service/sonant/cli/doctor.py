@@ -14,7 +14,7 @@ from sonant.cli.models import BackendOption, Names, PrecisionOption, open_store,
 from sonant.settings import Settings
 
 if TYPE_CHECKING:
-    from sonant.speed import Speed
+    from sonant.models.timing import Speed
     from sonant_models import ModelStore
 
 _LIBRARIES = ("numpy", "numba", "coremltools")
@@ -46,7 +46,7 @@ def doctor(
         print_table([(key.replace("_", " "), value) for key, value in machine.items()])
         print(flush=True)
     if speed:
-        from sonant.speed import measure_speed
+        from sonant.models.timing import measure_speed
 
         found = measure_speed(Settings.from_flags(backend=backend, precision=precision), chosen)
         if as_json:

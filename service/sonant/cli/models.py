@@ -40,7 +40,7 @@ app = typer.Typer(
 
 
 def open_store(backend: str | None = None, precision: str | None = None) -> "ModelStore":
-    from sonant import store
+    from sonant.models import store
 
     return store.open_store(Settings.from_flags(backend=backend, precision=precision))
 
@@ -75,7 +75,7 @@ def list_models(as_json: JsonFlag = False, precision: PrecisionOption = None) ->
 @app.command()
 def build(names: Names = None, backend: BackendOption = None, precision: PrecisionOption = None) -> None:
     """Download and build now instead of on first use. After this, no network is needed."""
-    from sonant.preparing import prepare_models
+    from sonant.models.preparation import prepare_models
 
     for name in prepare_models(Settings.from_flags(backend=backend, precision=precision), names):
         print(f"{name} is ready.", flush=True)

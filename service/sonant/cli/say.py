@@ -22,7 +22,7 @@ from sonant.cli.text_input import (
     read_text,
 )
 from sonant.errors import InvalidInput
-from sonant.files import atomic_write
+from sonant.files.atomic import atomic_write
 
 if TYPE_CHECKING:
     from sonant.speech import Chunk, WordTime

@@ -72,7 +72,7 @@ def search(
 
 def _is_file_name(word: str) -> bool:
     """A plain word stays a word, even beside a file of that name."""
-    from sonant.sound.folders import is_named_as_recording
+    from sonant.files.folders import is_named_as_recording
 
     return (
         word == "-" or is_named_as_recording(word) or (("." in word or "/" in word) and Path(word).is_file())

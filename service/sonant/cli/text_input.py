@@ -71,7 +71,7 @@ def _not_piped(text: list[str] | None, file: Path | None) -> str | None:
 
 
 def _whole(blocks: Iterable[bytes], name: str) -> str:
-    from sonant.speech.text import decode_text
+    from sonant.files.text import decode_text
 
     data = bytearray()
     for block in blocks:

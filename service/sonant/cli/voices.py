@@ -48,10 +48,10 @@ def save(
 @app.command(epilog=examples("sonant voices fetch"))
 def fetch() -> None:
     """Download those of Kokoro's voices that are not installed, 0.5 MB each."""
+    from sonant.models.store import open_store
     from sonant.settings import Settings
     from sonant.speech import published_voices
     from sonant.speech.voices import Voices
-    from sonant.store import open_store
 
     absent = sorted(published_voices.NAMES - {voice.name for voice in Voices(Settings())})
     published_voices.fetch(open_store(Settings()), absent)

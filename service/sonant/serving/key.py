@@ -4,7 +4,7 @@ import secrets
 
 from filelock import FileLock
 
-from sonant.files import atomic_write
+from sonant.files.atomic import atomic_write
 from sonant.settings import Settings
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from sonant.index import Index
+from sonant.models.store import open_store
 from sonant.serving.preparer import Preparer
 from sonant.serving.scheduler import Scheduler
 from sonant.serving.temp_space import TempSpace
@@ -12,7 +13,6 @@ from sonant.serving.turns import Leaving, Turns
 from sonant.settings import Settings
 from sonant.sound import Embedder
 from sonant.speech import Synthesizer
-from sonant.store import open_store
 
 
 class Service:

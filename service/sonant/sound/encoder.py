@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, TypeAlias, TypeVar
 import numpy as np
 
 from sonant import limits
+from sonant.concurrency.ordering import in_order
 from sonant.errors import InvalidInput, LimitExceeded, SonantError
-from sonant.in_order import in_order
 from sonant.settings import Settings
 from sonant.sound.channels import check_channel
 from sonant.sound.decode import SAMPLE_RATE, Samples, Source, decode
@@ -50,7 +50,7 @@ class Encoder:
 
     @cached_property
     def store(self) -> "ModelStore":
-        from sonant.store import open_store
+        from sonant.models.store import open_store
 
         return open_store(self._settings)
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice, pairwise
 
 import milrun
-from sonant.in_order import in_order
+from sonant.concurrency.ordering import in_order
 from sonant.speech.dialogue import Cast, Part, Role
 from sonant.speech.formats import check_sample_rate
 from sonant.speech.loudness import DEFAULT_LUFS, Leveller, check_loudness

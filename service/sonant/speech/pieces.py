@@ -12,8 +12,8 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, chain, pairwise
 
 from sonant.speech.text import Pause, Sentence, Word
-from sonant.speech.text.alphabet import PUNCTUATION as PUNCTUATION
-from sonant.speech.text.alphabet import VOWELS
+from sonant.speech.text.pronouncing.alphabet import PUNCTUATION as PUNCTUATION
+from sonant.speech.text.pronouncing.alphabet import VOWELS
 
 # Lengths are in phonemes, about 16 to the second. A piece aims at a target and never passes a limit.
 FIRST_TARGET, FIRST_LIMIT = 36, 90

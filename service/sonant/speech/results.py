@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from sonant.files import atomic_write
+from sonant.files.atomic import atomic_write
 from sonant.speech.formats import Encoding, StreamEncoder, format_of
 from sonant.speech.formats import Samples as Samples
 

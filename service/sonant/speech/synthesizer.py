@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 import numpy as np
 
 from sonant.errors import InvalidInput
+from sonant.models.store import open_store
 from sonant.settings import Settings
 from sonant.speech.dialogue import Cast
 from sonant.speech.narration import Narration
@@ -17,7 +18,6 @@ from sonant.speech.reading import Reading, check_length, checked_parts, mended, 
 from sonant.speech.results import Chunk, Speech
 from sonant.speech.text import Pause, Phonemizer, Sentence, read_lexicon
 from sonant.speech.voices import DEFAULT_VOICE, Voices
-from sonant.store import open_store
 from sonant_models.kokoro import Kokoro
 
 if TYPE_CHECKING:

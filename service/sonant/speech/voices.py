@@ -13,12 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sonant.errors import InvalidInput
-from sonant.files import atomic_write
+from sonant.files.atomic import atomic_write
+from sonant.models.store import open_store
 from sonant.settings import Settings
 from sonant.speech import published_voices
 from sonant.speech.blends import parse_blend
 from sonant.speech.text import LANGUAGES, find_language
-from sonant.store import open_store
 from sonant_models.kokoro import Kokoro
 
 DEFAULT_VOICE = "default"

@@ -16,7 +16,7 @@ from sonant.book.reading.markdown import read_markdown
 from sonant.book.reading.pages import decode_page
 from sonant.book.reading.plain import read_plain
 from sonant.errors import InvalidInput, LimitExceeded, NotFound
-from sonant.speech.text import decode_text
+from sonant.files.text import decode_text
 
 _MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd")
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml")

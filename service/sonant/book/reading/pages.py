@@ -10,7 +10,7 @@ import webencodings
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from sonant.errors import InvalidInput
-from sonant.speech.text import decode_text
+from sonant.files.text import decode_text
 
 MAX_STYLE_RULES = 1000  # that set `display`. Each costs a pass over the page, and books have a few dozen.
 

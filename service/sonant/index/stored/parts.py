@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from sonant.errors import InvalidInput
-from sonant.files import atomic_write
+from sonant.files.atomic import atomic_write
 from sonant.index.stored.identity import COARSEST_CLOCK_NS, Identity
 from sonant.index.stored.recipe import FORMAT_VERSION, Recipe
 from sonant.sound.results import DIMENSIONS, Embedding, Vector

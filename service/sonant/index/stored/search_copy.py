@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import IO
 
 from sonant.errors import NotFound
-from sonant.files import atomic_write
+from sonant.files.atomic import atomic_write
 from sonant.index.stored.appender import Appender
 from sonant.index.stored.folder import SEARCH_COPY, Signature, read_signature, remove_drafts
 from sonant.index.stored.recipe import Recipe

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from sonant import __version__
-from sonant.files import atomic_write
+from sonant.files.atomic import atomic_write
 from sonant.index.stored.folder import SKIPPED_FILE
 from sonant.index.stored.identity import Stamp
 

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from sonant.errors import LimitExceeded, SonantError, Unavailable
+from sonant.files.folders import AUDIO_SUFFIXES, VIDEO_SUFFIXES
 from sonant.sound import NoAudioTrack
-from sonant.sound.folders import AUDIO_SUFFIXES, VIDEO_SUFFIXES
 
 _AUDIO_OPENINGS = re.compile(rb"(RIFF|RF64|BW64)....WAVE|FORM....AIF|fLaC|ID3|OggS|caff", re.DOTALL)
 _OPENING_BYTES = 12

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from sonant.files import atomic_write
+from sonant.files.atomic import atomic_write
 from sonant.sound.captions import captions
 from sonant.sound.encoder import Encoder
 from sonant.sound.results import DIMENSIONS, Progress

@@ -7,7 +7,7 @@ from sonant import limits
 from sonant.errors import InvalidInput
 from sonant.speech.dialogue.cast import Cast, Role
 from sonant.speech.dialogue.part import Origin, Part
-from sonant.speech.text.regions import regions
+from sonant.speech.text.parsing.regions import regions
 
 _MARK = re.compile(r"\[ ?(voice|speed) ?: ?([^\[\]\n]{0,4096}+)\]", re.IGNORECASE)
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Mapping
 
 from sonant.errors import InvalidInput
-from sonant.speech.text.alphabet import ALPHABET
+from sonant.speech.text.pronouncing.alphabet import ALPHABET
 
 Attributes = Mapping[str, str]
 

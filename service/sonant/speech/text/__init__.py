@@ -1,9 +1,8 @@
 """Text as people write it, turned into Kokoro's phonemes word by word."""
 
-from sonant.speech.text.decoding import decode_text
-from sonant.speech.text.languages import LANGUAGES, find_language
-from sonant.speech.text.lexicon import read_lexicon
+from sonant.speech.text.languages.registry import LANGUAGES, find_language
 from sonant.speech.text.phonemizer import Phonemizer
+from sonant.speech.text.pronouncing.lexicon import read_lexicon
 from sonant.speech.text.sentence import Pause, Sentence, Word
 
 __all__ = [
@@ -12,7 +11,6 @@ __all__ = [
     "Phonemizer",
     "Sentence",
     "Word",
-    "decode_text",
     "find_language",
     "read_lexicon",
 ]

@@ -6,17 +6,17 @@ from dataclasses import replace
 from itertools import groupby
 
 from sonant.errors import InvalidInput
-from sonant.speech.text import readers
-from sonant.speech.text.alphabet import has_sound, restressed
-from sonant.speech.text.languages import Language, find_language
-from sonant.speech.text.lexicon import Lexicon
-from sonant.speech.text.markup import check_marks
-from sonant.speech.text.passages import Passage, passages
-from sonant.speech.text.pronunciation import pronounce
-from sonant.speech.text.regions import masked
-from sonant.speech.text.scripts import check_script, may_be_foreign, romanise
+from sonant.speech.text.languages.registry import Language, find_language
+from sonant.speech.text.normalizing import readers
+from sonant.speech.text.normalizing.scripts import check_script, may_be_foreign, romanise
+from sonant.speech.text.parsing.markup import check_marks
+from sonant.speech.text.parsing.regions import masked
+from sonant.speech.text.pronouncing.alphabet import has_sound, restressed
+from sonant.speech.text.pronouncing.lexicon import Lexicon
+from sonant.speech.text.pronouncing.pronunciation import pronounce
 from sonant.speech.text.sentence import Pause, Sentence, Word
-from sonant.speech.text.tokens import Token
+from sonant.speech.text.tokenizing.passages import Passage, passages
+from sonant.speech.text.tokenizing.tokens import Token
 
 _LONG_SENTENCE_CHARACTERS = 600  # past this a sentence ends at any punctuation, and past twice this anywhere
 _NOTHING_SAID = Pause(0.25)

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, pairwise
 
-from sonant.speech.text.languages import find_language
-from sonant.speech.text.layout import BREAKS, Block, blocks
-from sonant.speech.text.passages import block_tokens
-from sonant.speech.text.readers import may_run_on
-from sonant.speech.text.regions import CODE, FENCE, FORMULA, masked, regions
-from sonant.speech.text.scopes import ends_clause, ends_sentence
-from sonant.speech.text.tokens import Token
+from sonant.speech.text.languages.registry import find_language
+from sonant.speech.text.normalizing.readers import may_run_on
+from sonant.speech.text.normalizing.scopes import ends_clause, ends_sentence
+from sonant.speech.text.parsing.layout import BREAKS, Block, blocks
+from sonant.speech.text.parsing.regions import CODE, FENCE, FORMULA, masked, regions
+from sonant.speech.text.tokenizing.passages import block_tokens
+from sonant.speech.text.tokenizing.tokens import Token
 
 _MIN_CLAUSE_WORDS = 3  # a shorter one is over before the rest of its sentence can have come
 _TAIL_CHARACTERS = 48

@@ -1,0 +1,1 @@
+"""The threads that all work in this process shares."""

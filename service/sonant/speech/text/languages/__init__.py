@@ -1,0 +1,1 @@
+"""Each language's own rules, words and sounds."""

@@ -1,0 +1,214 @@
+"""Tokens that no rule reads whole: symbols, addresses, identifiers and words joined to numbers."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+from sonant.speech.text.characters import FRACTIONS, SUPERSCRIPTS
+from sonant.speech.text.languages.english.interjections import undrawn
+from sonant.speech.text.languages.english.numerals import DECIMAL, digits, number, plural, spell, year
+from sonant.speech.text.languages.english.quantities import power
+from sonant.speech.text.languages.english.units import is_inch_mark, per, unit
+from sonant.speech.text.normalizing.addresses import ADDRESS_MARKS, address_parts
+from sonant.speech.text.normalizing.rules import Match, rule
+from sonant.speech.text.pronouncing import dictionary
+from sonant.speech.text.signs import SIGNS, sign_name
+from sonant.speech.text.tokenizing.tokens import Place, Token
+from sonant.speech.text.wordlists import table, word_set
+
+_OWN_READINGS = dict.fromkeys(["TL;DR", "tl;dr"], "T L D R") | table(
+    "SaaS=sass; PaaS=pass; LaTeX=lay tech; NoSQL=no sequel; IoT=I O T; DoS=D O S; M-F M–F=Monday to Friday"
+)
+_MENUS = word_set(
+    """Settings File Edit View Tools General Preferences Account Menu Options System Insert Format Help Home
+    Profile"""
+)
+_SPELLED = word_set("www io ai edu uk us ca au eu de fr es br py md rs sh ts api url usr etc ui db os")
+_NUMERALS = FRACTIONS + SUPERSCRIPTS
+_LETTERS = rf"(?:[Α-ω]|[^\W\d_{_NUMERALS}Α-ω]+)"
+_HYPHENATED = re.compile(rf"(?![Aa]-){_LETTERS}(?:['-]{_LETTERS})*")
+_PART = re.compile(
+    rf"\d+(?:st|nd|rd|th)\b|{DECIMAL}[{FRACTIONS}]?|[{SUPERSCRIPTS}]+|{_LETTERS}(?:'[A-Za-z]+)?|'s\b"
+    r"|[!=]==|[<>!=]=|[-=]>|\+/-|&&|."
+)
+_CAMEL = re.compile(r"(?<=[a-z])(?<!\bMc)(?<!\bMac)(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+
+Reader = Callable[[Place], str]
+
+
+@rule(r".*[.:/@].*")
+def address(found: Match, _: Place) -> str | None:
+    parts = address_parts(found[0])
+    return " ".join(map(_address_part, parts)) if parts else None
+
+
+def _address_part(part: str) -> str:
+    if part.isdecimal():
+        return digits(part) if len(part) > 2 else number(part)
+    if part.lower() in _SPELLED or part in ("a", "A"):
+        return spell(part)
+    return ADDRESS_MARKS.get(part) or _CAMEL.sub(" ", part.lower() if part.isupper() else part)
+
+
+def compound(at: Place, read: Reader) -> str:
+    """Say it part by part, first between hyphens and slashes, so that each part meets the other rules."""
+    text = at[0].text
+    if text in SIGNS or len(text) == 1:
+        return _symbol_between(at) or _symbol(text)
+    if text in _OWN_READINGS:
+        return _OWN_READINGS[text]
+    if text[1:].islower() and _HYPHENATED.fullmatch(text) and not re.search("[Α-ω]", text):
+        return undrawn(text)
+    if re.fullmatch(r"[A-Za-z]+(?:-?[A-Z][a-z]{1,12})+(?:'s)?", text) and _is_listed(text, at):
+        return text
+    if re.fullmatch(r"[A-Z]{3,}[a-rt-z]", text):  # IMDb, NVMe
+        return spell(text)
+    if prefixed := re.fullmatch(r"([<>]=?|[~≈≤≥#@§№©])(\w.*|[$€£-].+)", text):
+        name = SIGNS[prefixed[1]] if text[0] != "#" else "number" if text[1].isdecimal() else "hashtag"
+        return f"{name} {_in_place(prefixed[2], at, read)}"
+    if len(text) > 2 and text[-1] == "#" and at[1].text[:1].isdigit():  # PO# 88123
+        return f"{_alone(text[:-1], at, read)} number"
+    if text[-1] in "+™®©" and (stem := text.rstrip("+™®©")):
+        return _in_place(stem, at, read) + " plus" * text[len(stem) :].count("+")
+    if sides := re.fullmatch(r"(?!0x)(\d[\d.,]{0,12}[a-z]{0,2}?)[x×](\d.{0,20})", text):
+        is_product = "=" in text + at.after or re.search(f"[{SUPERSCRIPTS}^]", text)
+        left, right = (_size(side, at, read) for side in sides.groups())
+        if is_inch_mark(at):
+            at[0].trail, right = at[0].trail[1:], f"{right} {'inch' if at[1].text.islower() else 'inches'}"
+        return f"{left} {'times' if is_product else 'by'} {right}"
+    rate = re.fullmatch(r"(.*\d|[a-z]{3,}s)/([a-z]{2,}[²³]?)", text)
+    if rate and (
+        unit(rate[2], singular=True)
+        or rate[2] in ("second", "hour", "day", "week", "month", "year")
+        or (at.before.isdecimal() and rate[2][-1] != "s")
+    ):
+        return f"{_alone(rate[1], at, read)} {per(rate[2])}"
+    if several := re.fullmatch(r"([A-Z]\w+-\d+)s", text):  # MiG-21s
+        return plural(_alone(several[1], at, read))
+    for mark in "=", "-–", "/":
+        pieces = re.split(rf"(?<=[^-–/=+<>!])[{mark}](?=[^-–/=>])", text)
+        if len(pieces) > 1:
+            return _joint(mark[0], pieces, at).join(_alone(piece, at, read) for piece in pieces)
+    return _run_together(text, at, read)
+
+
+def _is_listed(text: str, at: Place) -> bool:
+    """iPhone and YouTube, whose parts would be said otherwise."""
+    return len(text) > 3 and not re.search("[A-Z]{2}", text) and bool(dictionary.look_up(text, at.british))
+
+
+def _in_place(text: str, at: Place, read: Reader) -> str:
+    """What is left of the token, read among the token's neighbours."""
+    whole, at[0].text = at[0].text, text
+    words = read(at)
+    at[0].text = whole
+    return words
+
+
+def _alone(text: str, at: Place, read: Reader) -> str:
+    if text == "a" and "-a-" in at[0].text:
+        return text
+    if text.endswith(".") and len(text) > 1:  # U.S.-based
+        return _alone(text.rstrip(".") or "dot", at, read)
+    return read(Place([Token(text)], 0, at.british))
+
+
+def _size(side: str, at: Place, read: Reader) -> str:
+    if re.fullmatch(r"[1-9]\d{3}", side):
+        return year(int(side))
+    return _alone(re.sub(r"(?<=\d)s$", "'s", side), at, read)
+
+
+def _joint(mark: str, pieces: list[str], at: Place) -> str:
+    if mark == "=":
+        return " equals "
+    if mark == "/":
+        return " per " if pieces[0][-1].isdigit() and pieces[1].islower() else " slash "
+    is_range = len(pieces) == 2 and all(re.match(r"[$€£]?\d", piece) for piece in pieces)
+    return " to " if is_range else " "
+
+
+def _run_together(text: str, at: Place, read: Reader) -> str:
+    """Letters, numbers and symbols with nothing between them: B2B, max_value, 2+2."""
+    parts = _PART.findall(text)
+    words: list[str] = []
+    for before, part, after in zip(["", *parts], parts, [*parts[1:], ""], strict=False):
+        if part[0] in SUPERSCRIPTS:
+            is_footnote = len(before) > 2 and part not in "²³"
+            words.append(power(part).removeprefix("to the power of") if is_footnote else power(part))
+        elif re.match(rf"\.?[\d{FRACTIONS}]", part):
+            words.append(_alone(part, at, read) if part[-1].isalpha() else _code_number(part))
+        elif part == "'s" and words:
+            words[-1] += part
+        elif part[0].isalpha():
+            is_coded = before.isdigit() or after.isdigit() or "&" in (before, after)
+            words += (_word(word, at, read, is_coded) for word in _CAMEL.split(part))
+        elif part in "*·-" and after[:1].isdigit() and (before[-1:].isdigit() or part == "-"):
+            words.append("minus" if part == "-" else "times")
+        elif part == "#" and len(before) == 1 and before in "ACDFG":
+            words.append("sharp")
+        else:
+            words.append({".": "dot", ",": ",", ";": ","}.get(part) or _symbol(part))
+    return " ".join(words).replace(" ,", ",")
+
+
+def _code_number(part: str) -> str:
+    if part.isdecimal() and len(part) > 4:
+        return digits(part)
+    return year(int(part)) if re.fullmatch(r"[1-9]\d{3}", part) else number(part)
+
+
+def _word(word: str, at: Place, read: Reader, is_coded: bool) -> str:
+    if len(word) == 1 and not word.isascii():
+        return _symbol(word)
+    if not (word.isascii() and word.isalpha() and (word.isupper() or len(word) == 1)):
+        return word
+    if len(word) == 1 or (is_coded and len(word) < 3) or word == at[0].text:
+        return spell(word)
+    return _alone(word, at, read)
+
+
+def _symbol_between(at: Place) -> str | None:
+    """What a lone * x / or # means between its neighbours."""
+    text, left, right = at[0].text, at.before, at.after
+    if text == ">" and right[:1].isupper() and any(at[step].text in _MENUS for step in range(-6, 0)):
+        at[-1].trail = ","
+        return " "
+    if text in "*#" and left.lower() in ("press", "dial", "hit", "the") and not right[:1].isdigit():
+        return "star" if text == "*" else "hash" if at.british else "pound"
+    if text == "#" and at[1].text[:1].isdigit():
+        return "number"
+    if text == "*" and all(re.match(r"[$€£]?\d|.$", side) for side in (left, right)):
+        return "times"
+    if text in "x×/" and right[:1].isdigit() and (left[:1].isdigit() or at[-2].text[:1].isdigit()):
+        is_sum = re.match(r"10[²³⁰-⁻^]", right) or any(
+            at[step].text in ("=", "equals") for step in range(2, 6)
+        )
+        if text == "/":
+            return "divided by" if is_sum else None
+        return "times" if is_sum else "by"
+    return None
+
+
+def _symbol(text: str) -> str:
+    if name := sign_name(text):
+        return name
+    if text.isnumeric() and len(text) == 1:
+        return number(f"{unicodedata.numeric(text):f}".rstrip("0").rstrip("."))
+    return text if text.isalpha() else ""
+
+
+def with_ornaments(words: str, at: Place) -> str:
+    """Marks beside a word are silent, but for those that change what it means: ▼3%, 4★, = -x."""
+    token = at[0]
+    is_number = token.text[:1].isdigit() or token.text[:1] in "$€£"
+    if (
+        is_number
+        and (arrow := re.search("[▲🔺]|([▼🔻])", token.lead))
+        and at.before.lower() not in ("up", "down")
+    ):
+        return f"{'down' if arrow[1] else 'up'} {words}"
+    if is_number and token.trail[:1] in ("★", "⭐"):
+        return f"{words} {'star' if at[1].text.islower() and len(at[1].text) > 3 else 'stars'}"
+    is_negated = token.lead.endswith("-") and (at.before in SIGNS or re.fullmatch("[b-z]|√.*", token.text))
+    return f"minus {words}" if is_negated else words

@@ -1,0 +1,85 @@
+"""What the rules for English ask about a word's neighbours."""
+
+import re
+
+from sonant.speech.text.tokenizing.tokens import Place
+from sonant.speech.text.wordlists import word_set
+
+DETERMINERS = word_set(
+    "a an the this that these those my your his her its our their each every another some any no"
+)
+PREPOSITIONS = word_set(
+    """of in on at by for from with without to into onto over under about after before between through during
+    per as than near until since across around above below against off out up down via within along behind"""
+)
+PRONOUNS = word_set("i you he she it we they me him us them there here who what which")
+AUXILIARIES = word_set(
+    "is are was were be been am has have had do does did will would shall should can could may might must"
+)
+FUNCTION_WORDS = (
+    DETERMINERS
+    | PREPOSITIONS
+    | PRONOUNS
+    | AUXILIARIES
+    | word_set(
+        """and or but so if when where while why how because although then now not yet also however please yes
+        ago away apart later earlier today tomorrow yesterday tonight daily more less all both most many
+        next last only just too again back instead"""
+    )
+)
+_NOT_PLURALS = word_set(
+    """onwards afterwards towards always sometimes perhaps includes contains remains arrives departs expires
+    says seems becomes appears begins belongs requires leaves lands goes gets comes"""
+)
+
+
+def starts_sentence(word: str) -> bool:
+    """Whether a capital here is more likely to open a sentence than to be a name's."""
+    return word[:1].isupper() and word.lower().partition("'")[0] in FUNCTION_WORDS
+
+
+def is_content_word(word: str) -> bool:
+    return word.isalpha() and word.lower() not in FUNCTION_WORDS
+
+
+def is_plural_noun(word: str) -> bool:
+    return (
+        is_content_word(word)
+        and word not in _NOT_PLURALS
+        and bool(re.fullmatch(r"[a-z]+[^su]s|people|men|women|children|feet", word))
+    )
+
+
+def is_name(at: Place) -> bool:
+    return at[0].text[:1].isupper() and at[0].lower not in FUNCTION_WORDS
+
+
+def is_about_scores(at: Place) -> bool:
+    near = " ".join(at[step].lower for step in range(-4, 3))
+    return bool(re.search(r"\b(?:scor|rat(?:e|ing)|stars?\b|gave|give it)", near))
+
+
+def has_stop(at: Place) -> bool:
+    return at[0].trail.startswith(".") and not at[0].trail.startswith("...")
+
+
+def take_stop(at: Place, *, ends_before_names: bool = False, never_ends: bool = False) -> None:
+    """Remove an abbreviation's full stop, unless it ends the sentence too."""
+    following = at[1].text
+    if not has_stop(at) or not (following or at[1].phonemes or at[0].trail[1:2] in tuple(",;:?!")):
+        return
+    ends = starts_sentence(following) or (
+        ends_before_names and following.istitle() and following[0].isalpha()
+    )
+    if never_ends or not ends or set(at[0].trail) & set(",;:?!"):
+        at[0].trail = at[0].trail[1:]
+
+
+def describes_noun(number: Place, last: Place) -> bool:
+    """As in "a 5 km run" and "a $20 bill", where the unit stays singular."""
+    before, noun = number.before.lower(), last.after
+    is_definite = before in ("the", "this", "my", "your") and number.index == last.index and noun.islower()
+    is_verb = re.fullmatch(r"\w+ed|paid|spent|went|came|left|lost|won|due|\w+[^s]s", noun)
+    if noun in ("can", "jar", "bottle", "bag", "box", "package", "pan"):  # but not "$5 can buy"
+        return noun != "can" or last[2].text == "of" or before in ("a", "an", "one") or before.isdigit()
+    return is_content_word(noun) and (before in ("a", "an") or (is_definite and not is_verb))

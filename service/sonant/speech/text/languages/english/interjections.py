@@ -1,0 +1,36 @@
+"""Noises that are written with letters, and words that are drawn out: "pfft", "sooo"."""
+
+import re
+
+from sonant.speech.text.pronouncing import dictionary
+from sonant.speech.text.wordlists import table, word_set
+
+# By a pattern for their spellings. Spelling rules would name the letters of most.
+_NOISES = table(
+    """sh+=ʃː; hm+=hˈʌm; mm+=ˈʌm; ps+t=pˈst; pf+t+=pfˈʌt; psh+=pʃː; h(?:m|rm|um)ph+=hˈʌmf; m+-?hm+=əmhˈʌm
+    brr+=bˈɜɹ; grr+=ɡɹˈɜɹ; zzz+=zː; a+w+=ˈɔ; e+ww+=ˈiu; uh+=ˈʌ; u+m+=ˈʌm; tsk=tˈɪsk; tsk-tsk=tˈɪsktˈɪsk
+    hm+-m+=hˈʌməm; a+hh+|aa+h+=ˈɑ; oo+h+=ˈu; ohh+=ˈO; a+r+g+h+=ˈɑɹɡ; u+g+h+=ˈʌɡ; oww*=ˈW; errr+=ˈɜɹ
+    nuh-uh=nˈʌˌʌ; hehe=hˌɛhˈɛ"""
+)
+_NOISE = "|".join(f"({pattern})" for pattern in _NOISES)
+_DOUBLED = word_set("good cool too soon see well all yell off oops free need feel look")
+
+
+def noise(word: str, *, british: bool) -> str | None:
+    """Its phonemes, if it is one."""
+    found = None if word.isupper() and len(word) < 3 else re.fullmatch(_NOISE, word.lower())
+    if not found or not found.lastindex:
+        return None
+    sounds = list(_NOISES.values())[found.lastindex - 1]
+    if not british:
+        return sounds
+    return re.sub("([ɑɔɜu])ɹ?", r"\1ː", sounds).replace("O", "Q")
+
+
+def undrawn(word: str) -> str:
+    """Sooo as so, and goood as good."""
+    if not re.search(r"([a-z])\1\1", word) or not re.search("[aeiouy]", word):
+        return word
+    double = re.sub(r"([a-z])\1{2,}", r"\1\1", word)
+    is_word = double.lower() in _DOUBLED or (len(double) > 4 and dictionary.knows(double))
+    return double if is_word else re.sub(r"([a-z])\1{2,}", r"\1", word)

@@ -1,0 +1,122 @@
+"""Sums of money."""
+
+import re
+
+from sonant.speech.text.languages.english.context import describes_noun, take_stop
+from sonant.speech.text.languages.english.numerals import DECIMAL, cardinal, number, spell
+from sonant.speech.text.languages.english.units import per
+from sonant.speech.text.normalizing.rules import Match, rule
+from sonant.speech.text.tokenizing.tokens import Place
+from sonant.speech.text.wordlists import table
+
+# One, several, then the same for a hundredth.
+_DOLLAR = "dollar,dollars,cent,cents"
+_NAMES = table(
+    f"""$={_DOLLAR}; €=euro,euros,cent,cents; £=pound,pounds,penny,pence; ¥=yen,yen
+    ₹=rupee,rupees,paisa,paise; ₩=won,won; ₽=ruble,rubles; ₿=bitcoin,bitcoin; ₺=lira,lira
+    ₪=shekel,shekels; ₱=peso,pesos; ₦=naira,naira; ₫=dong,dong; ₴=hryvnia,hryvnias; ฿=baht,baht
+    ¢=cent,cents; R$=real,reais; CHF=Swiss franc,Swiss francs; CNY=yuan,yuan; RMB=yuan,yuan
+    MXN=Mexican peso,Mexican pesos; SEK=Swedish krona,Swedish kronor"""
+)
+for _code, _sign in table("EUR=€; GBP=£; JPY=¥; INR=₹; Rs=₹; Rs.=₹; KRW=₩; BTC=₿; BRL=R$").items():
+    _NAMES[_code] = _NAMES[_sign]
+for _code, _country in table(
+    """USD US$=U S; CAD C$ CA$=Canadian; AUD A$ AU$=Australian; NZD NZ$=New Zealand; HKD HK$=Hong Kong
+    SGD S$=Singapore"""
+).items():
+    _NAMES[_code] = _DOLLAR.replace("dollar", f"{_country} dollar")
+
+_CURRENCY = "|".join(map(re.escape, sorted(_NAMES, key=len, reverse=True)))
+_SCALES = table(
+    """k=thousand; m=million; mm=million; mn=million; mil=million; b=billion; bn=billion; t=trillion
+    tn=trillion"""
+)
+_SCALES |= {word: word for word in ("hundred", "thousand", "million", "billion", "trillion", "lakh", "crore")}
+_SCALE = f"(?i:{'|'.join(_SCALES)})"
+_AMOUNT = rf"(?:[1-9]\d{{0,2}}(?:\.\d{{3}}){{2,}}|\d{{1,3}}(?:\.\d{{3}})*,\d\d|{DECIMAL})"
+_SUM = rf"""(?P<sign>[-–+])?(?P<before>{_CURRENCY})?(?P<minus>-)?
+    (?:(?P<low>{_AMOUNT})(?P<low_scale>{_SCALE})?[-–](?:{_CURRENCY})?)?
+    (?P<amount>{_AMOUNT})(?:-?(?P<scale>{_SCALE}))?(?P<after>{_CURRENCY})?(?P<plus>\+)?(?:/(?P<per>[A-Za-z]+))?"""
+
+
+@rule(_SUM)
+def money(found: Match, at: Place) -> str | None:
+    """The currency is said last, so it may become part of a later word: $2.5 million."""
+    scaled = at.after.lower() in _SCALES and len(at.after) > 1 and not found["scale"]
+    last = at.moved(scaled)
+    currency = found["before"] or found["after"]
+    if not currency and at.before in _NAMES and at[-1].spoken:
+        currency, at[-1].spoken = at.before, ""
+        at[0].start, at[0].lead = at[-1].start, at[-1].lead
+    names = _NAMES[currency].split(",") if currency else []
+    code, _, divisor = last.after.partition("/")
+    if code in _NAMES and not (last[2].text[:1].isdigit() and last.moved(1).after):
+        names, last = _NAMES[code].split(","), last.moved(1)
+    elif not names:
+        return None
+    elif last.after.lower() in names[:2]:  # $5 dollars
+        last = last.moved(1)
+
+    words = ["minus"] if found["minus"] or found["sign"] in ("-", "–") else ["plus"] if found["sign"] else []
+    amount, scale = _pointed(found["amount"]), _SCALES.get((found["scale"] or "").lower(), "")
+    if found["low"]:
+        low, low_scale = _pointed(found["low"]), _SCALES.get((found["low_scale"] or "").lower(), "")
+        has_cents = any(_has_cents(end, names) for end in (low, amount)) and not (
+            scale or scaled or low_scale
+        )
+        words += [" ".join(_sum(low, names))] if has_cents else [number(low), low_scale]
+        words.append("and" if at.before.lower() == "between" else "to")
+    elif not (scale or scaled) and len(amount) < 4 and _shares_scale(at, currency):
+        return " ".join([*words, number(amount)])
+    said, name = (f"{number(amount)} {scale}", names[1]) if scale or scaled else _sum(amount, names)
+    words.append(said)
+    name = names[0] if name == names[1] and describes_noun(at, last) else name
+    ending = f"{name} {'plus' if found['plus'] else ''} {per(found['per'] or divisor * (code in _NAMES))}"
+    if found["per"] and len(found["per"]) < 4:  # $5/mo.
+        take_stop(at, ends_before_names=True)
+    if scaled:
+        at[1].spoken = _SCALES[at[1].lower]
+    if last.index == at.index:
+        return " ".join([*words, ending])
+    last[0].spoken += f" {ending}"
+    return " ".join(words)
+
+
+@rule(_CURRENCY)
+def currency_alone(found: Match, at: Place) -> str:
+    if found[0].startswith("Rs") and at[1].text[:1].isdigit():
+        at[0].trail = ""
+    return spell(found[0]) if found[0].isalpha() else _NAMES[found[0]].split(",")[found[0] != "$"]
+
+
+@rule(r"(?!144|240|360|480|576)(\d{1,3}(?:\.\d)?)p")  # those are screens
+def pence(found: Match, _: Place) -> str:
+    return f"{number(found[1])} {'penny' if found[1] == '1' else 'pence'}"
+
+
+def _pointed(amount: str) -> str:
+    """1.234,50 as 1234.50, and 5.00 as 5."""
+    amount = (
+        amount.replace(".", "").replace(",", ".") if amount[-3:-2] == "," or amount.count(".") > 1 else amount
+    )
+    return re.sub(r"(?<=\d)\.00?$", "", amount)
+
+
+def _shares_scale(at: Place, currency: str | None) -> bool:
+    """As in "$5 to $10 million"."""
+    is_scaled = at[3].lower in _SCALES and len(at[3].text) > 2
+    return is_scaled and at.after in ("to", "and", "or") and at[2].text.startswith(currency or "?")
+
+
+def _has_cents(amount: str, names: list[str]) -> bool:
+    return len(names) == 4 and 0 < len(amount.partition(".")[2]) <= 2
+
+
+def _sum(amount: str, names: list[str]) -> tuple[str, str]:
+    """Its words, and apart from them the last: the name of the currency or of its hundredth."""
+    if not _has_cents(amount, names):
+        return number(amount), names[amount != "1"]
+    whole, _, decimals = amount.partition(".")
+    cents = int(decimals.ljust(2, "0"))
+    head = f"{number(whole)} {names[whole != '1']} and " if whole.strip("0") else ""
+    return head + cardinal(cents), names[2 + (cents != 1)]

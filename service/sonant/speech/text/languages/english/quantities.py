@@ -1,0 +1,143 @@
+"""Plain numbers, ordinals, fractions, ranges, ratios and versions."""
+
+import re
+
+from sonant.speech.text.characters import FRACTIONS, SUPERSCRIPTS, exponent
+from sonant.speech.text.languages.english.context import AUXILIARIES, is_about_scores, is_name, is_plural_noun
+from sonant.speech.text.languages.english.numerals import (
+    DECIMAL,
+    NUMBER,
+    SIGNED,
+    and_fraction,
+    cardinal,
+    digits,
+    number,
+    ordinal,
+    plural,
+    year,
+)
+from sonant.speech.text.normalizing.rules import Match, rule
+from sonant.speech.text.tokenizing.tokens import Place
+from sonant.speech.text.wordlists import table, word_set
+
+_IDIOMS = table(
+    """24/7=twenty four seven; 9/11=nine eleven; 50/50=fifty fifty; 50-50=fifty fifty; 20/20=twenty twenty
+    24x7=twenty four seven; 401k=four oh one K; 401(k=four oh one K; 1080p=ten eighty P; 720p=seven twenty P
+    49ers=forty niners; 76ers=seventy sixers; 1000s 1,000s=thousands; 007=double oh seven
+    7-Eleven=seven eleven; WW1=World War One; WW2=World War Two; 403(b 403b=four oh three B
+    501(c)(3=five oh one C three; 9-1-1=nine one one; 1-on-1=one on one
+    24/7/365=twenty four seven, three sixty five"""
+)
+
+_BEFORE_DOCKETS = word_set("case docket resolution decree ordinance no")
+_BEFORE_DOTTED = word_set(
+    "version python section ubuntu macos ios release table figure fig chapter clause rule exercise theorem"
+)
+
+
+@rule("|".join(map(re.escape, _IDIOMS)))
+def idiom(found: Match, _: Place) -> str:
+    return _IDIOMS[found[0]]
+
+
+@rule(r"(\d{1,12}|\d{1,3}(?:,\d{3}){1,3})(?i:st|nd|rd|th)(s?)")
+def ordinal_number(found: Match, _: Place) -> str:
+    return ordinal(int(found[1].replace(",", ""))) + found[2]
+
+
+@rule(r"(?:(\d{1,3})-)?(\d{1,4})/(\d{1,4})(?i:ths?|rds?)?")
+def slashed(found: Match, at: Place) -> str:
+    top, bottom = int(found[2]), int(found[3])
+    if top <= bottom and at.before.lower() in ("page", "step", "part", "slide", "question", "epoch"):
+        return f"{cardinal(top)} of {cardinal(bottom)}"
+    is_mark = at.before == "got" and bottom % 10 == 0 and at.after != "of"
+    is_mark = is_mark or (bottom in (5, 10, 100) and is_plural_noun(at.after) and not _follows_whole(at))
+    if top <= bottom and (is_about_scores(at) or is_mark or top == bottom):
+        return f"{cardinal(top)} out of {cardinal(bottom)}"
+    words = number(f"{top}/{bottom}")
+    if found[1]:
+        return f"{number(found[1])} {and_fraction(words)}"
+    return and_fraction(words) if top < bottom and _follows_whole(at) else words
+
+
+@rule(r"(\d\.\d+)/(4|5|10)(?:\.0)?")
+def rating(found: Match, _: Place) -> str:
+    return f"{number(found[1])} out of {number(found[2])}"
+
+
+@rule(r"(?:[vV]\.?)?(\d+(?:\.(?:\d+|x))+)|[vV](\d+)")
+def dotted(found: Match, at: Place) -> str | None:
+    parts, named = (found[1] or found[2]).split("."), found[0][0] in "vV"
+    is_release = at[-1].lower in _BEFORE_DOTTED and at[-1].trail in ("", "." * (at[-1].lower == "fig"))
+    if (len(parts) == 2 and not (named or is_release or "x" in parts)) or (found[2] and found[0][0] == "V"):
+        return None
+    if re.fullmatch(r"[1-9]\d{0,2}(?:\.\d{3})+\.000", found[0]):
+        return number(found[0].replace(".", ""))
+    if len(parts) == 4 and not (named or is_release):
+        return " dot ".join(digits(part) or "X" for part in parts)
+    prefix = "version " if named and at.before.lower() != "version" else ""
+    return prefix + " point ".join("X" if part == "x" else number(part) for part in parts)
+
+
+@rule(rf"({SIGNED})(?:[-–~]|\.\.)(-?{NUMBER})")
+def span(found: Match, at: Place) -> str:
+    joint = "and" if at.before.lower() == "between" else "to"
+    is_docket = at[-1].lower in _BEFORE_DOCKETS and at[-1].trail in ("", ".") and found[0][0].isdigit()
+    if (is_docket and len(found[1]) > 1) or re.fullmatch(r"[1-9]\d+-0\d+", found[0]):
+        joint = ","
+    low = number(found[1])
+    is_part = ("/" in found[1] or found[1] in FRACTIONS) and _follows_whole(at)  # 1 1/2-2 cups
+    return f"{and_fraction(low) if is_part else low} {joint} {number(found[2])}".replace(" ,", ",")
+
+
+@rule(r"(\d+),(\d\d?)")
+def decimal_comma(found: Match, at: Place) -> str | None:
+    """7,5 euros. But 2,3 may be a list."""
+    is_list = int(found[2]) == int(found[1]) + 1
+    return number(f"{found[1]}.{found[2]}") if is_plural_noun(at.after.lower()) and not is_list else None
+
+
+@rule(rf"({DECIMAL}(?::{DECIMAL})+)(?:[-–](\d{{1,3}}))?")
+def ratio(found: Match, at: Place) -> str:
+    is_verse = is_name(at.moved(-1)) and at.before and at[-1].lower not in ("use", "mix", "dilute", "scale")
+    is_verse = is_verse and "ratio" not in at[1].lower + at[-1].lower
+    words = (" " if is_verse else " to ").join(map(number, found[1].split(":")))
+    return f"{words} to {number(found[2])}" if found[2] else words
+
+
+@rule(rf"({SIGNED})[eE]([-+]?\d{{1,3}})")
+def scientific(found: Match, _: Place) -> str:
+    return f"{number(found[1])} times ten to the power of {number(str(int(found[2])))}"
+
+
+def power(written: str) -> str:
+    name, rest = exponent(written)
+    return f"{name} {number(rest)}" if re.fullmatch(r"-?\d+", rest) else "minus" if rest else name
+
+
+@rule(rf"({SIGNED}|[a-z])(?:\^(-?\d+)|([{SUPERSCRIPTS}]+))")
+def raised(found: Match, at: Place) -> str:
+    if found[3] == "⁰" and len(found[1]) > 1 and found[1] != "10" and at.after != "=":  # typed for °
+        return f"{number(found[1])} degrees"
+    return f"{found[1] if found[1].isalpha() else number(found[1])} {power(found[2] or found[3])}"
+
+
+@rule(rf"({DECIMAL})[x×]")
+def multiple(found: Match, at: Place) -> str:
+    is_term = at.after in AUXILIARIES or at.before.lower() in ("add", "subtract", "term", "divide", "isolate")
+    return f"{number(found[1])} {'X' if is_term else 'times'}"
+
+
+@rule(r"(\d{1,4})'s")
+def several(found: Match, _: Place) -> str:
+    return plural(year(int(found[1])))
+
+
+@rule(SIGNED)
+def plain(found: Match, at: Place) -> str:
+    words = number(found[0])
+    return and_fraction(words) if found[0] in FRACTIONS and _follows_whole(at) else words
+
+
+def _follows_whole(at: Place) -> bool:
+    return bool(re.fullmatch(r"(?:\d/\d+[-–])?\d{1,3}", at.before))

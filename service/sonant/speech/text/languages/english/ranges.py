@@ -1,0 +1,73 @@
+"""A dash between two dates, times or numbers, which is said as "to"."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from sonant.speech.text.languages.english.context import is_plural_noun
+from sonant.speech.text.languages.english.dates import ERAS, month, weekday
+from sonant.speech.text.tokenizing.tokens import Place, Token
+from sonant.speech.text.wordlists import word_set
+
+_DASHES = ("-", "–")
+_HALVES = re.compile(r"([^-–—]+?)(\.?)[-–—]([^-–—]+)")
+_MOMENTS = word_set("present today now noon midnight am pm a.m p.m Spring Summer Fall Autumn Winter")
+
+
+def with_ranges(tokens: list[Token]) -> list[Token]:
+    """The tokens, with each such dash as one of its own."""
+    tokens = [part for index in range(len(tokens)) for part in _parted(Place(tokens, index))]
+    return [part for index in range(len(tokens)) for part in _joined(Place(tokens, index))]
+
+
+def _is_named(word: str) -> bool:
+    return bool(month(word) or weekday(word)) or word in ERAS or bool({word, word.lower()} & _MOMENTS)
+
+
+def _parted(at: Place) -> Iterator[Token]:
+    """22-April as two tokens, where it is the middle of Oct. 22-April 13 and not a date of its own."""
+    token = at[0]
+    halves = None if token.spoken or token.phonemes or token.text.isalpha() else _HALVES.fullmatch(token.text)
+    if not halves or not _is_range(halves[1], halves[3], at):
+        yield token
+        return
+    yield replace(token, text=halves[1], trail=f"{halves[2]}–")
+    yield replace(token, text=halves[3], lead="")
+
+
+def _is_range(left: str, right: str, at: Place) -> bool:
+    if re.fullmatch(r"[a-z]{1,3}illion|[QH][1-4]", left):  # $1 million-$2 million, Q1-Q3
+        return bool(re.fullmatch(r"[$€£]?[\d.]+|[QH][1-4]", right))
+    follows_month = any(month(at[-step].text) for step in (1, 2))
+    if left[0].isdigit() and right[0].isdigit():  # 3 May 2024-5 June 2024
+        return bool(follows_month and month(at[1].text))
+    if left[0].isdigit():
+        return _is_named(right) and (not month(right) or follows_month or (len(left) == 4 and left.isdigit()))
+    if right[0].isdigit():
+        return _is_named(left) and (not month(left) or bool(month(at[1].text)))
+    return _is_named(left) and _is_named(right)
+
+
+def _joined(at: Place) -> Iterator[Token]:
+    token, following = at[0], at[1].text
+    yield token
+    if token.trail.removeprefix(".") not in _DASHES or not following or token.sign:
+        return
+    is_number, is_next_number = re.search(r"\d", token.text), re.match(r"[$€£-]?\d", following)
+    is_dated = any(month(at[-step].text) or weekday(at[-step].text) for step in (0, 1, 2))
+    if re.fullmatch(r"[a-z]{1,3}illion|[QH][1-4]", token.text):
+        is_range: object = is_next_number or re.fullmatch("[QH][1-4]", following)
+    elif token.text.isdecimal() and following.isdecimal() and is_plural_noun(at.moved(1).after):
+        is_range = int(token.text[:15]) < int(following[:15])  # and not "Room 204 - 3 beds"
+    elif is_number:
+        is_range = (
+            is_next_number or {following, following.lower()} & _MOMENTS or (is_dated and _is_named(following))
+        )
+    elif is_next_number:  # and not "Monday - 5 people came"
+        is_range = _is_named(token.text) and (at[-1].text[:1].isdigit() or token.lower == "noon")
+    else:
+        is_range = _is_named(token.text) and _is_named(following)
+    if is_range:
+        token.trail = token.trail[:-1]
+        word = "and" if any(at[-step].lower == "between" for step in (1, 2)) else "to"
+        yield Token(word, token.start, token.end, spoken=word)

@@ -1,0 +1,243 @@
+"""Units of measure, joined to their number or after it."""
+
+import re
+
+from sonant.speech.text.characters import FRACTIONS
+from sonant.speech.text.languages.english.context import (
+    describes_noun,
+    has_stop,
+    is_name,
+    is_plural_noun,
+    take_stop,
+)
+from sonant.speech.text.languages.english.numerals import NUMBER, SIGNED, is_singular, number
+from sonant.speech.text.normalizing.rules import Match, rule
+from sonant.speech.text.tokenizing.tokens import Place
+from sonant.speech.text.wordlists import table, word_set
+
+# A * marks where the plural's s goes; a comma comes before a plural that is irregular.
+_UNITS = table(
+    """m=meter*; km=kilometer*; cm=centimeter*; mm=millimeter*; μm=micrometer*; nm=nanometer*; mi=mile*
+    yd=yard*; yds=yard*; ft=foot,feet; in=inch,inches; ha=hectare*; ac=acre*; sqft=square foot,square feet
+    sqm=square meter*; g=gram*; kg=kilogram*; kgs=kilogram*; mg=milligram*; μg=microgram*; mcg=microgram*
+    ng=nanogram*; t=ton*; lb=pound*; lbs=pound*; oz=ounce*; l=liter*; L=liter*; ml=milliliter*; cl=centiliter*
+    dl=deciliter*; μl=microliter*; gal=gallon*; qt=quart*; pt=point*; pts=point*; tsp=teaspoon*
+    tbsp=tablespoon*; cc=cubic centimeter*; s=second*; sec=second*; secs=second*; ms=millisecond*
+    μs=microsecond*; ns=nanosecond*; min=minute*; mins=minute*; h=hour*; hr=hour*; hrs=hour*; wk=week*
+    wks=week*; mo=month*; mos=month*; yr=year*; yrs=year*; mph=mile* per hour; kph=kilometer* per hour
+    kmh=kilometer* per hour; kn=knot*; mpg=mile* per gallon; rpm=revolution* per minute; bpm=beat* per minute
+    fps=frame* per second; wpm=word* per minute; ppm=part* per million; ppb=part* per billion
+    dpi=dot* per inch; psi=pound* per square inch; px=pixel*; MP=megapixel*; kB=kilobyte*; MB=megabyte*
+    GB=gigabyte*; TB=terabyte*; PB=petabyte*; KiB=kibibyte*; MiB=mebibyte*; GiB=gibibyte*; TiB=tebibyte*
+    Mb=megabit*; Gb=gigabit*; Mbit=megabit*; Gbit=gigabit*; bps=bit* per second; kbps=kilobit* per second
+    Mbps=megabit* per second; Gbps=gigabit* per second; Hz=hertz; kHz=kilohertz; MHz=megahertz; GHz=gigahertz
+    THz=terahertz; dB=decibel*; W=watt*; mW=milliwatt*; kW=kilowatt*; MW=megawatt*; GW=gigawatt*
+    Wh=watt hour*; kWh=kilowatt hour*; MWh=megawatt hour*; GWh=gigawatt hour*; TWh=terawatt hour*
+    hp=horsepower; V=volt*; mV=millivolt*; kV=kilovolt*; A=amp*; mA=milliamp*; Ah=amp hour*
+    mAh=milliamp hour*; Ω=ohm*; kΩ=kilohm*; μF=microfarad*; J=joule*; kJ=kilojoule*; cal=calorie*
+    kcal=kilocalorie*; eV=electron volt*; N=newton*; Nm=newton meter*; Pa=pascal*; kPa=kilopascal*
+    hPa=hectopascal*; MPa=megapascal*; atm=atmosphere*; mmHg=millimeter* of mercury; mol=mole*
+    mmol=millimole*; lm=lumen*; K=kelvin; ly=light year*; BR=bedroom*; mEq=milliequivalent*
+    kt kts=knot*; doz=dozen; pcs=piece*; Tbs=tablespoon*; % pc pct=percent; bbl=barrel*; ‰=per mille
+    °=degree*; deg=degree*; °C=degree* Celsius; °F=degree* Fahrenheit; °K=kelvin; °N=degree* north
+    °S=degree* south; °E=degree* east; °W=degree* west"""
+)
+_ANY_CASE = {unit.lower(): name for unit, name in reversed(_UNITS.items()) if len(unit) > 1}
+_ONLY_AS_LISTED = word_set(
+    "in ac ha mo pa ah ma mi mp nm ms mw min cal gal sec mol atm"
+)  # MS, Cal, Ma and the like
+_FOODS = (
+    r"(?:cream|milk|buttermilk|water|stock|broth|beer|ale|lager|cider|juice|oil|vinegar|yogh?urt|flour|sugar"
+    r"|butter|salt|rice|\w*berries|tomatoes|blood|baking|vanilla|cinnamon|pepper|honey|lemon|yeast)\b"
+)
+_FEW = rf"(?:(?<![\d.,])[1-9]|[{FRACTIONS}]) ?"
+_OF_FOOD = rf"(?:(?!for |and |in |with )\w+ ){{0,2}}{_FOODS}"
+# Symbols that mean something else among certain words: the symbol, the words, and the meaning.
+_SENSES = (
+    ("pts?", rf"pts? (?:(?!on |as |after |for |in |and )\w+ ){{0,3}}{_FOODS}", "pint*"),
+    ("pts?", r"\b(?:pour|whisk|drank|tsp|tbsp)\b", "pint*"),
+    ("pt", r"\b(?:font|type|text|bold|italic|Arial|Times|Helvetica)\b", "point"),
+    ("[cC]", rf"{_FEW}c {_OF_FOOD}", "cup*"),
+    ("T", rf"T {_OF_FOOD}|\b(?:cups?|tsp)\b", "tablespoon*"),
+    ("t", rf"{_FEW}t {_OF_FOOD}", "teaspoon*"),
+    ("bps?", r"%|\b(?:yield|interest|spread|margin|Fed|bank|hike|cut|change|rose|fell)", "basis point*"),
+    ("m", r"\dh \d\d?m\b|\dm \d\d?s\b", "minute*"),
+    ("pp", r"%|\b(?:up|down|rose|fell|by)\b", "percentage point*"),
+    ("BA", r"\d ?BR\b", "bath*"),
+    ("st", r"\bweigh|lbs?\b", "stone"),
+)
+_POWERS = {"²": "square", "2": "square", "³": "cubic", "3": "cubic"}
+_PREFIXES = {"sq": "square", "cu": "cubic", "fl": "fluid"}
+_COUNTS = {"k": "thousand", "K": "thousand", "M": "million", "B": "billion", "bn": "billion", "mn": "million"}
+_UNIT = r"([A-Za-zμΩ°º%‰]{1,5}[²³23]?)((?:\.?/[A-Za-z]+[²³2]?)*)"
+_ENDS_IN_NUMBER = re.compile(
+    rf"(?:(?<=\dx)|(?<![A-Za-z$€£\d.,])(?<![A-Za-z]-))[\d.,]*[\d{FRACTIONS}]$|^(?:hundred|thousand|[mb]illion)$"
+)
+
+
+def unit(symbol: str, *, singular: bool) -> str | None:
+    symbol = symbol.replace("º", "°")
+    if symbol[-1] in _POWERS and len(symbol) > 1:
+        name = unit(symbol[:-1], singular=singular) or ""
+        if name.startswith("second"):
+            return f"{name} squared"
+        return f"{_POWERS[symbol[-1]]} {name}" if re.search("meter|f[oe]+t|inch|mile|yard", name) else None
+    forms = _UNITS.get(symbol) or (symbol.lower() not in _ONLY_AS_LISTED and _ANY_CASE.get(symbol.lower()))
+    return _form(forms, singular) if forms else None
+
+
+def _form(forms: str, singular: bool) -> str:
+    return forms.split(",")[0 if singular else -1].replace("*", "" if singular else "s")
+
+
+def _unit_in_context(symbol: str, at: Place, *, singular: bool) -> str | None:
+    for symbols, words, forms in _SENSES:
+        if re.fullmatch(symbols, symbol) and re.search(words, _nearby(at), re.IGNORECASE):
+            return _form(forms, singular)
+    return unit(symbol, singular=singular)
+
+
+def per(divisors: str) -> str:
+    names = (
+        unit(part, singular=True) or {"d": "day"}.get(part, part)
+        for part in re.split("[./]", divisors)
+        if part
+    )
+    return " ".join(f"per {name}" for name in names)
+
+
+@rule(rf"(?:({SIGNED})[%°]?[-–])?({SIGNED})(-?){_UNIT}")
+def measure(found: Match, at: Place) -> str | None:
+    low, amount, hyphen, symbol, divisors = found.groups()
+    counts_things = is_plural_noun(at.after)
+    if symbol == "K" and amount in ("2", "4", "5", "8", "10") and not counts_things:  # a screen or a race
+        return None
+    if symbol in _COUNTS or (symbol == "m" and counts_things and not re.search(r"\d{3}|,", amount[1:])):
+        if symbol == "B" and not (counts_things or "." in amount):  # seat 12B
+            return None
+        name: str | None = _COUNTS.get(symbol, "million")
+    elif symbol in ("C", "F") and _is_temperature(amount, at):
+        name = unit(f"°{symbol}", singular=False)
+    elif symbol in ("A", "J", "N", "t") and "." not in amount and not _is_about_power(at):  # flat 4A
+        return None
+    else:
+        singular = (
+            bool(hyphen) or (is_singular(amount) and (not low or amount != "1")) or describes_noun(at, at)
+        )
+        name = _unit_in_context(symbol, at, singular=singular)
+    if not name:
+        return None if not (divisors and len(symbol) > 2) else f"{number(amount)} {symbol} {per(divisors)}"
+    take_stop(at, ends_before_names=True)
+    return f"{number(low) + ' to' if low else ''} {number(amount)} {name} {per(divisors)}"
+
+
+@rule(_UNIT)
+def unit_after_number(found: Match, at: Place) -> str | None:
+    symbol, divisors = found.groups()
+    start = at.moved(-2 if at[-1].lower in _PREFIXES else -1)
+    if symbol in ("C", "F") and at[-1].lower.endswith(("°", "degrees", "deg")) and at[-1].trail in ("", "."):
+        at[-1].trail = ""
+        return "Celsius" if symbol == "C" else "Fahrenheit"
+    if symbol in ("C", "F") and re.fullmatch(SIGNED, at.before) and _is_temperature(at.before, at):
+        return unit(f"°{symbol}", singular=False)
+    if at.before == "per" and len(symbol) > 1:
+        return unit(symbol, singular=True)
+    if not _ENDS_IN_NUMBER.search(start[0].text) or start[0].trail or at[0].lead:
+        is_rate = divisors and all(unit(part, singular=True) for part in re.split(r"\.?/", found[0]))
+        return f"{unit(symbol, singular=False)} {per(divisors)}" if is_rate and found[0].islower() else None
+    if found[0] in ("bn", "mn"):
+        return _COUNTS[symbol]
+    if symbol in _PREFIXES:
+        take_stop(at, never_ends=True)
+        return _PREFIXES[symbol]
+    if symbol == "in" and not _is_inches(at):
+        return None
+    if symbol in ("A", "N", "W", "J", "K", "L", "V") and is_name(at.moved(1)) and at[0].trail in ("", "."):
+        return None  # 12 N Main Street
+    if symbol == "A" and not _is_about_power(at):
+        return None
+    is_range = start.before in ("to", "or") and start[-2].text[-1:].isdigit() and start[0].text == "1"
+    is_one = is_singular(re.sub(r".+[-–](?=\d/|\D)", "", start[0].text))
+    is_one = is_one and not start.before[-1:].isdigit() and not is_range
+    name = _unit_in_context(symbol, at, singular=is_one or describes_noun(start, at))
+    if not name:
+        return f"{symbol} {per(divisors)}" if divisors and len(symbol) > 2 and symbol != "and" else None
+    take_stop(at, ends_before_names=True)
+    return f"{name} {per(divisors)}"
+
+
+@rule(rf"(\d{{1,2}})(?:'|ft)-?({NUMBER})(in)?")
+def height(found: Match, at: Place) -> str:
+    at[0].trail = re.sub("^(\"|''|”)", "", at[0].trail)
+    return f"{_length(found[1], 'ft')} {_length(found[2], 'in')}"
+
+
+def _is_inches(at: Place) -> bool:
+    """As against "I put 3 in."."""
+    if at[-2].text in ("ft", "feet", "foot") or at.after in ("x", "×") or at[-1].text in _PREFIXES:
+        return True
+    is_measured = not at[-1].text.isdecimal() or at[-2].text in (
+        "is",
+        "was",
+        "by",
+        "x",
+        "×",
+        "measures",
+        "of",
+    )
+    return has_stop(at) and (is_measured or at[1].text[:1].islower() or at[0].trail[1:2] in (",", ")"))
+
+
+def _is_quoted(at: Place, mark: str) -> bool:
+    return any(set(at[-step].lead) & {mark, "“"} for step in range(30))
+
+
+def is_inch_mark(at: Place) -> bool:
+    return at[0].trail[:1] in ('"', "”") and not _is_quoted(at, '"')
+
+
+@rule(NUMBER)
+def length_in_marks(found: Match, at: Place) -> str | None:
+    """27" and 6', unless the mark closes a quotation."""
+    mark = at[0].trail[:1].replace("”", '"')
+    if mark not in ('"', "'") or _is_quoted(at, mark) or re.fullmatch(r"(?:1[89]|20)\d\d", found[0]):
+        return None
+    at[0].trail = at[0].trail[1:]
+    return _length(found[0], "in" if mark == '"' else "ft", singular=describes_noun(at, at))
+
+
+@rule(r"""(\d+)°(\d+)'(?:([\d]+(?:\.\d+)?)"?)?([NSEW])?""")
+def bearing(found: Match, _: Place) -> str:
+    seconds = f"{number(found[3])} seconds" if found[3] else ""
+    side = _UNITS[f"°{found[4]}"].split()[1] if found[4] else ""
+    return f"{number(found[1])} degrees {number(found[2])} minutes {seconds} {side}"
+
+
+@rule(r"(?:(\d{1,3})h)?(?:(\d\d?)m(?:in)?)?(?:(\d\d?)s)?")
+def duration(found: Match, _: Place) -> str | None:
+    parts = [
+        (n.lstrip("0") or "0", symbol)
+        for n, symbol in zip(found.groups(), ("h", "min", "s"), strict=True)
+        if n
+    ]
+    return " ".join(_length(*part) for part in parts) if len(parts) > 1 else None
+
+
+def _length(amount: str, symbol: str, *, singular: bool = False) -> str:
+    return f"{number(amount)} {unit(symbol, singular=singular or is_singular(amount))}"
+
+
+def _nearby(at: Place) -> str:
+    return " ".join(at[step].text for step in range(-6, 5))
+
+
+def _is_temperature(amount: str, at: Place) -> bool:
+    """Seat 14C is not."""
+    is_hot = re.search(
+        r"(?i)\b(?:oven|bake|(?:pre)?heat|temp|hot|cold|warm|fever|outside|high|low)", _nearby(at)
+    )
+    return amount[0] == "-" or "." in amount or (len(amount) > 1 and bool(is_hot))
+
+
+def _is_about_power(at: Place) -> bool:
+    return bool(re.search(r"\d ?[VW]\b|current|fuse|draw|charg|circuit|force|energy", _nearby(at)))

@@ -1,0 +1,74 @@
+"""The names of units and currencies, from CLDR."""
+
+import re
+from decimal import Decimal
+
+from sonant.speech.text.languages.international.wording import Wording
+from sonant.speech.text.wordlists import table, word_set
+
+_UNITS = table(
+    """km Km=kilometer; m=meter; cm=centimeter; mm=millimeter; μm=micrometer; nm=nanometer; ft=foot; yd=yard
+    km² km2=square-kilometer; m² m2=square-meter; cm² cm2=square-centimeter; ha=hectare; m³ m3=cubic-meter
+    cm³ cm3 cc=cubic-centimeter; km³=cubic-kilometer; l L=liter; dl dL=deciliter; cl cL=centiliter
+    ml mL=milliliter; t=tonne; kg Kg=kilogram; g=gram; mg=milligram; μg mcg=microgram; lb lbs=pound; oz=ounce
+    h=hour; min=minute; s=second; ms=millisecond; km/h Km/h kmh kph km/hr=kilometer-per-hour
+    m/s=meter-per-second; mph=mile-per-hour; °C ºC °c=celsius; °F ºF=fahrenheit; ° º=degree; %=percent
+    ‰=permille; kB KB=kilobyte; MB=megabyte; GB=gigabyte; TB=terabyte; Mb Mbit=megabit; Gb Gbit=gigabit
+    W=watt; kW=kilowatt; MW=megawatt; GW=gigawatt; kWh=kilowatt-hour; V=volt; A=ampere; mA=milliampere; Ω=ohm
+    kJ=kilojoule; cal=calorie; kcal=kilocalorie; Hz=hertz; kHz=kilohertz; MHz=megahertz; GHz=gigahertz
+    mi=mile; gal=gallon; qt=quart; ac=acre; yr=year; hPa=hectopascal; px=pixel; mmHg=millimeter-ofhg"""
+)
+_RATES = table("Mbps=Mb/s; Gbps=Gb/s")
+_CURRENCY_SIGNS = table(
+    "€ EUR eur=EUR; $ US$ U$S=USD; £=GBP; ₹ Rs INR=INR; R$ BRL=BRL; ¥=JPY; ₩=KRW; ₽=RUB; ₺=TRY; ₦=NGN; ₴=UAH"
+    "; ₡=CRC; ৳=BDT; ₱=PHP; ₪=ILS"
+)
+_CURRENCY_CODES = word_set(
+    """USD GBP JPY CNY CHF CAD AUD HKD MXN ARS COP CLP PEN UYU BOB CRC DOP GTQ HNL NIO PYG VES MAD SEK NOK DKK
+    PLN RUB"""
+)
+
+CURRENCY = "|".join(
+    map(re.escape, [*sorted(_CURRENCY_SIGNS, key=len, reverse=True), *sorted(_CURRENCY_CODES), "रु"])
+)
+
+
+def currency_code(symbol: str, words: Wording) -> str | None:
+    symbol = words.units.get(symbol, symbol)
+    return _CURRENCY_SIGNS.get(symbol) or (symbol if symbol in _CURRENCY_CODES else None)
+
+
+def is_plural(size: Decimal, words: Wording) -> bool:
+    return size >= 2 if words.locale in ("fr", "pt") else size != 1
+
+
+def measure_name(symbol: str, size: Decimal, words: Wording) -> str | None:
+    """As it is said after that number. None if it is no unit or currency."""
+    symbol = _RATES.get(symbol) or words.units.get(symbol, symbol)
+    if own := words.measures.get(symbol):
+        return own.split(",")[is_plural(size, words)]
+    if code := currency_code(symbol, words):
+        return _currency_name(symbol, code, size, words)
+    if symbol in ("%", "°", "º") and (size != 1 or symbol == "%"):
+        return words.sign("percent" if symbol == "%" else "degrees")
+    if symbol in _UNITS and symbol not in words.scales:
+        from babel.units import format_unit  # its data takes 30 ms to load, and most numbers need none
+
+        written = format_unit(5 if is_plural(size, words) else 1, _UNITS[symbol], locale=words.locale)
+        return " ".join(written.split()[1 : 2 if symbol == "t" and words.locale != "hi" else None])
+    top, _, bottom = symbol.partition("/")
+    name = measure_name(top, size, words) if top and bottom else ""
+    if name is None or not re.fullmatch(r"[^\W\d]\D*[23]?", bottom):
+        return None
+    return f"{name} {words.sign('per')} {measure_name(bottom, Decimal(1), words) or bottom}"
+
+
+def _currency_name(symbol: str, code: str, size: Decimal, words: Wording) -> str:
+    """A sign has the short name, and a code the full one: $ is dollars, and CAD Canadian dollars."""
+    is_many = is_plural(size, words) or not size
+    if forms := words.currencies.get(symbol) or words.currencies.get(code):
+        return forms.split(",")[is_many]
+    from babel.numbers import get_currency_name
+
+    name = get_currency_name(code, 5 if is_many else 1, words.locale).lower()
+    return name.split()[0] if symbol in _CURRENCY_SIGNS or code == "USD" else name

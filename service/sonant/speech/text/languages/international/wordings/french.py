@@ -1,0 +1,91 @@
+"""French."""
+
+from sonant.speech.text.languages.international.wording import Wording
+from sonant.speech.text.wordlists import table, word_set
+
+_FRENCH = Wording(
+    locale="fr",
+    signs=table(
+        """minus=moins; plus=plus; to=à; and=et; or=ou; not no=non; yes=oui; per=par; by out_of over=sur
+        times=fois; comma=virgule; point dot=point; at=arobase; slash=slash; dash=tiret; underscore=tiret bas
+        colon=deux points; hash=dièse; number=numéro; percent=pour cent; degrees=degrés; equals=égale
+        is_not_equal_to=différent de; divided_by=divisé par; plus_or_minus=plus ou moins
+        less_than=inférieur à; greater_than=supérieur à; less_than_or_equal_to=inférieur ou égal à
+        greater_than_or_equal_to=supérieur ou égal à; about approximately=environ; infinity=l'infini
+        squared=au carré; cubed=au cube; to_the_power_of=puissance; the_square_root_of=racine carrée de
+        the_sum=la somme; the_limit=la limite; the_integral=l'intégrale; from of=de; as=quand
+        approaches=tend vers; implies=implique; in=dans; not_in=pas dans; sine=sinus; cosine=cosinus
+        tangent=tangente; section=paragraphe; up=en hausse; down=en baisse; sub=indice; y=i grec; done=fait
+        to_do=à faire; stars=étoiles; star=étoile; warning=attention; none=aucun; backslash=antislash
+        the_absolute_value_of=la valeur absolue de"""
+    ),
+    decimal_mark=",",
+    max_decimals_as_number=3,
+    function_words=word_set(
+        """le la les un une des de du à au aux en et ou avec sans par pour que qui se est sont était a ont ne
+        pas plus moins comme entre sur sous dans depuis vers mais si son sa ses nos vos leurs il ils elle
+        elles nous vous on je ce ces cette après avant puis contre"""
+    ),
+    feminine_articles=word_set("la une cette sa ma ta"),
+    masculine_articles=word_set("le au du un ce son mon"),
+    feminine=r"""(?:\w+(?:[tsx]ion|té|tié|ure|[ae]nce|ée|ie|[el]tte|elle|esse|ille|ine|ise|ade|ude|ière|euse|trice
+            |onne|enne|ande|ache|anche|ouche|aison|ote|ue|ule|ole|ase|asse|ante|ente|ance|ère|oute|ace)
+        |heure|minute|seconde|nuit|page|image|plage|cage|femme|pomme|somme|gamme|chambre|table|ligne|place|porte
+        |carte|boîte|lettre|livre|salle|chose|dose|cause|pause|part|voix|fois|fleur|couleur|valeur|erreur|sœur|clé
+        |main|dent|mer|loi|eau|photo|vidéo|radio|moto|pièce|étape|équipe|école|île|étoile|victoire|histoire
+        |langue|vache|tâche|tarte|poire|orange|banane|tomate|date|goutte|gousse|réponse|offre|œuvre|fenêtre|zone
+        |commune|boisson|chanson|leçon|façon|région|réunion|visite|défaite|liste|plante|marche|branche|piste)s?""",
+    masculine=r"""(?:côté|été|comité|député|traité|invité|pâté|musée|lycée|trophée|incendie|génie|parapluie|silence
+        |squelette|portefeuille|magazine|domaine|capitaine|stade|grade|cimetière|dimanche|vote|pilote|véhicule
+        |module|symbole|pétrole|protocole|vase|frère|père|critère|caractère|ministère|mystère|espace|doute|livre
+        |disque|casque|masque|risque|chèque|cirque|dialogue|catalogue|collègue|murmure)s?""",
+    plural="[sx]",
+    labels=word_set(
+        """chapitre tome volume livre partie acte scène titre article page numéro niveau étape phase type
+        ligne salle chambre porte groupe option version an figure tableau annexe"""
+    ),
+    codes=word_set("code pin commande"),
+    titles=table(
+        """m.=monsieur; mm.=messieurs; mme=madame; mmes=mesdames; mlle=mademoiselle; mlles=mesdemoiselles
+        dr=docteur; dre=docteure; drs=docteurs; dres=docteures; pr=professeur; mgr=monseigneur; st=saint
+        ste=sainte; av.=avenue; bd=boulevard; env=environ; cf=voir; ex.=exemple; p_ex=par exemple; vs=contre
+        c.-à-d c-à-d=c'est-à-dire; av_j.-c=avant Jésus-Christ; apr_j.-c ap_j.-c=après Jésus-Christ"""
+    ),
+    before_numbers=table(
+        """p.=page; pp=pages; n° nº no.=numéro; tél=téléphone; art.=article; chap=chapitre; vol.=volume
+        fig=figure; t.=tome"""
+    ),
+    abbreviations=table(
+        "etc=et cetera; cie=compagnie; svp s.v.p=s'il vous plaît; rdv=rendez-vous; et/ou=et ou"
+    ),
+    scales=table(
+        """mille k K=mille,mille; million millions M=million,millions
+        milliard milliards Md Mds Mrd bn=milliard,milliards; billion billions=billion,billions"""
+    ),
+    of="de",
+    units=table("Ko ko=kB; Mo=MB; Go=GB; To=TB; mn=min; sec=s"),
+    currencies={},
+    cents=table("GBP=penny,pence; EUR CHF=centime,centimes; *=cent,cents"),
+    price="{whole} {count}",
+    rank_endings=table(
+        """e è ème eme ième ieme er ° º nd=masculine; re ère ere nde=feminine; es èmes ers=masculine-plural
+        res ères=feminine-plural"""
+    ),
+    parts=table("2=demi,demis; 3=tiers,tiers; 4=quart,quarts"),
+    half="un demi,une demi",
+    century="siècle",
+    max_century_rank=99,
+    max_ruler_rank=1,
+    date="{day} {month}| {year}",
+    first_day="premier",
+    whole_hour="{hour} {hours}",
+    clock="{hour} {hours} {minute}",
+    hour_words=word_set("h heure heures"),
+    measures=table(
+        "c=cuillère,cuillères; càs=cuillère à soupe,cuillères à soupe; càc=cuillère à café,cuillères à café"
+    ),
+    genderless=word_set("autre autres jeune jeunes même mêmes"),
+    repairs={"-et-": " et ", r"(cent|mille|quatre-vingt) et unième": r"\1 unième"},
+)
+
+WORDINGS = {"fr-fr": _FRENCH}

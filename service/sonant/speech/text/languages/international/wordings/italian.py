@@ -1,0 +1,81 @@
+"""Italian."""
+
+from sonant.speech.text.languages.international.wording import Wording
+from sonant.speech.text.wordlists import table, word_set
+
+_ITALIAN = Wording(
+    locale="it",
+    signs=table(
+        """minus=meno; plus=più; to=a; and=e; or=o; not=non; no=no; yes=sì; per=al; by times=per; out_of=su
+        comma=virgola; point dot=punto; at=chiocciola; slash=barra; dash=trattino; underscore=trattino basso
+        colon=due punti; hash=cancelletto; number=numero; percent=per cento; degrees=gradi; equals=uguale a
+        over=fratto; is_not_equal_to=diverso da; divided_by=diviso; plus_or_minus=più o meno
+        less_than=minore di; greater_than=maggiore di; less_than_or_equal_to=minore o uguale a
+        greater_than_or_equal_to=maggiore o uguale a; about approximately=circa; infinity=infinito
+        squared=al quadrato; cubed=al cubo; to_the_power_of=elevato a
+        the_square_root_of=la radice quadrata di; the_sum=la somma; the_limit=il limite
+        the_integral=l'integrale; from=da; of=di; as=per; approaches=tende a; implies=implica; not_in=non in
+        sine=seno; cosine=coseno; tangent=tangente; section=paragrafo; up=su; down=giù; pi=pi greco
+        alpha=alfa; theta=teta; sub=con; done=fatto; to_do=da fare; stars=stelle; star=stella
+        warning=attenzione; none=nessuno; backslash=barra rovesciata
+        the_absolute_value_of=il valore assoluto di"""
+    ),
+    decimal_mark=",",
+    max_decimals_as_number=3,
+    function_words=word_set(
+        """il lo la i gli le un uno una di del della dei delle a al alla ai alle da dal dalla in nel nella e
+        ed o con senza per che si è sono era fu ha hanno non più meno come tra fra su sul sulla ma se ci dopo
+        prima"""
+    ),
+    feminine_articles=word_set("la le una della delle alla alle dalla dalle nella nelle sulla questa"),
+    masculine_articles=word_set("il lo i gli un del al dal nel sul questo"),
+    feminine=r"""\w+(?:a|[zsg]ion[ei]|t[àù]|trice|udine) | notte | parte | classe | chiave | nave | voce
+        | luce
+        | madre | fonte | fase | frase | base | rete | torre | legge | dose | mano | foto | moto | auto
+            | radio
+        | serie | canzone | immagine | lezione | noce | ore | sterline | rupie | tonnellate""",
+    masculine=r"""problema|sistema|tema|\w+gramma|clima|poema|schema|pianeta|cinema|poeta|pilota|\w{3,}ista
+        |giga|mega""",
+    plural="[ie]",
+    labels=word_set(
+        """capitolo tomo volume libro parte atto canto titolo articolo pagina numero livello passo fase tipo
+        linea sala camera binario canale gruppo opzione versione anno figura tabella allegato"""
+    ),
+    codes=word_set("telefono tel cellulare chiama chiamare chiamate codice pin cap ordine"),
+    titles=table(
+        """sig=signor; sig.ra=signora; sig.na=signorina; sigg=signori; dott dr=dottor; dott.ssa=dottoressa
+        prof=professor; prof.ssa=professoressa; avv=avvocato; ing=ingegner; arch=architetto; on.=onorevole
+        sen.=senatore; gent.mo=gentilissimo; gent.ma=gentilissima; egr=egregio; spett.le=spettabile
+        p.za p.zza=piazza; v.le=viale; c.so=corso; es.=esempio; cfr=confronta; dip.=dipartimento; vs=contro
+        st.=saint"""
+    ),
+    before_numbers=table(
+        """pag p.=pagina; pagg pp=pagine; n. n° nº nr=numero; tel=telefono; art=articolo; cap.=capitolo
+        vol=volume; fig=figura; ca=circa; sec.=secolo; km=chilometro"""
+    ),
+    abbreviations=table("ecc etc=eccetera; a.c a_c=avanti Cristo; d.c d_c=dopo Cristo; e/o=e o; sec.=secolo"),
+    scales=table(
+        """mila k K=mille,mila; milione milioni mln M=milione,milioni
+        miliardo miliardi mld bn=miliardo,miliardi"""
+    ),
+    of="di",
+    units=table("sec=s; gr=g; mq=m²; kmq=km²; mc=m³; lt=l"),
+    currencies={},
+    cents=table("GBP=penny,pence; *=centesimo,centesimi"),
+    price="{whole} e {count} {cents}",
+    rank_endings=table("º ° o esimo=masculine; ª a esima=feminine"),
+    parts=table("2=mezzo,mezzi"),
+    half="mezzo,mezza",
+    century="secolo",
+    max_century_rank=99,
+    max_ruler_rank=99,
+    date="{day} {month}| {year}",
+    first_day="primo",
+    whole_hour="{hour}",
+    clock="{hour} e {minute}",
+    hour_words=word_set("h"),
+    genderless=word_set("grande grandi"),
+    repairs={r"(?<=\w)un[a]?$": "uno", "oott": "ott"},
+)
+
+WORDINGS = {"it": _ITALIAN}

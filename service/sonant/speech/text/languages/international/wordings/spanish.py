@@ -1,0 +1,109 @@
+"""Spanish."""
+
+from dataclasses import replace
+
+from sonant.speech.text.languages.international.wording import Wording
+from sonant.speech.text.wordlists import table, word_set
+
+_SPAIN = Wording(
+    locale="es",
+    signs=table(
+        """minus=menos; plus=más; to=a; and=y; or=o; not no=no; yes=sí; per by times=por; out_of=de
+        comma=coma; point dot=punto; at=arroba; slash=barra; dash=guion; underscore=guion bajo
+        colon=dos puntos; hash=almohadilla; number=número; percent=por ciento; degrees=grados; equals=igual a
+        over=sobre; is_not_equal_to=distinto de; divided_by=dividido entre; plus_or_minus=más o menos
+        less_than=menor que; greater_than=mayor que; less_than_or_equal_to=menor o igual que
+        greater_than_or_equal_to=mayor o igual que; about approximately=aproximadamente; infinity=infinito
+        squared=al cuadrado; cubed=al cubo; to_the_power_of=elevado a; the_square_root_of=la raíz cuadrada de
+        the_sum=la suma; the_limit=el límite; the_integral=la integral; from=desde; of=de; as=cuando
+        approaches=tiende a; implies=implica; in=en; not_in=no en; sine=seno; cosine=coseno; tangent=tangente
+        section=sección; up=sube; down=baja; alpha=alfa; theta=zeta; y=i griega; done=hecho; to_do=pendiente
+        stars=estrellas; star=estrella; warning=aviso; none=nada; backslash=barra invertida
+        the_absolute_value_of=el valor absoluto de"""
+    ),
+    decimal_mark=",",
+    max_decimals_as_number=3,
+    function_words=word_set(
+        """el la los las un una unos unas de del a al en y e o u con sin por para que se es son era fue fueron
+        está están hay ha han no más menos como entre sobre desde hasta tras pero si su sus mis tus nos les le
+        lo me te ya muy hubo tiene será cada contra hacia según mientras después antes apenas ahora aquí"""
+    ),
+    feminine_articles=word_set("la las una unas esta estas esa esas otras nuestra"),
+    masculine_articles=word_set("el los al del un unos este estos ese esos otros nuestro"),
+    feminine=r"""\w+(?:as?|[cgnsxt]ión|[cgnsxt]iones|dad|dades|tad|tades|tud|tudes|umbres?|ies?) | vez | veces
+        | (?:noche|tarde|calle|clase|parte|fuente|llave|nave|nube|frase|fase|base|torre|madre|muerte|sede
+            |gente
+            |mano|foto|moto|radio|tribu|variable|vacante|suite|ave|carne|clave|corriente|fiebre)s?
+        | (?:mujer|flor|ley|red|pared|señal|sucursal|cárcel|catedral|labor|piel|sal|final)(?:es)?
+        | imagen | imágenes | razón | razones | orden | órdenes | luz | luces | voz | voces | cruz
+            | cruces | nuez
+        | nueces | raíz | raíces | actriz | actrices | dosis | crisis | tesis""",
+    masculine=r"""(?:día|mapa|planeta|cometa|tranvía|sofá|problema|sistema|tema|programa|idioma|clima
+        |poema|drama
+        |esquema|dilema|síntoma|diploma|fantasma|lema|\w+grama|\w+ista|atleta|poeta|policía|guardia|astronauta
+        |pie|mega|giga)s?(?<!\blista)(?<!\blistas)(?<!vista)(?<!vistas)(?<!pista)(?<!pistas)""",
+    plural="s",
+    labels=word_set(
+        """capítulo tomo volumen libro parte acto título artículo página número nivel paso fase tipo línea
+        sala habitación puerta canal grupo opción versión día año siglo siglos figura tabla anexo apartado"""
+    ),
+    codes=word_set(
+        "teléfono tel tfno móvil celular llame llama llámanos llamar código pin dni cp postal pedido"
+    ),
+    titles=table(
+        """sr=señor; sra=señora; srta=señorita; sres=señores; dr=doctor; dra=doctora; prof=profesor; dña=doña
+        profa=profesora; lic=licenciado; ing=ingeniero; gral=general; sta=santa; sto=santo; av avda=avenida
+        pza=plaza; c/=calle; aprox=aproximadamente; ej.=ejemplo; p.ej p_ej=por ejemplo; vs=versus; esq=esquina
+        dpto depto=departamento; excmo=excelentísimo; ee.=Estados; dª d.ª=doña"""
+    ),
+    before_numbers=table(
+        """pág p.=página; págs pp=páginas; núm nº n.º n° n.° no. nro=número; tel tfno=teléfono; art=artículo
+        cap=capítulo; vol=volumen; fig=figura; ext=extensión; s.=siglo; km=kilómetro"""
+    ),
+    abbreviations=table(
+        """etc=etcétera; ud vd=usted; uds vds=ustedes; uu=Unidos; ee.uu eeuu=Estados Unidos; cía=compañía
+        a.c a_c=antes de Cristo; d.c d_c=después de Cristo; a.m a_m=a eme; p.m p_m=pe eme; izq izda=izquierda
+        dcha=derecha; máx=máximo; mín=mínimo; s/n=sin número; y/o=y o; incl.=incluido; admón=administración
+        atte=atentamente; c/u=cada uno; s.a=ese a; s.l=ese ele"""
+    ),
+    scales=table(
+        """mil k K=mil,mil; millón millones M mill=millón,millones; billón billones=billón,billones
+        bn=mil millones,mil millones
+        trillón trillones=trillón,trillones"""
+    ),
+    of="de",
+    units=table("seg=s; hs hrs hr=h; gr=g; kms=km; lt lts=l; mts=m"),
+    currencies={},
+    cents=table("EUR=céntimo,céntimos; GBP=penique,peniques; *=centavo,centavos"),
+    price="{whole} con {count} {cents}",
+    rank_endings=table(
+        """º ° o do ro to mo vo no=masculine; er ᵉʳ=masculine-adjective; ª a ra da ta ma va na era=feminine
+        os=masculine-plural; as=feminine-plural"""
+    ),
+    parts=table("2=medio,medios; 3=tercio,tercios; *={cardinal}avo,{cardinal}avos"),
+    half="medio,media",
+    century="siglo",
+    max_century_rank=0,
+    max_ruler_rank=10,
+    date="{day} de {month}| de {year}",
+    first_day="primero",
+    whole_hour="{hour}",
+    clock="{hour} y {minute}",
+    hour_words=word_set("h hs hrs"),
+    measures=table(
+        "cda cdas=cucharada,cucharadas; cdta cdtas cdita=cucharadita,cucharaditas; ptas=peseta,pesetas"
+    ),
+    genderless=word_set("gran grandes mejores peores principales mayores importantes diferentes jóvenes"),
+    repairs={
+        "aavo": "avo",
+        "séisavo": "seisavo",
+        "dósavo": "dosavo",
+        "trésavo": "tresavo",
+        "octingésim": "octingentésim",
+        r"^decimoprimer([oa])$": r"undécim\1",
+        r"^decimosegund([oa])$": r"duodécim\1",
+    },
+)
+_AMERICAS = replace(_SPAIN, locale="es_419", decimal_mark=".", cents=table("*=centavo,centavos"))
+
+WORDINGS = {"es": _SPAIN, "es-419": _AMERICAS, "es-mx": replace(_AMERICAS, currencies={"$": "peso,pesos"})}

@@ -1,0 +1,97 @@
+"""Words in a script that the voice cannot read: a few are romanised, and a whole text is refused."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from itertools import groupby, pairwise
+
+from sonant.errors import InvalidInput
+from sonant.speech.text.characters import script
+from sonant.speech.text.languages import japanese
+from sonant.speech.text.languages.registry import LANGUAGES, Language
+from sonant.speech.text.signs import sign_name
+from sonant.speech.text.tokenizing.tokens import Token
+
+_MAX_GREEK_LETTERS = 2  # π and Δx are symbols; more make a Greek word
+_LETTERS_PER_WORD = {"CJK": 3, "HIRAGANA": 4, "KATAKANA": 6, "THAI": 6}  # where words have no spaces
+_MIN_FOREIGN_SHARE = 0.05  # of the letters. With fewer, the words need not be counted.
+
+
+def may_be_foreign(text: str, language: Language) -> bool:
+    if text.isascii():
+        return "&#" in text
+    letters = Counter({c: count for c, count in Counter(text).items() if c.isalpha()})
+    foreign = sum(count for c, count in letters.items() if script(c) not in language.scripts)
+    return foreign > _MIN_FOREIGN_SHARE * letters.total()
+
+
+def check_script(tokens: Iterable[Token], language: Language) -> None:
+    """Raise if most of the words are in a script that the language cannot read."""
+    balance, first, scripts = 0, None, Counter[str]()
+    for token in tokens:
+        if letters := _foreign_letters(token, language):
+            balance += math.ceil(sum(1 / _LETTERS_PER_WORD.get(script(c), 300) for c in letters) - 1e-9)
+            first = first or token
+            scripts.update(map(script, letters))
+        elif token.phonemes or any(map(str.isalpha, token.text)):
+            balance -= 1
+    if not first or balance <= 0:
+        return
+    name = scripts.most_common(1)[0][0]
+    usual = {found for found, count in scripts.items() if count * 10 > scripts.total()}
+    readers = [other for other in LANGUAGES.values() if usual <= set(other.scripts)]
+    cure = " or ".join(f"{other.voice} ({other.tag})" for other in readers)
+    name = "Chinese or Japanese" if name in ("CJK", "HIRAGANA", "KATAKANA") else name.title()
+    raise InvalidInput(
+        f"{language.name} cannot read this text: from {first.text[:40]!r}, at character {first.start}, "
+        f"most of it is in {name} script. "
+        + (f"Choose a voice such as {cure}." if cure else "No voice reads that: write it in Latin letters.")
+    )
+
+
+def romanise(token: Token, written: str, language: Language) -> None:
+    """Put its foreign letters into Latin ones. `written` still has the vowel signs that its text lost."""
+    if not _foreign_letters(token, language):
+        return
+    source = token.spoken or (written if len(written) < 4 * len(token.text) else token.text)
+    if {"CJK", "HIRAGANA"} <= set(map(script, source)) or {"CJK", "KATAKANA"} <= set(map(script, source)):
+        source = japanese.in_kana(source)
+    stretches = groupby(source, lambda c: _is_foreign(c, language))
+    words = " ".join(_latin("".join(part)) if foreign else "".join(part) for foreign, part in stretches)
+    words = " ".join(re.findall(r"[^\s*_`~\[\]()]+", words)).replace(" '", "'")
+    if token.spoken or not re.search(r"\d", words):
+        token.spoken = words or " "
+    else:
+        token.text = words.replace(" ", "-")
+
+
+def _is_foreign(character: str, language: Language) -> bool:
+    return unicodedata.category(character)[0] in "LM" and script(character) not in language.scripts
+
+
+def _foreign_letters(token: Token, language: Language) -> list[str]:
+    text = token.spoken or token.text
+    if token.phonemes or token.sign or text.isascii():
+        return []
+    letters = [c for c in text if c.isalpha() and script(c) not in language.scripts]
+    is_symbol = len(letters) <= _MAX_GREEK_LETTERS and all(
+        "Α" <= c <= "ω" and sign_name(c) and not unicodedata.decomposition(c) for c in letters
+    )
+    return [] if is_symbol else letters
+
+
+def _latin(word: str) -> str:
+    """anyascii goes letter by letter, so the vowels that a script leaves unwritten are put in here."""
+    from anyascii import anyascii
+
+    parts = []
+    for letter, following in pairwise(f"{word} "):
+        sound = re.sub("[^a-z]", "", anyascii(letter).lower())
+        then = anyascii(following).lower()
+        is_bare = letter.isalpha() and following.isalpha() and sound[-1:] not in "aeiou"
+        is_indic, is_abjad = "\u0900" <= letter <= "\u0dff", "\u0590" <= letter <= "\u06ff"
+        is_open = is_bare and (is_indic or (is_abjad and then[:1] not in "aeiou"))
+        parts.append(sound + ("a" if is_open else " " if script(letter) == "CJK" else ""))
+    return "".join(parts).strip()

@@ -1,0 +1,1 @@
+"""Stage 1: Markdown, HTML and LaTeX become plain runs of text."""

@@ -1,0 +1,153 @@
+"""Parts of a text that lie between an opener and a closer: code, formulas, and what a reader never sees.
+
+`masked` blanks out the unseen and brackets the rest with marks of its own. Every character keeps its place.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+from sonant.speech.text.parsing.citations import without_citations
+
+FORMULA, CODE, FENCE = "\ufdd0", "\ufdd1", "\ufdd2"  # noncharacters, which Unicode keeps for such use
+
+_MAX_INLINE_CHARACTERS = 4000
+_MAX_OPENER_CHARACTERS = 600
+_THOUGHTS = "think|thinking|thought|reasoning|scratchpad|tool_call"
+_UNSEEN = f"{_THOUGHTS}|style|script|head|svg|template|noscript|del|s|strike|rt"
+_STYLED_AWAY = r"(?:span|div|p)(?=\s(?:[^<>]*?(?:display:\s?none|line-through)|hidden>))"
+_ENVIRONMENTS = r"(?:equation|align|aligned|gather|multline|eqnarray|cases|[pbv]?matrix)\*?"
+_START = re.compile(r"[`~<$\\]")
+_OPENER = rf"""
+    (?P<fence>(?<!`)`{{3,9}}+(?=[\w+\#.-]{{0,30}}+(?:[ \t]*+(?:[\r\n]|\Z)|[ ]\w+=))
+        | (?<!~)~{{3,9}}+(?=[a-z]{{1,12}}[\r\n]))[^\r\n`]*+
+    | (?P<code>(?<!`)`{{1,3}}+(?!`))
+    | (?P<struck>(?<!~)~~(?=[^\s~]))
+    | (?i:<(?P<element>{_UNSEEN}|{_STYLED_AWAY})
+        (?:\s++[\w:-]++(?:=[^<>]*+|\s[^<>=]*+=[^<>]*+|(?<=async)|(?<=defer)|(?<=hidden)))?(?<!/)>
+        (?![ ](?:tag|element|block)))
+    | (?P<comment><!--)
+    | (?P<display>(?<!\$)\$\$(?!\$) | \\[(\[] | \\begin\{{{_ENVIRONMENTS}\}})
+    | (?P<inline>(?<![A-Za-z\d$])\$(?!\$))
+    | (?P<line_end>(?i:</(?:p|div|li|h[1-6]|tr|blockquote|title|summary|dd|dt|caption|button|option)>))
+    | (?P<cell_end>(?i:</t[dh]>))
+    | (?P<token><\|[\w▁]{{1,40}}\|> | <[!?](?i:doctype|xml)[^<>]*+> | </[A-Za-z][\w:-]*_[\w:-]*+>
+        | (?i:</(?:{_THOUGHTS})>))
+    | (?P<escape>\\[`~<$\\])
+"""
+_BLANK_LINE = r"\n[ \t\r]{0,40}\n"
+_IS_FORMULA = re.compile(r"[\\^_=+<>]|\d|\A\W*[^\W\d]\W*\Z|[A-Za-z]\(")
+_HAS_WORDS = re.compile(r"[^\W\d]{2}[,;]? +[^\W\d]{2}|[^\W\d]{4}|\*\*")
+_NO_MARKS = str.maketrans(dict.fromkeys(FORMULA + CODE + FENCE, " "))
+
+
+@dataclass(frozen=True, slots=True)
+class Region:
+    start: int
+    shown: str  # what takes its place
+    awaits: re.Pattern[str] | None = None  # where the text ended too soon: what would settle it
+
+
+def masked(text: str) -> str:
+    parts: list[str] = []
+    done = 0
+    text = text.translate(_NO_MARKS) if any(mark in text for mark in (FORMULA, CODE, FENCE)) else text
+    for region in regions(text):
+        parts += without_citations(text, done, region.start), region.shown
+        done = region.start + len(region.shown)
+    return "".join([*parts, without_citations(text, done, len(text))])
+
+
+def regions(text: str) -> Iterator[Region]:
+    position = 0
+    missing: set[re.Pattern[str]] = set()  # closers that the rest of the text is known to lack
+    while start := _START.search(text, position):
+        opener = _opener().match(text, start.start(), start.start() + _MAX_OPENER_CHARACTERS)
+        position = opener.end() if opener else start.end()
+        if opener and (region := _region(text, opener, missing)):
+            yield region
+            position = region.start + len(region.shown)
+
+
+@cache
+def _opener() -> re.Pattern[str]:
+    return re.compile(_OPENER, re.VERBOSE)
+
+
+def _region(text: str, opener: re.Match[str], missing: set[re.Pattern[str]]) -> Region | None:
+    kind, (start, inside) = opener.lastgroup or "", opener.span()
+    if kind in ("line_end", "cell_end", "token", "escape"):
+        shown = {"line_end": "\n\n", "cell_end": " |", "token": "", "escape": opener[0]}[kind]
+        return Region(start, shown.ljust(inside - start))
+    is_long = kind in ("fence", "element", "comment")
+    limit = len(text) if is_long else inside + _MAX_INLINE_CHARACTERS
+    ending = _ending(kind, opener[kind].lower())
+    end = None if ending in missing else ending.search(text, inside, limit)
+    if not end:
+        if limit < len(text):
+            return None
+        missing.add(ending)
+        return Region(start, _unclosed(text, opener), ending)
+    if not end["closer"]:
+        return None
+    inner = text[inside : end.start()]
+    if kind == "fence":
+        return Region(start, _fence(opener[0]) + inner + _fence(end[0]))
+    if kind in ("struck", "element", "comment"):
+        return Region(start, " " * (end.end() - start))
+    if kind != "code" and not _is_formula(opener[0], inner):
+        return None
+    mark = CODE if kind == "code" else FORMULA
+    inner = re.sub(r"\s", " ", inner)
+    return Region(start, mark.ljust(inside - start) + inner + mark.rjust(len(end[0])))
+
+
+@lru_cache(maxsize=128)
+def _ending(kind: str, opener: str) -> re.Pattern[str]:
+    """Finds the closer, or what shows that there will be none. That includes another opener."""
+    same = re.escape(opener)
+    closer, stop = {
+        "fence": (rf"(?<![`~]){same}[`~]*+", "(?!)"),
+        "code": (rf"(?<!`){same}(?!`)", r"[\r\n]"),
+        "struck": (r"(?<=\S)~~", f"~~|{_BLANK_LINE}"),
+        "element": (rf"</{same}\s?>", "(?!)"),
+        "comment": ("-->", "(?!)"),
+        "inline": (
+            r"(?<!\\)\$(?![A-Za-z\d$])|(?<=[}a-z])\$(?=th\b)",
+            r"(?<!\\)\$|[\r\n]|\.\s|(?<=\w\w)[!?]\s",
+        ),
+        "display": (
+            re.escape({"\\(": "\\)", "\\[": "\\]"}.get(opener) or opener.replace("begin", "end")),
+            rf"(?<!\\){same}|{_BLANK_LINE}(?=[^\s\\$])",
+        ),
+    }[kind]
+    return re.compile(f"(?P<closer>{closer})|{stop}", re.IGNORECASE)
+
+
+def _unclosed(text: str, opener: re.Match[str]) -> str:
+    """Code and thoughts that were cut short run to the end. Any other opener is plain text."""
+    if opener["fence"]:
+        return _fence(opener[0]) + text[opener.end() :]
+    is_named = re.fullmatch(r"[a-z] ", text[max(0, opener.start() - 2) : opener.start()])  # the <think> at…
+    if re.fullmatch(_THOUGHTS, (opener["element"] or "").lower()) and not is_named:
+        return " " * (len(text) - opener.start())
+    return opener[0]
+
+
+def _fence(written: str) -> str:
+    return f"\n{FENCE}\n".ljust(len(written))
+
+
+def _is_formula(opener: str, inner: str) -> bool:
+    """Dollars are more often money, and a bracket may only have been escaped."""
+    if re.search(r"\\[A-Za-z]{2}|\^", inner):
+        return True
+    if opener == "\\(":
+        return not _HAS_WORDS.search(inner) or "=" in inner
+    if opener != "$":
+        return bool(_IS_FORMULA.search(inner)) and ("=" in inner or not _HAS_WORDS.search(inner))
+    if inner != inner.strip():
+        return inner[0] == inner[-1] and bool(re.match(r" [A-Za-z(](?: $|.*[=<>_])", inner))
+    is_prose = _HAS_WORDS.search(inner) and (inner[0].isdigit() or not re.search("[=_]", inner))
+    return bool(re.search(r"[\w)\]|!'}%°²³]\Z", inner)) and not is_prose

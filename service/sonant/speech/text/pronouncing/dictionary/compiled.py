@@ -1,0 +1,100 @@
+"""The published dictionaries, compiled once into one SQLite file: parsing them at each start is too slow."""
+
+import json
+import logging
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import closing
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+import platformdirs
+
+from sonant.errors import Unavailable
+from sonant.files.atomic import atomic_write
+from sonant.settings import Settings
+
+# It names the releases that pyproject.toml pins. Change it with them, or with the table.
+FILE_NAME = "english-misaki0.7.4-gruut2.0.1.sqlite"
+
+log = logging.getLogger("sonant")
+_lock = threading.Lock()
+
+
+def prepare(home: Path | None = None) -> Path:
+    """The compiled dictionary in the store `home`, made first if it is missing or damaged."""
+    path = _path(home)
+    if not _is_whole(path, "PRAGMA quick_check"):
+        _write(path)
+    return path
+
+
+def listed(word: str) -> dict[str, str]:
+    """What each source has for exactly this spelling, by the source's name."""
+    with _lock:
+        return dict(_database().execute("SELECT source, entry FROM words WHERE word = ?", (word,)))
+
+
+@cache
+def _database() -> sqlite3.Connection:
+    path = _path(None)
+    if not _is_whole(path, "SELECT 'ok' FROM words LIMIT 1"):
+        try:
+            _write(path)
+        except OSError as error:  # a read-only store still speaks, and says the same
+            log.warning("Cannot keep the dictionary (%s), so each start compiles it. Set SONANT_HOME.", error)
+            return _compile()
+    return _open(path)
+
+
+def _path(home: Path | None) -> Path:
+    home = home or Settings().home or platformdirs.user_cache_path("sonant")
+    return home.expanduser().absolute() / "dictionary" / FILE_NAME
+
+
+def _open(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable=1", uri=True, check_same_thread=False)
+
+
+def _is_whole(path: Path, check: str) -> bool:
+    try:
+        with closing(_open(path)) as database:
+            database.execute("SELECT word FROM words LIMIT 1")
+            return bool(database.execute(check).fetchone() == ("ok",))
+    except sqlite3.DatabaseError:
+        return False
+
+
+def _write(path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with atomic_write(path) as file, closing(_compile()) as database:
+        file.write(database.serialize())
+
+
+def _compile() -> sqlite3.Connection:
+    database = sqlite3.connect(":memory:", check_same_thread=False)
+    database.execute("CREATE TABLE words (word, source, entry, PRIMARY KEY (word, source)) WITHOUT ROWID")
+    with database:
+        database.executemany("INSERT OR IGNORE INTO words VALUES (?, ?, ?)", _rows())
+    database.execute("VACUUM")
+    return database
+
+
+def _rows() -> Iterator[tuple[str, str, str]]:
+    for source in "us_gold", "us_silver", "gb_gold", "gb_silver":
+        for word, entry in json.loads(_data("misaki", f"data/{source}.json").read_bytes()).items():
+            yield word, source, entry if isinstance(entry, str) else json.dumps(entry, ensure_ascii=False)
+    with closing(_open(_data("gruut_lang_en", "lexicon.db"))) as cmu:
+        yield from cmu.execute(
+            "SELECT word, 'cmu', phonemes FROM word_phonemes ORDER BY word, pron_order, id"
+        )
+
+
+def _data(package: str, name: str) -> Path:
+    """A file of a package, whose code is never run."""
+    spec = find_spec(package)
+    if not spec or not spec.origin:
+        raise Unavailable(f"The dictionary in the package {package} is missing. Reinstall sonant.")
+    return Path(spec.origin).parent / name

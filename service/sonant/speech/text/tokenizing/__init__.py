@@ -1,0 +1,1 @@
+"""Stage 2: runs of text become tokens, grouped so that each has its context."""

@@ -1,0 +1,149 @@
+"""Runs to tokens: a written word and the punctuation around it."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from sonant.speech.text.characters import is_wordlike
+from sonant.speech.text.parsing.markup import Run
+
+# Where one run holds two words: a dash, an ellipsis, or punctuation typed with no space after it.
+_JOINT = re.compile(
+    r"""(?:—++|(?<!^)--++|…++|\.{3,}+|\|)["”')]*+(?=.)
+    | (?<=\d),(?=(?:19|20)\d\d\b) | (?<=[a-z]{2})\.\.(?=[a-z]{2}) | (?<=\bw/)(?=[a-z]{2})(?!out)
+    | (?<=[^\W\d])(?!;(?i:dr)\b)[,;!?]++["”)]*+(?=[\w"“(]) | (?<=\d)[,;!?](?=[^\W\d]) | \)[,.]?(?=[^\W\d]{3})
+    | (?<=[a-z]{3})\.(?=[A-Z][a-z]*+(?![.\w(])) | (?<=[^\W\d]{2}):(?=[^\W\d])
+    | (?<=[A-Za-z]{2})(?=\#\d|=$) | (?<=[a-z.,]{2})(?=[(\[](?!s\)))
+    | (?<=\b(?:[DM]r|St|Mt)\.)(?=[A-Z]) | (?<=\b(?:e\.g|i\.e)\.)(?=\w) | (?<=\b[A-Z]\.)(?=[A-Z][a-z]{2})
+    | (?<=\b(?:[Nn]o|pp)\.)(?=\d)""",
+    re.VERBOSE,
+)
+_ADDRESS = re.compile(r"://|www\.|\w@\w|\.[a-z]{2,4}/")
+_FACE = re.compile(r"[:;]-?[()DP]|<3|\^_*\^")
+_SIGNED = re.compile(r"[-–][^\w\s]?\.?\d|\.\d|\.[A-Za-z]\w|\.\.?/\w|[/\\~][\w/]|~\W?\d|[#@]\w")
+_SAID_SYMBOLS = "%‰&@#+=/°©®™§¶№^⌘⌥⇧⌃"
+_ELIDED = ("tis", "twas", "em", "n", "til", "bout", "cause")
+_OPENING = {'"': "“", "'": "“", "“": "“", "”": "“", "(": "(", "[": "(", "{": "("}
+_CLOSING = {'"': "”", "'": "”", "“": "”", "”": "”", ")": ")", "]": ")", "}": ")", "–": "—", "|": ","}
+
+
+@dataclass(slots=True)
+class Token:
+    """`text` is plain, and came from `start` to `end` of the user's text."""
+
+    text: str
+    start: int = 0
+    end: int = 0
+    lead: str = ""
+    trail: str = ""
+    spoken: str = ""  # in ordinary words
+    phonemes: str | None = None  # where they are not espeak's reading of `spoken`
+    stress: int = 0
+    sign: str = ""  # the English name of an operator, or of a formula's term
+
+    @property
+    def lower(self) -> str:
+        return self.text.lower()
+
+    @property
+    def opening(self) -> str:
+        """Its leading punctuation, in Kokoro's alphabet."""
+        return "".join(dict.fromkeys(_OPENING.get(mark, "") for mark in self.lead))
+
+    @property
+    def closing(self) -> str:
+        """Its trailing punctuation, in Kokoro's alphabet."""
+        if not self.trail:
+            return ""
+        marks = re.sub(r"\.{2,}", "…", self.trail).replace("--", "—").replace(",.", ".")
+        if marks[0] == "'" and self.text.endswith(("s", "in", "po")):  # the boys', goin', un po'
+            marks = marks[1:]
+        return "".join(dict.fromkeys(_CLOSING.get(m, m if m in ";:,.!?—…" else "") for m in marks))
+
+    def absorb(self, following: "Token") -> None:
+        """Become one written word with the next token."""
+        self.text += following.text
+        self.end, self.trail = following.end, following.trail
+
+
+_NOTHING = Token("")
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """A token among its neighbours: `place[-1]` is the one before, and is empty past either end."""
+
+    tokens: Sequence[Token]
+    index: int
+    british: bool = False
+    tag: str = ""  # of a language other than English
+
+    def __getitem__(self, step: int) -> Token:
+        return self.tokens[self.index + step] if 0 <= self.index + step < len(self.tokens) else _NOTHING
+
+    def moved(self, step: int) -> "Place":
+        return Place(self.tokens, self.index + step, self.british, self.tag)
+
+    @property
+    def before(self) -> str:
+        """The word before, unless punctuation comes between."""
+        return "" if self[-1].trail.strip("*_") else self[-1].text
+
+    @property
+    def after(self) -> str:
+        """The word after, unless punctuation comes between."""
+        return "" if self[0].trail.strip("*_") or "(" in self[1].lead else self[1].text
+
+
+def split(run: Run) -> Iterator[Token]:
+    """The run's tokens. One that is only punctuation has no text, and has it all as its trail."""
+    if run.phonemes is not None:
+        yield Token("", *run.spans[0], phonemes=run.phonemes)
+    elif run.text.isalnum() or run.sign:
+        yield Token(run.text, run.spans[0][0], run.spans[-1][1], stress=run.stress, sign=run.sign)
+    elif not _FACE.fullmatch(run.text):
+        joints = [] if _ADDRESS.search(run.text) else [joint.end() for joint in _JOINT.finditer(run.text)]
+        for start, end in zip([0, *joints], [*joints, len(run.text)], strict=True):
+            if start < end:
+                yield trimmed(run, start, end)
+
+
+def trimmed(run: Run, start: int, end: int) -> Token:
+    """The token in a span of the run, with the punctuation at its ends set apart."""
+    text, first, last = run.text, start, end
+    if text[start:end] in ("*", "<", ">", "<=", ">=", "!=", "->", "=>", "~"):
+        return Token(text[start:end], run.spans[start][0], run.spans[end - 1][1])
+    while first < last and not _is_said(text[first]) and not _starts_word(text, first, start):
+        first += 1
+    while first < last and not _is_said(text[last - 1]):
+        last -= 1
+    if first == last:
+        return Token("", trail="–" if text[start:end] == "-" else text[start:end])
+    if text[last - 1] == "/" and last - first > 2:  # example.com/
+        last -= 1
+    lead, word, trail = text[start:first], text[first:last], text[last:end]
+    if word.count("(") > word.count(")") or trail.startswith("()"):  # brackets that are part of the word
+        trail = trail.replace("()", "").replace(")", "", word.count("("))
+    if word.endswith("(s"):
+        word = f"{word[:-2]}s"
+    if lead.endswith("'") and word.lower() in _ELIDED:
+        lead, trail = lead[:-1], trail.removeprefix("'")
+    span = run.spans[first][0], run.spans[last - 1][1]
+    return Token(word, *span, lead, trail, stress=run.stress)
+
+
+def _starts_word(text: str, index: int, start: int) -> bool:
+    if text[index] in "<>":
+        return text[index + 1 : index + 2] in tuple("0123456789$€£=") and "@" not in text
+    return bool(_SIGNED.match(text, index)) and (index == start or text[index - 1] not in ".-")
+
+
+def _is_said(character: str) -> bool:
+    if character in "<>|~":
+        return False
+    return (
+        is_wordlike(character)
+        or character in _SAID_SYMBOLS
+        or unicodedata.category(character) in ("Sc", "Sm")
+    )
