@@ -15,8 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sonant import InvalidInput, LimitExceeded, NotFound, SonantError, limits
-from sonant.sound import NoAudioTrack
-from sonant.sound.decode import decode
+from sonant.audio import NoAudioTrack, decode
 
 RATE = 44_100
 TIME = np.arange(2 * RATE) / RATE
@@ -26,7 +25,7 @@ EXPECTED = soxr.resample(STEREO.mean(axis=1).astype(np.float32), RATE, 48_000)
 
 
 def samples(source, **options):
-    return np.concatenate(list(decode(source, **options)))
+    return np.concatenate(list(decode(source, 48_000, **options)))
 
 
 def written(audio=STEREO, rate=RATE, format="WAV", subtype="PCM_16"):
@@ -248,7 +247,7 @@ def test_days_of_silence_are_refused_within_the_first_minutes(ffmpeg, claimed_sa
         struct.pack_into(">I", flac, 22, claimed_samples)
     heard = 0
     with pytest.raises(LimitExceeded, match=f"{limits.MAX_AUDIO_SECONDS // 3600} hours"):
-        for block in decode(bytes(flac)):
+        for block in decode(bytes(flac), 48_000):
             heard += len(block) / 48_000
     assert heard < 200
 

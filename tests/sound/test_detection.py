@@ -17,8 +17,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sonant import InvalidInput, LimitExceeded
+from sonant.audio import decode
 from sonant.sound import Detection, Event
-from sonant.sound.decode import decode
 from sonant.sound.features import mel_power
 from sonant.sound.segments import HeardSegment, segments
 from sonant.sound.tables import TABLES
@@ -56,7 +56,7 @@ def scene(made):
 
 @pytest.fixture(scope="module")
 def clip(shared):
-    return lambda name: np.concatenate(list(decode(shared / "sounds" / f"{name}.ogg")))[: 5 * RATE]
+    return lambda name: np.concatenate(list(decode(shared / "sounds" / f"{name}.ogg", RATE)))[: 5 * RATE]
 
 
 @pytest.mark.parametrize("gain", [1, 0.01])

@@ -11,8 +11,8 @@ from sonant.cli.output import progress, warn
 from sonant.errors import SonantError
 
 if TYPE_CHECKING:
+    from sonant.audio import Source
     from sonant.sound import Classification, Detection, Embedder, Embedding
-    from sonant.sound.decode import Source
     from sonant.sound.results import Progress
 
 T = TypeVar("T")
@@ -68,7 +68,7 @@ def embed_each(
 
 def with_progress(paths: list[str], steps: Iterable["Progress | T"]) -> Iterator[T]:
     """The one result of each file, with a bar meanwhile."""
-    from sonant.sound.containers import declared_seconds
+    from sonant.audio.containers import declared_seconds
     from sonant.sound.results import Progress
 
     done, shown, seconds = 0, 0.0, None

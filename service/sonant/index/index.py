@@ -8,6 +8,7 @@ from typing import TypedDict, Unpack
 
 from numpy.typing import ArrayLike
 
+from sonant.audio import Samples
 from sonant.errors import InvalidInput
 from sonant.index.description import describe
 from sonant.index.results import Description, Hit, Summary
@@ -19,7 +20,6 @@ from sonant.index.stored.search_copy import SearchCopy
 from sonant.index.stored.skipped import Skipped
 from sonant.index.watcher import Watcher
 from sonant.sound import Embedder, Embedding, Window
-from sonant.sound.decode import Samples
 from sonant.sound.windows import check_hop
 
 DEFAULT_HITS = 10

@@ -1,6 +1,5 @@
 """Hearing: audio becomes samples, windows, log-mel features and then vectors, labels and events."""
 
-from sonant.sound.checks import NoAudioTrack
 from sonant.sound.embedder import Embedder
 from sonant.sound.results import Classification, Detection, Embedding, Event, Score, Window, WindowScores
 
@@ -10,7 +9,6 @@ __all__ = [
     "Embedder",
     "Embedding",
     "Event",
-    "NoAudioTrack",
     "Score",
     "Window",
     "WindowScores",

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sonant import limits
+from sonant.audio import Samples, Source
 from sonant.errors import InvalidInput, SonantError
-from sonant.sound.decode import Samples, Source
 from sonant.sound.encoder import Encoder, End
 from sonant.sound.labels import Labels, read_labels
 from sonant.sound.results import (

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from sonant.audio import Source
 from sonant.errors import InvalidInput, LimitExceeded, SonantError
-from sonant.sound.decode import Source
 from sonant.sound.encoder import Encoder, End
 from sonant.sound.examples import Examples, learn, likeness
 from sonant.sound.labels import read_labels

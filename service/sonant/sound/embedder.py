@@ -9,10 +9,10 @@ from typing import Literal, overload
 
 import numpy as np
 
+from sonant.audio import Source
 from sonant.errors import InvalidInput, SonantError
 from sonant.settings import Settings
 from sonant.sound.classification import Classifier, classify_each, make_classifier
-from sonant.sound.decode import SAMPLE_RATE, Source
 from sonant.sound.detection import THRESHOLD, detect_each
 from sonant.sound.encoder import Encoder, End, Pieces
 from sonant.sound.examples import Examples
@@ -31,7 +31,7 @@ from sonant.sound.results import (
     raising,
     unit,
 )
-from sonant.sound.windows import WINDOW_SECONDS, check_hop, longest_seconds
+from sonant.sound.windows import SAMPLE_RATE, WINDOW_SECONDS, check_hop, longest_seconds
 
 
 class Embedder:

@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING, TypeAlias, TypeVar
 import numpy as np
 
 from sonant import limits
+from sonant.audio import Samples, Source, decode
+from sonant.audio.channels import check_channel
 from sonant.concurrency.ordering import in_order
 from sonant.errors import InvalidInput, LimitExceeded, SonantError
 from sonant.settings import Settings
-from sonant.sound.channels import check_channel
-from sonant.sound.decode import SAMPLE_RATE, Samples, Source, decode
 from sonant.sound.features import log_mel, mel_power
 from sonant.sound.results import Vector, Window, unit
 from sonant.sound.segments import HeardSegment, Segment, segments
-from sonant.sound.windows import cut
+from sonant.sound.windows import SAMPLE_RATE, cut
 
 if TYPE_CHECKING:
     from sonant_models import ModelStore
@@ -73,7 +73,9 @@ class Encoder:
         def jobs() -> Generator[Future[T] | T | End | SonantError, None, None]:
             for source in sources:
                 losses: list[float] = []
-                blocks = decode(source, max_seconds=max_seconds, channel=channel, on_loss=losses.append)
+                blocks = decode(
+                    source, SAMPLE_RATE, max_seconds=max_seconds, channel=channel, on_loss=losses.append
+                )
                 try:
                     with closing(blocks):
                         yield from pieces(counted := _Counted(blocks))

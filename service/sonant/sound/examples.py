@@ -7,9 +7,9 @@ from typing import TypeAlias
 import numpy as np
 
 from sonant import limits
+from sonant.audio import Source
 from sonant.errors import InvalidInput, LimitExceeded, NotFound, SonantError
 from sonant.sound.captions import captions
-from sonant.sound.decode import Source
 from sonant.sound.encoder import Encoder, End
 from sonant.sound.labels import logistic
 from sonant.sound.results import Progress, Vector, unit

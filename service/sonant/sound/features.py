@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from sonant.sound.decode import Samples
+from sonant.audio import Samples
 from sonant.sound.windows import WINDOW_SAMPLES
 
 FFT_SAMPLES = 1024

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from sonant import limits
+from sonant.audio import Samples
 from sonant.errors import InvalidInput
-from sonant.sound.decode import SAMPLE_RATE, Samples
 
+SAMPLE_RATE = 48_000
 WINDOW_SECONDS = 10
 WINDOW_SAMPLES = WINDOW_SECONDS * SAMPLE_RATE
 

@@ -7,6 +7,8 @@ from fastapi import APIRouter, Depends, Query, Request
 from pydantic import BaseModel, Field
 from starlette.responses import Response
 
+from sonant.audio import Source
+from sonant.audio.arrays import file_or_samples
 from sonant.errors import NotFound
 from sonant.http.bodies import is_multipart, open_upload, read_json, upload_schema
 from sonant.http.dependencies import AppService, RequestTurns
@@ -16,9 +18,7 @@ from sonant.index.index import DEFAULT_HITS
 from sonant.serving.metrics import count_heard
 from sonant.serving.turns import Turns
 from sonant.sound import Embedding
-from sonant.sound.arrays import file_or_samples
-from sonant.sound.decode import SAMPLE_RATE, Source
-from sonant.sound.windows import WINDOW_SECONDS
+from sonant.sound.windows import SAMPLE_RATE, WINDOW_SECONDS
 from sonant.speech.formats import Encoding
 
 router = APIRouter(tags=["search"])

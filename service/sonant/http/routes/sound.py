@@ -12,6 +12,8 @@ from pydantic_core import to_json
 from starlette.responses import Response
 
 from sonant import limits
+from sonant.audio import Source
+from sonant.audio.arrays import file_or_samples
 from sonant.errors import InvalidInput
 from sonant.http.bodies import Upload, upload_schema
 from sonant.http.dependencies import AppEmbedder, RequestTurns, RequestUpload
@@ -19,9 +21,7 @@ from sonant.http.streams import NDJSON, ndjson_response, wants_ndjson
 from sonant.serving.metrics import count_heard
 from sonant.serving.turns import Turns
 from sonant.sound import Classification, Detection, Embedding, Event, Window
-from sonant.sound.arrays import file_or_samples
 from sonant.sound.classification import classify_each
-from sonant.sound.decode import Source
 from sonant.sound.detection import THRESHOLD, Step, detect_each, with_events
 from sonant.sound.examples import Examples, by_label
 from sonant.sound.results import Progress, as_record, collect, raising

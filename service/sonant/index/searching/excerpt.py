@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from sonant import limits
+from sonant.audio import Samples, decode
 from sonant.errors import InvalidInput, LimitExceeded, NotFound
 from sonant.index.stored.identity import Stamp
 from sonant.index.stored.snapshot import Snapshot
-from sonant.sound.decode import SAMPLE_RATE, Samples, decode
+from sonant.sound.windows import SAMPLE_RATE
 
 
 def read_excerpt(snapshot: Snapshot, path: str, start: float, end: float) -> Samples:
@@ -27,7 +28,10 @@ def read_excerpt(snapshot: Snapshot, path: str, start: float, end: float) -> Sam
     wanted, pieces = round((end - start) * SAMPLE_RATE), []
     # A seek would pass over the damage, and so arrive at a later time.
     is_damaged = any(each["lost_seconds"][each.find(path)].any() for each in snapshot.segments)
-    with Path(path).open("rb") as file, closing(decode(file, start=start, seeks=not is_damaged)) as blocks:
+    with (
+        Path(path).open("rb") as file,
+        closing(decode(file, SAMPLE_RATE, start=start, seeks=not is_damaged)) as blocks,
+    ):
         # Of the open file, so that none can be swapped in.
         if not indexed.stamp.resembles(Stamp.of(os.fstat(file.fileno()))):
             raise changed

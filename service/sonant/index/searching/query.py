@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sonant import limits
+from sonant.audio import Source
 from sonant.errors import InvalidInput, LimitExceeded, SonantError
 from sonant.sound import Embedder, Embedding, Window
 from sonant.sound.captions import tidy
-from sonant.sound.decode import Source
 from sonant.sound.results import DIMENSIONS, Vector, unit
 
 Examples: TypeAlias = Source | Sequence[Source]

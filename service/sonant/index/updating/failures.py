@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
+from sonant.audio import NoAudioTrack
 from sonant.errors import LimitExceeded, SonantError, Unavailable
 from sonant.files.folders import AUDIO_SUFFIXES, VIDEO_SUFFIXES
-from sonant.sound import NoAudioTrack
 
 _AUDIO_OPENINGS = re.compile(rb"(RIFF|RF64|BW64)....WAVE|FORM....AIF|fLaC|ID3|OggS|caff", re.DOTALL)
 _OPENING_BYTES = 12

@@ -16,10 +16,10 @@ import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
+from sonant.audio.arrays import BLOCK_FRAMES, Recording
+from sonant.audio.checks import NoAudioTrack, check_duration, check_layout
+from sonant.audio.damage import frames_and_gaps
 from sonant.errors import InvalidInput, NotFound, SonantError
-from sonant.sound.arrays import BLOCK_FRAMES, Recording
-from sonant.sound.checks import NoAudioTrack, check_duration, check_layout
-from sonant.sound.damage import frames_and_gaps
 
 # Only containers that hold their own sound. Playlists (hls, concat, dash) would open what they name.
 _FORMATS = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,eac3,flac,flv,matroska,mov,mp3,mpeg,mpegts,ogg,tta,w64,wav,wv"

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import ArrayLike, NDArray
 
+from sonant.audio.checks import check_duration, check_layout
 from sonant.errors import InvalidInput
-from sonant.sound.checks import check_duration, check_layout
 
 Recording: TypeAlias = tuple[NDArray[Any], int]
 """Samples shaped [frames] or [frames, channels], and their rate: what `soundfile.read` returns."""
