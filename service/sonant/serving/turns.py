@@ -6,11 +6,13 @@ from contextlib import AbstractContextManager, ExitStack
 from functools import partial
 from typing import ParamSpec, TypeVar
 
+from sonant.jobs import Job, Step
 from sonant.serving.preparer import Preparer
 from sonant.serving.scheduler import Account, ClientLeft, Scheduler
 
 P = ParamSpec("P")
 T = TypeVar("T")
+R = TypeVar("R")
 
 Leaving = Callable[[], Awaitable[object]]
 """Returns when the client no longer wants an answer."""
@@ -35,6 +37,17 @@ class Turns:
             if not preparing.done():
                 raise ClientLeft
             preparing.result()
+
+    async def start(self, job: Job[T, R]) -> Iterator[Step[T]]:
+        """The job's steps, to pass to `each`, once its models are ready. They are closed with the request."""
+        await self.wait_for(*job.models)
+        return self.closing(job.steps())
+
+    async def result(self, job: Job[object, R]) -> R:
+        """Run a whole job, a step in each turn."""
+        async for _ in self.each(await self.start(job)):
+            pass
+        return job.result()
 
     async def run(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Call `function` in one turn."""
