@@ -23,6 +23,7 @@ from sonant.cli.text_input import (
 )
 from sonant.errors import InvalidInput
 from sonant.files.atomic import atomic_write
+from sonant.files.outputs import check_outputs
 
 if TYPE_CHECKING:
     from sonant.speech import Chunk, WordTime
@@ -64,10 +65,11 @@ def say(
     from sonant.speech.formats import Encoding, format_of
     from sonant.speech.subtitles import cues, subtitle_format_of
 
-    _check_distinct([file, lexicon], [output, subtitles])
+    settings = Settings.from_flags(lexicon=lexicon)
+    check_outputs([file, settings.lexicon], [output, subtitles])
     encoding = Encoding.named(audio_format or format_of(output or STANDARD_STREAM), sample_rate, bitrate)
     subtitle_format = subtitle_format_of(subtitles) if subtitles else ""
-    synthesizer = Synthesizer(Settings.from_flags(lexicon=lexicon))
+    synthesizer = Synthesizer(settings)
     source = None if phonemes else read_arriving_text(text, file)
     written = read_text(text, file) if phonemes else None
     chunks = synthesizer.stream(
@@ -89,16 +91,6 @@ def say(
                 cue_file.writelines(cue.encode() for cue in cues(words, subtitle_format))
         else:
             deque(words, maxlen=0)
-
-
-def _check_distinct(inputs: list[Path | None], outputs: list[Path | None]) -> None:
-    taken = {path.resolve() for path in inputs if path and path != STANDARD_STREAM}
-    for path in filter(None, outputs):
-        if path.resolve() in taken:
-            raise InvalidInput(
-                f"{path} is named twice, and would be overwritten. Give each file its own name."
-            )
-        taken.add(path.resolve())
 
 
 def _deliver(
