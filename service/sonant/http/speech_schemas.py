@@ -52,6 +52,7 @@ class SpeechFields(ReadingFields):
 class SynthesizeRequest(SpeechFields):
     text: str | None = None
     phonemes: str | None = Field(None, description="In Kokoro's alphabet, instead of `text`.")
+    start: int = Field(0, description="To resume `text`: the `offset` of the first word to say.")
 
 
 class TimedWord(BaseModel):

@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import chain, islice, pairwise
+from itertools import chain, dropwhile, islice, pairwise
 
 import milrun
 from sonant.concurrency.ordering import in_order
@@ -70,10 +70,13 @@ class Narration:
             if isinstance(piece := next(cut(units, speaker.model_speed), None), Piece):
                 self._rehearsed = {role: {piece.phonemes: speaker.sound_of(piece)}}
 
-    def say_text(self, text: str, parts: Iterable[Part], *, is_last: bool = True) -> Iterator[Chunk]:
-        """Speak the parts of `text`, which follows any text before it."""
+    def say_text(
+        self, text: str, parts: Iterable[Part], *, is_last: bool = True, start: int = 0
+    ) -> Iterator[Chunk]:
+        """Speak the parts of `text`, which follows any text before it, from the offset `start` on."""
         self._timeline.continue_with(text)
-        jobs = self._jobs(self._runs(text, parts, is_last), len(text))
+        runs = self._runs(text, parts, is_last)
+        jobs = self._jobs(_from_offset(runs, start) if start else runs, len(text) - start)
         yield from self._say(jobs, DEFAULT_LUFS if self._loudness is None else self._loudness)
         if is_last and self._timeline.is_empty:
             yield self._timeline.add_silence(BRIEF_SILENCE_SECONDS)
@@ -125,6 +128,15 @@ class Narration:
         if lufs is not None and voice not in self._levellers:
             self._levellers[voice] = Leveller(lufs, self._sample_rate)
         return self._levellers.get(voice)
+
+
+def _from_offset(runs: Iterator[_Run], start: int) -> Iterator[_Run]:
+    """The runs from the first word that begins at or after `start`."""
+    for role, units in runs:
+        rest = dropwhile(lambda unit: isinstance(unit, Pause) or unit.word.offset < start, units)
+        if first := next(rest, None):
+            yield role, chain([first], rest)
+            yield from runs
 
 
 def _done_in_order(jobs: Iterable[_Job | Pause]) -> Generator[_Spoken | Pause, None, None]:

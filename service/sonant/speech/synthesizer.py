@@ -86,17 +86,22 @@ class Synthesizer:
         text: str | Iterable[str] | None = None,
         *,
         phonemes: str | None = None,
+        start: int = 0,
         **options: Unpack[SpeechOptions],
     ) -> Iterator[Chunk]:
         """The speech in chunks, each made when it is asked for. Bad input raises at the call.
 
         `text` may also be strings that are still arriving, such as a language model's reply.
+        `start` resumes a text at a word's offset. What comes before is not said, but its markup still counts.
         """
+        if start and not (isinstance(text, str) and 0 < start <= len(text)):
+            raise InvalidInput("start must be an offset within the text. Give a word's offset, or 0.")
         if text is not None and phonemes is None:
             if not isinstance(text, str):
                 return self.live(**options).stream(text)
             narration, text = self._narration(options), mended(text)
-            return narration.say_text(text, checked_parts(text, narration.cast, narration.phonemizer))
+            parts = checked_parts(text, narration.cast, narration.phonemizer)
+            return narration.say_text(text, parts, start=start)
         if text is None and phonemes is not None:
             return self._narration(options).say_phonemes(self._checked(phonemes))
         raise InvalidInput("Give either text or phonemes" + (", not both." if text is not None else "."))

@@ -45,7 +45,7 @@ async def synthesize(
 ) -> Response:
     """Speak text or phonemes. A WebSocket at this path takes text that is still being written."""
     encoding = body.encoding
-    start = partial(synthesizer.stream, body.text, phonemes=body.phonemes, **body.options)
+    start = partial(synthesizer.stream, body.text, phonemes=body.phonemes, start=body.start, **body.options)
     chunks = await start_speech(request, turns, start)
     if wants_ndjson(request):
         lines = (SpeechLine.of(audio, words) for audio, words in encode_stream(chunks, encoding))
