@@ -1,10 +1,13 @@
-"""Which files are recordings, by their names."""
+"""The one walk through a user's folders, and which of their files are recordings by name."""
 
 import os
 import re
-from pathlib import Path
+import stat
+import unicodedata
+from collections.abc import Iterable
+from pathlib import Path, PurePath
 
-from sonant.errors import NotFound
+from sonant.errors import InvalidInput, NotFound
 
 AUDIO_SUFFIXES = re.compile(
     r"\.(aac|e?ac3|aif[cf]?|am[br]|ape|au|bwf|caf|d[fs]f|dts|flac|m4[abr]|mka|mp[23c]|og[ag]|opus|rf64|snd"
@@ -12,22 +15,116 @@ AUDIO_SUFFIXES = re.compile(
 )
 VIDEO_SUFFIXES = {".3gp", ".avi", ".flv", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".webm", ".wmv"}
 
+# Bins, snapshots and metadata. Those that start with a dot need no entry, since all hidden names are skipped.
+# Plain words must match in case too: "Recycler" and "Trashbox" may well be folders of sounds.
+SYSTEM_FOLDER = re.compile(
+    r"(?i:[@#]recycle|[@#~]snapshots?|@Recently-Snapshot|@sharesnap|@sharebin|@GMT-[\d.-]+"  # NAS makers
+    r"|@eaDir|@tmp|@Syno\w+|@__thumb|@Transcode)|Network Recycle Bin|trashbox"
+    r"|(?i:\$RECYCLE\.BIN|System Volume Information)|RECYCLER|RECYCLED|FOUND\.\d{3}|DfsrPrivate"  # Windows
+    r"|__MACOSX|Backups\.backupdb|Network Trash Folder|Temporary Items|TheVolumeSettingsFolder"  # macOS
+    r"|lost\+found"  # Linux
+)
+_IN_SYSTEM_FOLDER = re.compile(f"/(?:{SYSTEM_FOLDER.pattern})/")
+
+
+def is_named_as_audio(path: str) -> bool:
+    return bool(AUDIO_SUFFIXES.fullmatch(Path(path).suffix.lower()))
+
 
 def is_named_as_recording(path: str) -> bool:
-    suffix = Path(path).suffix.lower()
-    return suffix in VIDEO_SUFFIXES or bool(AUDIO_SUFFIXES.fullmatch(suffix))
+    return is_named_as_audio(path) or Path(path).suffix.lower() in VIDEO_SUFFIXES
 
 
-def recordings(path: str) -> list[str]:
-    """The recordings under a folder, in order and without hidden names; or else the path itself."""
+def is_in_system_folder(path: str) -> bool:
+    return bool(_IN_SYSTEM_FOLDER.search(path))
+
+
+class Walk:
+    """The regular files that are named, or that lie in the folders that are named. No file is opened.
+
+    Below a folder, it skips hidden names, system folders, links to folders (so no loop is possible), and
+    whatever matches a pattern of `exclude`. A pattern is a shell's, and is matched against the end of a path:
+    `*.mp3`, `old`, `takes/*.wav`. It may also be a path, or a name with brackets, written as it stands.
+    """
+
+    def __init__(self, roots: Iterable[str], exclude: str | Iterable[str] = ()) -> None:
+        self.files: dict[str, tuple[int, int, int]] = {}
+        """Each with its size, mtime_ns and ctime_ns."""
+        self.unreadable_files: dict[str, OSError] = {}
+        self.unreadable_folders: dict[str, OSError] = {}
+        self.excluded: set[str] = set()
+        """The files and folders that a pattern matched."""
+        patterns = [exclude] if isinstance(exclude, str) else list(exclude)
+        if not all(PurePath(pattern).parts for pattern in patterns):
+            raise InvalidInput("A pattern to exclude is empty. Give a name, such as old or '*.mp3'.")
+        self._patterns = [_composed(pattern) for pattern in patterns]
+        self._paths = {os.path.realpath(pattern) for pattern in patterns if "/" in pattern}
+        for root in roots:
+            if Path(root).is_dir():
+                self._add_folder(root)
+            else:
+                self.add_file(root, Path(root))
+
+    def add_file(self, path: str, file: Path | os.DirEntry[str]) -> None:
+        try:
+            status = file.stat()
+        except OSError as error:
+            self.unreadable_files[path] = error
+            return
+        if stat.S_ISREG(status.st_mode):
+            self.files[path] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+    def _add_folder(self, root: str) -> None:
+        folders = [root]
+        while folders:
+            folder = folders.pop()
+            try:
+                folders += self._list(folder)
+            except OSError as error:
+                self.unreadable_folders[folder] = error
+
+    def _list(self, folder: str) -> list[str]:
+        """Add a folder's files, and return its folders."""
+        stem, folders = folder.rstrip("/") + "/", []
+        real = os.path.realpath(folder) if self._patterns else ""
+        # With a descriptor, the system finds each file's status by its name alone.
+        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            with os.scandir(descriptor) as entries:
+                for entry in entries:
+                    if (name := entry.name)[0] == ".":
+                        continue
+                    if real and self._matches(PurePath(real, name)):
+                        self.excluded.add(stem + name)
+                    elif not entry.is_dir(follow_symlinks=False):
+                        self.add_file(stem + name, entry)
+                    elif not SYSTEM_FOLDER.fullmatch(name):
+                        folders.append(stem + name)
+        finally:
+            os.close(descriptor)
+        return folders
+
+    def _matches(self, path: PurePath) -> bool:
+        composed = PurePath(_composed(str(path)))
+        return str(path) in self._paths or any(
+            composed.match(pattern) or str(composed).endswith(f"/{pattern.rstrip('/')}")
+            for pattern in self._patterns
+        )
+
+
+def _composed(text: str) -> str:
+    """A Mac may store an accent apart from its letter, though it is typed as one character."""
+    return unicodedata.normalize("NFC", text)
+
+
+def recordings(path: str, exclude: Iterable[str] = ()) -> list[str]:
+    """The recordings under a folder, in order; or else the path itself."""
     if not Path(path).is_dir():
         return [path]
-    found: list[str] = []
-    # A folder that cannot be listed stays in the list, so that reading it reports the cause.
-    for folder, inner, names in os.walk(path, onerror=lambda error: found.append(error.filename)):
-        inner[:] = [name for name in inner if not name.startswith(".")]
-        wanted = (name for name in names if not name.startswith(".") and is_named_as_recording(name))
-        found.extend(str(Path(folder, name)) for name in wanted)
+    walk = Walk([path], exclude)
+    # What cannot be read stays in the list, so that reading it reports the cause.
+    found = [*filter(is_named_as_recording, [*walk.files, *walk.unreadable_files]), *walk.unreadable_folders]
     if not found:
-        raise NotFound(f"{path} holds no audio files. Check its path, and that its disk is connected.")
-    return sorted(found)
+        cure = "Exclude less." if walk.excluded else "Check its path, and that its disk is connected."
+        raise NotFound(f"{path} holds no audio files. {cure}")
+    return sorted(str(Path(each)) for each in found)
