@@ -188,3 +188,11 @@ def test_a_part_that_is_rewritten_within_a_tick_of_the_clock_looks_changed(index
     (sounds / "a.wav").rename(sounds / "d.wav")
     index.update(sounds)
     assert part.stat().st_mtime_ns > ahead_ns
+
+
+def test_folders_are_listed_shallowest_first(tmp_path):
+    write_part(tmp_path, 0, {f"/lib/{name}": scoring([0]) for name in ("a", "kit/x/y/a", "kit 2/a", "kit0")})
+    index = write_part(tmp_path, 1, {f"/lib/{name}": scoring([0]) for name in ("kit/b", "é/a", "kit/w/a")})
+    expected = [f"/lib/{name}" for name in ("kit", "kit 2", "é", "kit/w", "kit/x", "kit/x/y")]
+    assert (index.folders(), index.folders(limit=4)) == (expected, expected[:4])
+    assert (index.folders("/lib/kit/"), index.folders("/lib/ki")) == (expected[3:], [])

@@ -54,6 +54,10 @@ class Index:
         """What the index holds, and what its updates could not read. This needs no model."""
         return describe(self._copy.current(), Skipped.load(self.path))
 
+    def folders(self, under: str | None = None, limit: int = 1000) -> list[str]:
+        """The folders that hold indexed files, below `under` or the library's top. Shallowest come first."""
+        return self._copy.current().folders(under, limit)
+
     def update(
         self,
         folders: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],

@@ -5,7 +5,7 @@ Its files are in the order of their paths, and each file's windows in the order 
 
 import bisect
 import mmap
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -115,6 +115,16 @@ class Segment:
         stem = folder.rstrip("/")
         inside = np.arange(self._place(stem + "/"), self._place(stem + "0"))  # "0" follows "/"
         return np.concatenate([np.array(self.find(folder), np.intp), inside])
+
+    def folders(self, folder: str) -> Iterator[str]:
+        """The folders directly inside a folder."""
+        stem = folder.rstrip("/") + "/"
+        file, end = self._place(stem), self._place(stem[:-1] + "0")
+        while file < end:
+            name, is_folder, _ = self.path(file)[len(stem) :].partition("/")
+            if is_folder:
+                yield stem + name
+            file = self._place(f"{stem}{name}0") if is_folder else file + 1
 
     def stamps(self, numbers: NDArray[np.intp]) -> tuple[list[str], list[tuple[int, ...]]]:
         """The files' paths, and their stamps. For many files this is far quicker than `files`."""

@@ -43,6 +43,16 @@ class Snapshot:
             os.path.commonpath([PurePath(path).parent for path in (min(ends), max(ends))]) if ends else None
         )
 
+    def folders(self, under: str | None, limit: int) -> list[str]:
+        found = [under or self.folder or "/"]
+        level = found[:]
+        while level and len(found) <= limit:
+            level = sorted(
+                {inner for each in self.segments for outer in level for inner in each.folders(outer)}
+            )
+            found += level
+        return found[1 : limit + 1]
+
     def column(self, name: str) -> NDArray[Any]:
         return np.concatenate([segment[name] for segment in self.segments])
 
