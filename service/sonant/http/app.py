@@ -17,6 +17,7 @@ from sonant.http.routes import (
     models,
     openai_embeddings,
     openai_speech,
+    preview,
     search,
     sound,
     speech,
@@ -27,7 +28,18 @@ from sonant.http.speech_replies import SAMPLE_RATE_HEADER
 from sonant.http.transfer_limits import TransferLimits
 from sonant.serving.service import Service
 
-ROUTES = (sound, search, speech, speech_socket, openai_speech, openai_embeddings, models, status, playground)
+ROUTES = (
+    sound,
+    preview,
+    search,
+    speech,
+    speech_socket,
+    openai_speech,
+    openai_embeddings,
+    models,
+    status,
+    playground,
+)
 # Open WebUI asks for the lists without its key.
 PUBLIC_PATHS = ("/health", "/openapi.json", "/v1/models", "/v1/audio/models", "/v1/audio/voices")
 

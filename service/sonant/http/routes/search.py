@@ -35,11 +35,15 @@ class SearchRequest(BaseModel):
 
 
 class SearchForm(SearchRequest, AudioFields):
-    pass
+    """The fields of a search that uploads examples."""
 
 
 class SearchResponse(BaseModel):
     hits: list[Hit]
+
+
+class FolderList(BaseModel):
+    folders: list[str]
 
 
 async def _index(service: AppService) -> Index:
@@ -82,6 +86,16 @@ async def _search(
 async def describe_index(index: AppIndex, turns: RequestTurns) -> Description:
     """What the index holds, and which files could not be read."""
     return await turns.run(index.describe)
+
+
+@router.get("/search/folders")
+async def list_folders(
+    index: AppIndex,
+    turns: RequestTurns,
+    under: Annotated[str | None, Query(description="A folder. By default, the library's top.")] = None,
+) -> FolderList:
+    """The first 1,000 folders below `under` that hold indexed files, shallowest first."""
+    return FolderList(folders=await turns.run(index.folders, under))
 
 
 @router.get("/search/audio", response_class=Response, responses={200: {"content": {"audio/wav": {}}}})

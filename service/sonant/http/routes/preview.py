@@ -1,0 +1,39 @@
+"""An uploaded recording as the model hears it, in a form that any browser plays and seeks in exactly."""
+
+from collections.abc import Generator
+from contextlib import closing
+
+from fastapi import APIRouter, Request, Response
+
+from sonant import limits
+from sonant.audio import Source, decode
+from sonant.http.bodies import upload_schema
+from sonant.http.dependencies import RequestTurns, RequestUpload
+from sonant.http.routes.sound import AudioFields
+from sonant.http.streams import stream_response
+from sonant.speech.formats import Encoding, StreamEncoder
+
+router = APIRouter(tags=["sound"])
+
+# The rate keeps all that CLAP hears. Each frame is exactly 288 bytes, which the playground relies on.
+ENCODING = Encoding.named("mp3", sample_rate=32_000, bitrate=64)
+
+
+@router.post(
+    "/preview",
+    response_class=Response,
+    responses={200: {"content": {ENCODING.format.media_type: {}}}},
+    openapi_extra=upload_schema(AudioFields),
+)
+async def preview(request: Request, upload: RequestUpload, turns: RequestTurns) -> Response:
+    """The recording as mono MP3 at a constant 64 kbit/s, on the same clock as the events of `/detect`."""
+    fields = upload.parse(AudioFields)
+    pieces = _transcode(fields.source(upload), fields.channel)
+    return await stream_response(request, turns, pieces, ENCODING.format.media_type)
+
+
+def _transcode(source: Source, channel: int | None) -> Generator[bytes, None, None]:
+    blocks = decode(source, ENCODING.sample_rate, max_seconds=limits.MAX_AUDIO_SECONDS, channel=channel)
+    with closing(blocks), closing(StreamEncoder(ENCODING)) as encoder:
+        yield from map(encoder.encode, blocks)
+        yield encoder.close()
