@@ -8,9 +8,11 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import hypothesis
+import platformdirs
 import pytest
 
 import loopback
+import sonant
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -57,6 +59,9 @@ def _private_settings(tmp_path_factory):
         for name in set(os.environ) - {"SONANT_HOME", "SONANT_BACKEND", "SONANT_THREADS"}:
             if name.startswith("SONANT_"):
                 patch.delenv(name)
+        # Or each test that makes a store of its own would compile the kernels into it.
+        home = sonant.Settings().home or platformdirs.user_cache_path("sonant")
+        patch.setenv("NUMBA_CACHE_DIR", os.environ.get("NUMBA_CACHE_DIR", str(home / "kernels")))
         patch.setenv("SONANT_DATA_DIR", str(tmp_path_factory.mktemp("data")))
         if (SHARED / "voices").is_dir():
             patch.setenv("SONANT_VOICES_DIR", str(SHARED / "voices"))

@@ -2,6 +2,7 @@
 
 from milrun.errors import EngineError, InputError, MilrunError, ModelError
 from milrun.families import compile_kernels
+from milrun.kernel_cache import set_kernel_cache
 from milrun.model import Model, Products, available_products, load
 from milrun.signature import Feature
 from milrun.threads import set_thread_count, thread_count
@@ -17,6 +18,7 @@ __all__ = [
     "available_products",
     "compile_kernels",
     "load",
+    "set_kernel_cache",
     "set_thread_count",
     "thread_count",
 ]

@@ -20,6 +20,7 @@ from multiprocessing.connection import Connection, Pipe
 from pkgutil import resolve_name
 from typing import Any
 
+from sonant_models.caches import child_environment
 from sonant_models.errors import ModelsError, StoreError
 
 # coremltools imports these wherever they are installed, which takes seconds.
@@ -44,15 +45,21 @@ class Child:
     def __init__(self) -> None:
         self._connection, theirs = Pipe()
         code = f"from {__name__} import serve; serve({theirs.fileno()})"
-        with theirs:
+        self._calling = threading.RLock()
+        variables = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "HF_HUB_DISABLE_TELEMETRY": "1"}
+        # Ctrl-C is ours to handle. The child inherits the blocked signal, and so never sees it.
+        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", code],
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,  # ours may be carrying audio
-                env=os.environ
-                | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "HF_HUB_DISABLE_TELEMETRY": "1"},
+                env=child_environment() | variables,
             )
+        finally:
+            theirs.close()
+            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
     @property
     def alive(self) -> bool:
@@ -66,18 +73,9 @@ class Child:
         listener: Listener | None = None,
     ) -> Any:
         """`function` is `module:name`. `listener` is given whatever the function passes to `report`."""
-        start = time.monotonic()
         try:
-            self._connection.send((function, arguments))
-            while True:
-                left = None if timeout_seconds is None else start + timeout_seconds - time.monotonic()
-                if not self._connection.poll(left):
-                    raise ChildFailed(f"gave no answer in {timeout_seconds:g} s")
-                kind, value = self._connection.recv()
-                if kind != "news":
-                    break
-                if listener:
-                    listener(value)
+            with self._calling:
+                kind, value = self._exchange((function, arguments), timeout_seconds, listener)
         except (EOFError, ConnectionError):
             raise self._ended() from None
         except BaseException:
@@ -91,9 +89,26 @@ class Child:
         return value
 
     def close(self) -> None:
+        """Any thread may call it. A call that is under way then fails with `ChildFailed`."""
         self._process.kill()
         self._process.wait()
-        self._connection.close()
+        with self._calling:
+            self._connection.close()
+
+    def _exchange(self, request: object, timeout_seconds: float | None, listener: Listener | None) -> Any:
+        if self._connection.closed:
+            raise EOFError
+        start = time.monotonic()
+        self._connection.send(request)
+        while True:
+            left = None if timeout_seconds is None else start + timeout_seconds - time.monotonic()
+            if not self._connection.poll(left):
+                raise ChildFailed(f"gave no answer in {timeout_seconds:g} s")
+            kind, value = self._connection.recv()
+            if kind != "news":
+                return kind, value
+            if listener:
+                listener(value)
 
     def _ended(self) -> ChildFailed:
         code = self._process.wait()
@@ -137,7 +152,6 @@ class _WithoutUnwanted:
 
 def serve(descriptor: int) -> None:
     global _parent
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     logging.getLogger("coremltools").setLevel(logging.ERROR)  # it reports each module that a platform lacks
     gc.set_threshold(50_000)  # importing and compiling make many objects, and little garbage
     sys.meta_path.insert(0, _WithoutUnwanted())

@@ -15,6 +15,7 @@ import platformdirs
 from numpy.typing import NDArray
 
 from sonant_models import catalog
+from sonant_models.caches import follow_store
 from sonant_models.coreml.backend import CoreML
 from sonant_models.coreml.devices import MILRUN, Placement
 from sonant_models.coreml.race import Race, Result
@@ -62,6 +63,7 @@ class ModelStore(PackageStore):
         models: Sequence[Model] | None = None,
     ) -> None:
         self.home = _folder(home, "SONANT_HOME", platformdirs.user_cache_path)
+        follow_store(self.home)
         data = _folder(data_dir, "SONANT_DATA_DIR", platformdirs.user_data_path)
         self.backend, self._backend_reason = _choose_backend(backend)
         super().__init__(

@@ -51,12 +51,29 @@ def test_damaged_machine_code_is_compiled_again(tmp_path, monkeypatch):
     def copy(x: Floats2, out: Floats2) -> None:
         start(out)[0] = x[0, 0]
 
-    monkeypatch.setattr(jit, "CACHE", tmp_path)
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     kernel, out = Kernel(copy), np.zeros((1, 1), np.float32)
-    (tmp_path / kernel.name).write_bytes(b"\0" * 500)
+    Kernel(copy).load()
+    (stored,) = tmp_path.rglob(kernel.name)
+    stored.write_bytes(b"\0" * 500)
     kernel(out + 7, out)
     assert out.item() == 7
-    assert (tmp_path / kernel.name).read_bytes() != b"\0" * 500
+    assert stored.read_bytes() != b"\0" * 500
+
+
+def test_a_cache_that_cannot_be_written_is_passed_over_and_the_last_is_reported(
+    tmp_path, monkeypatch, caplog
+):
+    def copy(x: Floats2, out: Floats2) -> None:
+        start(out)[0] = x[0, 0]
+
+    (tmp_path / "file").touch()
+    monkeypatch.setattr(jit, "cache_folders", lambda: [tmp_path / "file", tmp_path / "folder"])
+    Kernel(copy).load()
+    assert (len(list(tmp_path.glob("folder/*/copy_*"))), caplog.text) == (1, "")
+    monkeypatch.setattr(jit, "cache_folders", lambda: [tmp_path / "file"])
+    Kernel(copy).load()
+    assert "each start compiles" in caplog.text
 
 
 def test_families_compile_every_kernel(tracer, monkeypatch):

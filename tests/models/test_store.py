@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +17,7 @@ import tiny
 from tiny import open_store, packages
 
 from sonant_models import ModelStore, Preparation, StoreError, UnknownModel
+from sonant_models.child import Child
 from sonant_models.store import hashes
 from sonant_models.store.progress import Preparations
 
@@ -64,6 +66,40 @@ def test_offline_without_a_store_says_what_to_do(tmp_path, hub, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     with pytest.raises(StoreError, match=r"Cannot download.*Connect to the network.*sonant models build"):
         open_store(tmp_path).load("tiny")
+
+
+def test_a_hub_that_cannot_be_reached_is_tried_once(tmp_path, hub):
+    hub.hangs_up = True
+    with pytest.raises(StoreError, match="Connect to the network"):
+        open_store(tmp_path).load("tiny")
+    assert hub.requests.count(hub.requests[0]) == 1
+
+
+def test_closing_a_child_fails_its_call_with_the_cause():
+    with ThreadPoolExecutor(8) as pool:
+        for _ in range(3):
+            children = [Child() for _ in range(8)]
+            calls = [pool.submit(child.call, "time:sleep", 600) for child in children]
+            for child in children:
+                child.close()
+            assert {str(call.exception()) for call in calls} == {"was ended by SIGKILL"}
+
+
+def test_a_child_that_is_starting_ignores_ctrl_c(capfd):
+    with closing(Child()) as child:
+        child._process.send_signal(signal.SIGINT)
+        assert child.call("math:sqrt", 9) == 3
+    assert capfd.readouterr().err == ""
+
+
+def test_with_no_home_folder_all_that_is_cached_goes_to_the_store(tmp_path, hub, monkeypatch):
+    (tmp_path / "file").touch()  # nothing can be made under it, even by root
+    monkeypatch.setenv("HOME", str(tmp_path / "file"))
+    for name in "HF_HOME", "NUMBA_CACHE_DIR", "XDG_CACHE_HOME":
+        monkeypatch.delenv(name, raising=False)
+    with start_first_run(store := tmp_path / "store") as run:
+        assert run.communicate()[1].decode().splitlines() == ["Preparing tiny. This happens once."]
+    assert list(store.glob("kernels/*/*")) and list(store.glob("downloads/**/model.safetensors"))
 
 
 def test_a_killed_download_then_two_first_runs_at_once(tmp_path, hub):

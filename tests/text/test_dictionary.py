@@ -134,6 +134,12 @@ def test_a_damaged_dictionary_is_compiled_again_and_a_whole_one_is_kept(tmp_path
     assert list(path.parent.iterdir()) == [path]
 
 
+def test_the_dictionary_is_kept_in_the_store_that_the_settings_name(tmp_path):
+    script = "import sonant, sys; sonant.Synthesizer(sonant.Settings(home=Path(sys.argv[1]))).read('Nike')"
+    subprocess.run([sys.executable, "-c", f"from pathlib import Path; {script}", tmp_path], check=True)
+    assert list(tmp_path.glob("dictionary/*.sqlite"))
+
+
 def test_a_store_that_cannot_be_written_says_the_same_and_plain_text_loads_no_model(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("SONANT_HOME", str(tmp_path / "file" / "store"))

@@ -4,6 +4,7 @@ The cache holds plain object files. To load one takes only LLVM, and spares a st
 """
 
 import ctypes
+import logging
 import os
 import struct
 import threading
@@ -18,9 +19,9 @@ import llvmlite
 import numpy as np
 from llvmlite import binding
 from numpy.typing import NDArray
-from platformdirs import user_cache_path
 
 from milrun.errors import EngineError
+from milrun.kernel_cache import cache_folders
 from milrun.kernels import processor
 from milrun.kernels.language import ArrayKind, Kind
 from milrun.storage import replacing, source_digest
@@ -40,8 +41,7 @@ Ints2 = Annotated[NDArray[np.int32], ArrayKind(np.dtype(np.int32), 2)]
 _HERE = Path(__file__).parent
 _SOURCE = source_digest([*_HERE.glob("*.py"), _HERE.with_name("buffers.py"), _HERE.with_name("sizes.py")])
 _TARGET = f"{processor.TRIPLE} {processor.NAME} {processor.FEATURES} {llvmlite.__version__}".encode()
-CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("milrun"))
-CACHE /= sha256(_SOURCE + _TARGET).hexdigest()[:16]
+_SUBFOLDER = sha256(_SOURCE + _TARGET).hexdigest()[:16]
 
 _Entry = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_char_p)
 _DIGEST_BYTES = sha256().digest_size
@@ -84,7 +84,7 @@ class Kernel:
         with _loading:
             if self._entry is None:
                 engine = _engine()
-                engine.add_object_file(binding.ObjectFileRef.from_data(self._cached() or self._compile()))
+                engine.add_object_file(binding.ObjectFileRef.from_data(self._machine_code()))
                 engine.finalize_object()
                 self._entry = _Entry(engine.get_function_address(self.name))
             return self._entry
@@ -95,16 +95,32 @@ class Kernel:
 
         return compiler.translate(self._function, self._kinds, self.name)
 
-    def _cached(self) -> bytes | None:
-        try:
-            stored = (CACHE / self.name).read_bytes()
-        except OSError:
-            return None
-        digest, code = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
-        return code if sha256(code).digest() == digest else None
+    def _machine_code(self) -> bytes:
+        code = None
+        for folder in cache_folders():
+            path = folder / _SUBFOLDER / self.name
+            with suppress(OSError):
+                stored = path.read_bytes()
+                if sha256(stored[_DIGEST_BYTES:]).digest() == stored[:_DIGEST_BYTES]:
+                    return stored[_DIGEST_BYTES:]
+            with suppress(OSError):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                if os.access(path.parent, os.W_OK):
+                    code = code or self._compile()
+                    with replacing(path) as file:
+                        file.write(sha256(code).digest() + code)
+                    return code
+        _warn_of_no_cache()
+        return code or self._compile()
 
     def _compile(self) -> bytes:
-        code: bytes = processor.target_machine().emit_object(self.translate())
-        with suppress(OSError), replacing(CACHE / self.name) as file:  # with no cache, each start compiles
-            file.write(sha256(code).digest() + code)
-        return code
+        return bytes(processor.target_machine().emit_object(self.translate()))
+
+
+@cache
+def _warn_of_no_cache() -> None:
+    logging.getLogger("milrun").warning(
+        "Cannot write to %s, so each start compiles its kernels again, which takes seconds. "
+        "Set NUMBA_CACHE_DIR to a folder that can be written.",
+        cache_folders()[0],
+    )

@@ -12,7 +12,7 @@ from sonant_models.errors import InvalidModelInput
 from sonant_models.kokoro import chain, constants
 from sonant_models.kokoro.chain import Utterance
 from sonant_models.kokoro.constants import BOUNDARY_ID
-from sonant_models.kokoro.packages import TOKENIZER
+from sonant_models.kokoro.packages import KOKORO, TOKENIZER
 from sonant_models.model_store import ModelStore
 
 
@@ -25,6 +25,16 @@ class Kokoro:
 
     def __init__(self, store: ModelStore) -> None:
         self._store = store
+
+    @cached_property
+    def identity(self) -> str:
+        """Changes when the sound would: with the weights, a package, the back end or the precision."""
+        store = self._store
+        packages = [
+            (store.edition(each.name), store.precision_of(each), store.plan(each.name).candidates)
+            for each in KOKORO.packages
+        ]
+        return f"{KOKORO.weights.repository}@{KOKORO.weights.revision} on {store.backend}: {packages}"
 
     @cached_property
     def vocabulary(self) -> dict[str, int]:

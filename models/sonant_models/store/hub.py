@@ -16,6 +16,8 @@ from pathlib import Path
 from typing import Any
 
 import huggingface_hub
+from huggingface_hub import constants
+from huggingface_hub.errors import HfHubHTTPError
 from huggingface_hub.utils import tqdm  # type: ignore[attr-defined]
 
 from sonant_models.child import report
@@ -26,6 +28,7 @@ from sonant_models.store.workspace import disk_error, writing_to
 
 _EXTRAS_GRACE_SECONDS = 5
 _EXTRAS_AT_ONCE = 8
+_CONNECT_SECONDS = 8
 _DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EACCES, errno.EROFS, errno.ENOTDIR)
 
 
@@ -101,8 +104,19 @@ def fetching_extras(model: Model, folder: Path) -> Iterator[None]:
     thread.join(_EXTRAS_GRACE_SECONDS)
 
 
+def _check_reachable(file: HubFile) -> None:
+    """A download would try for half a minute before it reported that there is no network."""
+    url = huggingface_hub.hf_hub_url(file.repository, file.path, revision=file.revision)
+    with suppress(HfHubHTTPError):  # any answer will do
+        # Once it is connected, a mirror may take long to answer, while it fetches the file itself.
+        timeout = (_CONNECT_SECONDS, max(60, constants.HF_HUB_ETAG_TIMEOUT))
+        huggingface_hub.get_hf_file_metadata(url, timeout=timeout)  # type: ignore[arg-type]
+
+
 def _fetch(file: HubFile, again: bool, bar: type[tqdm], anonymous: bool = False) -> Path:
     try:
+        if again or not cached(file):
+            _check_reachable(file)
         path = huggingface_hub.hf_hub_download(
             file.repository,
             file.path,

@@ -17,6 +17,7 @@ from sonant.speech.pieces import PUNCTUATION
 from sonant.speech.reading import Reading, check_length, checked_parts, mended, read_part
 from sonant.speech.results import Chunk, Speech
 from sonant.speech.text import Pause, Phonemizer, Sentence, read_lexicon
+from sonant.speech.text.pronouncing import dictionary
 from sonant.speech.voices import DEFAULT_VOICE, Voices
 from sonant_models.kokoro import Kokoro
 
@@ -47,6 +48,7 @@ class Synthesizer:
 
     def __init__(self, settings: Settings | None = None) -> None:
         self._settings = settings = settings or Settings()
+        dictionary.use_store(settings.home)
         self._phonemizer = Phonemizer(read_lexicon(settings.lexicon) if settings.lexicon else None)
         self.voices = Voices(settings)
 

@@ -14,7 +14,7 @@ class Hub(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.body = tiny.CHECKPOINT
         self.requests = []
-        self.stalls = False
+        self.stalls = self.hangs_up = False
         self.stalled, self.release = threading.Event(), threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -27,6 +27,8 @@ class Hub(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_HEAD(self):
         self.server.requests.append(f"{self.command} {self.path}")
+        if self.server.hangs_up:
+            return False
         stale = "Authorization" in self.headers
         found = self.path.endswith(("/model.safetensors", "/published.bin")) and not stale
         self.send_response(200 if found else 401 if stale else 404)

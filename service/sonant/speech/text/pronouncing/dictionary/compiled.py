@@ -21,6 +21,13 @@ FILE_NAME = "english-misaki0.7.4-gruut2.0.1.sqlite"
 
 log = logging.getLogger("sonant")
 _lock = threading.Lock()
+_home: Path | None = None
+
+
+def use_store(home: Path | None) -> None:
+    """Look for the compiled dictionary in this model store, if it has not been opened yet."""
+    global _home
+    _home = home
 
 
 def prepare(home: Path | None = None) -> Path:
@@ -39,7 +46,7 @@ def listed(word: str) -> dict[str, str]:
 
 @cache
 def _database() -> sqlite3.Connection:
-    path = _path(None)
+    path = _path(_home)
     if not _is_whole(path, "SELECT 'ok' FROM words LIMIT 1"):
         try:
             _write(path)
