@@ -1,5 +1,6 @@
 """Whose fault an error is. Every interface asks here, so that all give one answer."""
 
+import errno
 import logging
 import traceback
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ log = logging.getLogger("sonant")
 
 # Any other error is a fault of ours. So is milrun's InputError: a caller's arrays are checked before it runs.
 _STATUSES = ((InvalidModelInput, 400), (UnknownModel, 404), (StoreError, 503), (ModelError, 503))
+_EXHAUSTED = (errno.EMFILE, errno.ENFILE, errno.ENOSPC)
 OUR_FAULT = 500
 
 
@@ -25,6 +27,8 @@ def status_of(error: Exception) -> int:
     """The HTTP status that stands for `error`: 4xx is the caller's fault, and 503 is nobody's."""
     if isinstance(error, SonantError):
         return error.status
+    if isinstance(error, OSError) and error.errno in _EXHAUSTED:
+        return 503
     return next((status for kind, status in _STATUSES if isinstance(error, kind)), OUR_FAULT)
 
 
@@ -38,6 +42,8 @@ def report(error: Exception, request_id: str) -> Failure:
         log.error("%s %s", request_id, error)
     if isinstance(error, ModelError):  # its message names the package's path
         return Failure(status, "A model cannot be run. `sonant doctor` on the server says why.")
+    if isinstance(error, OSError) and not isinstance(error, SonantError):  # and so may this
+        return Failure(status, f"The server has no room: {error.strerror}. Try again in a moment.")
     return Failure(status, str(error))
 
 

@@ -18,13 +18,14 @@ from sonant.errors import Unavailable
 from sonant.failures import log
 from sonant.http.app import create_app
 from sonant.http.guard import is_loopback
+from sonant.http.protocol import IdleClosingProtocol
 from sonant.serving.key import api_key
+from sonant.serving.listener import HTTP_REFUSAL, Listener, raise_open_file_limit
 from sonant.serving.service import Service
 from sonant.settings import Settings
 
 # Longer than a proxy's or a client's own, so that it is never we who close a connection about to be used.
 KEEP_ALIVE_SECONDS = 75
-GARBAGE_THRESHOLD = 700  # new objects between collections, as Python has it
 _SHUTDOWN_POLL_SECONDS = 0.1
 
 
@@ -38,37 +39,35 @@ def run(settings: Settings) -> None:
         raise Unavailable("--wyoming needs the extra of that name. Install Sonant as '.[wyoming]'.")
 
     with ExitStack() as stack:
-        bind = partial(_bind, stall_seconds=settings.stall_seconds)
-        http = stack.enter_context(bind(settings.host, settings.port, "--host or --port"))
+        raise_open_file_limit()
+        listen = partial(Listener, stall_seconds=settings.stall_seconds)
+        http = stack.enter_context(
+            listen(settings.host, settings.port, "--host or --port", refusal=HTTP_REFUSAL)
+        )
         wyoming = (
-            stack.enter_context(bind(*settings.wyoming_address, "--wyoming")) if settings.wyoming else None
+            stack.enter_context(listen(*settings.wyoming_address, "--wyoming")) if settings.wyoming else None
         )
         address, port = http.getsockname()[:2]
         key = settings.api_key if is_loopback(address) else api_key(settings)
         service = Service(replace(settings, host=address, port=port, api_key=key))
         server = _Server(service, wyoming)
         service.preload()
-        _collect_garbage_promptly()
+        gc.freeze()  # what is loaded by now stays, and need not be looked through
         if wyoming:
             wyoming.listen()
-            log.info("Wyoming, which has no key, is at tcp://%s", _address_of(wyoming))
+            log.info("Wyoming, which has no key, is at tcp://%s", wyoming.address)
         http.listen()
-        log.info("Sonant %s on %s is at http://%s", __version__, service.store.backend, _address_of(http))
+        log.info("Sonant %s on %s is at http://%s", __version__, service.store.backend, http.address)
         if key:
             log.info("Requests need the API key, which `sonant key` shows.")
         asyncio.run(server.serve([http]))
-
-
-def _collect_garbage_promptly() -> None:
-    """A command starts with rare collections. But a request that fails leaves its buffers in a cycle."""
-    gc.freeze()  # what is loaded by now stays, and need not be looked through
-    gc.set_threshold(GARBAGE_THRESHOLD)
 
 
 def http_config(service: Service) -> uvicorn.Config:
     return uvicorn.Config(
         create_app(service),
         lifespan="off",
+        http=IdleClosingProtocol,
         ws="websockets-sansio",
         ws_max_size=limits.MAX_JSON_BYTES,
         ws_per_message_deflate=False,
@@ -76,7 +75,7 @@ def http_config(service: Service) -> uvicorn.Config:
         log_config=None,
         access_log=False,
         server_header=False,
-        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_keep_alive=min(KEEP_ALIVE_SECONDS, service.settings.stall_seconds),
         timeout_graceful_shutdown=service.settings.shutdown_seconds,
     )
 
@@ -104,27 +103,3 @@ class _Server(uvicorn.Server):
             await asyncio.sleep(_SHUTDOWN_POLL_SECONDS)
         self.config.timeout_graceful_shutdown = max(0, math.ceil(deadline - time.monotonic()))
         await super().shutdown(sockets)
-
-
-def _bind(host: str, port: int, flags: str, stall_seconds: int) -> socket.socket:
-    """Bound before the models load, so that a busy port is reported at once."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    # asyncio turns off Nagle's delay only for sockets that name their protocol.
-    listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
-    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    if hasattr(socket, "TCP_USER_TIMEOUT"):  # or closing would wait forever for a client that does not read
-        milliseconds = min(1000 * stall_seconds, 2**31 - 1)
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, milliseconds)
-    try:
-        listener.bind((host.strip("[]"), port))
-    except OSError as error:
-        listener.close()
-        raise Unavailable(
-            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another with {flags}."
-        ) from None
-    return listener
-
-
-def _address_of(listener: socket.socket) -> str:
-    address, port = listener.getsockname()[:2]
-    return f"[{address}]:{port}" if ":" in address else f"{address}:{port}"

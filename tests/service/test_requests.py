@@ -2,10 +2,12 @@
 
 import http.client
 import json
+import shutil
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -13,6 +15,8 @@ import pytest
 
 from recordings import damaged, recording
 from robustness import judge
+from sonant import Unavailable
+from sonant.serving.temp_space import TempSpace
 
 MIB = 1 << 20
 
@@ -150,3 +154,17 @@ def test_sigterm_waits_no_longer_than_it_is_told(start_server):
     server.process.terminate()
     assert server.process.wait(60) == -signal.SIGTERM
     connection.close()
+
+
+def test_a_growing_upload_asks_for_free_space_every_few_mib_and_still_sees_a_full_disk(monkeypatch):
+    asked = []
+
+    def disk_usage(folder):
+        asked.append(folder)
+        return SimpleNamespace(free=2**40 if len(asked) < 5 else 0)
+
+    monkeypatch.setattr(shutil, "disk_usage", disk_usage)
+    with TempSpace(1024).claim() as grow, pytest.raises(Unavailable, match="no room"):
+        for size in range(0, 2**30, 2**16):
+            grow(size)
+    assert 16 * 2**20 <= size <= 64 * 2**20

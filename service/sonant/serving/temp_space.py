@@ -10,6 +10,7 @@ from sonant import limits
 from sonant.errors import LimitExceeded, Unavailable
 
 IN_MEMORY_BYTES = limits.MIB  # a smaller file never reaches the disk
+_DISK_CHECK_BYTES = 8 * limits.MIB
 
 Grow = Callable[[int], None]
 
@@ -34,7 +35,11 @@ class TempSpace:
             )
         if self._taken_bytes + more > total:
             raise Unavailable("Other requests fill the server's temporary space. Try again in a moment.")
-        if shutil.disk_usage(tempfile.gettempdir()).free - more < limits.MIN_FREE_DISK_BYTES:
+        # Asking is a system call on the event loop, so it is done only every few MiB.
+        is_due = (
+            already_held <= IN_MEMORY_BYTES or size // _DISK_CHECK_BYTES > already_held // _DISK_CHECK_BYTES
+        )
+        if is_due and shutil.disk_usage(tempfile.gettempdir()).free - more < limits.MIN_FREE_DISK_BYTES:
             raise Unavailable(
                 "The server's disk has no room for this request. Free some, or set TMPDIR to a larger one."
             )

@@ -1,0 +1,45 @@
+"""A server near its limit of open files, and connections that never make a request."""
+
+import socket
+from contextlib import ExitStack
+
+import httpx
+
+import loopback
+
+
+def serve_with(limits):
+    return ["sh", "-c", f'{limits}; exec "$@"', "sh", *loopback.SONANT, "serve"]
+
+
+def connect(server, stack):
+    return stack.enter_context(socket.create_connection(("127.0.0.1", server.http.base_url.port), timeout=60))
+
+
+def test_a_low_soft_limit_is_raised(serving):
+    with serving(serve_with("ulimit -S -n 64")) as server, ExitStack() as stack:
+        for _ in range(100):
+            connect(server, stack)
+        assert httpx.get(f"{server.url}/health", trust_env=False, timeout=60).status_code == 200
+
+
+def test_near_the_hard_limit_new_clients_are_refused_and_the_others_are_served(serving):
+    with serving(serve_with("ulimit -n 128")) as server:
+        with ExitStack() as stack:
+            for _ in range(140):
+                connect(server, stack)
+            refused = httpx.get(f"{server.url}/health", trust_env=False, timeout=60)
+            assert refused.status_code == 503
+            assert "too many open connections" in refused.json()["error"]["message"]
+            assert server.http.post("/synthesize", json={"text": "Hi."}).content.startswith(b"RIFF")
+        server.http.get("/health")
+        assert httpx.get(f"{server.url}/health", trust_env=False, timeout=60).status_code == 200
+        assert (server.log().count("Refusing connections"), "Traceback" in server.log()) == (1, False)
+
+
+def test_a_connection_that_never_finishes_its_request_is_closed(start_server):
+    server = start_server(stall_seconds=1)
+    with ExitStack() as stack:
+        silent, stalled = connect(server, stack), connect(server, stack)
+        stalled.sendall(b"GET /health HTTP/1.1\r\nHo")
+        assert silent.recv(1) == stalled.recv(1) == b""
