@@ -11,7 +11,8 @@ import pytest
 from PIL import Image
 
 import loopback
-from sonant import InvalidInput, Unavailable
+import sonant
+from sonant import InvalidInput, Settings, Synthesizer, Unavailable
 from sonant.book import Book, Chapter, Paragraph, make_audiobook, read_book, script
 
 TITLES = ["Part One", '../-x "Rain"; a=b #1 \\ [CHAPTER] $(id) é', "Last"]
@@ -223,33 +224,8 @@ def test_the_list_estimates_lengths(cli, tmp_path):
     assert [each.name for each in tmp_path.iterdir()] == ["mill.txt"]
 
 
-def test_outdated_mp3s_leave_the_folder_and_no_other_file_does(synthesizer, tmp_path):
-    def make(*titles, name="Mill", **options):
-        chapters = tuple(Chapter(n, title, (Paragraph("Yes."),)) for n, title in enumerate(titles, 1))
-        make_audiobook(Book(name, chapters), tmp_path, synthesizer=synthesizer, **options)
-        return sorted(path.stem for path in tmp_path.glob("*.mp3"))
-
-    make("Rain", "Sun", "Snow")
-    shutil.copy(tmp_path / "02 Sun.mp3", tmp_path / "02 Sun, edited.mp3")
-    (tmp_path / "01 Song.mp3").write_bytes(b"theirs")
-    theirs = ["01 Song", "02 Sun, edited"]
-    assert make("Rain", "Été", chapters=[2]) == sorted(["01 Rain", "02 Été", "03 Snow", *theirs])
-    assert make("Rain", "Été") == sorted(["01 Rain", "02 Été", *theirs])
-    assert len(list(tmp_path.glob(".recordings/*.outdated"))) == 2
-    for title, name in ("Song", "Mill"), ("Rain", "Another book"):
-        with pytest.raises(InvalidInput, match=f"01 {title}.mp3 exists"):
-            make(title, name=name)
-    assert (tmp_path / "01 Song.mp3").read_bytes() == b"theirs"
-
-
-def test_the_book_is_not_its_own_output(source, synthesizer, tmp_path):
-    shutil.unpack_archive(source, tmp_path / "mill.epub", "zip")
-    for book in tmp_path / "mill.epub", shutil.copy(source, tmp_path / "mill.m4b"):
-        with pytest.raises(InvalidInput, match="the book itself"):
-            make_audiobook(book, book, synthesizer=synthesizer)
-
-
-def test_an_audiobook_that_was_not_named_is_not_replaced(cli, source, tmp_path):
-    (tmp_path / "mill.m4b").write_bytes(b"bought")
-    assert b"name it with -o" in cli("book", source, cwd=tmp_path).stderr
-    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"bought"]
+def test_recordings_follow_the_precision_and_not_the_version(source, m4b, again, tmp_path, monkeypatch):
+    monkeypatch.setattr(sonant, "__version__", "99.0")
+    assert again(source, chapters=[1]).spoken == ()
+    other = Synthesizer(Settings(precision="float32"))
+    assert make_audiobook(source, tmp_path / "mill.m4b", chapters=[1], synthesizer=other).spoken == (1,)

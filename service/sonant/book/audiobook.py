@@ -6,16 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sonant.book import script
-from sonant.book.destination import Destination
 from sonant.book.model import Book, Chapter
 from sonant.book.reading import read_book
 
 if TYPE_CHECKING:
     from sonant.book.narrator import Narrator
-    from sonant.book.recording import Part
+    from sonant.book.recording import Take
     from sonant.speech import Synthesizer
-
-Progress = Callable[[int, int], None]
 
 M4B_SAMPLE_RATE, M4B_BITRATE = 24_000, 64
 # ACX's rules: this rate and bit rate, and from 1 to 5 s of quiet at each end of a file.
@@ -38,7 +35,7 @@ class Audiobook:
 
 def make_audiobook(
     book: Book | str | Path,
-    output: str | Path,
+    output: str | Path | None = None,
     *,
     chapters: Iterable[int] | None = None,
     voice: str | None = None,
@@ -48,15 +45,17 @@ def make_audiobook(
     loudness: float | None = None,
     bitrate: int | None = None,
     synthesizer: "Synthesizer | None" = None,
-    progress: Progress | None = None,
+    progress: Callable[[int, int], None] | None = None,
 ) -> Audiobook:
     """Speak a book into an `.m4b` file, or into a folder with an MP3 for each chapter.
 
+    With no `output`, it is an M4B in the working folder that is named for the book's file.
     `progress(done, total)` counts the characters that this run has to speak. Bad input raises before any
     speech is made, and `output` is not touched until all of it is.
     """
     from sonant.book import binding
     from sonant.book.cover import as_cover
+    from sonant.book.destination import Destination
     from sonant.book.narrator import Narrator, cast
     from sonant.book.recording import Recorder
     from sonant.speech import Synthesizer
@@ -64,8 +63,11 @@ def make_audiobook(
     from sonant.speech.loudness import DEFAULT_LUFS
 
     book = book if isinstance(book, Book) else read_book(book)
-    chosen, destination = book.select(chapters), Destination(Path(output), book)
-    files, folder, is_folder = destination.files(chosen), destination.recordings, destination.is_folder
+    chosen = book.select(chapters)
+    destination = Destination(output, book, chosen)
+    files, folder, is_folder = destination.files, destination.recordings, destination.is_folder
+    for file in files:
+        destination.check_replaceable(file)
     if is_folder:
         encoding = Encoding.named("mp3", MP3_SAMPLE_RATE, MP3_BITRATE if bitrate is None else bitrate)
     else:
@@ -81,31 +83,32 @@ def make_audiobook(
     plans = _plan(chosen, narrator, is_folder)
     paths = {part: recorder.path_of(part) for parts in plans for part in parts}
     with destination.sole_use():
+        names = {path.name for path in paths.values()}
+        destination.ledger.add_recordings(names)
         missing = {part: path for part, path in paths.items() if not path.exists()}
         recorder.record_all(missing, progress or (lambda done, total: None))
         recordings = [
             (chapter, [paths[part] for part in parts]) for chapter, parts in zip(chosen, plans, strict=True)
         ]
         if is_folder:
-            duration = binding.write_mp3s(files, edition, recordings)
-            destination.set_aside_outdated(chosen)
+            duration = binding.write_mp3s(destination, edition, recordings)
+            destination.set_aside_outdated()
         else:
-            duration = binding.write_m4b(destination.path, edition, recordings)
-        if len(chosen) == len(book.chapters):
-            for outdated in {*folder.glob("*.speech"), *folder.glob("*.part")} - set(paths.values()):
-                outdated.unlink()
+            duration = binding.write_m4b(destination, edition, recordings)
+        if destination.is_whole_book:
+            destination.ledger.keep_recordings(names)
     spoken = (chapter.number for chapter, parts in zip(chosen, plans, strict=True) if missing.keys() & parts)
     return Audiobook(files, duration, narrator.voice, tuple(spoken), folder)
 
 
-def _plan(chapters: tuple[Chapter, ...], narrator: "Narrator", is_folder: bool) -> list[list["Part"]]:
-    from sonant.book.recording import Part
+def _plan(chapters: tuple[Chapter, ...], narrator: "Narrator", is_folder: bool) -> list[list["Take"]]:
+    from sonant.book.recording import Take
 
     lead, tail = (MP3_LEAD_SECONDS, MP3_TAIL_SECONDS) if is_folder else (0.0, CHAPTER_GAP_SECONDS)
     gap = PART_GAP_SECONDS / narrator.speed
     return [
         [
-            Part(
+            Take(
                 text, lead if n == 1 else 0.0, tail if n == len(texts) else gap, is_folder and len(texts) == 1
             )
             for n, text in enumerate(texts, 1)

@@ -1,21 +1,20 @@
 """Recordings to the finished files, with tags, chapters and cover. Nothing is encoded again."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import av
 from av.container import OutputContainer
 from av.stream import Disposition
 
 from sonant.book.cover import Cover
-from sonant.book.destination import MAKER
+from sonant.book.destination import Destination
 from sonant.book.model import Book, Chapter
-from sonant.files.atomic import atomic_write
+from sonant.speech.formats import open_container
 
 AAC_FRAME_SAMPLES = 1024  # and the encoder's delay, with which each recording starts
 MP3_FRAME_SAMPLES = 1152
@@ -38,14 +37,17 @@ class Edition:
 Recordings = Sequence[tuple[Chapter, Sequence[Path]]]
 
 
-def write_m4b(path: Path, edition: Edition, recordings: Recordings) -> float:
+def write_m4b(destination: Destination, edition: Edition, recordings: Recordings) -> float:
     """Gives its length in seconds."""
     rate = edition.sample_rate
     frames = [sum(1 for _ in _packets(parts, "aac")) for _, parts in recordings]
     # Playback skips the first delay, so every chapter's sound starts just where its frames do.
     edges = [AAC_FRAME_SAMPLES * edge for edge in accumulate(frames, initial=0)]
     edges[-1] -= AAC_FRAME_SAMPLES
-    with atomic_write(path) as file, _container(file, "mp4", {"brand": "M4B "}) as container:
+    with (
+        destination.write(destination.path, [chapter for chapter, _ in recordings]) as file,
+        open_container(file, "mp4", brand="M4B ") as container,
+    ):
         container.metadata.update(edition.tags(edition.book.title), media_type="2")  # Apple's "audiobook"
         container.set_chapters(
             [
@@ -66,24 +68,21 @@ def write_m4b(path: Path, edition: Edition, recordings: Recordings) -> float:
     return edges[-1] / rate
 
 
-def write_mp3s(paths: Sequence[Path], edition: Edition, recordings: Recordings) -> float:
+def write_mp3s(destination: Destination, edition: Edition, recordings: Recordings) -> float:
     """Gives their length in seconds."""
     frames = 0
-    for path, (chapter, parts) in zip(paths, recordings, strict=True):
+    for path, (chapter, parts) in zip(destination.files, recordings, strict=True):
         # Version 3, since Windows and many cars cannot read version 4.
-        with atomic_write(path) as file, _container(file, "mp3", {"id3v2_version": "3"}) as container:
+        with (
+            destination.write(path, [chapter]) as file,
+            open_container(file, "mp3", id3v2_version="3") as container,
+        ):
             track = f"{chapter.number}/{len(edition.book.chapters)}"
             container.metadata.update(
-                edition.tags(chapter.title), track=track, language=edition.language_code, encoded_by=MAKER
+                edition.tags(chapter.title), track=track, language=edition.language_code, encoded_by="Sonant"
             )
             frames += _copy(container, edition, parts, "mp3", MP3_FRAME_SAMPLES)
     return frames * MP3_FRAME_SAMPLES / edition.sample_rate
-
-
-@contextmanager
-def _container(file: IO[bytes], name: str, options: dict[str, str]) -> Iterator[OutputContainer]:
-    with av.open(file, "w", name, container_options={"fflags": "+bitexact", **options}) as container:
-        yield container
 
 
 def _packets(parts: Sequence[Path], demuxer: str) -> "Iterator[av.Packet[Any]]":

@@ -1,53 +1,72 @@
-"""Where an audiobook goes. A file of the user's that was not named as the output is never replaced."""
+"""Where an audiobook goes. A file that was not named as the output is replaced only if it can be remade."""
 
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
+from sonant.book.ledger import Ledger
 from sonant.book.model import Book, Chapter
 from sonant.errors import InvalidInput, Unavailable
+from sonant.files.atomic import atomic_write
 
 M4B_SUFFIXES = (".m4b", ".m4a")
 MAX_NAME_BYTES = 120
-MAKER = "Sonant"  # in an MP3's `encoded_by` tag
 
 _NOT_IN_NAMES = re.compile(r'[<>"/\\|?*:]')  # on any system to which the files may be copied
 
 
 class Destination:
-    """An M4B file, or a folder with an MP3 for each chapter."""
+    """An M4B file, or a folder with an MP3 for each chosen chapter.
 
-    def __init__(self, path: Path, book: Book) -> None:
-        self.path, self._book = path, book
+    With no `output`, it is an M4B in the working folder that is named for the book's file.
+    """
+
+    def __init__(self, output: str | Path | None, book: Book, chosen: Sequence[Chapter]) -> None:
+        self.path = path = Path(
+            f"{book.path.stem if book.path else 'book'}.m4b" if output is None else output
+        )
+        self._book, self._chosen = book, {chapter.number for chapter in chosen}
+        self.is_whole_book = len(chosen) == len(book.chapters)
         self.is_folder = _is_folder(path)
-        self.recordings = path / ".recordings" if self.is_folder else _recordings_beside(path)
-        if book.path and path.exists() and path.resolve() == book.path:
+        self._is_named_file = output is not None and not self.is_folder
+        self.recordings = (
+            path / ".recordings" if self.is_folder else path.with_name(f".{path.name}.recordings")
+        )
+        self.files = tuple(map(self._mp3_of, chosen)) if self.is_folder else (path,)
+        if book.path and path.exists() and book.path.exists() and path.samefile(book.path):
             raise InvalidInput(f"{path} is the book itself. Name another output.")
+        self.ledger = Ledger(self.recordings, book)
 
-    def files(self, chapters: Sequence[Chapter]) -> tuple[Path, ...]:
-        if not self.is_folder:
-            return (self.path,)
-        count = len(self._book.chapters)
-        files = tuple(self.path / _mp3_name(chapter.number, count, chapter.title) for chapter in chapters)
-        for file in files:
-            if file.exists() and self._chapter_in(file) is None:
-                raise InvalidInput(
-                    f"{file} exists, and is not a chapter that Sonant made of this book. Move it, or name "
-                    "another folder."
-                )
-        return files
+    def check_replaceable(self, file: Path) -> None:
+        """Raise if writing `file` would destroy something that this run does not make again."""
+        if self._is_named_file or not file.exists():
+            return
+        cure = "Move it, or name another folder." if self.is_folder else "To replace it, name it with -o."
+        if (made := self.ledger.made(file)) is None:
+            raise InvalidInput(
+                f"{file} exists, and Sonant has no record of making it, as it is now, from this book. {cure}"
+            )
+        if not (self.is_whole_book or self._chosen.issuperset(made.chapters)):
+            raise InvalidInput(f"{file} holds chapters that this run leaves out. {cure}")
 
-    def set_aside_outdated(self, chapters: Sequence[Chapter]) -> None:
+    @contextmanager
+    def write(self, file: Path, chapters: Sequence[Chapter]) -> Iterator[BinaryIO]:
+        self.check_replaceable(file)  # again, since speaking may have taken hours
+        with atomic_write(file) as draft:
+            yield draft
+            self.ledger.add_file(file.name, draft, [chapter.number for chapter in chapters])
+
+    def set_aside_outdated(self) -> None:
         """Move among the recordings the MP3s of chapters that have since been renamed or renumbered."""
-        count, numbers = len(self._book.chapters), {chapter.number for chapter in chapters}
-        current = [self.path / _mp3_name(each.number, count, each.title) for each in self._book.chapters]
+        current = map(self._mp3_of, self._book.chapters)
         inodes = {file.stat().st_ino for file in current if file.exists()}  # a disk may respell a name
         for file in list(self.path.glob("[0-9]*.mp3")):
-            number = file.is_file() and file.stat().st_ino not in inodes and self._chapter_in(file)
-            if number and (number in numbers or len(numbers) == count):
-                file.replace(self.recordings / f"{file.name}.outdated")
+            made = self.ledger.made(file) if file.is_file() and file.stat().st_ino not in inodes else None
+            if made and (self.is_whole_book or self._chosen.issuperset(made.chapters)):
+                file.replace(self.recordings / f"{file.name}.{made.digest[:8]}.outdated")
 
     @contextmanager
     def sole_use(self) -> Iterator[None]:
@@ -61,34 +80,11 @@ class Destination:
                 f"Another run is making {self.path}. Wait for it, or name another output."
             ) from None
         with lock:
+            self.ledger = Ledger(self.recordings, self._book)  # another run may have ended meanwhile
             yield
 
-    def _chapter_in(self, file: Path) -> int | None:
-        """The number of the chapter, if Sonant made the file of this book and gave it that name."""
-        import av
-
-        try:
-            with file.open("rb") as data, av.open(data, "r", "mp3", metadata_errors="replace") as container:
-                tags = dict(container.metadata)
-        except (av.FFmpegError, OSError):
-            return None
-        track = re.fullmatch(r"(\d{1,9})/(\d{1,9})", tags.get("track", ""))
-        if not track or (tags.get("encoded_by"), tags.get("album", "")) != (MAKER, self._book.title):
-            return None
-        name = _mp3_name(int(track[1]), int(track[2]), tags.get("title", ""))
-        return int(track[1]) if (self.path / name).exists() and file.samefile(self.path / name) else None
-
-
-def default_output(source: Path) -> Path:
-    """In the working folder, named for the book's file. It may replace only what has its recordings."""
-    output = Path(f"{source.absolute().stem}.m4b")
-    if output.exists() and not _recordings_beside(output).is_dir():
-        raise InvalidInput(f"{output} exists. To replace it, name it with -o; or name another file.")
-    return output
-
-
-def _recordings_beside(file: Path) -> Path:
-    return file.with_name(f".{file.name}.recordings")
+    def _mp3_of(self, chapter: Chapter) -> Path:
+        return self.path / _mp3_name(chapter.number, len(self._book.chapters), chapter.title)
 
 
 def _is_folder(output: Path) -> bool:

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sonant import __version__
 from sonant.book.model import Book
 from sonant.errors import InvalidInput
 from sonant.speech import Chunk, Synthesizer
 from sonant.speech.text import LANGUAGES, Pause, Sentence, find_language
+
+# Raise it when the same phonemes come to sound different: after a change to pieces, joins, pauses or levels.
+SOUND_VERSION = 1
 
 # In ISO 639-2, which tags use, and some books.
 _CODE_OF_LANGUAGE = {
@@ -54,7 +56,10 @@ class Narrator:
 
     def fingerprint(self, script: str) -> bytes:
         """Of all that decides the sound. A lexicon counts only by the phonemes that it changes."""
-        digest = hashlib.sha256(repr((__version__, float(self.speed), float(self.loudness), script)).encode())
+        options = self.language, float(self.speed), float(self.loudness)
+        digest = hashlib.sha256(
+            repr((SOUND_VERSION, self.synthesizer.model.identity, options, script)).encode()
+        )
         digest.update(np.ascontiguousarray(self.synthesizer.voices.style(self.voice)).data)
         for item in self._sentences(script):
             if isinstance(item, Sentence):

@@ -23,7 +23,9 @@ MAX_BOOSTED_LUFS = -16.0  # any louder, and speech no longer fits under a peak o
 
 
 @dataclass(frozen=True)
-class Part:
+class Take:
+    """A part of a chapter that is recorded, and kept, as one file."""
+
     script: str
     lead_seconds: float
     tail_seconds: float
@@ -35,13 +37,13 @@ class Recorder:
     def __init__(self, narrator: Narrator, encoding: Encoding, folder: Path) -> None:
         self._narrator, self._encoding, self._folder = narrator, encoding, folder
 
-    def path_of(self, part: Part) -> Path:
+    def path_of(self, part: Take) -> Path:
         encoding = self._encoding
         form = (part, encoding.format.name, encoding.sample_rate, encoding.bits_per_second)
         digest = hashlib.sha256(self._narrator.fingerprint(part.script) + repr(form).encode())
         return self._folder / f"{digest.hexdigest()[:32]}.speech"  # a suffix that no player looks for
 
-    def record_all(self, paths: Mapping[Part, Path], progress: Callable[[int, int], None]) -> None:
+    def record_all(self, paths: Mapping[Take, Path], progress: Callable[[int, int], None]) -> None:
         done, total = 0, sum(len(part.script) for part in paths)
         for part, path in paths.items():
             progress(done, total)
@@ -49,7 +51,7 @@ class Recorder:
             done += len(part.script)
         progress(total, total)
 
-    def _record(self, part: Part, path: Path, reached: Callable[[int], None]) -> None:
+    def _record(self, part: Take, path: Path, reached: Callable[[int], None]) -> None:
         """Encodes beside the model, on a thread. `reached` gets each offset in the script as it is spoken."""
         blocks: Iterable[Samples] = self._samples(part, self._narrator, reached)
         if part.is_measured_alone and len(part.script) < SHORT_CHAPTER_CHARACTERS:
@@ -63,7 +65,7 @@ class Recorder:
             for written in waiting:
                 written.result()
 
-    def _samples(self, part: Part, narrator: Narrator, reached: Callable[[int], None]) -> Iterator[Samples]:
+    def _samples(self, part: Take, narrator: Narrator, reached: Callable[[int], None]) -> Iterator[Samples]:
         rate = self._encoding.sample_rate
         yield np.zeros(round(part.lead_seconds * rate), np.float32)
         for chunk in narrator.speak(part.script, rate):
@@ -72,7 +74,7 @@ class Recorder:
                 reached(chunk.words[-1].offset)
         yield np.zeros(round(part.tail_seconds * rate), np.float32)
 
-    def _loud_enough(self, part: Part, blocks: list[Samples]) -> list[Samples]:
+    def _loud_enough(self, part: Take, blocks: list[Samples]) -> list[Samples]:
         """Spoken again, since only the synthesizer can raise a level and hold the peaks, then trimmed."""
         loudness = self._narrator.loudness
         floor = 10 ** ((loudness - MAX_SHORTFALL_DB) / 10)

@@ -54,21 +54,23 @@ def book(
     if list_only:
         _list(source, source.select(numbers), speed, as_json)
         return
-    from sonant.book.destination import default_output
+    from sonant.files.outputs import check_outputs
     from sonant.settings import Settings
     from sonant.speech import Synthesizer
 
+    settings = Settings.from_flags(lexicon=lexicon)
+    check_outputs([settings.lexicon], [output])
     with _bar() as show:
         made = make_audiobook(
             source,
-            output or default_output(file),
+            output,
             chapters=numbers,
             voice=voice,
             speed=speed,
             language=language,
             loudness=loudness,
             bitrate=bitrate,
-            synthesizer=Synthesizer(Settings.from_flags(lexicon=lexicon)),
+            synthesizer=Synthesizer(settings),
             progress=show,
         )
     _report(made, as_json)

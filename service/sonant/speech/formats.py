@@ -3,16 +3,19 @@
 import io
 import struct
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Self, cast
+from typing import IO, TYPE_CHECKING, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sonant import limits
 from sonant.errors import InvalidInput, LimitExceeded
+
+if TYPE_CHECKING:
+    from av.container import OutputContainer
 
 UNKNOWN_SIZE = 0xFFFFFFFF
 WAV_HEADER = struct.Struct("<4sI4s4sIHHIIHH4sI")
@@ -217,12 +220,28 @@ def _pcm_encoder(file: IO[bytes], sample_rate: int, *, header: bool) -> Iterator
 
 
 @contextmanager
+def open_container(file: IO[bytes], name: str, **options: str) -> Iterator["OutputContainer"]:
+    """An FFmpeg muxer that writes to `file`, and gives the same bytes for the same audio."""
+    import av
+
+    # On a full disk a buffered file also fails at each seek, and PyAV prints every error but the last.
+    unbuffered = file.raw if isinstance(file, io.BufferedRandom) else file
+    container = av.open(unbuffered, "w", name, container_options={"fflags": "+bitexact", **options})
+    try:
+        yield container
+    except BaseException:
+        with suppress(av.FFmpegError, OSError):  # this would hide the cause
+            container.close()
+        raise
+    container.close()
+
+
+@contextmanager
 def _ffmpeg_encoder(file: IO[bytes], encoding: Encoding) -> Iterator[Write]:
     import av
 
     audio_format, sample_rate = encoding.format, encoding.sample_rate
-    options = {"flush_packets": "1", "fflags": "bitexact", **audio_format.options}
-    with av.open(file, "w", audio_format.container, container_options=options) as container:
+    with open_container(file, audio_format.container, flush_packets="1", **audio_format.options) as container:
         stream = cast(av.AudioStream, container.add_stream(audio_format.codec, sample_rate, layout="mono"))
         stream.options = {"aac_coder": "fast"} if audio_format.codec == "aac" else {}  # three times as fast
         stream.bit_rate = encoding.bits_per_second

@@ -16,22 +16,11 @@ from sonant.book.reading.markdown import read_markdown
 from sonant.book.reading.pages import decode_page
 from sonant.book.reading.plain import read_plain
 from sonant.errors import InvalidInput, LimitExceeded, NotFound
-from sonant.files.text import decode_text
+from sonant.files.text import decode_text, refuse_other_formats
 
 _MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd")
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 _HTML_START = re.compile(r"\s*+(?:<\?xml[^<>]*+>\s*+)?<(?:!doctype )?html", re.IGNORECASE)
-_CONVERT = "Convert it to EPUB or plain text first, with Calibre for example."
-# Formats that people try, by a mark in their first bytes.
-_OTHER_FORMATS = {
-    b"%PDF-": f"a PDF, which keeps pages and not the order of its text. {_CONVERT}",
-    b"BOOKMOBI": f"a Kindle book. {_CONVERT}",
-    b"\xeaDRMION": "a Kindle book with DRM. Get a copy without DRM, as EPUB.",
-    b"{\\rtf": f"an RTF document. {_CONVERT}",
-    b"\xd0\xcf\x11\xe0": f"a Word document. {_CONVERT}",
-    b"<FictionBook": f"a FictionBook. {_CONVERT}",
-    b"<fulfillmentToken": "a ticket for a book with Adobe's DRM. Get a copy without DRM.",
-}
 
 
 def read_book(path: str | Path) -> Book:
@@ -43,8 +32,12 @@ def read_book(path: str | Path) -> Book:
     title = draft.title or clean(path.absolute().stem) or "Untitled"
     chapters = cut_into_chapters(replace(draft, title=title, blocks=without_contents(draft.blocks)))
     if not chapters:
-        raise InvalidInput(f"{path} has no text to read. If its pages are pictures, run OCR on them first.")
-    return Book(title, chapters, draft.author or None, draft.language or None, draft.cover, path.resolve())
+        has_pages = path.is_dir() or path.suffix.lower() in (".epub", *_HTML_SUFFIXES)
+        advice = (
+            "If its pages are pictures, run OCR on them first." if has_pages else "Check that it was saved."
+        )
+        raise InvalidInput(f"{path} has no text to read. {advice}")
+    return Book(title, chapters, draft.author or None, draft.language or None, draft.cover, path.absolute())
 
 
 def _draft(path: Path) -> Draft:
@@ -52,9 +45,7 @@ def _draft(path: Path) -> Draft:
         return read_epub(path)
     with path.open("rb") as file:
         start = file.read(256)
-        for mark, description in _OTHER_FORMATS.items():
-            if mark in start and (start.startswith((mark, b"<?xml")) or b"\0" in start):
-                raise InvalidInput(f"{path} is {description}")
+        refuse_other_formats(start, str(path))
         if start.startswith(b"PK\3\4") or path.suffix.lower() == ".epub":
             return read_epub(path)
         data = start + file.read(limits.MAX_BOOK_BYTES)
