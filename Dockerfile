@@ -14,11 +14,10 @@ ENV PATH=/app/bin:$PATH \
     SONANT_HOST=0.0.0.0 \
     SONANT_HOME=/data/store \
     SONANT_DATA_DIR=/data/user \
-    XDG_CACHE_HOME=/data/cache \
-    NUMBA_CACHE_DIR=/data/cache/numba
+    XDG_CACHE_HOME=/data/cache
 VOLUME /data
 EXPOSE 8000
 HEALTHCHECK --interval=30s --timeout=5s --start-period=10m \
-    CMD python -c "import os, urllib.request as u; u.urlopen(f'http://127.0.0.1:{os.getenv(\"SONANT_PORT\", 8000)}/health')"
+    CMD python -c "import sonant, urllib.request as u; u.urlopen(f'http://127.0.0.1:{sonant.Settings().port}/health')"
 ENTRYPOINT ["sonant"]
 CMD ["serve"]

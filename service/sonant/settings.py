@@ -15,6 +15,7 @@ import platformdirs
 from sonant.errors import InvalidInput
 
 JOBS = ("speech", "sound")
+DEFAULT_PORT = 8000
 
 
 def _setting(name: str, parse: Callable[[str], Any], default: Any = None, *, secret: bool = False) -> Any:
@@ -30,6 +31,11 @@ def _setting(name: str, parse: Callable[[str], Any], default: Any = None, *, sec
 
 def _path(text: str) -> Path:
     return Path(text).expanduser()
+
+
+def _port(text: str) -> int:
+    """Kubernetes sets SONANT_PORT to the address of a Service named sonant, which is no setting of ours."""
+    return DEFAULT_PORT if text.startswith(("tcp://", "udp://", "sctp://")) else int(text)
 
 
 def split_list(text: str) -> tuple[str, ...]:
@@ -54,7 +60,7 @@ class Settings:
     """milrun's threads. None is every core that the process may use."""
 
     host: str = _setting("HOST", str, "127.0.0.1")
-    port: int = _setting("PORT", int, 8000)
+    port: int = _setting("PORT", _port, DEFAULT_PORT)
     wyoming: str | None = _setting("WYOMING", str)
     """[HOST:]PORT, at which to serve Home Assistant. The host is loopback unless it is given."""
     api_key: str | None = _setting("API_KEY", str, secret=True)

@@ -1,9 +1,13 @@
 """What every command shares, with the settings and the atomic write beneath them."""
 
+import os
 import re
+import resource
 import signal
 import stat
 import subprocess
+import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -63,14 +67,113 @@ def test_a_busy_port_is_named(cli, server):
     assert f"Cannot listen on 127.0.0.1:{server.http.base_url.port}" in done.stderr.decode()
 
 
-def test_ctrl_c_is_quiet_and_leaves_no_file(tmp_path):
-    (tmp_path / "book.txt").write_text("Hi. " * 1000)
-    command = [*loopback.SONANT, "say", "--file", "book.txt", "-o", "-", "--subtitles", "book.srt"]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        assert process.stdout.read(4) == b"RIFF"
-        process.send_signal(signal.SIGINT)
-        assert (process.communicate()[1], process.returncode) == (b"", 130)
-    assert [path.name for path in tmp_path.iterdir()] == ["book.txt"]
+def stop_while_speaking(folder, number):
+    """Gives what `sonant say` printed, and its status."""
+    command = [*loopback.SONANT, "say", "Hi. " * 5000, "-o", "book.mp3", "--subtitles", "book.srt"]
+    with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE) as process:
+        while process.poll() is None and not any(path.stat().st_size for path in folder.iterdir()):
+            time.sleep(0.01)
+        process.send_signal(number)
+        return process.communicate()[1], process.returncode
+
+
+@pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGTERM", -15), ("SIGHUP", -1)])
+def test_a_signal_is_quiet_and_leaves_no_file(tmp_path, name, status):
+    assert stop_while_speaking(tmp_path, getattr(signal, name)) == (b"", status)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_next_write_removes_a_killed_writers_file_and_no_live_ones(cli, tmp_path):
+    stop_while_speaking(tmp_path, signal.SIGKILL)
+    (abandoned,) = (path for path in tmp_path.iterdir() if path.stat().st_size)
+    with atomic_write(tmp_path / "notes.txt") as file:
+        file.write(b"kept")
+        file.flush()
+        assert not abandoned.exists()
+        assert cli("say", "Hi.", "-o", tmp_path / "hi.wav").returncode == 0
+    assert (tmp_path / "notes.txt").read_bytes() == b"kept"
+
+
+@pytest.mark.parametrize("module", ["typer", "sonant.cli.output", "numpy", "sonant.speech"])
+@pytest.mark.parametrize("in_finalizer", [False, True])
+def test_an_early_ctrl_c_is_quiet(tmp_path, module, in_finalizer):
+    script = f"""
+import signal, sys
+class Interrupter:
+    def __del__(self):
+        signal.raise_signal(signal.SIGINT)
+def interrupt(event, arguments):
+    if event == "import" and arguments[0] == {module!r}:
+        Interrupter() if {in_finalizer} else signal.raise_signal(signal.SIGINT)
+sys.addaudithook(interrupt)
+from sonant.cli import main
+main()
+"""
+    command = [sys.executable, "-c", script, "say", "Hi. " * 100, "-o", "hi.wav"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True)
+    assert (done.stderr, list(tmp_path.iterdir())) == (b"", [])
+    assert done.returncode in (130, -signal.SIGINT)
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.mp3", "a.flac", "a.opus", "a.aac"])
+def test_a_full_disk_is_one_line_that_names_the_file(tmp_path, name):
+    done = subprocess.run(
+        [*loopback.SONANT, "say", "It was late, and the old mill wheel was still turning.", "-o", name],
+        cwd=tmp_path,
+        capture_output=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000)),
+    )
+    assert (done.stderr.decode(), list(tmp_path.iterdir())) == (f"sonant: {name}: File too large\n", [])
+
+
+@pytest.mark.parametrize(
+    ("command", "content", "cause"),
+    [
+        ("say", b"%PDF-1.4\n%\xe2\xe3\xcf\xd3\n", "is a PDF"),
+        ("say", b"%PDF-1.4\n1 0 obj\n", "is a PDF"),
+        ("say", b"{\\rtf1 Hello.}", "is an RTF"),
+        ("say", b"PK\3\4\x14\0\0\0\xff", "`sonant book` reads an EPUB"),
+        ("say", b"ID3\4\0\0\0\0\0\0\xff\xfb", "not a text file"),
+        ("book", b"", "no text to read. Check that it was saved"),
+        ("book", b" \r\n", "no text to read. Check that it was saved"),
+    ],
+)
+def test_a_file_that_is_not_read_is_called_what_it_is(cli, tmp_path, command, content, cause):
+    (tmp_path / "x.txt").write_bytes(content)
+    arguments = ["say", "-o", "a.wav", "-f"] if command == "say" else ["book"]
+    assert cause in cli(*arguments, "x.txt", cwd=tmp_path).stderr.decode()
+
+
+def test_no_output_is_an_input_under_another_name(cli, tmp_path):
+    (text := tmp_path / "a.txt").write_text("Hi.")
+    os.link(text, tmp_path / "hard.wav")
+    (tmp_path / "soft.wav").symlink_to(text)
+    for name in "hard.wav", "soft.wav":
+        assert b"is an input" in cli("say", "-f", text, "-o", tmp_path / name).stderr
+    with text.open() as redirected:
+        command = [*loopback.SONANT, "say", "--format", "wav", "-o", text]
+        assert b"is an input" in subprocess.run(command, stdin=redirected, capture_output=True).stderr
+    assert text.read_text() == "Hi."
+
+
+def test_garbage_is_collected_as_usual_after_start_up():
+    script = """
+import gc, time, sonant.cli, sonant.cli.app
+usual = gc.get_threshold()
+def run(arguments):
+    raised = gc.get_threshold() > usual
+    while gc.get_threshold() != usual:
+        time.sleep(0.01)
+    print(raised)
+sonant.cli.START_UP_SECONDS, sonant.cli.app.run = 0.5, run
+sonant.cli.main()
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], timeout=60) == b"True\n"
+
+
+def test_the_address_that_kubernetes_sets_is_no_port(monkeypatch):
+    monkeypatch.setenv("SONANT_PORT", "tcp://10.96.0.12:80")
+    assert Settings().port == 8000
 
 
 @given(st.text())

@@ -1,86 +1,34 @@
-"""The `sonant` command. Commands import what is heavy inside themselves, so that help comes at once."""
+"""The `sonant` command. This module is the process around it, and `app.py` has the commands."""
 
 import atexit
 import gc
 import os
+import signal
 import sys
-from typing import Annotated
+import threading
 
-import typer
+from sonant.cli.signals import unwinding_on_signals
 
-from sonant import __version__
-from sonant.cli import (
-    book,
-    classify,
-    detect,
-    doctor,
-    embed,
-    index,
-    models,
-    phonemize,
-    say,
-    search,
-    serve,
-    voices,
-)
-from sonant.cli.help import use_plain_help
-from sonant.cli.output import describe, examples, warn
-
-app = typer.Typer(
-    help="Hear with CLAP and speak with Kokoro, on this machine.",
-    epilog=examples("sonant serve", 'sonant say "Hello." -o hello.wav', "sonant embed dog.ogg"),
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-)
-app.command()(serve.serve)
-app.command()(say.say)
-app.command()(book.book)
-app.command()(phonemize.phonemize)
-app.command()(embed.embed)
-app.command()(search.search)
-app.command()(index.index)
-app.command()(classify.classify)
-app.command()(detect.detect)
-app.add_typer(voices.app, name="voices")
-app.add_typer(models.app, name="models")
-app.command()(doctor.doctor)
-app.command()(serve.key)
-use_plain_help(app)
+START_UP_SECONDS = 3.0
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        print(f"sonant {__version__}")
-        raise typer.Exit
+def main() -> None:
+    # Until the commands are loaded there is nothing to tidy, so Ctrl-C may end the process at once.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    _start_quickly()
+    from sonant.cli.app import run
 
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    pass
+    with unwinding_on_signals():
+        sys.exit(run(sys.argv[1:]))
 
 
 def _start_quickly() -> None:
     """Loading makes many objects and little garbage, and OpenBLAS's idle threads spin on our cores."""
+    # Later on, rare collections would let large buffers pile up in reference cycles.
+    restore = threading.Timer(START_UP_SECONDS, gc.set_threshold, gc.get_threshold())
+    restore.daemon = True
+    restore.start()
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
-
-
-def main() -> None:
-    """Run a command. An error that a user can cure is one line; a bug keeps its traceback."""
-    _start_quickly()
-    try:
-        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="sonant", standalone_mode=False))
-    except typer.TyperException as error:
-        warn(error.format_message())
-        sys.exit(error.exit_code)
-    except Exception as error:
-        if (message := describe(error)) is None:
-            raise
-        warn(message)
-        sys.exit(1)

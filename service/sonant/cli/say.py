@@ -66,7 +66,7 @@ def say(
     from sonant.speech.subtitles import cues, subtitle_format_of
 
     settings = Settings.from_flags(lexicon=lexicon)
-    check_outputs([file, settings.lexicon], [output, subtitles])
+    check_outputs([file or STANDARD_STREAM, settings.lexicon], [output, subtitles])
     encoding = Encoding.named(audio_format or format_of(output or STANDARD_STREAM), sample_rate, bitrate)
     subtitle_format = subtitle_format_of(subtitles) if subtitles else ""
     synthesizer = Synthesizer(settings)

@@ -1,11 +1,17 @@
 """Writing a file so that it is either whole or untouched."""
 
+import errno
+import fcntl
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import BinaryIO
+
+_DRAFTS = f".{'[0-9a-f]' * 16}.part"
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
@@ -20,18 +26,33 @@ def atomic_write(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
             yield device
         return
     target = path.resolve()
+    _remove_abandoned_drafts(target.parent)
     draft = target.with_name(f".{os.urandom(8).hex()}.part")
     try:
-        descriptor = os.open(draft, os.O_RDWR | os.O_CREAT | os.O_EXCL, mode)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    try:
-        with open(descriptor, "w+b", closefd=False) as file:
+        with open(draft, "x+b", opener=partial(os.open, mode=mode)) as file:
+            with suppress(OSError):  # some network disks have no locks
+                fcntl.flock(file, fcntl.LOCK_EX)
             if target.exists():
                 draft.chmod(stat.S_IMODE(target.stat().st_mode))
-            yield file
-        os.fsync(descriptor)
-        draft.replace(target)
+            with open(file.fileno(), "w+b", closefd=False) as closable:
+                yield closable
+            os.fsync(file)
+            draft.replace(target)
+    except OSError as error:
+        if error.filename == str(draft) or (error.errno in _DISK_FULL and not error.filename):
+            error.filename = str(path)
+        raise
     finally:
-        os.close(descriptor)
-        draft.unlink(missing_ok=True)
+        if os.path.lexists(draft):
+            draft.unlink()
+
+
+@lru_cache(maxsize=256)  # a command may write thousands of files to one folder
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """Delete what killed writers left. A live one holds a lock from before its first byte."""
+    for draft in folder.glob(_DRAFTS):
+        with suppress(OSError):
+            if draft.is_file() and draft.stat().st_size:
+                with draft.open("r+b") as file:
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    draft.unlink()
