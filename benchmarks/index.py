@@ -19,11 +19,11 @@ import sonant
 from events import run_events
 from loopback import SONANT, serving
 from sonant.index import Summary
-from sonant.index.stored import parts
-from sonant.index.stored.identity import Identity, Stamp, read_digest
-from sonant.index.stored.recipe import Recipe
-from sonant.index.stored.writer import Writer
-from sonant.sound import Embedding, Window
+from sonant.index.stored.files import LibraryFile, Stamp, read_digest
+from sonant.index.stored.folder import EmbeddingConfig
+from sonant.index.stored.parts import Content
+from sonant.index.stored.search_copy import SearchCopy
+from sonant.index.stored.writer import Writer, create
 
 QUERY = "a dog barking in the distance"
 WALK = """
@@ -61,32 +61,25 @@ def command(*words):
 
 
 def filled(folder, files):
-    """An index of `files`: pairs of an identity and a number of windows."""
+    """An index of `files`: pairs of a file and a number of windows."""
     index = sonant.Index(folder)
     folder.mkdir()
-    with Writer(folder, Recipe(index.embedder.model, 10), {}) as writer:
-        for first in range(0, len(files), 1024):
-            batch = files[first : first + 1024]
-            if all(windows == 1 for _, windows in batch):  # a table for each would take most of the run
-                rows = parts.rows_of(batch[0][0], random_clip([0] * len(batch)))
-                writer.put(parts.assigned(rows, [file for file, _ in batch]))
-            else:
-                for file, windows in batch:
-                    writer.put(parts.rows_of(file, random_clip(range(0, 10 * windows, 10))))
+    create(folder, EmbeddingConfig(index.embedder.model, 10))
+    with Writer(folder, SearchCopy(folder).current()) as writer:
+        for file, windows in files:
+            writer.put(file, random_content(windows))
     index.check()
     return index
 
 
-def random_clip(starts):
-    vectors = RANDOM.random((len(starts), 512), np.float32) - 0.5
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    windows = tuple(Window(start, start + 10, vector) for start, vector in zip(starts, vectors, strict=True))
-    return Embedding(windows[-1].end, vectors[0], windows)
+def random_content(windows):
+    vectors, starts = RANDOM.random((windows, 512), np.float32) - 0.5, 10.0 * np.arange(windows)
+    return Content(starts, starts + 10, vectors / np.linalg.norm(vectors, axis=1, keepdims=True), 0)
 
 
 def made_up(count, windows, folder):
     return [
-        (Identity(f"/{folder}/{n // 100}/{n}.wav", n, 0, 0, RANDOM.bytes(16).hex()), windows)
+        (LibraryFile(f"/{folder}/{n // 100}/{n}.wav", Stamp(n, 0, 0), RANDOM.bytes(16).hex()), windows)
         for n in range(count)
     ]
 
@@ -99,7 +92,7 @@ def written(folder, count, size):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(RANDOM.bytes(16) + body)
         stamp = Stamp.of(path.stat())
-        yield Identity(str(path), *stamp, read_digest(str(path), stamp)), 1
+        yield LibraryFile(str(path), stamp, read_digest(str(path), stamp)), 1
 
 
 def moved(folder, scale):

@@ -59,7 +59,7 @@ def test_changes_are_brought_up_to_date(index, record, spans, tmp_path, monkeypa
     assert {Path(hit.path).name for hit in index.nearest(np.ones(512))} == {"a", "c", "d"}
 
 
-def test_other_folders_stay_unless_pruned(index, record, spans, tmp_path):
+def test_other_folders_stay_until_they_are_forgotten(index, record, spans, tmp_path):
     index.update(record(tmp_path / "sounds 2/a", 440).parent)
     (tmp_path / "sounds 2").rename(tmp_path / "unplugged")
     (tmp_path / "sounds").mkdir()
@@ -67,7 +67,9 @@ def test_other_folders_stay_unless_pruned(index, record, spans, tmp_path):
         index.update(tmp_path / "sounds 2")
     assert index.update(tmp_path / "sounds") == Summary()
     assert spans() == [("sounds 2/a", 0, 1)]
-    assert index.update(tmp_path / "sounds", prune=True) == Summary(removed=1)
+    assert index.update(tmp_path / "sounds", prune=True) == Summary()
+    assert spans() == [("sounds 2/a", 0, 1)]
+    assert index.forget(tmp_path / "sounds 2") == 1
     assert spans() == index.nearest(np.ones(512)) == []
 
 

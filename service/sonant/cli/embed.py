@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from sonant.cli.exclude import ExcludeOption
 from sonant.cli.hearing import ChannelOption, HopOption, embed_each, warn_of_loss
 from sonant.cli.output import print_json, progress, warn
 from sonant.errors import InvalidInput
@@ -16,6 +17,7 @@ from sonant.errors import InvalidInput
 SOME_FAILED_STATUS = 3
 _CAUSES_SHOWN = 5
 _ALWAYS_COUNTED = ("embedded", "unchanged", "removed", "unreadable")
+_HOW_TO_FORGET = "Their rows stay until you run `sonant index INDEX --forget FOLDER`."
 
 
 def embed(
@@ -29,8 +31,9 @@ def embed(
     hop: HopOption = None,
     channel: ChannelOption = None,
     windows: Annotated[bool, typer.Option("--windows", help="Also print each window's vector.")] = False,
+    exclude: ExcludeOption = None,
     prune: Annotated[
-        bool, typer.Option("--prune", help="Drop from the index all that is not now in PATH, however much.")
+        bool, typer.Option("--prune", help="Drop the missing files of PATH, even if most are missing.")
     ] = False,
     ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Index on this Ray cluster.")] = None,
 ) -> None:
@@ -40,14 +43,15 @@ def embed(
     Examples:
       sonant embed dog.ogg rain.ogg
       sonant embed sounds -o sounds.index
+      sonant embed sounds -o sounds.index --exclude renders --exclude '*.mp3'
     """
     if output is not None:
         if channel is not None:
             raise InvalidInput("An index hears all the channels of each file. Leave out --channel.")
-        _index(paths, output, hop, prune, ray)
+        _index(paths, output, hop, exclude or [], prune, ray)
         return
-    if prune or ray:
-        raise InvalidInput("--prune and --ray are for building an index. Add -o INDEX.")
+    if exclude or prune or ray:
+        raise InvalidInput("--exclude, --prune and --ray are for building an index. Add -o INDEX.")
     if folder := next((path for path in paths if Path(path).is_dir()), None):
         raise InvalidInput(f"{folder} is a folder. To index it, add -o INDEX.")
     from sonant.sound import Embedder
@@ -60,7 +64,9 @@ def embed(
         print_json(record)
 
 
-def _index(paths: list[str], output: Path, hop: float | None, prune: bool, ray: str | None) -> None:
+def _index(
+    paths: list[str], output: Path, hop: float | None, exclude: list[str], prune: bool, ray: str | None
+) -> None:
     from sonant.index import Index, Watcher
 
     failed: dict[str, str] = {}
@@ -68,11 +74,13 @@ def _index(paths: list[str], output: Path, hop: float | None, prune: bool, ray: 
         failed.__setitem__, partial(progress, "Embedding"), partial(progress, "Reading"), warn_of_loss
     )
     with redirect_stdout(sys.stderr):  # where Ray prints its notices
-        summary = Index(output).update(paths, hop=hop, prune=prune, ray=ray, watcher=watcher)
+        summary = Index(output).update(paths, hop=hop, prune=prune, exclude=exclude, ray=ray, watcher=watcher)
     counts = {what: count for what, count in asdict(summary).items() if count or what in _ALWAYS_COUNTED}
     print(", ".join(f"{count:,} {what.replace('_', ' ')}" for what, count in counts.items()), flush=True)
     if summary.left_behind:
-        warn("Some files of a folder that has moved are not at its new place. Their rows stay until --prune.")
+        warn(f"Some files of a folder that has moved are not at its new place. {_HOW_TO_FORGET}")
+    if summary.excluded:
+        warn(f"Some excluded files are in the index already. {_HOW_TO_FORGET}")
     if failed:
         _report(failed, output)
         raise typer.Exit(SOME_FAILED_STATUS)

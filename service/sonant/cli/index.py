@@ -1,5 +1,6 @@
-"""`sonant index`: what an index holds."""
+"""`sonant index`: say what an index holds, or drop a folder from it."""
 
+import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -17,16 +18,26 @@ INDEX_HELP = "The index's folder.  [default: $SONANT_INDEX]"
 
 def index(
     path: Annotated[Path | None, typer.Argument(metavar="INDEX", help=INDEX_HELP)] = None,
+    forget: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FOLDER", help="Drop this folder or file from the index. Repeatable."),
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Say what an index holds, and which files could not be read.
+    """Say what an index holds, and which files could not be read. Or drop a folder from it.
 
     \b
     Examples:
       sonant index sounds.index
       sonant index sounds.index --json
+      sonant index sounds.index --forget /Volumes/Old
     """
-    held = open_index(path, "as INDEX").describe()
+    opened = open_index(path, "as INDEX")
+    if forget:
+        count = opened.forget(forget)
+        print(json.dumps({"forgotten": count}) if as_json else f"{count:,} forgotten")
+        return
+    held = opened.describe()
     if as_json:
         print_json(asdict(held))
         return

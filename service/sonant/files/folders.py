@@ -4,7 +4,8 @@ import os
 import re
 import stat
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path, PurePath
 
 from sonant.errors import InvalidInput, NotFound
@@ -45,25 +46,32 @@ class Walk:
     Below a folder, it skips hidden names, system folders, links to folders (so no loop is possible), and
     whatever matches a pattern of `exclude`. A pattern is a shell's, and is matched against the end of a path:
     `*.mp3`, `old`, `takes/*.wav`. It may also be a path, or a name with brackets, written as it stands.
+    `skip` is one more folder to leave out, such as the one that the caller writes in.
     """
 
-    def __init__(self, roots: Iterable[str], exclude: str | Iterable[str] = ()) -> None:
+    def __init__(self, roots: Iterable[str], exclude: str | Iterable[str] = (), skip: str = "") -> None:
         self.files: dict[str, tuple[int, int, int]] = {}
         """Each with its size, mtime_ns and ctime_ns."""
         self.unreadable_files: dict[str, OSError] = {}
         self.unreadable_folders: dict[str, OSError] = {}
-        self.excluded: set[str] = set()
-        """The files and folders that a pattern matched."""
         patterns = [exclude] if isinstance(exclude, str) else list(exclude)
         if not all(PurePath(pattern).parts for pattern in patterns):
             raise InvalidInput("A pattern to exclude is empty. Give a name, such as old or '*.mp3'.")
         self._patterns = [_composed(pattern) for pattern in patterns]
         self._paths = {os.path.realpath(pattern) for pattern in patterns if "/" in pattern}
-        for root in roots:
+        self.roots = list(dict.fromkeys(roots))
+        self._is_folder_excluded = cache(self.is_excluded)
+        for root in self.roots:
             if Path(root).is_dir():
-                self._add_folder(root)
+                self._add_folder(root, skip)
             else:
                 self.add_file(root, Path(root))
+
+    def is_excluded(self, path: str) -> bool:
+        """Whether a pattern keeps the walk from an absolute path, which need not exist."""
+        if not self._patterns or not path or path in self.roots:
+            return False
+        return self._is_folder_excluded(path.rpartition("/")[0]) or self._matches(PurePath(path))
 
     def add_file(self, path: str, file: Path | os.DirEntry[str]) -> None:
         try:
@@ -74,12 +82,12 @@ class Walk:
         if stat.S_ISREG(status.st_mode):
             self.files[path] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
-    def _add_folder(self, root: str) -> None:
+    def _add_folder(self, root: str, skip: str) -> None:
         folders = [root]
         while folders:
             folder = folders.pop()
             try:
-                folders += self._list(folder)
+                folders += self._list(folder) if folder != skip else []
             except OSError as error:
                 self.unreadable_folders[folder] = error
 
@@ -92,11 +100,9 @@ class Walk:
         try:
             with os.scandir(descriptor) as entries:
                 for entry in entries:
-                    if (name := entry.name)[0] == ".":
+                    if (name := entry.name)[0] == "." or (real and self._matches(PurePath(real, name))):
                         continue
-                    if real and self._matches(PurePath(real, name)):
-                        self.excluded.add(stem + name)
-                    elif not entry.is_dir(follow_symlinks=False):
+                    if not entry.is_dir(follow_symlinks=False):
                         self.add_file(stem + name, entry)
                     elif not SYSTEM_FOLDER.fullmatch(name):
                         folders.append(stem + name)
@@ -117,7 +123,7 @@ def _composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def recordings(path: str, exclude: Iterable[str] = ()) -> list[str]:
+def recordings(path: str, exclude: Sequence[str] = ()) -> list[str]:
     """The recordings under a folder, in order; or else the path itself."""
     if not Path(path).is_dir():
         return [path]
@@ -125,6 +131,6 @@ def recordings(path: str, exclude: Iterable[str] = ()) -> list[str]:
     # What cannot be read stays in the list, so that reading it reports the cause.
     found = [*filter(is_named_as_recording, [*walk.files, *walk.unreadable_files]), *walk.unreadable_folders]
     if not found:
-        cure = "Exclude less." if walk.excluded else "Check its path, and that its disk is connected."
+        cure = "Exclude less." if exclude else "Check its path, and that its disk is connected."
         raise NotFound(f"{path} holds no audio files. {cure}")
     return sorted(str(Path(each)) for each in found)

@@ -4,32 +4,42 @@ import os
 from collections.abc import Generator, Iterable
 from functools import partial
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import TypeAlias, TypedDict, Unpack
 
 from numpy.typing import ArrayLike
 
 from sonant.audio import Samples
-from sonant.errors import InvalidInput
-from sonant.index.description import describe
-from sonant.index.results import Description, Hit, Summary
+from sonant.errors import InvalidInput, NotFound
+from sonant.files.folders import is_in_system_folder
+from sonant.index.results import Damage, Description, Failure, Hit, Summary, Watcher
 from sonant.index.searching.excerpt import read_excerpt
-from sonant.index.searching.filters import Filters
 from sonant.index.searching.hits import find_hits
-from sonant.index.searching.query import Examples, Query, check_limit, checked_vector
+from sonant.index.searching.query import (
+    Examples,
+    Filters,
+    check_limit,
+    checked_vector,
+    embed_query,
+    listed,
+    locate,
+)
+from sonant.index.stored.files import LibraryFile, is_under
+from sonant.index.stored.folder import Skipped, locked
 from sonant.index.stored.search_copy import SearchCopy
-from sonant.index.stored.skipped import Skipped
-from sonant.index.watcher import Watcher
-from sonant.sound import Embedder, Embedding, Window
+from sonant.jobs import Job, Step
+from sonant.sound import Embedder, Embedding
 from sonant.sound.windows import check_hop
 
 DEFAULT_HITS = 10
+
+Folders: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
 class FilterOptions(TypedDict, total=False):
     under: str | os.PathLike[str] | None
     """A folder or one file. A relative path starts in the working folder, or else at the library's top."""
     min_duration: float | None
-    """Of the whole file, in seconds."""
+    """This and `max_duration` bound the length of the whole file, in seconds."""
     max_duration: float | None
 
 
@@ -41,52 +51,98 @@ class Index:
         self.embedder = embedder or Embedder()
         self._copy = SearchCopy(self.path)
 
-    @property
-    def model(self) -> str:
-        """The identity of the model that made the vectors."""
-        return self._copy.current().recipe.model
-
     def check(self) -> None:
         """Raise unless the index exists and was made by the embedder's model."""
-        self._copy.current().recipe.check_model(self.embedder.model)
+        self._copy.current().config.check_model(self.embedder.model)
 
     def describe(self) -> Description:
         """What the index holds, and what its updates could not read. This needs no model."""
-        return describe(self._copy.current(), Skipped.load(self.path))
+        snapshot, skipped = self._copy.current(), Skipped.load(self.path)
+        entries = [segment.entry for segment in snapshot.segments]
+        damaged = sorted(
+            (segment.path(file), float(segment["lost_seconds"][file]))
+            for segment, files in snapshot.where(snapshot.column("lost_seconds") > 0)
+            for file in files
+        )
+        return Description(
+            folder=snapshot.folder,
+            files=sum(entry.files for entry in entries),
+            windows=sum(entry.rows for entry in entries),
+            hours=float(snapshot.column("duration").sum()) / 3600,
+            model=snapshot.config.model,
+            hop=snapshot.config.hop,
+            format=min(entry.format for entry in entries),
+            not_audio=len(skipped.not_audio),
+            failed=tuple(  # one reason is a name that is not text
+                Failure(os.fsencode(path).decode(errors="replace"), reason)
+                for path, reason in sorted(skipped.failed.items())
+            ),
+            damaged=tuple(Damage(*each) for each in damaged),
+        )
 
     def folders(self, under: str | None = None, limit: int = 1000) -> list[str]:
         """The folders that hold indexed files, below `under` or the library's top. Shallowest come first."""
-        return self._copy.current().folders(under, limit)
+        snapshot = self._copy.current()
+        top = under or snapshot.folder or "/"
+        found, level = list[str](), [top]
+        while level and len(found) < limit:
+            inner = {
+                each for segment in snapshot.segments for outer in level for each in segment.folders(outer)
+            }
+            level = sorted(each for each in inner if not is_in_system_folder(f"/{Path(each).name}/"))
+            found += level
+        return found[:limit]
 
     def update(
         self,
-        folders: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+        folders: Folders,
         *,
         hop: float | None = None,
         prune: bool = False,
+        exclude: str | Iterable[str] = (),
         ray: str | None = None,
         watcher: Watcher | None = None,
     ) -> Summary:
         """Embed what is new in the folders, follow what has moved, and drop what is deleted.
 
-        A missing index is created, and `hop` is fixed then. Without `prune`, the files of other folders stay,
-        and a folder that has lost most of its sound is an error. `ray` is a cluster's address.
+        A missing index is created, and `hop` is fixed then. A folder that has lost most of its sound is an
+        error, unless `prune` is set. Files that match a pattern of `exclude` keep any rows that they have,
+        and so do the files of other folders. `ray` is a cluster's address.
         """
-        from sonant.index.updating.embedding import Engine, embed_files
+        from sonant.index.updating.embedding import EmbedFiles, embed_files
+        from sonant.index.updating.library import Library
         from sonant.index.updating.update import Update
 
         if hop is not None:
             check_hop(hop)
-        engine: Engine = partial(embed_files, self.embedder)
+        embed: EmbedFiles = partial(embed_files, self.embedder)
         if ray is not None:
             from sonant.index.updating.cluster import embed_on_ray
 
-            engine = partial(embed_on_ray, ray)
-        names = [folders] if isinstance(folders, str | os.PathLike) else list(folders)
-        if not names or "" in names:
-            raise InvalidInput("A folder's name is empty. Name each folder to index, or . for this one.")
-        update = Update(self.path, self._copy, engine, watcher or Watcher(), prune)
-        return update.run(map(Path, names), self.embedder.model, hop)
+            embed = partial(embed_on_ray, ray)
+        library = Library(_names(folders), exclude, self.path)
+        update = Update(self.path, self._copy, library, embed, watcher or Watcher())
+        return update.run(self.embedder.model, hop, prune)
+
+    def forget(self, folders: Folders) -> int:
+        """Drop the rows of folders or files, which need not exist. Returns how many files had rows."""
+        from sonant.index.stored.writer import Writer
+
+        self._copy.current()  # so that no folder is made for an index that does not exist
+        with locked(self.path):
+            snapshot, skipped = self._copy.current(verify=True), Skipped.load(self.path)
+            files: set[LibraryFile] = set()
+            for folder in [locate(snapshot, name) for name in _names(folders)]:
+                inside, rest = snapshot.under(folder), skipped.without(partial(is_under, folder=folder))
+                if not inside and rest == skipped:
+                    raise NotFound(f"The index holds nothing in {folder}. Give the path as a hit shows it.")
+                files, skipped = files | set(inside), rest
+            with Writer(self.path, snapshot) as writer:
+                writer.keep(list(files))
+                writer.remove(files)
+            skipped.save(self.path)
+        self._copy.current()  # so that the next search need not wait for it
+        return len(files)
 
     def search(
         self,
@@ -101,10 +157,9 @@ class Index:
 
         `channel` is the one to hear of each example.
         """
-        steps = self.stream_search(text, limit, like=like, channel=channel, **filters)
-        return next(step for step in steps if isinstance(step, list))
+        return self.search_job(text, limit, like=like, channel=channel, **filters).result()
 
-    def stream_search(
+    def search_job(
         self,
         text: str | None = None,
         limit: int = DEFAULT_HITS,
@@ -112,17 +167,22 @@ class Index:
         like: Examples | None = None,
         channel: int | None = None,
         **filters: Unpack[FilterOptions],
-    ) -> Generator[Window | Embedding | list[Hit], None, None]:
-        """`search` in short steps: each example as `Embedder.stream` gives it, and lastly the hits."""
-        check_limit(limit)
-        query, snapshot = Query(text, like, channel), self._copy.current()
-        chosen = Filters(snapshot, **filters)
-        snapshot.recipe.check_model(self.embedder.model)
-        if chosen.pass_all:
-            snapshot.prefetch()
-        vector = yield from query.embed(self.embedder)
-        snapshot.recipe.check_model(self.embedder.model)  # which is now that of the weights that ran
-        yield find_hits(snapshot, vector, limit, chosen)
+    ) -> Job[Embedding, list[Hit]]:
+        """`search` as a job, whose items are the embeddings of the examples."""
+        examples = listed(like)
+
+        def work() -> Generator[Step[Embedding], None, list[Hit]]:
+            check_limit(limit)
+            snapshot = self._copy.current()
+            chosen = Filters(snapshot, **filters)
+            snapshot.config.check_model(self.embedder.model)
+            if chosen.pass_all:
+                snapshot.prefetch()
+            vector = yield from embed_query(self.embedder, text, examples, channel)
+            snapshot.config.check_model(self.embedder.model)  # which is now that of the weights that ran
+            return find_hits(snapshot, vector, limit, chosen)
+
+        return Job(["clap_text"] * bool(text) + ["clap_audio"] * bool(examples), work())
 
     def search_like(self, source: Examples, limit: int = DEFAULT_HITS) -> list[Hit]:
         """Short for `search(like=source)`."""
@@ -139,3 +199,10 @@ class Index:
     def excerpt(self, path: str, start: float, end: float) -> Samples:
         """The 48 kHz samples of a span of an indexed file, if that is still as it was indexed."""
         return read_excerpt(self._copy.current(), path, start, end)
+
+
+def _names(folders: Folders) -> list[str]:
+    names = [os.fspath(each) for each in ([folders] if isinstance(folders, str | os.PathLike) else folders)]
+    if not names or "" in names:
+        raise InvalidInput("A folder's name is empty. Name each folder, or . for this one.")
+    return names

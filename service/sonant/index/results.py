@@ -1,6 +1,14 @@
-"""What using an index returns. Times are in seconds."""
+"""What using an index returns, and what an update reports as it goes. Times are in seconds."""
 
+import logging
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from typing import TypeAlias
+
+Advance: TypeAlias = Callable[[float], None]
+ProgressBar: TypeAlias = Callable[[int], AbstractContextManager[Advance]]
+"""Takes a number of files, and is a context that gives a function to count them with."""
 
 
 @dataclass(frozen=True)
@@ -26,13 +34,17 @@ class Summary:
     unchanged: int = 0
     removed: int = 0
     unreadable: int = 0
-    """Audio that failed. Any rows that it had are kept."""
+    """Audio files that failed. Any rows that they had are kept."""
     moved: int = 0
     copied: int = 0
-    """Given the vectors of an identical file."""
+    """Files that were given the vectors of an identical one."""
     left_behind: int = 0
-    """Of a folder that has moved, but not found at its new place. Their rows are kept."""
+    """Files of a folder that has moved, which are not at its new place. Their rows are kept."""
     not_audio: int = 0
+    excluded: int = 0
+    """Indexed files that a pattern excluded from this update. Their rows are kept."""
+    mended: int = 0
+    """Files that were embedded again, because release 0.1.0 had heard them wrongly."""
 
 
 @dataclass(frozen=True)
@@ -63,3 +75,26 @@ class Description:
     not_audio: int
     failed: tuple[Failure, ...]
     damaged: tuple[Damage, ...]
+
+
+def _log_error(path: str, reason: str) -> None:
+    logging.getLogger("sonant").warning("Skipped %r: %s", path, reason)
+
+
+def _log_damage(path: str, seconds: float) -> None:
+    logging.getLogger("sonant").warning("%.2f s of %r are damaged, and count as silence.", seconds, path)
+
+
+def _no_bar(total: int) -> AbstractContextManager[Advance]:
+    return nullcontext(lambda amount: None)
+
+
+@dataclass(frozen=True)
+class Watcher:
+    """The callbacks that follow an update. `progress` counts files as they are embedded, and `reading` counts
+    those that are only read, to compare their content with the index's."""
+
+    on_error: Callable[[str, str], None] = _log_error
+    progress: ProgressBar = _no_bar
+    reading: ProgressBar = _no_bar
+    on_damage: Callable[[str, float], None] = _log_damage

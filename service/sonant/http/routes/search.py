@@ -17,7 +17,6 @@ from sonant.index import Description, Hit, Index
 from sonant.index.index import DEFAULT_HITS
 from sonant.serving.metrics import count_heard
 from sonant.serving.turns import Turns
-from sonant.sound import Embedding
 from sonant.sound.windows import SAMPLE_RATE, WINDOW_SECONDS
 from sonant.speech.formats import Encoding
 
@@ -72,14 +71,11 @@ async def search(request: Request, index: AppIndex, turns: RequestTurns) -> Sear
 async def _search(
     index: Index, turns: Turns, fields: SearchRequest, like: Sequence[Source]
 ) -> SearchResponse:
-    await turns.wait_for(*["clap_text"] * bool(fields.text), *["clap_audio"] * bool(like))
-    steps = index.stream_search(like=like, **fields.model_dump(exclude={"sample_rate"}))
-    async for step in turns.each(steps):
-        if isinstance(step, Embedding):
-            count_heard(step.duration)
-        elif isinstance(step, list):
-            hits = step
-    return SearchResponse(hits=hits)
+    job = index.search_job(like=like, **fields.model_dump(exclude={"sample_rate"}))
+    async for step in turns.each(await turns.start(job)):
+        for example in step.items:
+            count_heard(example.duration)
+    return SearchResponse(hits=job.result())
 
 
 @router.get("/search/index")

@@ -1,4 +1,4 @@
-"""The sound of a hit."""
+"""Reading the sound of a hit from its file."""
 
 import os
 from contextlib import closing
@@ -9,7 +9,7 @@ import numpy as np
 from sonant import limits
 from sonant.audio import Samples, decode
 from sonant.errors import InvalidInput, LimitExceeded, NotFound
-from sonant.index.stored.identity import Stamp
+from sonant.index.stored.files import Stamp
 from sonant.index.stored.snapshot import Snapshot
 from sonant.sound.windows import SAMPLE_RATE
 
@@ -19,20 +19,21 @@ def read_excerpt(snapshot: Snapshot, path: str, start: float, end: float) -> Sam
         raise InvalidInput("start must be a time within the file, and end must come after it.")
     if end - start > limits.MAX_EXCERPT_SECONDS:
         raise LimitExceeded(f"An excerpt is limited to {limits.MAX_EXCERPT_SECONDS} s. Ask for less.")
-    indexed = snapshot.find(path)
-    if indexed is None:
+    segment = next((each for each in snapshot.segments if each.find(path)), None)
+    if segment is None:
         raise NotFound("That file is not in the index. Give a hit's path exactly as it came.")
+    (indexed,) = segment.files(segment.find(path))
     changed = NotFound("That file has changed or gone since it was indexed. Update the index.")
     if not Path(path).is_file() or not os.access(path, os.R_OK):
         raise changed
     wanted, pieces = round((end - start) * SAMPLE_RATE), []
     # A seek would pass over the damage, and so arrive at a later time.
-    is_damaged = any(each["lost_seconds"][each.find(path)].any() for each in snapshot.segments)
+    is_damaged = segment["lost_seconds"][segment.find(path)].item() > 0
     with (
         Path(path).open("rb") as file,
         closing(decode(file, SAMPLE_RATE, start=start, seeks=not is_damaged)) as blocks,
     ):
-        # Of the open file, so that none can be swapped in.
+        # The stamp is the open file's, so that no other can be swapped in.
         if not indexed.stamp.resembles(Stamp.of(os.fstat(file.fileno()))):
             raise changed
         for block in blocks:

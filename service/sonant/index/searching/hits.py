@@ -7,15 +7,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sonant import limits
 from sonant.index.results import Hit
-from sonant.index.searching.filters import Filters
-from sonant.index.searching.moments import take_moment
+from sonant.index.searching.query import Filters
 from sonant.index.searching.ranking import STRUCK, Ranking
+from sonant.index.stored.segment import Segment
 from sonant.index.stored.snapshot import Snapshot
 from sonant.sound.results import Vector
 
-_FILES_PER_PAGE = 3
-"""At the least, if that many have hits."""
+_FILES_PER_PAGE = 3  # at the least, if that many have hits
+_STEADY_SPREAD = 0.1  # how far scores wander within one steady sound, such as rain
+_BACKGROUND_SAMPLE_WINDOWS = 32
+_TOUCHING_SECONDS = 1e-6
 
 
 class _Moment(NamedTuple):
@@ -38,7 +41,7 @@ def find_hits(snapshot: Snapshot, query: Vector, limit: int, filters: Filters) -
 
 
 def _moments(snapshot: Snapshot, query: Vector, filters: Filters, share: int) -> Iterator[_Moment]:
-    """Best first, with at most `share` from a file. When those run out, the rest."""
+    """The moments, best first, with at most `share` from each file until those run out."""
     segments, passing = snapshot.segments, []
     if not filters.pass_all:
         masks = [(segment, filters.passing(segment)) for segment in segments]
@@ -61,7 +64,7 @@ def _moments(snapshot: Snapshot, query: Vector, filters: Filters, share: int) ->
             if chosen.setdefault(content, (place, file)) != (place, file):
                 ceilings[rows] = STRUCK
                 continue
-            start, end = take_moment(segment, rows, row, query, ceilings)
+            start, end = _take_moment(segment, rows, row, query, ceilings)
             yield _Moment(content, start, end, score, float(segment["duration"][file]))
             taken[content] = taken.get(content, 0) + 1
             if is_rationed and taken[content] == share:
@@ -69,6 +72,46 @@ def _moments(snapshot: Snapshot, query: Vector, filters: Filters, share: int) ->
                 ceilings[rows] = STRUCK
         for ceilings, earlier in set_aside:
             ceilings[:] = earlier
+
+
+def _take_moment(
+    segment: Segment, rows: slice, peak: int, query: Vector, ceilings: NDArray[np.float32]
+) -> tuple[float, float]:
+    """The start and end of the moment around a row of a file. What overlaps or touches it is struck.
+
+    It reaches as far as scores stay nearer to its best than to the file's background.
+    """
+    vectors, start, end = (segment[name][rows] for name in ("vectors", "start", "end"))
+    ceilings, peak = ceilings[rows], peak - rows.start
+    first = last = peak
+    if len(vectors) > 1:
+        sample = np.sort(np.vecdot(vectors[:: -(-len(vectors) // _BACKGROUND_SAMPLE_WINDOWS)], query))
+        best, background = float(np.vecdot(vectors[peak], query)), float(sample[(len(sample) - 1) // 4])
+        level = best - max((best - background) / 2, _STEADY_SPREAD)
+        first -= _reach(vectors[:peak][::-1], ceilings[:peak][::-1], query, level)
+        last += _reach(vectors[peak + 1 :], ceilings[peak + 1 :], query, level)
+    touching = (
+        end.searchsorted(start[first] - _TOUCHING_SECONDS),
+        start.searchsorted(end[last] + _TOUCHING_SECONDS),
+    )
+    ceilings[slice(*touching)] = STRUCK
+
+    # A hit can always be played, so a longer moment is shown by a stretch that holds its best window.
+    first += int(np.count_nonzero(end[peak] - start[first:peak] > limits.MAX_EXCERPT_SECONDS))
+    last -= int(np.count_nonzero(end[peak + 1 : last + 1] - start[first] > limits.MAX_EXCERPT_SECONDS))
+    return float(start[first]), float(end[last])
+
+
+def _reach(vectors: Vector, ceilings: NDArray[np.float32], query: Vector, level: float) -> int:
+    """How many of the first rows are free and score at least `level`."""
+    reach = 0
+    while reach < len(vectors):
+        block = slice(reach, 2 * reach + 4)
+        stops = np.flatnonzero((ceilings[block] == STRUCK) | (np.vecdot(vectors[block], query) < level))
+        if len(stops):
+            return reach + int(stops[0])
+        reach = block.stop
+    return len(vectors)
 
 
 def _paths(snapshot: Snapshot, contents: set[int], filters: Filters) -> dict[int, list[str]]:

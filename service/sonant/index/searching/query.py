@@ -1,61 +1,66 @@
-"""What is searched for: words, examples or both, as one vector."""
+"""What is searched for: words, examples or both, as one vector, and which files may be found."""
 
+import math
 import os
+import unicodedata
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from numbers import Real
+from pathlib import Path
 from typing import TypeAlias, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from sonant import limits
 from sonant.audio import Source
 from sonant.errors import InvalidInput, LimitExceeded, SonantError
-from sonant.sound import Embedder, Embedding, Window
+from sonant.files.folders import is_in_system_folder
+from sonant.index.stored.segment import Segment
+from sonant.index.stored.snapshot import Snapshot
+from sonant.jobs import Step
+from sonant.sound import Embedder, Embedding
 from sonant.sound.captions import tidy
 from sonant.sound.results import DIMENSIONS, Vector, unit
 
 Examples: TypeAlias = Source | Sequence[Source]
 
-
-class Query:
-    def __init__(self, text: str | None, like: Examples | None, channel: int | None) -> None:
-        self._text = tidy(text or "")
-        self._examples = _listed(like)
-        self._channel = channel
-        if not self._text and not self._examples:
-            raise InvalidInput(
-                "The query is empty. Describe a sound in a few words, or give an example file."
-            )
-        if len(self._examples) > limits.MAX_SEARCH_EXAMPLES:
-            raise LimitExceeded(
-                f"There are {len(self._examples):,} examples and the limit is {limits.MAX_SEARCH_EXAMPLES}."
-            )
-
-    def embed(self, embedder: Embedder) -> Generator[Window | Embedding, None, Vector]:
-        """Yield what is heard of the examples, and return the vector. They weigh as much as the words."""
-        halves = [embedder.embed_text(self._text)] if self._text else []
-        heard = []
-        for number, example in enumerate(self._examples, 1):
-            try:
-                with closing(embedder.stream(example, channel=self._channel)) as items:
-                    for item in items:
-                        yield item
-            except SonantError as error:
-                name = os.fspath(example) if isinstance(example, str | os.PathLike) else f"Example {number}"
-                raise type(error)(f"{name}: {error}") from error
-            heard.append(item.embedding)
-        if heard:
-            halves.append(unit(np.sum(heard, axis=0)))
-        return unit(np.sum(halves, axis=0))
+_MAX_PATH_CHARACTERS = 4096
 
 
-def _listed(like: Examples | None) -> list[Source]:
+def listed(like: Examples | None) -> list[Source]:
     is_recording = isinstance(like, tuple) and len(like) == 2 and isinstance(like[1], Real)
     if isinstance(like, list | tuple) and not is_recording:
         return cast(list[Source], list(like))
     return [] if like is None else [cast(Source, like)]
+
+
+def embed_query(
+    embedder: Embedder, text: str | None, examples: Sequence[Source], channel: int | None
+) -> Generator[Step[Embedding], None, Vector]:
+    """Yield each example's embedding, and return the query's vector. Examples weigh as much as words."""
+    text = tidy(text or "")
+    if not text and not examples:
+        raise InvalidInput("The query is empty. Describe a sound in a few words, or give an example file.")
+    if len(examples) > limits.MAX_SEARCH_EXAMPLES:
+        raise LimitExceeded(
+            f"There are {len(examples):,} examples and the limit is {limits.MAX_SEARCH_EXAMPLES}."
+        )
+    halves, heard = [embedder.embed_text(text)] if text else [], []
+    for number, example in enumerate(examples, 1):
+        try:
+            with closing(embedder.stream(example, channel=channel)) as items:
+                for item in items:
+                    clip = item
+                    yield Step()
+        except SonantError as error:
+            name = os.fspath(example) if isinstance(example, str | os.PathLike) else f"Example {number}"
+            raise type(error)(f"{name}: {error}") from error
+        heard.append(clip.embedding)
+        yield Step((cast(Embedding, clip),))
+    if heard:
+        halves.append(unit(np.sum(heard, axis=0)))
+    return unit(np.sum(halves, axis=0))
 
 
 def checked_vector(vector: ArrayLike) -> Vector:
@@ -68,3 +73,47 @@ def checked_vector(vector: ArrayLike) -> Vector:
 def check_limit(limit: int) -> None:
     if not 1 <= limit <= limits.MAX_HITS:
         raise InvalidInput(f"The limit must be from 1 to {limits.MAX_HITS}, not {limit}.")
+
+
+class Filters:
+    """Which files a search may find. What lies in a bin is found only by a search inside that bin."""
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        under: str | os.PathLike[str] | None = None,
+        min_duration: float | None = None,
+        max_duration: float | None = None,
+    ) -> None:
+        self._shortest = 0 if min_duration is None else min_duration
+        self._longest = math.inf if max_duration is None else max_duration
+        if not 0 <= self._shortest <= self._longest:
+            raise InvalidInput(
+                "Durations are seconds from 0 up, and the minimum cannot be above the maximum."
+            )
+        self._folder = locate(snapshot, os.fspath(under), snapshot.folder or "/") if under else None
+        self._hides_bins = snapshot.has_bins and not is_in_system_folder(
+            f"{self._folder or snapshot.folder}/"
+        )
+        self.pass_all = not (under or self._hides_bins) and min_duration is None and max_duration is None
+
+    def passing(self, segment: Segment) -> NDArray[np.bool_]:
+        """Whether each of a segment's files passes."""
+        passing = np.zeros(segment.entry.files, bool)
+        files = slice(None) if self._folder is None else segment.under(self._folder)
+        durations = segment["duration"][files]
+        passing[files] = (self._shortest <= durations) & (durations <= self._longest)
+        return passing & ~segment["in_bin"] if self._hides_bins else passing
+
+
+def locate(snapshot: Snapshot, folder: str, *other_starts: str) -> str:
+    """A folder as the index spells it. A relative one starts in the working folder, or else at the others."""
+    is_text = folder == folder.encode(errors="replace").decode()
+    if "\0" in folder or len(folder) > _MAX_PATH_CHARACTERS or not is_text:
+        raise InvalidInput("That cannot be the path of a folder. Give it as it stands in a hit's path.")
+    # As written comes first, since the drive may be unplugged and its links with it.
+    spellings = [os.path.normpath(Path.cwd() / folder), os.path.realpath(folder)]
+    spellings += [os.path.normpath(Path(start, folder)) for start in other_starts]
+    spellings += [unicodedata.normalize(form, path) for path in spellings for form in ("NFC", "NFD")]
+    known = (path for path in spellings if any(len(segment.under(path)) for segment in snapshot.segments))
+    return next(known, spellings[0])

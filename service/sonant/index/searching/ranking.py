@@ -34,7 +34,7 @@ class Ranking:
             self._ceilings = self._scores(np.arange(self._firsts[-1]))
 
     def ceilings(self, place: int) -> NDArray[np.float32]:
-        """Those of one segment's rows. A row whose ceiling is set to STRUCK leaves the ranking."""
+        """The ceilings of one segment's rows. A row whose ceiling is set to STRUCK leaves the ranking."""
         return self._ceilings[self._firsts[place] : self._firsts[place + 1]]
 
     def __iter__(self) -> Iterator[tuple[int, int, float]]:

@@ -1,19 +1,20 @@
-"""The Parquet files of an index: a row per window."""
+"""The Parquet files of an index. A file's content is a row per window, each with the file's path."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 from sonant.errors import InvalidInput
 from sonant.files.atomic import atomic_write
-from sonant.index.stored.identity import COARSEST_CLOCK_NS, Identity
-from sonant.index.stored.recipe import FORMAT_VERSION, Recipe
+from sonant.index.stored.files import COARSEST_CLOCK_NS, LibraryFile, Stamp
+from sonant.index.stored.folder import FORMAT_VERSION, EmbeddingConfig
 from sonant.sound.results import DIMENSIONS, Embedding, Vector
 
 SCHEMA = pa.schema(
@@ -29,71 +30,92 @@ SCHEMA = pa.schema(
         "lost_seconds": pa.float64(),
     }
 )
-_SINCE_FORMAT_2 = ("ctime_ns", "digest", "lost_seconds")
+_FILE_COLUMNS = ["path", *Stamp._fields, "digest", "lost_seconds"]
+_OPTIONAL_COLUMNS = {"ctime_ns", "digest", "lost_seconds"}  # null or missing until the migration fills them
 
 # The newest part is rewritten at each save until it is this full, so that frequent saves leave few files.
 PART_ROWS = 4096
 
 
-class Part(NamedTuple):
+class Content(NamedTuple):
+    """All that an index derives from a file's bytes. Files with the same digest have the same content."""
+
+    start: NDArray[np.float64]
+    end: NDArray[np.float64]
+    vectors: Vector
+    lost_seconds: float | None
+
+    @classmethod
+    def of(cls, clip: Embedding) -> Self:
+        start, end, vectors = zip(
+            *((each.start, each.end, each.embedding) for each in clip.windows), strict=True
+        )
+        return cls(np.array(start, float), np.array(end, float), np.array(vectors), clip.lost_seconds)
+
+
+class ParquetPart(NamedTuple):
     rows: pa.Table
-    recipe: Recipe
+    config: EmbeddingConfig
     format: int
 
 
-def rows_of(file: Identity, clip: Embedding) -> pa.Table:
-    count = len(clip.windows)
-    numbers = np.concatenate([window.embedding for window in clip.windows])
+def pack(files: Sequence[tuple[LibraryFile, Content]]) -> pa.Table:
+    """The rows of some files."""
+    if not files:
+        return SCHEMA.empty_table()
+    start, end, vectors, _ = zip(*(content for _, content in files), strict=True)
+    facts = ((file.path, *file.stamp, file.digest or None, content.lost_seconds) for file, content in files)
+    owners = pa.array(np.repeat(np.arange(len(files)), list(map(len, start))))
     columns = {
-        "start": [window.start for window in clip.windows],
-        "end": [window.end for window in clip.windows],
-        "embedding": pa.FixedSizeListArray.from_arrays(numbers, DIMENSIONS),
-        "lost_seconds": [clip.lost_seconds] * count,
-        **{name: [value] * count for name, value in file._asdict().items()},
+        name: pa.array(values, SCHEMA.field(name).type).take(owners)
+        for name, values in zip(_FILE_COLUMNS, zip(*facts, strict=True), strict=True)
     }
-    return pa.table(columns, schema=SCHEMA)
+    columns["embedding"] = pa.FixedSizeListArray.from_arrays(np.concatenate(vectors).ravel(), DIMENSIONS)
+    return pa.table(columns | {"start": np.concatenate(start), "end": np.concatenate(end)}, schema=SCHEMA)
 
 
-def vectors_of(rows: pa.Table) -> Vector:
-    numbers: Vector = rows["embedding"].combine_chunks().flatten().to_numpy()
-    return numbers.reshape(-1, DIMENSIONS)
+def unpack(rows: pa.Table) -> Iterator[tuple[LibraryFile, Content]]:
+    """The files that some rows are of, each with its content."""
+    start, end, vectors, files = by_file(rows)
+    columns = (files[name].to_pylist() for name in [*_FILE_COLUMNS, "first_row", "windows"])
+    for path, size, mtime_ns, ctime_ns, digest, lost_seconds, first, count in zip(*columns, strict=True):
+        own = slice(first, first + count)
+        file = LibraryFile(path, Stamp(size, mtime_ns, ctime_ns), digest or "")
+        yield file, Content(start[own], end[own], vectors[own], lost_seconds)
 
 
-def only(rows: pa.Table, paths: Collection[str]) -> pa.Table:
-    return rows.filter(pc.is_in(rows["path"], pa.array(paths, pa.string())))
+def by_file(rows: pa.Table) -> tuple[NDArray[np.float64], NDArray[np.float64], Vector, pa.Table]:
+    """The starts, ends and vectors, sorted by path and time, and a table that has one row for each file."""
+    rows = rows.sort_by([("path", "ascending"), ("start", "ascending")])
+    windows = rows["path"].value_counts().field("counts").to_numpy()
+    firsts = windows.cumsum() - windows
+    files = rows.select(_FILE_COLUMNS).take(firsts)
+    files = files.append_column("first_row", pa.array(firsts)).append_column("windows", pa.array(windows))
+    vectors = rows["embedding"].combine_chunks().flatten().to_numpy().reshape(-1, DIMENSIONS)
+    return rows["start"].to_numpy(), rows["end"].to_numpy(), vectors, files
+
+
+def only(rows: pa.Table, column: str, values: Collection[str]) -> pa.Table:
+    return rows.filter(pc.is_in(rows[column], pa.array(values, pa.string())))
 
 
 def without(rows: pa.Table, paths: Collection[str]) -> pa.Table:
     return rows.filter(pc.invert(pc.is_in(rows["path"], pa.array(paths, pa.string()))))
 
 
-def assigned(rows: pa.Table, files: Sequence[Identity]) -> pa.Table:
-    """The same windows as those of other files: one for each row."""
-    columns = {name: rows[name] for name in SCHEMA.names}
-    columns |= {name: [getattr(file, name) for file in files] for name in Identity._fields}
-    columns["digest"] = [file.digest or None for file in files]
-    return pa.table(columns, schema=SCHEMA)
-
-
-def reassigned(rows: pa.Table, by_path: Mapping[str, Identity]) -> pa.Table:
-    """The rows, with those of some paths given to other files."""
-    held = zip(*(rows[name].to_pylist() for name in Identity._fields), strict=True)
-    return assigned(rows, [by_path.get(file[0]) or Identity(*file) for file in held])
-
-
-def write(part: Path, rows: pa.Table, recipe: Recipe) -> None:
+def write(part: Path, rows: pa.Table, config: EmbeddingConfig) -> None:
     """Replace a part in one step."""
     metadata = {
         "sonant.format_version": str(FORMAT_VERSION),
-        "sonant.model": recipe.model,
-        "sonant.hop": str(recipe.hop),
+        "sonant.model": config.model,
+        "sonant.hop": str(config.hop),
     }
     before_ns = part.stat().st_mtime_ns if part.exists() else 0
     with atomic_write(part) as file:
         pq.write_table(
-            rows.replace_schema_metadata(metadata),
+            rows.combine_chunks().replace_schema_metadata(metadata),
             file,
-            use_dictionary=[*Identity._fields, "lost_seconds"],
+            use_dictionary=_FILE_COLUMNS,
             compression="none",  # vectors do not shrink
             write_statistics=["path", "start", "end"],
             write_page_checksum=True,
@@ -103,18 +125,18 @@ def write(part: Path, rows: pa.Table, recipe: Recipe) -> None:
             os.utime(file.fileno(), ns=(before_ns + COARSEST_CLOCK_NS,) * 2)
 
 
-def read(part: Path, columns: Sequence[str] = SCHEMA.names) -> Part:
-    """A part of any format up to ours, with our columns. Those that its format lacks are null."""
+def read(part: Path, columns: Sequence[str] = SCHEMA.names) -> ParquetPart:
     try:
         with part.open("rb") as file:
             parquet = pq.ParquetFile(file, page_checksum_verification=True)
-            metadata = parquet.schema_arrow.metadata or {}
+            schema = parquet.schema_arrow
+            metadata = schema.metadata or {}
             version = _format(part, metadata)
-            recipe = Recipe(metadata[b"sonant.model"].decode(), float(metadata[b"sonant.hop"]))
-            stored = [name for name in columns if version >= 2 or name not in _SINCE_FORMAT_2]
+            config = EmbeddingConfig(metadata[b"sonant.model"].decode(), float(metadata[b"sonant.hop"]))
+            stored = [name for name in columns if name in schema.names or name not in _OPTIONAL_COLUMNS]
             rows = parquet.read(stored, use_threads=False)
         arrays = [rows[name] if name in stored else pa.nulls(len(rows)) for name in columns]
-        return Part(pa.table(arrays, schema=pa.schema(map(SCHEMA.field, columns))), recipe, version)
+        return ParquetPart(pa.table(arrays, schema=pa.schema(map(SCHEMA.field, columns))), config, version)
     except (pa.ArrowException, OSError, KeyError, ValueError) as error:
         if isinstance(error, OSError) and error.errno:  # pyarrow reports damage as an OSError with no number
             raise

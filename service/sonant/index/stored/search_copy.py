@@ -18,15 +18,21 @@ from typing import IO
 
 from sonant.errors import NotFound
 from sonant.files.atomic import atomic_write
-from sonant.index.stored.appender import Appender
-from sonant.index.stored.folder import SEARCH_COPY, Signature, read_signature, remove_drafts
-from sonant.index.stored.recipe import Recipe
-from sonant.index.stored.segment import Entry, Segment, append_segment
+from sonant.index.stored.folder import (
+    SEARCH_COPY,
+    EmbeddingConfig,
+    PartStamps,
+    read_part_stamps,
+    remove_drafts,
+)
+from sonant.index.stored.segment import Segment, SegmentEntry, build_segment
 from sonant.index.stored.snapshot import Snapshot
 
-_LAYOUT = b"sonant 4"
+_LAYOUT = b"sonant 5"  # a copy with another layout is rebuilt
 _HEADER = struct.Struct("<8sQQ")  # the layout, and the start and end of the table of contents
 _MOST_DEAD_SHARE = 0.25
+_ALIGNMENT_BYTES = 4096
+_HUGE_PAGE_BYTES = 2 * 1024 * 1024
 
 
 class SearchCopy:
@@ -39,21 +45,21 @@ class SearchCopy:
     def current(self, *, verify: bool = False) -> Snapshot:
         """The index as it is now. With `verify`, what the copy says of the files is checked for damage."""
         with self._lock:
-            signature = self._signature()
+            stamps = self._part_stamps()
 
             def if_current(snapshot: Snapshot | None) -> Snapshot | None:
-                if snapshot is None or snapshot.signature != signature:
+                if snapshot is None or snapshot.part_stamps != stamps:
                     return None
                 return snapshot if not verify or all(map(Segment.is_intact, snapshot.segments)) else None
 
             self._snapshot = if_current(self._snapshot) or if_current(self._stored()) or self._refresh(verify)
             return self._snapshot
 
-    def _signature(self) -> Signature:
-        signature = read_signature(self._folder)
-        if not signature:
+    def _part_stamps(self) -> PartStamps:
+        stamps = read_part_stamps(self._folder)
+        if not stamps:
             raise NotFound("There is no index in that folder. Make one with `sonant embed FOLDER -o INDEX`.")
-        return signature
+        return stamps
 
     def _stored(self) -> Snapshot | None:
         try:
@@ -81,48 +87,49 @@ class SearchCopy:
         home.mkdir(exist_ok=True)
         with FileLock(self._path.with_suffix(".lock")):
             stored = self._stored()  # the lock's last holder may have done the work
-            signature, kept = self._compare(stored, verify)
-            if stored and len(kept) == len(signature) == len(stored.segments):
+            stamps, kept = self._compare(stored, verify)
+            if stored and len(kept) == len(stamps) == len(stored.segments):
                 return stored
             live = sum(segment.entry.length for segment in kept.values())
             if kept and self._path.stat().st_size < live * (1 + _MOST_DEAD_SHARE) and self._is_ours():
                 with self._path.open("r+b") as file:
-                    return self._write(file, signature, kept, in_place=True)
+                    return self._write(file, stamps, kept, in_place=True)
             remove_drafts(home)
             with atomic_write(self._path) as file:
-                return self._write(file, signature, kept)
+                return self._write(file, stamps, kept)
 
     def _is_ours(self) -> bool:
         """A backup made of hard links shares the file, but not its lock."""
         return os.access(self._path, os.W_OK) and self._path.stat().st_nlink == 1
 
-    def _compare(self, earlier: Snapshot | None, verify: bool) -> tuple[Signature, dict[str, Segment]]:
+    def _compare(self, earlier: Snapshot | None, verify: bool) -> tuple[PartStamps, dict[str, Segment]]:
         """The parts' stamps, taken before any is read so that later changes show, and the good segments."""
-        signature, kept = self._signature(), {}
+        stamps, kept = self._part_stamps(), {}
         for segment in earlier.segments if earlier else ():
             entry = segment.entry
-            if signature.get(entry.part) == (entry.size, entry.mtime_ns) and (
-                not verify or segment.is_intact()
-            ):
+            if stamps.get(entry.part) == (entry.size, entry.mtime_ns) and (not verify or segment.is_intact()):
                 kept[entry.part] = segment
-        return signature, kept
+        return stamps, kept
 
     def _write(
-        self, file: IO[bytes], signature: Signature, kept: dict[str, Segment], in_place: bool = False
+        self, file: IO[bytes], stamps: PartStamps, kept: dict[str, Segment], in_place: bool = False
     ) -> Snapshot:
-        copy = Appender(file)
+        copy = _Appender(file)
         if not in_place:
             copy.add(bytes(_HEADER.size))
-        entries: list[Entry] = []
-        for part, stamp in signature.items():
+        entries: list[SegmentEntry] = []
+        for part, stamp in stamps.items():
             if part not in kept:
-                entries.append(append_segment(copy, self._folder / part, stamp))
+                entry, arrays = build_segment(self._folder / part, stamp, copy.align())
+                entries.append(entry)
+                for array in arrays:
+                    copy.add(array.data)
             elif in_place:
                 entries.append(kept[part].entry)
             else:
                 entries.append(replace(kept[part].entry, offset=copy.align()))
                 copy.add(kept[part].bytes_from("vectors"))
-            Recipe(entries[0].model, entries[0].hop).check_model(entries[-1].model)
+            EmbeddingConfig(entries[0].model, entries[0].hop).check_model(entries[-1].model)
         start, contents = copy.align(), json.dumps([vars(entry) for entry in entries]).encode()
         copy.add(contents)
         copy.flush()
@@ -132,9 +139,38 @@ class SearchCopy:
         return _open(file)
 
 
+class _Appender:
+    """Writes in whole huge pages. Linux caches each as a unit, which a process maps at next to no cost."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._held = bytearray()
+        self._end = file.seek(0, os.SEEK_END)
+
+    def add(self, data: bytes | memoryview) -> None:
+        rest = memoryview(data).cast("B") if len(data) else b""
+        while rest:
+            room = _HUGE_PAGE_BYTES - self._end % _HUGE_PAGE_BYTES
+            piece, rest = rest[:room], rest[room:]
+            self._held += piece
+            self._end += len(piece)
+            if len(piece) == room:
+                self.flush()
+
+    def align(self) -> int:
+        """Pad to where a segment may begin, and give that place."""
+        self.add(bytes(-self._end % _ALIGNMENT_BYTES))
+        return self._end
+
+    def flush(self) -> None:
+        self._file.write(self._held)
+        self._file.flush()
+        self._held.clear()
+
+
 def _open(file: IO[bytes]) -> Snapshot:
     data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     layout, start, end = _HEADER.unpack_from(data)
     if layout != _LAYOUT:
         raise ValueError("Another release wrote this copy.")
-    return Snapshot([Segment(data, Entry(**entry)) for entry in json.loads(data[start:end])])
+    return Snapshot([Segment(data, SegmentEntry(**entry)) for entry in json.loads(data[start:end])])

@@ -4,6 +4,7 @@ Its files are in the order of their paths, and each file's windows in the order 
 """
 
 import bisect
+import itertools
 import mmap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -15,10 +16,9 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from sonant.index.stored.appender import Appender
-from sonant.index.stored.codes import quantize
-from sonant.index.stored.identity import IndexedFile, Stamp
-from sonant.sound.results import DIMENSIONS
+from sonant.files.folders import is_in_system_folder
+from sonant.index.stored.files import LibraryFile, Stamp
+from sonant.sound.results import DIMENSIONS, Vector
 
 _OF_ROWS = {
     "vectors": np.dtype(("f4", DIMENSIONS)),
@@ -38,15 +38,16 @@ _OF_FILES = {
     "mtime_ns": np.dtype("i8"),
     "ctime_ns": np.dtype("i8"),
     "duration": np.dtype("f8"),
-    "lost_seconds": np.dtype("f8"),
+    "lost_seconds": np.dtype("f8"),  # NaN where it is not known
     "digest": np.dtype("S32"),
-    "has_digest": np.dtype("?"),
+    "in_bin": np.dtype("?"),
 }
 _BLOCK_ROWS = 256  # so that quantizing stays in the processor's cache
+_FLOAT32_SLACK = 1e-4
 
 
 @dataclass(frozen=True)
-class Entry:
+class SegmentEntry:
     """A segment, as the copy's table of contents describes it."""
 
     part: str
@@ -57,14 +58,15 @@ class Entry:
     hop: float
     rows: int
     files: int
+    has_bins: bool
     offset: int
     length: int
     checksum: int
-    """Of the files' columns and paths, on which an update relies."""
+    """It covers the files' columns and paths, on which an update relies."""
 
 
 class Segment:
-    def __init__(self, data: mmap.mmap, entry: Entry) -> None:
+    def __init__(self, data: mmap.mmap, entry: SegmentEntry) -> None:
         self.data = data
         self.entry = entry
         self._columns: dict[str, NDArray[Any]] = {}
@@ -128,28 +130,30 @@ class Segment:
 
     def stamps(self, numbers: NDArray[np.intp]) -> tuple[list[str], list[tuple[int, ...]]]:
         """The files' paths, and their stamps. For many files this is far quicker than `files`."""
-        paths = str(self.bytes_from("paths"), "utf-8").split("\0")
+        paths = str(self.bytes_from("paths"), "utf-8").split("\0") if len(numbers) else []
         stamps = zip(*(self[name][numbers].tolist() for name in Stamp._fields), strict=True)
         return [paths[number] for number in numbers.tolist()], list(stamps)
 
-    def files(self, numbers: NDArray[np.intp] | list[int]) -> list[IndexedFile]:
+    def files(self, numbers: NDArray[np.intp] | list[int]) -> list[LibraryFile]:
         names = ("path_start", "path_end", *Stamp._fields, "digest", "windows")
-        columns = zip(*(self[name][numbers].tolist() for name in names), strict=True)
+        columns = zip(*(self[name][numbers].tolist() for name in names), strict=True) if len(numbers) else ()
         paths, part = self.bytes_from("paths"), self.entry.part
         return [
-            IndexedFile(str(paths[start:end], "utf-8"), size, mtime, ctime, digest.decode(), rows, part)
+            LibraryFile(
+                str(paths[start:end], "utf-8"), Stamp(size, mtime, ctime), digest.decode(), part, rows
+            )
             for start, end, size, mtime, ctime, digest, rows in columns
         ]
 
     def _place(self, path: str) -> int:
-        if not self.entry.files or path <= self._ends[0]:
+        if not self.entry.files or path <= self.first_and_last[0]:
             return 0
-        if path > self._ends[1]:
+        if path > self.first_and_last[1]:
             return self.entry.files
         return bisect.bisect_left(range(self.entry.files), path, key=self.path)
 
     @cached_property
-    def _ends(self) -> tuple[str, str]:
+    def first_and_last(self) -> tuple[str, str]:
         return self.path(0), self.path(-1)
 
 
@@ -157,50 +161,48 @@ def content_keys(digests: Iterable[str]) -> NDArray[np.uint64]:
     return np.array([int(digest[:16], 16) for digest in digests], np.uint64)
 
 
-def append_segment(copy: Appender, source: Path, stamp: tuple[int, int]) -> Entry:
-    """Write a part at the end of a search copy."""
+def build_segment(part: Path, stamp: tuple[int, int], offset: int) -> tuple[SegmentEntry, list[NDArray[Any]]]:
+    """The segment of a part, as the arrays to write one after another at an offset in the search copy."""
     from sonant.index.stored import parts
 
-    rows, recipe, version = parts.read(source)
-    rows = rows.sort_by([("path", "ascending"), ("start", "ascending")])
-    vectors = parts.vectors_of(rows)
-    blocks = [quantize(vectors[first : first + _BLOCK_ROWS]) for first in range(0, len(rows), _BLOCK_ROWS)]
-    count, table = _file_table(rows, vectors)
-    offset = copy.align()
-    copy.add(vectors.data)
-    for arrays in *zip(*blocks, strict=True), [rows[name].to_numpy() for name in ("start", "end")]:
-        for array in arrays:
-            copy.add(array.data)
-    copy.add(table)
-    length = len(rows) * sum(dtype.itemsize for dtype in _OF_ROWS.values()) + len(table)
-    place = offset, length, xxhash.xxh3_64_intdigest(table)
-    return Entry(source.name, *stamp, version, recipe.model, recipe.hop, len(rows), count, *place)
+    rows, config, version = parts.read(part)
+    start, end, vectors, files = parts.by_file(rows)
+    blocks = [_quantize(vectors[first : first + _BLOCK_ROWS]) for first in range(0, len(rows), _BLOCK_ROWS)]
+    has_bins, table = _file_table(files, end, vectors)
+    arrays: list[NDArray[Any]] = [vectors, *itertools.chain(*zip(*blocks, strict=True)), start, end, table]
+    length, checksum = sum(array.nbytes for array in arrays), xxhash.xxh3_64_intdigest(table.data)
+    about = version, config.model, config.hop, len(rows), len(files), has_bins
+    return SegmentEntry(part.name, *stamp, *about, offset, length, checksum), arrays
 
 
-def _file_table(rows: Any, vectors: NDArray[np.float32]) -> tuple[int, bytes]:
-    counted = rows["path"].value_counts()
-    paths = [path.encode() + b"\0" for path in counted.field("values").to_pylist()]
-    windows, lengths = counted.field("counts").to_numpy(), np.array(list(map(len, paths)), np.int64)
-    firsts = windows.cumsum() - windows
-    files = rows.drop_columns("embedding").take(firsts)
-    digests = files["digest"].fill_null("").to_pylist()
-    columns = {
-        # Format 1 has no digests, but there too identical files have identical vectors.
+def _quantize(vectors: Vector) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+    """8-bit codes, each with the size of its step and a bound on how far its score is from the true one."""
+    steps = np.abs(vectors).max(axis=1, keepdims=True) / 127
+    codes = np.rint(vectors / steps)
+    errors = vectors - codes * steps
+    bounds = np.sqrt(np.vecdot(errors, errors)) + _FLOAT32_SLACK
+    return codes.astype(np.int8), np.column_stack([steps, bounds])
+
+
+def _file_table(files: Any, end: NDArray[np.float64], vectors: Vector) -> tuple[bool, NDArray[np.uint8]]:
+    """Whether any file is in a bin, and the files' columns and paths as bytes."""
+    columns = {name: files[name].to_numpy() for name in ("first_row", "windows", "lost_seconds")}
+    columns |= {name: files[name].fill_null(0).to_numpy() for name in Stamp._fields}
+    firsts, ends = columns["first_row"], columns["first_row"] + columns["windows"]
+    names, digests = files["path"].to_pylist(), files["digest"].fill_null("").to_pylist()
+    paths = [name.encode() + b"\0" for name in names]
+    lengths = np.array(list(map(len, paths)), np.int64)
+    columns |= {
+        # Where the digest is not known, identical files still have identical vectors.
         "content": content_keys(
-            digest or xxhash.xxh3_64_hexdigest(vectors[first : first + count].data)
-            for digest, first, count in zip(digests, firsts, windows, strict=True)
+            digest or xxhash.xxh3_64_hexdigest(vectors[first:last].data)
+            for digest, first, last in zip(digests, firsts, ends, strict=True)
         ),
-        "first_row": firsts,
-        "windows": windows,
         "path_start": lengths.cumsum() - lengths,
         "path_end": lengths.cumsum() - 1,
-        "size": files["size"].to_numpy(),
-        "mtime_ns": files["mtime_ns"].to_numpy(),
-        "ctime_ns": files["ctime_ns"].fill_null(0).to_numpy(),
-        "duration": rows["end"].to_numpy()[firsts + windows - 1],
-        "lost_seconds": files["lost_seconds"].fill_null(0).to_numpy(),
+        "duration": end[ends - 1],
         "digest": digests,
-        "has_digest": list(map(bool, digests)),
+        "in_bin": list(map(is_in_system_folder, names)),
     }
     arrays = [np.asarray(columns[name], dtype).tobytes() for name, dtype in _OF_FILES.items()]
-    return len(paths), b"".join([*arrays, *paths])
+    return any(columns["in_bin"]), np.frombuffer(b"".join([*arrays, *paths]), np.uint8)

@@ -3,7 +3,7 @@
 import mmap
 import os
 import threading
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import PurePath
 from typing import Any
@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sonant.index.stored.identity import IndexedFile
-from sonant.index.stored.recipe import Recipe
+from sonant.index.stored.files import LibraryFile
+from sonant.index.stored.folder import EmbeddingConfig
 from sonant.index.stored.segment import Segment, content_keys
 
 
@@ -20,10 +20,9 @@ class Snapshot:
     def __init__(self, segments: Sequence[Segment]) -> None:
         self.segments = segments
         entries = [segment.entry for segment in segments]
-        self.signature = {entry.part: (entry.size, entry.mtime_ns) for entry in entries}
-        self.row_counts = {entry.part: entry.rows for entry in entries}
-        self.recipe = Recipe(entries[0].model, entries[0].hop)
-        self.format = min(entry.format for entry in entries)
+        self.part_stamps = {entry.part: (entry.size, entry.mtime_ns) for entry in entries}
+        self.config = EmbeddingConfig(entries[0].model, entries[0].hop)
+        self.has_bins = any(entry.has_bins for entry in entries)
         self._is_prefetched = False
 
     def prefetch(self) -> None:
@@ -37,21 +36,9 @@ class Snapshot:
 
     @cached_property
     def folder(self) -> str | None:
-        """The deepest folder that has all the files."""
-        ends = [each.path(file) for each in self.segments if each.entry.files for file in (0, -1)]
-        return (
-            os.path.commonpath([PurePath(path).parent for path in (min(ends), max(ends))]) if ends else None
-        )
-
-    def folders(self, under: str | None, limit: int) -> list[str]:
-        found = [under or self.folder or "/"]
-        level = found[:]
-        while level and len(found) <= limit:
-            level = sorted(
-                {inner for each in self.segments for outer in level for inner in each.folders(outer)}
-            )
-            found += level
-        return found[1 : limit + 1]
+        """The top of the library: the deepest folder that has all the files."""
+        ends = [path for each in self.segments if each.entry.files for path in each.first_and_last]
+        return os.path.commonpath([PurePath(pick(ends)).parent for pick in (min, max)]) if ends else None
 
     def column(self, name: str) -> NDArray[Any]:
         return np.concatenate([segment[name] for segment in self.segments])
@@ -64,24 +51,13 @@ class Snapshot:
         for place in np.flatnonzero(np.diff(cuts)).tolist():
             yield self.segments[place], numbers[cuts[place] : cuts[place + 1]] - firsts[place]
 
-    def find(self, path: str) -> IndexedFile | None:
-        return next((each.files(found)[0] for each in self.segments if (found := each.find(path))), None)
-
-    def under(self, folder: str) -> list[IndexedFile]:
-        return [file for segment, numbers in self._under(folder) for file in segment.files(numbers)]
-
-    def stamps_under(self, folder: str) -> Iterator[tuple[list[str], list[tuple[int, ...]]]]:
-        return (segment.stamps(numbers) for segment, numbers in self._under(folder))
-
-    def with_digests(self, digests: Collection[str]) -> list[IndexedFile]:
-        alike = self._files(np.isin(self.column("content"), content_keys(digests)))
-        return [file for file in alike if file.digest in digests]
-
-    def without_digests(self) -> list[IndexedFile]:
-        return self._files(~self.column("has_digest"))
-
-    def _under(self, folder: str) -> Iterator[tuple[Segment, NDArray[np.intp]]]:
-        return ((segment, numbers) for segment in self.segments if len(numbers := segment.under(folder)))
-
-    def _files(self, chosen: NDArray[np.bool_]) -> list[IndexedFile]:
+    def files(self, chosen: NDArray[np.bool_]) -> list[LibraryFile]:
         return [file for segment, numbers in self.where(chosen) for file in segment.files(numbers)]
+
+    def under(self, folder: str) -> list[LibraryFile]:
+        return [file for segment in self.segments for file in segment.files(segment.under(folder))]
+
+    def with_digests(self, digests: Iterable[str]) -> list[LibraryFile]:
+        wanted = set(digests) - {""}
+        alike = self.files(np.isin(self.column("content"), content_keys(wanted)))
+        return [file for file in alike if file.digest in wanted]

@@ -14,8 +14,8 @@ from typing import Any
 import pyarrow as pa
 
 from sonant.errors import InvalidInput, Unavailable
-from sonant.index.stored.identity import Identity
-from sonant.index.stored.recipe import Recipe
+from sonant.index.stored.files import LibraryFile
+from sonant.index.stored.folder import EmbeddingConfig
 from sonant.index.updating.embedding import Outcome, embed_files
 from sonant.settings import Settings
 from sonant.sound import Embedder
@@ -25,7 +25,9 @@ BATCH_FILES = 16
 BATCH_BYTES = 16 * 1024 * 1024
 
 
-def embed_on_ray(address: str, files: Sequence[Identity], recipe: Recipe) -> Generator[Outcome, None, None]:
+def embed_on_ray(
+    address: str, files: Sequence[LibraryFile], config: EmbeddingConfig
+) -> Generator[Outcome, None, None]:
     if find_spec("ray") is None:
         raise Unavailable("Ray is not installed. Install the extra: pip install 'sonant[ray]'.")
     if address in ("", "local"):  # Ray would start a head node, which probes cloud metadata services
@@ -48,7 +50,7 @@ def embed_on_ray(address: str, files: Sequence[Identity], recipe: Recipe) -> Gen
         cores = int(ray.cluster_resources().get("CPU", 1))
         outcomes = dataset.flat_map(
             _Worker,
-            fn_constructor_args=(recipe,),
+            fn_constructor_args=(config,),
             num_cpus=1,
             compute=ray.data.ActorPoolStrategy(
                 min_size=1, max_size=len(batches), initial_size=max(1, min(cores, len(batches)))
@@ -62,11 +64,11 @@ def embed_on_ray(address: str, files: Sequence[Identity], recipe: Recipe) -> Gen
             raise Unavailable(f"A Ray worker failed ({cause}). Run the command again to resume.") from error
 
 
-def _batches(files: Sequence[Identity]) -> Iterator[list[Identity]]:
-    batch: list[Identity] = []
+def _batches(files: Sequence[LibraryFile]) -> Iterator[list[LibraryFile]]:
+    batch: list[LibraryFile] = []
     for file in files:
         batch.append(file)
-        if len(batch) == BATCH_FILES or sum(each.size for each in batch) >= BATCH_BYTES:
+        if len(batch) == BATCH_FILES or sum(each.stamp.size for each in batch) >= BATCH_BYTES:
             yield batch
             batch = []
     if batch:
@@ -76,10 +78,10 @@ def _batches(files: Sequence[Identity]) -> Iterator[list[Identity]]:
 class _Worker:
     """Holds the model, on the one core that Ray gave it."""
 
-    def __init__(self, recipe: Recipe) -> None:
-        self._recipe = recipe
+    def __init__(self, config: EmbeddingConfig) -> None:
+        self._config = config
         self._embedder = Embedder(Settings(threads=1))
 
     def __call__(self, batch: dict[str, Any]) -> list[dict[str, bytes]]:
-        outcomes = embed_files(self._embedder, pickle.loads(batch["files"]), self._recipe)
+        outcomes = embed_files(self._embedder, pickle.loads(batch["files"]), self._config)
         return [{"outcome": pickle.dumps(outcome)} for outcome in outcomes]

@@ -1,81 +1,107 @@
-"""The files under the folders that were named, whatever their extensions."""
+"""The files in the folders that an update names, and how they differ from those that the index holds."""
 
 import os
-import stat
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from sonant.errors import NotFound
-from sonant.index.updating.places import SYSTEM_FOLDERS, is_under
+from sonant.files.folders import Walk, is_in_system_folder
+from sonant.index.stored.files import LibraryFile, Stamp, is_absent, is_under, read_digest
+from sonant.index.stored.snapshot import Snapshot
 
 
-class Library:
-    """Hidden names, linked folders and the index itself are left out."""
+@dataclass
+class Changes:
+    """What the stamps alone show. No file has been read."""
 
-    def __init__(self, roots: Iterable[Path], index: Path) -> None:
-        self.roots = list(dict.fromkeys(map(os.path.realpath, roots)))
-        self.files: dict[str, tuple[int, int, int]] = {}
-        """Each with the fields of its Stamp: a plain tuple is much quicker to make."""
-        self.closed_folders: dict[str, str] = {}
-        """Those that could not be listed, with the reason."""
-        self.closed_files: dict[str, str] = {}
-        self._index = os.path.realpath(index)
-        for root in map(Path, self.roots):
-            if not root.exists():
-                raise NotFound(f"{root} does not exist. Check its path, and that its disk is connected.")
-            if root.is_dir():
-                self._walk(str(root))
-            else:
-                self.include(str(root))
+    due: dict[str, Stamp] = field(default_factory=dict)
+    """The files that are new or have changed."""
+    changed: dict[str, LibraryFile] = field(default_factory=dict)
+    """What the index holds of those that have changed."""
+    gone: list[LibraryFile] = field(default_factory=list)
+    in_bins: list[LibraryFile] = field(default_factory=list)
+    misnamed: list[str] = field(default_factory=list)
+    """The paths that are not UTF-8, which Parquet needs."""
+    unchanged: int = 0
+    excluded: int = 0
 
-    def include(self, path: str) -> None:
-        """Add a file that the walk left out."""
-        self._add(path, Path(path))
+
+class Library(Walk):
+    def __init__(self, roots: Iterable[str | os.PathLike[str]], exclude: Iterable[str], index: Path) -> None:
+        folders = [os.path.realpath(root) for root in roots]
+        if missing := next((folder for folder in folders if not Path(folder).exists()), None):
+            raise NotFound(f"{missing} does not exist. Check its path, and that its disk is connected.")
+        super().__init__(folders, exclude, skip=os.path.realpath(index))
+        self.read_digest = cache(read_digest)
 
     def covers(self, path: str) -> bool:
         return any(is_under(path, root) for root in self.roots)
 
-    def hides(self, path: str) -> bool:
-        """Whether a file may well be there, though it was not found."""
-        return path in self.closed_files or any(is_under(path, folder) for folder in self.closed_folders)
+    def ignores(self, path: str) -> bool:
+        """Whether a file is not to be read, because it is in a bin or excluded."""
+        is_excluded = self.is_excluded(path) and self.covers(path)
+        return path not in self.files and (is_excluded or is_in_system_folder(path))
 
-    def _walk(self, root: str) -> None:
-        folders = [root]
-        while folders:
-            if (folder := folders.pop()) != self._index:
-                try:
-                    folders += self._list(folder)
-                except OSError as error:
-                    self.closed_folders[folder] = _cannot_read(error)
+    def compare(self, snapshot: Snapshot, not_audio: Mapping[str, Stamp]) -> Changes:
+        new, stale = set(self.files), dict[LibraryFile, str]()
+        for root in self.roots:
+            for segment in snapshot.segments:
+                paths, stamps = segment.stamps(numbers := segment.under(root))
+                new.difference_update(paths)
+                if (found := list(map(self.files.get, paths))) != stamps:  # as a rule, all are the same
+                    differs = [now != before for now, before in zip(found, stamps, strict=True)]
+                    stale |= dict.fromkeys(segment.files(numbers[differs]), root)
+        due = {path for path in new if not_audio.get(path) != self.files[path]}
+        changes = Changes(misnamed=[path for path in due if path != path.encode(errors="replace").decode()])
+        aliases = Aliases(due if stale else ())
+        for file, root in stale.items():
+            if file.path not in self.files:
+                self._account_for(file, root, aliases, changes)
+            if self.files.get(file.path, file.stamp) != file.stamp:
+                changes.changed[file.path] = file
+        due = due.union(changes.changed).difference(changes.misnamed)
+        changes.due = {path: Stamp(*self.files[path]) for path in sorted(due)}
+        changes.unchanged = len(self.files) - len(new) - len(changes.changed)
+        return changes
 
-    def _list(self, folder: str) -> list[str]:
-        """Add a folder's files, and return its folders."""
-        stem, folders = folder.rstrip("/") + "/", []
-        descriptor = os.open(folder, os.O_RDONLY)  # so that each file's status is found by its name alone
-        try:
-            with os.scandir(descriptor) as entries:
-                for entry in entries:
-                    if (name := entry.name)[0] == ".":
-                        continue
-                    if not entry.is_dir(follow_symlinks=False):
-                        self._add(stem + name, entry)
-                    elif name not in SYSTEM_FOLDERS:
-                        folders.append(stem + name)
-        finally:
-            os.close(descriptor)
-        return folders
-
-    def _add(self, path: str, file: Path | os.DirEntry[str]) -> None:
-        try:
-            status = file.stat()
-            if stat.S_ISREG(status.st_mode):
-                path.encode()
-                self.files[path] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
-        except UnicodeEncodeError:
-            self.closed_files[path] = "Its name is not UTF-8, which Parquet needs. Rename it."
-        except OSError as error:
-            self.closed_files[path] = _cannot_read(error)
+    def _account_for(self, file: LibraryFile, root: str, aliases: "Aliases", changes: Changes) -> None:
+        """Find out why the walk did not come upon an indexed file."""
+        path = file.path
+        if is_in_system_folder(path[len(root.rstrip("/")) :]):
+            changes.in_bins.append(file)
+        elif self.is_excluded(path):
+            changes.excluded += 1
+        elif path in self.unreadable_files or any(is_under(path, each) for each in self.unreadable_folders):
+            pass  # it may well be there
+        elif is_absent(path) or path in aliases:
+            changes.gone.append(file)
+        else:  # a hidden file that was once named by itself, or one whose folder has become a link
+            self.add_file(path, Path(path))
 
 
-def _cannot_read(error: OSError) -> str:
-    return f"It cannot be read: {error.strerror}."
+class Aliases:
+    """Holds the other paths that lead to some files: through a linked folder, or in another case or form."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._folder_inode = cache(_inode)
+        self._paths = {self._key(path): path for path in paths}
+
+    def __contains__(self, old: str) -> bool:
+        new = self._paths.get(self._key(old), old)
+        return new != old and _inode(old) == _inode(new)
+
+    def _key(self, path: str) -> Hashable:
+        folder, _, name = path.rpartition("/")
+        return self._folder_inode(f"{folder}/"), unicodedata.normalize("NFC", name).casefold()
+
+
+def _inode(path: str) -> Hashable:
+    """A file's device and number, or the path itself if it leads nowhere."""
+    try:
+        status = Path(path).stat()
+    except OSError:
+        return path
+    return status.st_dev, status.st_ino

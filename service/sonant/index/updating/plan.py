@@ -1,149 +1,138 @@
-"""Working out what an update must do, before it changes anything."""
+"""Deciding which paths leave the index.
 
+Vectors follow a file's digest, so no decision here can cost an embedding or give a file the wrong vectors.
+The one question is whether a path that is absent has gone for good, or is on a drive that is unplugged.
+"""
+
+import os
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from sonant.errors import NotFound
-from sonant.index.results import Summary
-from sonant.index.stored.identity import Identity, IndexedFile, Stamp, read_digest
+from sonant.files.folders import SYSTEM_FOLDER, is_in_system_folder
+from sonant.index.stored.files import LibraryFile, grouped, is_absent, is_under
 from sonant.index.stored.snapshot import Snapshot
-from sonant.index.updating.library import Library
-from sonant.index.updating.moves import find_moves
-from sonant.index.updating.places import Respellings, Vacancies, is_absent, is_under
-from sonant.index.watcher import Progress
+from sonant.index.updating.library import Aliases, Changes, Library
 
 
-@dataclass(frozen=True)
-class Changes:
-    """What the stamps alone show."""
-
-    due: dict[str, Stamp]
-    gone: list[str]
-    unchanged: int
-
-
-@dataclass
 class Plan:
-    summary: Summary
-    reassigned: list[tuple[IndexedFile, Identity]] = field(default_factory=list)
-    """Rows that stay as they are, under another path or stamp."""
-    wanted: list[Identity] = field(default_factory=list)
-    """Files that need rows. Only those that may have a twin have been read for their digest."""
-    outdated: list[IndexedFile] = field(default_factory=list)
-    """Those of them that have rows already, which stay until the new ones exist."""
-    removed: list[IndexedFile] = field(default_factory=list)
+    """`files` are those that are due, each with its digest if the index may hold that content."""
 
+    def __init__(
+        self, snapshot: Snapshot, library: Library, changes: Changes, files: Sequence[LibraryFile]
+    ) -> None:
+        self._snapshot, self._library, self._changes, self._files = snapshot, library, changes, files
+        self._vacant: dict[str, tuple[str, ...]] = {"": ()}
+        new = [file for file in files if file.path not in changes.changed]
+        moved_away = self._moved_away(new)
 
-def compare(snapshot: Snapshot, library: Library, not_audio: Mapping[str, Stamp], prune: bool) -> Changes:
-    found, new = library.files, set(library.files)
-    stale: dict[str, tuple[int, ...]] = {}
-    for folder in _scope(library, prune):
-        for paths, stamps in snapshot.stamps_under(folder):
-            new.difference_update(paths)
-            if list(map(found.get, paths)) != stamps:  # as a rule, no file of a part needs a closer look
-                stale.update(
-                    (path, stamp)
-                    for path, stamp in zip(paths, stamps, strict=True)
-                    if found.get(path) != stamp
+        self.replaced = dict(changes.changed)
+        """For a path that is due, the indexed file whose place it takes."""
+        departed = grouped([*changes.gone, *moved_away], lambda file: file.digest)
+        for file in new:
+            if file.digest and departed.get(file.digest):
+                self.replaced[file.path] = departed[file.digest].pop()
+        unpaired = {file for alike in departed.values() for file in alike}
+        self._gone = [file for file in changes.gone if file in unpaired]
+        self.removed = [*self._gone, *changes.in_bins]
+        self.left_behind = 0
+
+        rest = [file for file in moved_away if file in unpaired]
+        turned_up = {file.digest for file in self._copies(rest)}
+        namesakes = grouped((file for file in new if rest and file.path not in self.replaced), _name)
+        for old in rest:
+            alike = (file.path for file in namesakes.get(_name(old), ()) if file.path not in self.replaced)
+            if old.digest in turned_up or is_in_system_folder(moved_away[old]):
+                self.removed.append(old)
+            elif edited := next((path for path in alike if path.endswith(moved_away[old])), None):
+                self.replaced[edited] = old
+            else:
+                self.left_behind += 1
+
+    def check_losses(self) -> None:
+        """Stop if a folder that was named would lose most of its rows, or one inside it looks unmounted.
+
+        A file is not missed while that same folder holds a copy of it.
+        """
+        kept = {(path, old.digest) for path, old in self.replaced.items()}
+        arrived = {file.digest for file in self._files if (file.path, file.digest) not in kept} - {""}
+        lost = [file for file in self._gone if file.digest not in arrived]
+        tops = Counter(folders[-1] for file in lost if (folders := self._vacant_around(file.path)))
+        emptied = [folder for folder, count in tops.items() if count > 1 and Path(folder).is_dir()]
+        copies, roots = self._copies(lost), self._library.roots
+        for folder in [*roots, *emptied]:
+            remaining = {file.digest for file in copies if is_under(file.path, folder)}
+            missing = [file for file in lost if is_under(file.path, folder) and file.digest not in remaining]
+            inside = set(self._snapshot.under(folder) if missing else ()).difference(self._changes.in_bins)
+            if 2 * sum(file.windows for file in missing) > sum(file.windows for file in inside):
+                cure = "" if folder in roots else "delete the empty folder, or "
+                raise NotFound(
+                    f"{len(missing):,} of the {len(inside):,} files indexed in {folder} are missing, which "
+                    "is most of its sound, so no row was dropped. Check that its disk is connected and "
+                    f"fully copied. If they are gone for good, {cure}add --prune."
                 )
-    unknown = {path for path in new if not_audio.get(path) != found[path]}
-    unseen = [path for path in sorted(stale.keys() - found) if not library.hides(path)]
-    respelled, gone = Respellings(unknown if unseen else ()), []
-    for path in unseen:
-        if prune or is_absent(path) or path in respelled:
-            gone.append(path)
-        else:  # a hidden file that was once named by itself, or one whose folder has become a link
-            library.include(path)
-    changed = {path for path, stamp in stale.items() if found.get(path, stamp) != stamp}
-    due = {path: Stamp(*found[path]) for path in sorted(changed | unknown)}
-    return Changes(due, gone, len(found) - len(new) - len(changed))
+
+    def _moved_away(self, new: Sequence[LibraryFile]) -> dict[LibraryFile, str]:
+        """The indexed files outside the named folders that have left their place.
+
+        Each comes with the end of its path that a move would keep.
+        """
+        twins = self._snapshot.with_digests(file.digest for file in new)
+        outside = [file for file in twins if not self._library.covers(file.path)]
+        absent = [file for file in outside if is_absent(file.path)]
+        # A file that is missing from a folder that is still in use is not on an unplugged drive.
+        moved = [file for file in absent if not self._vacant_around(file.path)]
+        aliases = Aliases(file.path for file in new if len(absent) < len(outside))
+        if len(absent) < len(outside) and any(file.path in aliases for file in outside):
+            moved += [file for file in self._snapshot.under("/") if file.path in aliases]
+        # Content that the named folders had already is no sign of a move: the drive may be their backup.
+        familiar = {file.digest for file in set(twins).difference(outside)}
+        ends = {file: _name(file) for file in moved}
+        ends |= self._in_moved_folders([file for file in absent if file.digest not in familiar])
+        return {file: end for file, end in ends.items() if not self._library.covers(file.path)}
+
+    def _in_moved_folders(self, absent: Sequence[LibraryFile]) -> dict[LibraryFile, str]:
+        """The files of each vanished folder around these, if most of what it held has turned up."""
+        tops = {folders[-1] for file in absent if (folders := self._vacant_around(file.path))}
+        inside = [file for top in tops for file in self._snapshot.under(top)]
+        turned_up = {file.digest for file in self._copies(inside)}
+        held, found = Counter[str](), Counter[str]()
+        for file in inside:
+            for folder in self._vacant_around(file.path):
+                if not is_in_system_folder(file.path[len(folder) :]):  # nobody copies a bin
+                    held[folder] += 1
+                    found[folder] += file.digest in turned_up
+        suspects = {folder for file in absent for folder in self._vacant_around(file.path)}
+        moved = {folder for folder in suspects if 2 * found[folder] > held[folder]}
+        return {
+            file: file.path[len(max(around, key=len)) :]
+            for file in inside
+            if (around := moved.intersection(self._vacant_around(file.path)))
+        }
+
+    def _copies(self, files: Sequence[LibraryFile]) -> list[LibraryFile]:
+        """The files that are now in the named folders and have the content of one of these."""
+        digests, found, due = {file.digest for file in files} - {""}, self._library.files, self._changes.due
+        twins = self._snapshot.with_digests(digests) if digests else []
+        unchanged = [file for file in twins if file.path in found and file.path not in due]
+        return [*unchanged, *(file for file in self._files if file.digest in digests)]
+
+    def _vacant_around(self, path: str) -> tuple[str, ...]:
+        """The folders around a path that are missing or empty, from the deepest up."""
+        folder = path.rpartition("/")[0]
+        if folder not in self._vacant:
+            self._vacant[folder] = (folder, *self._vacant_around(folder)) if _is_vacant(folder) else ()
+        return self._vacant[folder]
 
 
-def _scope(library: Library, prune: bool) -> list[str]:
-    """The folders whose indexed files a run answers for."""
-    return ["/"] if prune else library.roots
+def _name(file: LibraryFile) -> str:
+    return file.path[file.path.rindex("/") :]
 
 
-def identify(
-    due: Mapping[str, Stamp], snapshot: Snapshot, other_sizes: Collection[int], progress: Progress
-) -> list[Identity]:
-    """The files, with a digest for each whose size is not unique. The rest get theirs when embedded."""
-    counts = Counter(stamp.size for stamp in due.values())
-    sizes = np.array(list(counts), np.int64)
-    shared = {*other_sizes, *sizes[np.isin(sizes, snapshot.column("size"))].tolist()}
-    paths = [path for path, stamp in due.items() if counts[stamp.size] > 1 or stamp.size in shared]
-    digests = {}
-    with progress(len(paths)) as advance:
-        for path in paths:
-            digests[path] = read_digest(path, due[path])
-            advance(1)
-    return [Identity(path, *stamp, digests.get(path, "")) for path, stamp in due.items()]
-
-
-def make_plan(
-    snapshot: Snapshot, library: Library, changes: Changes, files: Sequence[Identity], prune: bool
-) -> Plan:
-    held = {file.path: file for folder in _scope(library, prune) for file in snapshot.under(folder)}
-    gone, plan = [held[path] for path in changes.gone], Plan(Summary(unchanged=changes.unchanged))
-    unchanged = [file for path, file in held.items() if path in library.files and path not in changes.due]
-    present = {file.digest for each in (unchanged, files) for file in each} - {""}
-    moves = find_moves(snapshot, held, gone, [file for file in files if file.path not in held], present)
-    origins = {new.path: old for old, new in moves.pairs}
-
-    for file in files:
-        old = held.get(file.path) or origins.get(file.path)
-        if old and old.digest and old.digest == file.digest:
-            plan.reassigned.append((old, file))
-            plan.summary.moved += old.path != file.path
-            plan.summary.unchanged += old.path == file.path
-            continue
-        plan.wanted.append(file)
-        if old:
-            plan.outdated.append(old._replace(path=file.path))
-        if old and old.path != file.path:
-            plan.reassigned.append((old, Identity(file.path, *old.stamp, old.digest)))
-
-    paired = {old.path for old in origins.values()}
-    plan.removed = [file for file in gone if file.path not in paired]
-    if not prune:
-        arrived = {file.digest for file in plan.wanted} - {""}
-        lost = [file for file in plan.removed if file.digest not in arrived]
-        _check_losses(lost, [*unchanged, *files], held, library.roots)
-    plan.removed += moves.surplus
-    plan.summary.removed, plan.summary.left_behind = len(plan.removed), len(moves.left_behind)
-    return plan
-
-
-def _check_losses(
-    lost: Sequence[IndexedFile],
-    found: Sequence[Identity | IndexedFile],
-    held: Mapping[str, IndexedFile],
-    roots: Sequence[str],
-) -> None:
-    """Stop if a folder that was named would lose most of its rows, or one inside it looks unmounted.
-
-    A file is not missed while that same folder holds a copy of it.
-    """
-    if not lost:
-        return
-    vacant = Vacancies().around
-    tops = Counter(folders[-1] for file in lost if (folders := vacant(file.path)))
-    emptied = [folder for folder, count in tops.items() if count > 1 and Path(folder).is_dir()]
-    for folder in [*roots, *emptied]:
-        missing = [file for file in lost if is_under(file.path, folder)]
-        if not missing:
-            continue
-        remaining = {file.digest for file in found if is_under(file.path, folder)} - {""}
-        missing = [file for file in missing if file.digest not in remaining]
-        inside = [file for file in held.values() if is_under(file.path, folder)]
-        if 2 * sum(file.windows for file in missing) > sum(file.windows for file in inside):
-            cure = "" if folder in roots else "delete the empty folder, or "
-            raise NotFound(
-                f"{len(missing):,} of the {len(inside):,} files indexed in {folder} are missing, which is "
-                "most of its sound, so no row was dropped. Check that its disk is connected and fully "
-                f"copied. If they are gone for good, {cure}add --prune and name every folder that stays."
-            )
+def _is_vacant(folder: str) -> bool:
+    try:
+        with os.scandir(folder) as entries:
+            return all(entry.name[0] == "." or SYSTEM_FOLDER.fullmatch(entry.name) for entry in entries)
+    except OSError:
+        return True

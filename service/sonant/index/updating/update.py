@@ -1,28 +1,29 @@
-"""One update: compare, plan, and then change the index in an order that is safe to stop anywhere."""
+"""One update: compare, plan, and then change the index in an order that is safe to stop anywhere.
+
+pyarrow is slow to load, so the modules that write are imported only once there is something to write.
+"""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sonant.errors import SonantError
-from sonant.index.results import Summary
-from sonant.index.stored.folder import locked, read_signature
-from sonant.index.stored.identity import Identity
-from sonant.index.stored.recipe import Recipe
-from sonant.index.stored.removed import Removed, expire
+import numpy as np
+
+from sonant.errors import InvalidInput
+from sonant.files.folders import is_named_as_audio
+from sonant.index import migration
+from sonant.index.results import Summary, Watcher
+from sonant.index.stored.files import LibraryFile, Stamp, grouped, is_absent
+from sonant.index.stored.folder import EmbeddingConfig, Skipped, locked, read_part_stamps
 from sonant.index.stored.search_copy import SearchCopy
-from sonant.index.stored.skipped import Skipped
 from sonant.index.stored.snapshot import Snapshot
-from sonant.index.updating.embedding import Engine
-from sonant.index.updating.failures import is_failure, is_named_as_audio
-from sonant.index.updating.library import Library
-from sonant.index.updating.migration import migrate
-from sonant.index.updating.places import is_absent
-from sonant.index.updating.plan import Changes, Plan, compare, identify, make_plan
-from sonant.index.watcher import Watcher
+from sonant.index.updating.embedding import EmbedFiles, is_failure
+from sonant.index.updating.library import Changes, Library
+from sonant.index.updating.plan import Plan
 from sonant.sound.windows import WINDOW_SECONDS
 
 if TYPE_CHECKING:
@@ -31,137 +32,145 @@ if TYPE_CHECKING:
 
 @dataclass
 class Update:
-    """pyarrow is imported only once there is something to write."""
-
     folder: Path
     copy: SearchCopy
-    engine: Engine
+    library: Library
+    embed: EmbedFiles
     watcher: Watcher
-    prune: bool
 
-    def run(self, roots: Iterable[Path], model: str, hop: float | None) -> Summary:
-        library = Library(roots, self.folder)
+    def run(self, model: str, hop: float | None, prune: bool) -> Summary:
+        library = self.library
         with locked(self.folder):
-            snapshot = self._open(model, hop)
-            earlier = Skipped.load(self.folder)
-            changes = compare(snapshot, library, earlier.not_audio, self.prune)
-            self._skipped = self._still_skipped(earlier, library, changes)
-            self._summary = Summary(unchanged=changes.unchanged)
+            snapshot, earlier = self._open(model, hop), Skipped.load(self.folder)
+            changes = library.compare(snapshot, earlier.not_audio)
+            self._summary = Summary(unchanged=changes.unchanged, excluded=changes.excluded)
+            self._skipped = earlier.without(lambda path: path not in library.files and library.covers(path))
+            for path in changes.due.keys() & earlier.not_audio:
+                del self._skipped.not_audio[path]
+            for path in (earlier.failed.keys() & library.files) - changes.due.keys():
+                del self._skipped.failed[path]
             try:
-                if changes.due or changes.gone:
-                    self._change(snapshot, library, changes)
-                self._note_closed(library, snapshot)
+                if changes.due or changes.gone or changes.in_bins:
+                    self._change(snapshot, changes, prune)
+                    snapshot = self.copy.current()  # so that the next search need not wait for it
+                self._mend(snapshot)
+                self._note_unreadable(snapshot, changes)
                 self._summary.not_audio += sum(path in library.files for path in self._skipped.not_audio)
             finally:
                 if self._skipped != earlier:
                     self._skipped.save(self.folder)
-            expire(self.folder)
-        self.copy.current()  # so that the next search need not wait for it
         return self._summary
 
     def _open(self, model: str, hop: float | None) -> Snapshot:
-        if not read_signature(self.folder):
-            from sonant.index.stored.writer import Writer
+        if not read_part_stamps(self.folder):
+            from sonant.index.stored.writer import create
 
-            Writer(self.folder, Recipe(model, WINDOW_SECONDS if hop is None else hop), {})
+            create(self.folder, EmbeddingConfig(model, WINDOW_SECONDS if hop is None else hop))
         snapshot = self.copy.current(verify=True)
-        snapshot.recipe.check_model(model)
-        snapshot.recipe.check_hop(hop)
-        return self.copy.current() if migrate(self.folder, snapshot, self.watcher.reading) else snapshot
+        snapshot.config.check_model(model)
+        if hop not in (None, snapshot.config.hop):
+            raise InvalidInput(
+                f"The index has a hop of {snapshot.config.hop:g} s. For another, build a new index."
+            )
+        is_migrated = migration.add_digests(self.folder, snapshot, self.library, self.watcher.reading)
+        return self.copy.current() if is_migrated else snapshot
 
-    def _change(self, snapshot: Snapshot, library: Library, changes: Changes) -> None:
+    def _change(self, snapshot: Snapshot, changes: Changes, prune: bool) -> None:
         from sonant.index.stored.writer import Writer
 
-        removed = Removed(self.folder, snapshot.recipe)
-        files = identify(changes.due, snapshot, removed.sizes, self.watcher.reading)
-        plan = make_plan(snapshot, library, changes, files, self.prune)
-        self._summary = plan.summary
-        with Writer(self.folder, snapshot.recipe, snapshot.row_counts) as writer:
-            self._reassign(writer, plan, library)
-            removed.keep([*plan.outdated, *plan.removed])
-            writer.expect(plan.outdated)
-            unheard = self._reuse(writer, plan.wanted, snapshot, removed)
-            if unheard:
-                self._embed(writer, unheard, snapshot.recipe, {file.path for file in plan.outdated})
-            writer.save()
+        summary, library = self._summary, self.library
+        with Writer(self.folder, snapshot) as writer:
+            files = self._identify(changes.due, snapshot, writer.removed_sizes)
+            plan = Plan(snapshot, library, changes, list(files.values()))
+            if not prune:
+                plan.check_losses()
+            outdated = [old for path, old in plan.replaced.items() if old.digest != files[path].digest]
+            writer.keep([*outdated, *plan.removed])
+            for file, content in writer.contents(list(files.values())):
+                writer.put(file, content, old := plan.replaced.get(file.path))
+                self._skipped.failed.pop(file.path, None)
+                del files[file.path]
+                if old is None or old.digest != file.digest:
+                    summary.copied += 1
+                elif old.path != file.path:
+                    summary.moved += 1
+                else:
+                    summary.unchanged += 1
+            if summary.moved:  # what was skipped has moved too, and is looked at in its new place
+                self._skipped = self._skipped.without(
+                    lambda path: not library.covers(path) and is_absent(path)
+                )
+            embedded, copied = self._embed(writer, list(files.values()), plan.replaced, snapshot.config)
             writer.remove(plan.removed)
+        summary.embedded, summary.copied = embedded, summary.copied + copied
+        summary.removed, summary.left_behind = len(plan.removed), plan.left_behind
 
-    def _reassign(self, writer: "Writer", plan: Plan, library: Library) -> None:
-        by_part: dict[str, dict[str, Identity]] = {}
-        for old, new in plan.reassigned:
-            by_part.setdefault(old.part, {})[old.path] = new
-            self._skipped.failed.pop(new.path, None)
-        for part, identities in by_part.items():
-            writer.reassign(part, identities)
-        if plan.summary.moved:  # what was skipped has moved too, and is looked at in its new place
-            for record in self._skipped.failed, self._skipped.not_audio:
-                for path in [path for path in record if not library.covers(path) and is_absent(path)]:
-                    del record[path]
+    def _identify(
+        self, due: Mapping[str, Stamp], snapshot: Snapshot, sizes: set[int]
+    ) -> dict[str, LibraryFile]:
+        """The files, with a digest for each whose size is not unique. The rest get theirs when embedded."""
+        counts = Counter(stamp.size for stamp in due.values())
+        own = np.array(list(counts), np.int64)
+        shared = {*sizes, *own[np.isin(own, snapshot.column("size"))].tolist()}
+        paths = [path for path, stamp in due.items() if counts[stamp.size] > 1 or stamp.size in shared]
+        digests = {}
+        with self.watcher.reading(len(paths)) as advance:
+            for path in paths:
+                digests[path] = self.library.read_digest(path, due[path])
+                advance(1)
+        return {path: LibraryFile(path, stamp, digests.get(path, "")) for path, stamp in due.items()}
 
-    def _reuse(
-        self, writer: "Writer", files: Sequence[Identity], snapshot: Snapshot, removed: Removed
-    ) -> list[Identity]:
-        """Store the files whose content has been embedded before, and return the others."""
-        from sonant.index.updating.reuse import copied_rows
+    def _embed(
+        self,
+        writer: "Writer",
+        files: Sequence[LibraryFile],
+        replaced: Mapping[str, LibraryFile],
+        config: EmbeddingConfig,
+    ) -> tuple[int, int]:
+        """Embed the first file of each content. Returns how many were embedded, and how many were copies."""
+        from sonant.index.stored.parts import Content
 
-        twins = snapshot.with_digests({file.digest for file in files if file.digest})
-        sources = {twin.digest: self.folder / twin.part for twin in twins} | removed.sources
-        known = [file for file in files if file.digest in sources]
-        for rows in copied_rows(known, sources):
-            writer.put(rows)
-        for file in known:
-            self._skipped.failed.pop(file.path, None)
-        self._summary.copied += len(known)
-        return [file for file in files if file.digest not in sources]
-
-    def _embed(self, writer: "Writer", files: Sequence[Identity], recipe: Recipe, indexed: set[str]) -> None:
-        from sonant.index.stored.parts import rows_of
-
-        alike: dict[str, list[Identity]] = {}
-        for file in files:
-            alike.setdefault(file.digest or file.path, []).append(file)
-        twins = {first.path: rest for first, *rest in alike.values()}
-        outcomes = self.engine([first for first, *_ in alike.values()], recipe)
+        if not files:
+            return 0, 0
+        writer.save()  # the model may take long to load, and a file long to embed
+        alike = grouped(files, lambda file: file.digest or file.path).values()
+        twins, embedded, copied = {first.path: rest for first, *rest in alike}, 0, 0
+        outcomes = self.embed([first for first, *_ in alike], config)
         with self.watcher.progress(len(alike)) as advance, closing(outcomes):
-            for first, clip in outcomes:
+            for first, clip, error in outcomes:
                 for file in first, *twins[first.path]:
                     self._skipped.failed.pop(file.path, None)
-                    if not isinstance(clip, SonantError):
-                        writer.put(rows_of(file, clip))
-                        self._summary.embedded += file is first
-                        self._summary.copied += file is not first
+                    if clip:
+                        writer.put(file, Content.of(clip), replaced.get(file.path))
+                        embedded, copied = embedded + (file is first), copied + (file is not first)
                         if clip.lost_seconds:
                             self.watcher.on_damage(file.path, clip.lost_seconds)
-                    elif file.path in indexed or is_failure(file.path, clip):
-                        self._fail(file.path, str(clip))
+                    elif file.path in replaced or is_failure(file.path, error):
+                        self._fail(file.path, str(error))
                     elif os.access(file.path, os.R_OK):
                         self._skipped.not_audio[file.path] = file.stamp
                     else:
                         self._summary.not_audio += 1  # judged only by its name, so not remembered
                 advance(1)
+        return embedded, copied
 
-    def _still_skipped(self, earlier: Skipped, library: Library, changes: Changes) -> Skipped:
-        """What the record keeps: other folders' files, failures yet to be tried, and what has not changed."""
+    def _mend(self, snapshot: Snapshot) -> None:
+        if unchecked := migration.unchecked(snapshot, self.library):
+            from sonant.index.stored.writer import Writer
 
-        def is_elsewhere(path: str) -> bool:
-            return not self.prune and not library.covers(path)
+            with Writer(self.folder, snapshot) as writer:
+                wrong = migration.check(writer, unchecked, self.watcher.reading)
+                replaced = {file.path: file for file in wrong}
+                self._summary.mended = sum(self._embed(writer, wrong, replaced, snapshot.config))
+            self.copy.current()
 
-        return Skipped(
-            failed={
-                path: why for path, why in earlier.failed.items() if path in changes.due or is_elsewhere(path)
-            },
-            not_audio={
-                path: stamp
-                for path, stamp in earlier.not_audio.items()
-                if (path not in changes.due if path in library.files else is_elsewhere(path))
-            },
-        )
-
-    def _note_closed(self, library: Library, snapshot: Snapshot) -> None:
-        for path, reason in library.closed_folders.items():
-            self._fail(path, reason)
-        for path, reason in library.closed_files.items():
-            if is_named_as_audio(path) or snapshot.find(path):
+    def _note_unreadable(self, snapshot: Snapshot, changes: Changes) -> None:
+        folders = self.library.unreadable_folders
+        reasons = dict.fromkeys(changes.misnamed, "Its name is not UTF-8, which Parquet needs. Rename it.")
+        for path, error in (folders | self.library.unreadable_files).items():
+            reasons[path] = f"It cannot be read: {error.strerror}."
+        for path, reason in reasons.items():
+            if path in folders or is_named_as_audio(path) or snapshot.under(path):
                 self._fail(path, reason)
             else:
                 self._summary.not_audio += 1

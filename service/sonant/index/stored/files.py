@@ -2,12 +2,16 @@
 
 import hashlib
 import os
+import stat
+from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
-from typing import Any, NamedTuple, Self, cast
+from typing import Any, NamedTuple, Self, TypeVar, cast
 
 import xxhash
 
 COARSEST_CLOCK_NS = 2 * 10**9  # FAT's
+
+Key = TypeVar("Key", bound=Hashable)
 
 
 class Stamp(NamedTuple):
@@ -27,32 +31,22 @@ class Stamp(NamedTuple):
         return other is not None and (self.size, self.mtime_ns) == (other.size, other.mtime_ns)
 
 
-class Identity(NamedTuple):
-    """The columns that say which file a row is of. The digest is empty while it is not known."""
+class LibraryFile(NamedTuple):
+    """A path, and the content that was found there. The digest is empty while it is not known."""
 
     path: str
-    size: int
-    mtime_ns: int
-    ctime_ns: int
-    digest: str
-
-    @property
-    def stamp(self) -> Stamp:
-        return Stamp(self.size, self.mtime_ns, self.ctime_ns)
+    stamp: Stamp
+    digest: str = ""
+    part: str = ""
+    """The part that holds its rows, if it is indexed."""
+    windows: int = 0
 
 
-class IndexedFile(NamedTuple):
-    path: str
-    size: int
-    mtime_ns: int
-    ctime_ns: int
-    digest: str
-    windows: int
-    part: str
-
-    @property
-    def stamp(self) -> Stamp:
-        return Stamp(self.size, self.mtime_ns, self.ctime_ns)
+def grouped(files: Iterable[LibraryFile], key: Callable[[LibraryFile], Key]) -> dict[Key, list[LibraryFile]]:
+    groups: dict[Key, list[LibraryFile]] = {}
+    for file in files:
+        groups.setdefault(key(file), []).append(file)
+    return groups
 
 
 def read_digest(path: str, stamp: Stamp) -> str:
@@ -70,3 +64,15 @@ def read_stamp(path: str) -> Stamp | None:
         return Stamp.of(Path(path).stat())
     except OSError:
         return None
+
+
+def is_absent(path: str) -> bool:
+    """Whether a file is known not to be there. One that may not be looked at is not absent."""
+    try:
+        return not stat.S_ISREG(Path(path).stat().st_mode)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+
+
+def is_under(path: str, folder: str) -> bool:
+    return f"{path}/".startswith(folder.rstrip("/") + "/")

@@ -1,0 +1,159 @@
+"""Bringing up to date the rows that release 0.1.0 wrote, in format 1. Each step can stop anywhere.
+
+Those rows lack two things, and a null marks each until the file is within reach:
+
+- `digest`. `add_digests` fills it in before an update, which then treats the rows like any others.
+- `lost_seconds`. That release took the plain mean of the channels, even of inverted or dead ones, and closed
+  the gaps that damage left. After an update, `check` decodes each file once to see whether it was affected.
+  Release 0.2.0 left this column null when it migrated, moved or copied a row, so its indexes are mended too.
+"""
+
+import itertools
+import math
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sonant.audio.channels import mix_down
+from sonant.errors import SonantError
+from sonant.index.results import ProgressBar
+from sonant.index.stored.files import COARSEST_CLOCK_NS, LibraryFile, Stamp, grouped, is_absent, read_stamp
+from sonant.index.stored.folder import FORMAT_VERSION
+from sonant.index.stored.snapshot import Snapshot
+from sonant.index.updating.embedding import is_unchanged
+from sonant.index.updating.library import Library
+
+if TYPE_CHECKING:
+    from sonant.index.stored.writer import Writer
+
+_SMB_CLOCK_NS = 100  # and NTFS's. Every coarser clock ticks in multiples of it.
+
+
+def add_digests(folder: Path, snapshot: Snapshot, library: Library, progress: ProgressBar) -> bool:
+    """Read each file that has no digest, wherever it is now. Returns whether any part was rewritten."""
+    files = _old_files(snapshot, library, has_digest=False)
+    places = {
+        file.path: LibraryFile(file.path, stamp)
+        for file in files
+        if (stamp := read_stamp(file.path)) and stamp.resembles(file.stamp)
+    }
+    absent = [file for file in files if file.path not in places and is_absent(file.path)]
+    moved = _recognise(absent, list(places.values()), snapshot, library) if absent else {}
+    due = grouped(
+        (file for file in files if file.path in places or file.path in moved), lambda file: file.part
+    )
+    outdated = [each.entry.part for each in snapshot.segments if each.entry.format < FORMAT_VERSION]
+    if not due and not outdated:
+        return False
+    from sonant.index.stored import parts
+
+    with progress(len(places) + len(moved)) as advance:
+        for part in sorted({*due, *outdated}):
+            known = {}
+            for file in due.get(part, ()):
+                now = places.get(file.path) or moved[file.path]
+                if digest := library.read_digest(now.path, now.stamp):
+                    known[file.path] = LibraryFile(file.path, places.get(file.path, file).stamp, digest)
+                advance(1)
+            if known or part in outdated:
+                held = parts.unpack(parts.read(folder / part).rows)
+                rows = parts.pack([(known.get(file.path, file), content) for file, content in held])
+                parts.write(folder / part, rows, snapshot.config)
+    return True
+
+
+def _recognise(
+    absent: Sequence[LibraryFile], present: Sequence[LibraryFile], snapshot: Snapshot, library: Library
+) -> dict[str, LibraryFile]:
+    """For each absent file, the new one that has its name, size and time, if that leaves no doubt.
+
+    Where several have, the names of the folders above must tell them apart. Another disk may round the time.
+    """
+    indexed, sizes = {file.path for file in snapshot.under("/")}, {file.stamp.size for file in absent}
+    arrivals = [
+        LibraryFile(path, Stamp(*stamp))
+        for path, stamp in library.files.items()
+        if stamp[0] in sizes and path not in indexed
+    ]
+    found: dict[str, LibraryFile] = {}
+    for is_exact in False, True:
+        # The files that have stayed are on both sides, since a new file may be a copy of one of them.
+        olds, news, depth = [*absent, *present], [*arrivals, *present], 0
+        while olds and arrivals:
+            depth += 1
+
+            def key(file: LibraryFile, depth: int = depth, is_exact: bool = is_exact) -> Hashable:
+                return (
+                    file.stamp.size,
+                    is_exact and file.stamp.mtime_ns,
+                    *file.path.rsplit("/", depth)[-depth:],
+                )
+
+            old, new, olds, news = grouped(sorted(olds), key), grouped(sorted(news), key), [], []
+            for each in old.keys() & new:
+                if old[each] == new[each]:
+                    continue
+                digests = (library.read_digest(file.path, file.stamp) for file in new[each])
+                if len(old[each]) == len(new[each]) and len(set(digests)) == 1:
+                    pairs = zip(old[each], new[each], strict=True)
+                    found |= {was.path: now for was, now in pairs if _is_same_time(was.stamp, now.stamp)}
+                else:
+                    olds += old[each]
+                    news += new[each]
+    return {file.path: found[file.path] for file in absent if file.path in found}
+
+
+def _is_same_time(old: Stamp, new: Stamp) -> bool:
+    return abs(new.mtime_ns - old.mtime_ns) <= (0 if new.mtime_ns % _SMB_CLOCK_NS else COARSEST_CLOCK_NS)
+
+
+def unchecked(snapshot: Snapshot, library: Library) -> list[LibraryFile]:
+    """The files that can be checked now. Of identical ones, the first is within reach."""
+    files = []
+    for alike in grouped(_old_files(snapshot, library, has_digest=True), lambda file: file.digest).values():
+        if first := next(filter(is_unchanged, alike), None):
+            files += [first, *(file for file in alike if file is not first)]
+    return files
+
+
+def check(writer: "Writer", files: Sequence[LibraryFile], progress: ProgressBar) -> list[LibraryFile]:
+    """Mark the files whose rows are right, and return those that must be embedded again."""
+    wrong, verdicts = [], dict[str, bool]()
+    with progress(len(files)) as advance:
+        for file, content in writer.contents(files):
+            if file.digest not in verdicts:
+                verdicts[file.digest] = _was_heard_rightly(file.path)
+            if verdicts[file.digest]:
+                writer.put(file, content._replace(lost_seconds=0), replacing=file)
+            else:
+                wrong.append(file)
+            advance(1)
+    return wrong
+
+
+def _was_heard_rightly(path: str) -> bool:
+    """Whether a file has no damage, and mixes down to the plain mean of its channels."""
+    from sonant.audio.containers import file_blocks, opened
+
+    losses: list[float] = []
+    try:
+        with opened(path) as file:
+            ours, theirs = itertools.tee(
+                block for block, _ in file_blocks(file, 0, True, math.inf, losses.append)
+            )
+            for mono, block in zip(mix_down(ours), theirs, strict=True):
+                channels = [next(mix_down([block], number + 1)) for number in range(block.shape[1])]
+                if not np.allclose(mono, np.mean(channels, axis=0), rtol=1e-4, atol=1e-6):
+                    return False
+    except SonantError:
+        return False  # embedding it will say why
+    return not any(losses)
+
+
+def _old_files(snapshot: Snapshot, library: Library, *, has_digest: bool) -> list[LibraryFile]:
+    chosen = np.isnan(snapshot.column("lost_seconds"))
+    if chosen.any():
+        chosen &= (snapshot.column("digest") != b"") == has_digest
+    return [file for file in snapshot.files(chosen) if not library.ignores(file.path)]
