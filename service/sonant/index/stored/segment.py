@@ -171,8 +171,8 @@ def build_segment(part: Path, stamp: tuple[int, int], offset: int) -> tuple[Segm
     has_bins, table = _file_table(files, end, vectors)
     arrays: list[NDArray[Any]] = [vectors, *itertools.chain(*zip(*blocks, strict=True)), start, end, table]
     length, checksum = sum(array.nbytes for array in arrays), xxhash.xxh3_64_intdigest(table.data)
-    about = version, config.model, config.hop, len(rows), len(files), has_bins
-    return SegmentEntry(part.name, *stamp, *about, offset, length, checksum), arrays
+    about = *stamp, version, config.model, config.hop, len(rows), len(files), has_bins
+    return SegmentEntry(part.name, *about, offset, length, checksum), arrays
 
 
 def _quantize(vectors: Vector) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
