@@ -1,5 +1,6 @@
 """The one form that all long work takes, whether a program, a command or a server runs it."""
 
+import time
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from dataclasses import dataclass
@@ -8,6 +9,8 @@ from typing import Generic, TypeVar
 Item = TypeVar("Item", covariant=True)
 Result = TypeVar("Result", covariant=True)
 Whole = TypeVar("Whole")
+
+PACE_SECONDS = 0.02
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +63,23 @@ class Job(Generic[Item, Result]):
                     items += step.items
                     yield step
             return combine(items, self.result())
+
+        return Job(self.models, work())
+
+    def paced(self) -> "Job[Item, Result]":
+        """The same job, in which steps that bring no news are merged for up to PACE_SECONDS.
+
+        Work may then offer a step after every trifle, without paying for a turn each time.
+        """
+
+        def work() -> Generator[Step[Item], None, Result]:
+            position, began = 0.0, time.monotonic()
+            with closing(self._steps):
+                for step in self._steps:
+                    if step.items or step.position != position or time.monotonic() - began >= PACE_SECONDS:
+                        yield step
+                        position, began = step.position, time.monotonic()
+            return self.result()
 
         return Job(self.models, work())
 

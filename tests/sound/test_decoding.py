@@ -1,6 +1,7 @@
 """Files are written by libsndfile and the ffmpeg program, and held against the samples that went in."""
 
 import io
+import itertools
 import os
 import socket
 import struct
@@ -15,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sonant import InvalidInput, LimitExceeded, NotFound, SonantError, limits
-from sonant.audio import NoAudioTrack, decode
+from sonant.audio import AudioInfo, NoAudioTrack, decode
 
 RATE = 44_100
 TIME = np.arange(2 * RATE) / RATE
@@ -224,6 +225,14 @@ def test_playlists_are_not_followed(tmp_path):
         ((np.zeros((65, 48_000)), 48_000), LimitExceeded, "channels"),
         ((np.zeros((2, 2, 2)), 48_000), InvalidInput, "shaped"),
         (np.zeros(99), InvalidInput, "rate"),
+        (iter([np.zeros(99)]), InvalidInput, "rate"),
+        ((iter([]), 8000), InvalidInput, "no samples"),
+        ((iter([b"ab"]), 8000), InvalidInput, "shaped"),
+        ((iter([np.zeros(9)]), 8), LimitExceeded, "sample rate"),
+        ((iter([np.zeros(9), np.zeros((9, 2))]), 8000), InvalidInput, "2 channels"),
+        ((iter([np.zeros(9), np.zeros(9, np.int16)]), 8000), InvalidInput, "one type"),
+        ((iter([np.full(70_000, -999, np.int32), np.int32([2**30])]), 8000), InvalidInput, "full scale"),
+        (([np.zeros(9), np.zeros(8)], 8000), InvalidInput, r"iter\(blocks\)"),
         ("no such file.wav", NotFound, "no such file"),
         (".", InvalidInput, "directory"),
     ],
@@ -286,23 +295,23 @@ NOISE = np.random.default_rng(0).normal(0, 0.1, 8 * 48_000)
 @pytest.mark.parametrize("name", ["a.mp3", "a.aac", "a.ac3", "a.m4a", "a.ogg", "a.opus", "a.flac", "a.ts"])
 def test_sound_after_damage_keeps_its_time(ffmpeg, name, junk):
     file = bytearray(ffmpeg(name, audio=written(NOISE, 48_000)))
-    losses = []
-    whole = samples(bytes(file), on_loss=losses.append)
-    assert not losses
+    info = AudioInfo()
+    whole = samples(bytes(file), info=info)
+    assert not info.losses
     file[len(file) // 2 : len(file) // 2 + len(junk)] = junk
-    got = samples(bytes(file), on_loss=losses.append)
+    got = samples(bytes(file), info=info)
     late = np.correlate(got[-24_000:], whole[-14_000:-10_000]).argmax() - 10_000 + len(got) - len(whole)
     assert abs(late) / 48_000 < 0.03
     silent_seconds = np.count_nonzero(got == 0) / 48_000
-    assert 0 < sum(losses) == pytest.approx(silent_seconds, abs=0.05)
+    assert 0 < info.lost_seconds == pytest.approx(silent_seconds, abs=0.05)
     np.testing.assert_allclose(samples(bytes(file), start=6.0, seeks=False), got[6 * 48_000 :], atol=1e-6)
 
 
 @pytest.mark.parametrize("name", ["a.mp3", "a.aac", "a.ogg"])
 def test_tags_between_joined_files_are_no_damage(ffmpeg, name):
-    losses = []
-    samples(ffmpeg(name, f"-metadata title={'a' * 5000}") * 2, on_loss=losses.append)
-    assert not losses
+    info = AudioInfo()
+    samples(ffmpeg(name, f"-metadata title={'a' * 5000}") * 2, info=info)
+    assert not info.losses
 
 
 SHORTS = (STEREO * 32768).astype(np.int16)
@@ -354,3 +363,74 @@ def test_no_channel_is_lost():
 def test_one_sound_at_any_gains_loses_at_most_6_db(gains):
     mixed = samples((np.outer(NOISE[:9000], gains), 48_000))
     assert mixed.std() >= 0.49 * NOISE[:9000].std() * np.abs(gains).max()
+
+
+@pytest.mark.parametrize("rate", [8_000, 16_000, RATE])
+def test_the_caller_names_the_rate(rate):
+    info = AudioInfo()
+    got = np.concatenate(list(decode(written(), rate, info=info)))
+    np.testing.assert_allclose(got, soxr.resample(STEREO.mean(axis=1), RATE, rate), atol=1e-5)
+    assert (info.duration, info.sample_rate) == (2, RATE)
+
+
+# The second channel turns over midway, so that the mix depends on where its blocks are cut.
+TURNING = np.stack([NOISE, NOISE * np.sign(100_000 - np.arange(len(NOISE)))], axis=1)[:200_000]
+WIDENED = (TURNING * 2**15).astype(np.int64)
+
+
+@given(
+    st.sampled_from(
+        [TURNING, TURNING[:, 0], WIDENED, WIDENED.astype(np.int16), WIDENED.astype(np.int32) << 16]
+    ),
+    st.lists(st.integers(0, 3) | st.integers(0, len(TURNING))).map(sorted),
+    st.sampled_from([16_000, RATE, 48_000]),
+    st.sampled_from([0, 1.5]),
+)
+def test_blocks_cut_anywhere_give_what_the_whole_array_does(whole, cuts, rate, start):
+    got = samples((iter(np.split(whole, cuts)), rate), start=start)
+    np.testing.assert_array_equal(got, samples((whole, rate), start=start))
+
+
+def test_blocks_may_have_their_channels_first_or_share_one_buffer():
+    file, expected = written(TURNING, subtype="DOUBLE"), samples((TURNING, RATE))
+    refilled = soundfile.blocks(io.BytesIO(file), out=np.empty((999, 2)))
+    np.testing.assert_array_equal(samples((refilled, RATE)), expected)
+    np.testing.assert_array_equal(samples((iter(np.split(TURNING.T, [500, 501], axis=1)), RATE)), expected)
+
+
+@pytest.mark.parametrize(("shape", "most_read"), [((160,), 1), ((16_384, 2), 4)])
+def test_an_endless_source_is_read_only_as_far_as_needed(shape, most_read):
+    read = itertools.count()
+    assert len(next(decode(((np.zeros(shape) for _ in read), 16_000), 16_000)))
+    assert next(read) == most_read
+
+
+class Watched(io.BytesIO):
+    bytes_read = 0
+
+    def read(self, size):
+        self.bytes_read += len(data := super().read(size))
+        return data
+
+
+def most_read_for_a_block(content):
+    file, counts = Watched(content), []
+    for _ in decode(file, 48_000):
+        counts.append(file.bytes_read)
+    return np.diff(counts).max()  # after the first, which opens the file
+
+
+def test_the_caller_can_pause_while_a_file_is_measured(ffmpeg):
+    flac = ffmpeg("-", "-f flac -frame_size 64", written(np.tile(NOISE, 8), 8000))  # it declares no length
+    assert most_read_for_a_block(flac) < len(flac) / 10
+
+
+def test_the_caller_can_pause_in_a_long_damaged_stretch(ffmpeg):
+    movie = bytearray(ffmpeg("a.m4a", "-c:a alac", written(np.tile(NOISE, 8), 48_000)))
+    movie[300_000:-300_000] = b"\xa0" * (len(movie) - 600_000)
+    assert most_read_for_a_block(movie) < len(movie) / 10
+
+
+def test_the_caller_can_pause_in_a_film_whose_sound_ends_early(ffmpeg):
+    movie = ffmpeg("a.mkv", "-f lavfi -i color=d=80:r=2:s=640x480 -c:v rawvideo -c:a flac")
+    assert most_read_for_a_block(movie) < len(movie) / 3

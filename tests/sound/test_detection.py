@@ -16,9 +16,10 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sonant import InvalidInput, LimitExceeded
-from sonant.audio import decode
+from sonant import InvalidInput, LimitExceeded, Settings
+from sonant.audio import AudioInfo, decode
 from sonant.sound import Detection, Event
+from sonant.sound.encoder import Encoder
 from sonant.sound.features import mel_power
 from sonant.sound.segments import HeardSegment, segments
 from sonant.sound.tables import TABLES
@@ -154,7 +155,7 @@ def test_memory_does_not_grow_with_the_recording(embedder):
 @given(st.lists(st.tuples(st.integers(1, 900), st.sampled_from([0, 1e-3, 1, 1e3])), min_size=1, max_size=30))
 def test_segments_cover_any_stream_at_a_bounded_cost(runs):
     power = [np.full((frames, 64), level, np.float32) for frames, level in runs]
-    cut = list(segments(power))
+    cut = list(filter(None, segments(power)))
     assert [each.start for each in cut] == [0, *(each.end for each in cut[:-1])]
     np.testing.assert_array_equal(np.concatenate([each.power for each in cut]), np.concatenate(power))
     assert sum(each.is_audible for each in cut) <= 1 + cut[-1].end / 17
@@ -180,7 +181,9 @@ def is_a(sound, kind):
 def events_of(scored):
     timeline = Timeline(0.5, is_a)
     for number, scores in enumerate(scored):
-        for event in timeline.add(HeardSegment(20 * number, np.zeros(20), None), scores):
+        for label, score in scores.items():
+            timeline.add(HeardSegment(20 * number, np.zeros(20), None), label, score)
+        for event in timeline.advance(20 * number + 20):
             yield number, event
     yield from ((len(scored), event) for event in timeline.finish(2 * len(scored)))
 
@@ -204,19 +207,19 @@ def test_an_endless_sound_does_not_hold_back_the_others():
 
 
 def test_the_shipped_vocabulary_is_this_models(embedder):
-    shipped = np.fromfile(vectors.SHIPPED / vectors.file_name(embedder.encoder), "<f2").reshape(-1, 512)
+    shipped = np.fromfile(vectors.SHIPPED / vectors.file_name(Encoder(Settings())), "<f2").reshape(-1, 512)
     row = list(parents()).index("thunder")
     phrasings = ["thunder", "Thunder.", "The sounds of thunder.", "Thunder sound effect."]
     expected = embedder.embed_text(phrasings).sum(axis=0)
     assert shipped[row] @ expected / np.linalg.norm(expected) > 0.999
 
 
-def test_another_models_vocabulary_is_computed_once(embedder, monkeypatch, tmp_path):
+def test_another_models_vocabulary_is_computed_once(monkeypatch, tmp_path):
     monkeypatch.setattr(vectors, "parents", lambda: {"rain": "", "wind": ""})
     monkeypatch.setattr(vectors, "Vocabulary", lambda rows, scale: rows)
-    monkeypatch.setattr(embedder.encoder.store, "home", tmp_path)
-    computed = [len(list(vectors.load_vocabulary(type(embedder)().encoder))) for _ in range(2)]
-    assert computed == [2, 0]
+    encoders = [Encoder(Settings()) for _ in range(2)]
+    monkeypatch.setattr(encoders[0].store, "home", tmp_path)
+    assert [bool(list(vectors.load_vocabulary(each))) for each in encoders] == [True, False]
 
 
 def test_the_route_gives_the_librarys_events_whole_or_streamed(server, embedder, made, scene):
@@ -272,7 +275,7 @@ def test_the_command_does_not_write_over_a_recording(cli, tmp_path):
 def written(name, path, *labels):
     file = io.StringIO()
     events = tuple(Event(label, number, number + 1.5, 0.75) for number, label in enumerate(labels))
-    TABLES[name].write(file, [(path, Detection(9, events))], None)
+    TABLES[name].write(file, [(path, Detection(9, events), AudioInfo(9, RATE))], None)
     return file.getvalue()
 
 

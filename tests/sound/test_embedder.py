@@ -153,8 +153,7 @@ def test_threads_get_the_same_vectors_as_one_caller(embedder, made):
 
 
 def test_characters_that_nobody_sees_do_not_change_a_label():
-    pasted, typed = captions(["\ufeffra\u200bi\u00adn\u200e\r", "rain"]).values()
-    assert pasted == typed
+    assert captions("\ufeffra\u200bi\u00adn\u200e\r") == captions("rain")
 
 
 def test_texts_that_run_together_get_the_vectors_that_they_get_alone(embedder):

@@ -23,7 +23,7 @@ TEN_SECONDS = 480_000
 def test_windows_cover_every_sample_however_the_blocks_fall(length, hop, breaks):
     positions = np.arange(length, dtype=np.float32)
     step, last = round(hop * 48_000), max(0, length - TEN_SECONDS)
-    windows = list(cut(np.split(positions, sorted(breaks)), hop))
+    windows = list(filter(None, cut(np.split(positions, sorted(breaks)), hop)))
     assert [start for start, _ in windows] == [*range(0, last, step), last]
     for start, window in windows:
         assert np.array_equal(window, positions[start : start + TEN_SECONDS])

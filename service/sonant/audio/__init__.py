@@ -2,6 +2,6 @@
 
 from sonant.audio.channels import Samples
 from sonant.audio.checks import NoAudioTrack
-from sonant.audio.decoding import Source, decode
+from sonant.audio.decoding import AudioInfo, Source, decode
 
-__all__ = ["NoAudioTrack", "Samples", "Source", "decode"]
+__all__ = ["AudioInfo", "NoAudioTrack", "Samples", "Source", "decode"]

@@ -1,6 +1,5 @@
-"""Several channels become one, and none's sound is lost."""
+"""Mixing several channels down to one, without losing the sound of any."""
 
-from collections.abc import Iterable, Iterator
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -25,11 +24,15 @@ def check_channel(channel: int | None) -> None:
         raise InvalidInput(f"Channels are counted from 1, so there is no channel {channel!r}.")
 
 
-def mix_down(blocks: Iterable[NDArray[Any]], channel: int | None = None) -> Iterator[Samples]:
-    """Blocks of [frames, channels] as mono from -1 to 1: one channel, or the mean unless that loses sound."""
-    before = None
-    for block in blocks:
-        if channel is not None:
+class Mixer:
+    """Turns successive blocks into mono from -1 to 1: one channel, or the mean unless that loses sound."""
+
+    def __init__(self, channel: int | None) -> None:
+        self._channel = channel
+        self._gains = np.empty(0, np.float32)
+
+    def mix(self, block: NDArray[Any]) -> Samples:
+        if (channel := self._channel) is not None:
             if channel > block.shape[1]:
                 raise InvalidInput(f"There is no channel {channel}: the audio has {block.shape[1]}.")
             block = block[:, channel - 1 : channel]
@@ -38,15 +41,15 @@ def mix_down(blocks: Iterable[NDArray[Any]], channel: int | None = None) -> Iter
                 "The audio holds samples that are not finite (NaN or infinity) or are far out of range. "
                 "Export it again."
             )
-        # The end of a file may be too short to judge by.
-        is_scrap = before is not None and len(before) == block.shape[1] and len(block) < _SCRAP_FRAMES
-        gains = before if before is not None and is_scrap else _gains(block)
-        mono = _mean(block, gains)
-        if before is not None and len(before) == len(gains) and (before != gains).any():
+        before = self._gains
+        goes_on = len(before) == block.shape[1]
+        if not goes_on or len(block) >= _SCRAP_FRAMES:  # the end of a file may be too short to judge by
+            self._gains = _gains(block)
+        mono = _mean(block, self._gains)
+        if goes_on and (before != self._gains).any():
             old = _mean(block[:_FADE_FRAMES], before)  # a step in the gains would click
             mono[: len(old)] += (old - mono[: len(old)]) * np.linspace(1, 0, len(old))
-        before = gains
-        yield mono
+        return mono
 
 
 def _gains(block: NDArray[Any]) -> NDArray[np.float32]:
@@ -72,7 +75,7 @@ def _gains(block: NDArray[Any]) -> NDArray[np.float32]:
 
 
 def _mean(block: NDArray[Any], gains: NDArray[np.float32]) -> Samples:
-    """Every sample format takes the same steps, so all round alike."""
+    """The weighted mean of the channels. Every sample format takes the same steps, so all round alike."""
     full_scale = 1.0 if block.dtype.kind == "f" else 2.0 ** (8 * block.itemsize - 1)
 
     def scaled(channel: int) -> Samples:

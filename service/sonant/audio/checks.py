@@ -1,4 +1,4 @@
-"""What audio is refused."""
+"""Checks of a recording's rate, channels and length against the limits."""
 
 from sonant import limits
 from sonant.errors import InvalidInput, LimitExceeded

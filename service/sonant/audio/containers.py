@@ -16,9 +16,9 @@ import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
-from sonant.audio.arrays import BLOCK_FRAMES, Recording
+from sonant.audio.arrays import BLOCK_FRAMES, RawBlock
 from sonant.audio.checks import NoAudioTrack, check_duration, check_layout
-from sonant.audio.damage import frames_and_gaps
+from sonant.audio.damage import FrameOrGap, frames_and_gaps, packets_of
 from sonant.errors import InvalidInput, NotFound, SonantError
 
 # Only containers that hold their own sound. Playlists (hls, concat, dash) would open what they name.
@@ -27,6 +27,7 @@ _FORMATS = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,eac3,flac,flv,matroska,mov,mp3,m
 _OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "none", "max_pixels": "1"}
 _HEADER_SLACK_SECONDS = 60
 _SEEK_LEAD_SECONDS = 1.0  # lossy decoders need a run-up
+_PAUSE_PACKETS = 1024
 
 
 @contextmanager
@@ -88,7 +89,7 @@ def _sound_track(container: InputContainer) -> av.AudioStream:
 
 def file_blocks(
     file: IO[bytes], start: float, seeks: bool, max_seconds: float, on_loss: Callable[[float], None]
-) -> Iterator[Recording]:
+) -> Iterator[RawBlock]:
     """Blocks shaped [frames, channels]. Silence stands in for damage, and `on_loss` is told its seconds."""
     seconds, seeks = 0.0, seeks and start > _SEEK_LEAD_SECONDS
     container = _container(file)
@@ -105,13 +106,17 @@ def file_blocks(
             skip = start
             if seeks:
                 frames, skip = _seek(container, track, frames, start)
-            for block, rate in _batched(frames, on_loss):
+            for batch in _batched(frames, on_loss):
+                if batch is None:
+                    yield None
+                    continue
+                block, rate = batch
                 seconds += len(block) / rate
                 if seconds > declared + _HEADER_SLACK_SECONDS and not measured:
-                    _measure(file, max_seconds)
+                    yield from _measure(file, max_seconds)
                     measured = True
-                if (keep := round((seconds - skip) * rate)) > 0:
-                    yield block[-keep:], rate
+                keep = round((seconds - skip) * rate)
+                yield (block[-keep:], rate) if keep > 0 else None
         except av.FFmpegError as error:
             raise InvalidInput(
                 f"The audio is damaged or cut short after about {seconds:.0f} s ({error.strerror}). "
@@ -120,8 +125,8 @@ def file_blocks(
 
 
 def _seek(
-    container: InputContainer, track: av.AudioStream, frames: Iterator[av.AudioFrame | float], start: float
-) -> tuple[Iterator[av.AudioFrame | float], float]:
+    container: InputContainer, track: av.AudioStream, frames: Iterator[FrameOrGap], start: float
+) -> tuple[Iterator[FrameOrGap], float]:
     """Frames from a little before `start`, and the seconds by which they are early."""
     if track.time_base is None:
         return frames, start
@@ -133,56 +138,57 @@ def _seek(
     return itertools.chain([first], frames), origin + start - (first.time or 0.0)
 
 
-def _batched(
-    frames: Iterable[av.AudioFrame | float], on_loss: Callable[[float], None]
-) -> Iterator[Recording]:
+def _batched(frames: Iterable[FrameOrGap], on_loss: Callable[[float], None]) -> Iterator[RawBlock]:
     """Join small codec frames inside FFmpeg: an array for each would cost as much as decoding it."""
-
-    def layout(frame: av.AudioFrame | float) -> tuple[int, int, str] | None:
+    queue, layout, missing = av.AudioFifo(), None, 0.0
+    for count, frame in enumerate(frames, 1):
         if isinstance(frame, float):
-            return None
-        return frame.sample_rate, frame.layout.nb_channels, frame.format.name
-
-    missing = 0.0
-    for key, run in itertools.groupby(frames, key=layout):
-        if key is None:
-            missing = sum(cast(Iterator[float], run))
-            on_loss(missing)
+            missing += frame
+            yield None
             continue
-        rate, channels, _ = key
-        check_layout(rate, channels)
-        for left in range(round(missing * rate), 0, -BLOCK_FRAMES):
-            yield np.zeros((min(left, BLOCK_FRAMES), channels), np.float32), rate
-        missing = 0.0
-        queue = av.AudioFifo()
-        for frame in cast(Iterator[av.AudioFrame], run):
-            frame.pts = None  # or the queue refuses gaps in the timestamps
-            queue.write(frame)
-            while queue.samples >= BLOCK_FRAMES:
-                yield _take(queue, channels), rate
-        if queue.samples:
-            yield _take(queue, channels), rate
+        if missing or layout != (frame.sample_rate, frame.layout.nb_channels, frame.format.name):
+            if queue.samples:
+                yield _take(queue)
+            rate, channels, _ = layout = frame.sample_rate, frame.layout.nb_channels, frame.format.name
+            check_layout(rate, channels)
+            if missing:
+                on_loss(missing)
+            for left in range(round(missing * rate), 0, -BLOCK_FRAMES):
+                yield np.zeros((min(left, BLOCK_FRAMES), channels), np.float32), rate
+            queue, missing = av.AudioFifo(), 0.0
+        frame.pts = None  # or the queue refuses gaps in the timestamps
+        queue.write(frame)
+        while queue.samples >= BLOCK_FRAMES:
+            yield _take(queue)
+        if count % _PAUSE_PACKETS == 0:  # a frame may hold a single sample
+            yield None
+    if queue.samples:
+        yield _take(queue)
 
 
-def _take(queue: av.AudioFifo, channels: int) -> NDArray[Any]:
-    """Blocks have one size in every format, so that all are mixed down alike."""
+def _take(queue: av.AudioFifo) -> RawBlock:
+    """The queue's next block. Blocks have one size in every format, so that all are mixed down alike."""
     frame = queue.read(min(queue.samples, BLOCK_FRAMES))
     assert frame is not None
+    channels = frame.layout.nb_channels
+    array: NDArray[Any]
     if frame.format.name == "s64":  # the one format that PyAV makes no array of
-        return np.frombuffer(cast(bytes, frame.planes[0]), np.int64, frame.samples * channels).reshape(
-            -1, channels
-        )
-    array = frame.to_ndarray()
-    return array.T if frame.format.is_planar else array.reshape(-1, channels)
+        array = np.frombuffer(cast(bytes, frame.planes[0]), np.int64, frame.samples * channels)
+    else:
+        array = frame.to_ndarray()
+    return array.T if frame.format.is_planar else array.reshape(-1, channels), frame.sample_rate
 
 
-def _measure(file: IO[bytes], max_seconds: float) -> None:
+def _measure(file: IO[bytes], max_seconds: float) -> Iterator[None]:
     """Refuse early a file whose header hides its length: adding up packets is far quicker than embedding."""
     position = file.tell()
     with _container(file) as container:
         track = _sound_track(container)
         tick, seconds = float(track.time_base or 0), 0.0
-        for packet in container.demux(track):
-            seconds += (packet.duration or 0) * tick
-            check_duration(seconds - _HEADER_SLACK_SECONDS, max_seconds)
+        for count, packet in enumerate(packets_of(container, track), 1):
+            if packet is not None:
+                seconds += (packet.duration or 0) * tick
+                check_duration(seconds - _HEADER_SLACK_SECONDS, max_seconds)
+            if packet is None or count % _PAUSE_PACKETS == 0:
+                yield None
     file.seek(position)

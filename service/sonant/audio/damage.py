@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterable, Iterator
+from typing import Any, TypeAlias
 
 import av
 from av.container import InputContainer
@@ -17,11 +18,30 @@ _JITTER_SECONDS = 0.05  # Vorbis and browsers stamp their frames roughly
 _RESTART_SECONDS = 0.5  # a clock that goes back further has begun anew, as in joined files
 _BROADCAST_JUMP_SECONDS = 10  # a broadcast's clock may also leap ahead; FFmpeg's own threshold
 
+_PAUSE_BYTES = 1 << 23
+_PACKET_COST_BYTES = 1 << 12
+
 _Decoded = tuple[av.Packet, list[av.AudioFrame] | None]  # type: ignore[type-arg]
+FrameOrGap: TypeAlias = av.AudioFrame | float
 
 
-def frames_and_gaps(container: InputContainer, track: av.AudioStream) -> Iterator[av.AudioFrame | float]:
-    """A track's frames and, before a frame that follows damage, the seconds that are missing."""
+def packets_of(container: InputContainer, track: av.AudioStream) -> Iterator["av.Packet[Any] | None"]:
+    """A track's packets, and None now and then while a long stretch of other tracks is passed over."""
+    passed = 0
+    for packet in container.demux():
+        if packet.stream is track:
+            passed = 0
+            yield packet
+        elif (passed := passed + packet.size + _PACKET_COST_BYTES) > _PAUSE_BYTES:
+            passed = 0
+            yield None
+
+
+def frames_and_gaps(container: InputContainer, track: av.AudioStream) -> Iterator[FrameOrGap]:
+    """A track's frames and, before a frame that follows damage, the seconds that are missing.
+
+    A packet that holds no sound gives a gap of 0, so that the caller can pause in a long run of them.
+    """
     packets = _decoded(container, track)
     if container.format.name in _BARE_FORMATS:
         return _gaps_by_bytes(packets)
@@ -37,7 +57,10 @@ def _decoded(container: InputContainer, track: av.AudioStream) -> Iterator[_Deco
     if (container.format.name, codec.name) == ("caf", "alac"):
         codec.options = {"flags2": "+skip_manual"}  # or FFmpeg trims the last packet's padding twice
     failure, failures = None, 0
-    for packet in container.demux(track):
+    for packet in packets_of(container, track):
+        if packet is None:
+            yield av.Packet(), []
+            continue
         try:
             frames = track.decode(packet)
         except av.FFmpegError as error:
@@ -56,10 +79,12 @@ def _seconds(frame: av.AudioFrame) -> float:
     return frame.samples / frame.sample_rate
 
 
-def _gaps_by_bytes(packets: Iterable[_Decoded]) -> Iterator[av.AudioFrame | float]:
+def _gaps_by_bytes(packets: Iterable[_Decoded]) -> Iterator[FrameOrGap]:
     missing_bytes, position = 0, None
     recent_bytes = recent_seconds = 0.0
     for packet, frames in packets:
+        if not frames:
+            yield 0.0
         skipped = packet.pos - position if packet.pos is not None and position is not None else 0
         position = None if packet.pos is None else packet.pos + packet.size
         if frames is None:
@@ -81,9 +106,11 @@ def _gaps_by_bytes(packets: Iterable[_Decoded]) -> Iterator[av.AudioFrame | floa
         yield from frames
 
 
-def _gaps_by_timestamps(packets: Iterable[_Decoded], longest: float) -> Iterator[av.AudioFrame | float]:
+def _gaps_by_timestamps(packets: Iterable[_Decoded], longest: float) -> Iterator[FrameOrGap]:
     clock, damaged = None, False
     for (packet, frames), following in itertools.pairwise(itertools.chain(packets, [None])):  # type: ignore[misc]
+        if not frames:
+            yield 0.0
         if frames is None:
             damaged = True
             if clock is None and packet.pts is not None and packet.time_base:

@@ -1,21 +1,40 @@
 """Decoding, mixing down and resampling a source, block by block."""
 
-import itertools
 import math
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
 from typing import IO, TypeAlias
 
 import numpy as np
 import soxr
 from numpy.typing import ArrayLike
 
-from sonant.audio.arrays import Recording, array_blocks
-from sonant.audio.channels import Samples, check_channel, mix_down
+from sonant.audio.arrays import NO_RATE, RawBlock, array_blocks
+from sonant.audio.channels import Mixer, Samples, check_channel
 from sonant.audio.checks import check_duration
 from sonant.errors import InvalidInput
 
-Source: TypeAlias = str | os.PathLike[str] | bytes | IO[bytes] | tuple[ArrayLike, float]
+Source: TypeAlias = str | os.PathLike[str] | bytes | IO[bytes] | tuple[ArrayLike | Iterable[ArrayLike], float]
+"""A path, a file's bytes, a binary file, `(samples, rate)` or `(blocks, rate)`."""
+
+_NOTHING = np.empty(0, np.float32)
+
+
+@dataclass
+class AudioInfo:
+    """What decoding has found out about a source so far."""
+
+    duration: float = 0.0
+    sample_rate: int = 0
+    """The source's own rate. If it changes midway, this is the lowest."""
+    losses: list[float] = field(default_factory=list)
+    """The length in seconds of each damaged stretch, which silence stands in for."""
+
+    @property
+    def lost_seconds(self) -> float:
+        return math.fsum(self.losses)
 
 
 def decode(
@@ -26,46 +45,58 @@ def decode(
     seeks: bool = True,
     max_seconds: float = math.inf,
     channel: int | None = None,
-    on_loss: Callable[[float], None] = lambda seconds: None,
+    info: AudioInfo | None = None,
 ) -> Generator[Samples, None, None]:
-    """Yield the source's sound in mono blocks at `rate`, from `start` seconds on, in constant memory.
+    """Yield the source's sound in mono blocks at `rate`, from `start` seconds on, and fill in `info`.
 
-    Silence stands in for each damaged stretch, and `on_loss` is told its length in seconds.
+    Memory does not grow with the source's length. Each block takes little work, so that the caller can
+    pause between any two; while the decoder finds no sound, the blocks are empty.
+
     A seek passes over damage, which in a file with no timestamps shifts all later sound. For a file that is
     known to be damaged, `seeks=False` decodes its way to `start`.
     """
     check_channel(channel)
-    if isinstance(source, tuple):
-        yield from _convert(array_blocks(source, start, max_seconds), rate, max_seconds, channel)
-    elif isinstance(source, np.ndarray | list):
-        raise InvalidInput("Samples need their rate. Pass the pair (samples, rate).")
-    else:
-        from sonant.audio.containers import file_blocks, opened  # FFmpeg is slow to load
-
-        with opened(source) as file:
-            yield from _convert(
-                file_blocks(file, start, seeks, max_seconds, on_loss), rate, max_seconds, channel
-            )
-
-
-def _convert(
-    blocks: Iterable[Recording], rate: int, max_seconds: float, channel: int | None
-) -> Iterator[Samples]:
-    """Mix down and resample. Joined files change their rate midway, so each run has its own resampler."""
-    count = 0
-    for own_rate, run in itertools.groupby(blocks, key=lambda block: block[1]):
-        for samples in _resample(mix_down((block for block, _ in run), channel), own_rate, rate):
+    info, count = info or AudioInfo(), 0
+    with closing(_read(source, start, seeks, max_seconds, info)) as blocks:
+        for samples in _convert(blocks, rate, channel, info):
             count += len(samples)
-            check_duration(count / rate, max_seconds)
+            info.duration = count / rate
+            check_duration(info.duration, max_seconds)
             yield samples
     if count == 0:
         raise InvalidInput("The audio holds no samples. Check that the recording was saved.")
 
 
-def _resample(blocks: Iterable[Samples], own_rate: int, rate: int) -> Iterator[Samples]:
-    if own_rate == rate:
-        yield from blocks
-        return
-    resampler = soxr.ResampleStream(own_rate, rate, 1)
-    yield from map(resampler.resample_chunk, blocks)
-    yield resampler.resample_chunk(np.empty(0, np.float32), last=True)
+def _read(
+    source: Source, start: float, seeks: bool, max_seconds: float, info: AudioInfo
+) -> Generator[RawBlock, None, None]:
+    if isinstance(source, tuple):
+        yield from array_blocks(source, start, max_seconds)
+    elif isinstance(source, str | os.PathLike | bytes | bytearray) or hasattr(source, "read"):
+        from sonant.audio.containers import file_blocks, opened  # FFmpeg is slow to load
+
+        with opened(source) as file:
+            yield from file_blocks(file, start, seeks, max_seconds, info.losses.append)
+    else:
+        raise InvalidInput(NO_RATE)
+
+
+def _convert(
+    blocks: Iterable[RawBlock], rate: int, channel: int | None, info: AudioInfo
+) -> Iterator[Samples]:
+    """Mix down and resample. Joined files change their rate midway, and both then start afresh."""
+    own_rate = resampler = None
+    for block in blocks:
+        if block is None:
+            yield _NOTHING
+            continue
+        if block[1] != own_rate:
+            if resampler:
+                yield resampler.resample_chunk(_NOTHING, last=True)
+            own_rate, mixer = block[1], Mixer(channel)
+            resampler = None if own_rate == rate else soxr.ResampleStream(own_rate, rate, 1)
+            info.sample_rate = min(own_rate, info.sample_rate or own_rate)
+        mono = mixer.mix(block[0])
+        yield resampler.resample_chunk(mono) if resampler else mono
+    if resampler:
+        yield resampler.resample_chunk(_NOTHING, last=True)

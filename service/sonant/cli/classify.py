@@ -9,10 +9,8 @@ from sonant.cli.hearing import (
     FilesArgument,
     HopOption,
     TemplateOption,
-    readable,
-    source_of,
+    hear_each,
     span,
-    with_progress,
 )
 from sonant.cli.output import JsonFlag, print_json, printable
 
@@ -40,13 +38,11 @@ def classify(
       sonant classify night.m4a -l "dog barking" -l traffic -l silence --hop 2 --json
     """
     from sonant.sound import Embedder
-    from sonant.sound.classification import classify_each
     from sonant.sound.results import as_record
     from sonant.sound.windows import WINDOW_SECONDS
 
     hop = WINDOW_SECONDS if hop is None else hop
-    steps = classify_each(Embedder().encoder, map(source_of, files), label, hop, template, channel=channel)
-    for path, result in readable(files, with_progress(files, steps)):
+    for path, result, _ in hear_each(Embedder().classification(label, hop, template, channel=channel), files):
         if as_json:
             print_json({"path": path, **as_record(result)})
         else:

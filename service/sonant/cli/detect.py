@@ -1,8 +1,8 @@
 """`sonant detect`: what happens when in recordings."""
 
 import io
-import os
 import sys
+from contextlib import ExitStack
 from enum import StrEnum
 from itertools import chain
 from pathlib import Path
@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sonant.cli.hearing import ChannelOption, TemplateOption, readable, source_of, span, with_progress
-from sonant.cli.output import JsonFlag, printable
+from sonant.cli.exclude import ExcludeOption
+from sonant.cli.hearing import ChannelOption, TemplateOption, hear_each, span
+from sonant.cli.output import JsonFlag, printable, warn
 from sonant.errors import InvalidInput, NotFound
 from sonant.files.atomic import atomic_write
+from sonant.files.outputs import check_outputs
 
 if TYPE_CHECKING:
     from sonant.sound.tables import Results, Table
@@ -51,6 +53,7 @@ def detect(
         str | None,
         typer.Option("--output", "-o", metavar="PATH", help="A file, or a folder for one file a recording."),
     ] = None,
+    exclude: ExcludeOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Find sounds in recordings, with their times.
@@ -63,38 +66,33 @@ def detect(
     """
     from sonant.files.folders import recordings
     from sonant.sound import Embedder
-    from sonant.sound.detection import THRESHOLD, detect_each, with_events
+    from sonant.sound.detection import THRESHOLD
     from sonant.sound.examples import by_label
     from sonant.sound.tables import TABLES
 
     name = Format.JSON if as_json and format is None else format or _format_of(output)
-    files = [file for path in paths for file in recordings(path)]
-    if name is not None:
-        _check_output(output or "-", name, files)
+    files = [file for path in paths for file in recordings(path, exclude or ())]
     examples = [_pair(each) for each in example or ()]
-    steps = detect_each(
-        Embedder().encoder,
-        map(source_of, files),
+    detection = Embedder().detection(
         label,
         examples=by_label(examples),
         threshold=THRESHOLD if threshold is None else threshold,
         template=template,
         channel=channel,
     )
-    failures: list[typer.Exit] = []
-
-    def results() -> "Results":
-        try:
-            yield from readable(files, with_progress(files, with_events(steps)))
-        except typer.Exit as failure:  # what the other files gave is written first
-            failures.append(failure)
-
+    results = hear_each(detection, files)
+    inputs = ["/dev/stdin" if file == "-" else file for file in files] + [str(clip) for _, clip in examples]
     if name is None:
-        _show(results())
+        _show(results)
+    elif output is not None and _is_folder(output):
+        _write_folder(TABLES[name], results, files, inputs, output, channel)
+    elif len(files) > 1 and not TABLES[name].holds_many:
+        raise InvalidInput(f"The format {name} holds one recording a file. Add -o FOLDER/.")
+    elif output is None or output == "-":
+        if first := next(results, None):
+            TABLES[name].write(sys.stdout, chain([first], results), channel)
     else:
-        _write(TABLES[name], results(), files, output or "-", channel)
-    if failures:
-        raise failures[0]
+        _write_file(TABLES[name], results, inputs, Path(output), channel)
 
 
 def _format_of(output: str | None) -> Format | None:
@@ -113,54 +111,59 @@ def _pair(example: str) -> tuple[str, Path]:
 
 
 def _show(results: "Results") -> None:
-    for path, detection in results:
+    for path, detection, _ in results:
         print(printable(path) + ("" if detection.events else "  (no events)"))
         for event in detection.events:
             print(f"  {span(event.start, event.end)}  {event.score:.2f}  {printable(event.label)}")
 
 
-def _write(table: "Table", results: "Results", files: list[str], output: str, channel: int | None) -> None:
-    """Nothing is written for a file that fails, so a table from an earlier run stays."""
-    if _is_folder(output):
-        root = os.path.commonpath([os.path.abspath(Path(file).parent) for file in files])  # noqa: PTH100
-        for result in results:
-            target = Path(output, os.path.relpath(result[0], root) + table.suffix)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            _save(table, [result], target, channel)
-    elif first := next(rest := iter(results), None):
-        if output == "-":
-            table.write(sys.stdout, chain([first], rest), channel)
-        else:
-            _save(table, chain([first], rest), Path(output), channel)
+def _write_folder(
+    table: "Table", results: "Results", files: list[str], inputs: list[str], output: str, channel: int | None
+) -> None:
+    from sonant.sound.table_folder import TableFolder
+
+    folder = TableFolder(output, files, table.suffix)
+    check_outputs(inputs, dict.fromkeys(folder.tables.values()))
+    Path(output).mkdir(parents=True, exist_ok=True)
+    failed = False
+    for path, detection, info in results:
+        table.write(text := io.StringIO(), [(path, detection, info)], channel)
+        if not folder.save(path, text.getvalue().encode()):
+            failed = True
+            warn(
+                f"{folder.tables[path]} is kept: it has been edited, or may not be from {path} as it is now. "
+                "To get the new table, move that file away or choose another folder."
+            )
+    if failed:
+        raise typer.Exit(1)
 
 
-def _save(table: "Table", results: "Results", path: Path, channel: int | None) -> None:
-    with atomic_write(path) as file:
-        text = io.TextIOWrapper(file, "utf-8", newline="")
-        table.write(text, results, channel)
-        text.detach()
+def _write_file(
+    table: "Table", results: "Results", inputs: list[str], path: Path, channel: int | None
+) -> None:
+    """If no recording can be read, nothing is written, so a table from an earlier run stays."""
+    from sonant.files.folders import is_named_as_recording
+
+    check_outputs(inputs, [path])
+    if is_named_as_recording(str(path.resolve())) or is_named_as_recording(str(path)):
+        raise InvalidInput(f"{path} is a recording's name, and the table would replace it. Choose another.")
+    if not path.parent.is_dir():
+        raise NotFound(f"The folder of {path} does not exist. Create it first.")
+    first = next(rest := iter(results))
+    # The failure of some files is raised once what the others gave has been saved.
+    with ExitStack() as saving:
+        text = io.TextIOWrapper(saving.enter_context(atomic_write(path)), "utf-8", newline="")
+        saving.callback(text.detach)
+        try:
+            table.write(text, chain([first], rest), channel)
+        except typer.Exit:
+            saving.close()
+            raise
 
 
 def _is_folder(output: str) -> bool:
-    """One that exists, ends in a slash, or is new and has no extension."""
+    """Whether `-o` is a folder: one that exists, ends in a slash, or is new and has no extension."""
     if output == "-":
         return False
     path = Path(output)
     return path.is_dir() or output.endswith("/") or not (path.suffix or path.exists())
-
-
-def _check_output(output: str, name: Format, files: list[str]) -> None:
-    """Before the work, which may take long."""
-    from sonant.files.folders import is_named_as_recording
-    from sonant.sound.tables import TABLES
-
-    if _is_folder(output):
-        Path(output).mkdir(parents=True, exist_ok=True)
-    elif len(files) > 1 and not TABLES[name].holds_many:
-        raise InvalidInput(f"The format {name} holds one recording a file. Add -o FOLDER/.")
-    elif output == "-":
-        return
-    elif is_named_as_recording(output) or Path(output).resolve() in (Path(file).resolve() for file in files):
-        raise InvalidInput(f"{output} is a recording's name, and the table would replace it. Choose another.")
-    elif not Path(output).parent.is_dir():
-        raise NotFound(f"The folder of {output} does not exist. Create it first.")

@@ -1,22 +1,20 @@
 """What the commands that hear share: their options, and how they report a file's troubles."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
 from sonant.cli.output import progress, warn
-from sonant.errors import SonantError
 
 if TYPE_CHECKING:
-    from sonant.audio import Source
-    from sonant.sound import Classification, Detection, Embedder, Embedding
-    from sonant.sound.results import Progress
+    from sonant.audio import AudioInfo, Source
+    from sonant.sound import Analysis, Embedder, Embedding
 
-T = TypeVar("T")
-Result = TypeVar("Result", bound="Classification | Detection | Embedding")
+Result = TypeVar("Result")
 
 FilesArgument = Annotated[list[str], typer.Argument(metavar="FILE", help="Audio files; - is standard input.")]
 HopOption = Annotated[
@@ -41,16 +39,29 @@ def warn_of_loss(path: str, lost_seconds: float) -> None:
         warn(f"{path}: {lost_seconds:.2f} s of the audio is damaged or missing, and was heard as silence.")
 
 
-def readable(paths: Iterable[str], results: Iterable[Result | SonantError]) -> Iterator[tuple[str, Result]]:
-    """The files that can be read. The others are reported, and make the command fail at its end."""
-    failed = False
-    for path, result in zip(paths, results, strict=True):
-        if isinstance(result, SonantError):
-            warn(f"{path}: {result}")
-            failed = True
-            continue
-        warn_of_loss(path, result.lost_seconds)
-        yield path, result
+def hear_each(
+    analysis: "Analysis[Any, Result]", paths: list[str], *, bar: bool = True
+) -> Iterator[tuple[str, Result, "AudioInfo"]]:
+    """The result of each file that can be read. The others are reported, and fail the command at its end."""
+    from sonant.audio.containers import declared_seconds
+
+    bar = bar and sys.stderr.isatty()
+    done, shown, seconds, failed = 0, 0.0, None, False
+    with progress("Listening", len(paths)) if bar else nullcontext(lambda _: None) as advance:
+        for step in analysis.batch_job(map(source_of, paths)).steps():
+            for outcome in step.items:
+                path, done, seconds = paths[done], done + 1, None
+                if outcome.result is None:
+                    warn(f"{path}: {outcome.error}")
+                    failed = True
+                else:
+                    warn_of_loss(path, outcome.info.lost_seconds)
+                    yield path, outcome.result, outcome.info
+            if bar and step.position and seconds is None:  # a pipe can be read only once
+                seconds = declared_seconds(paths[done]) if Path(paths[done]).is_file() else 0
+            reached = done + (min(step.position / seconds, 1) if seconds else 0)
+            advance(reached - shown)
+            shown = reached
     if failed:
         raise typer.Exit(1)
 
@@ -60,29 +71,8 @@ def embed_each(
 ) -> Iterator[tuple[str, "Embedding"]]:
     from sonant.sound.windows import WINDOW_SECONDS
 
-    hop = WINDOW_SECONDS if hop is None else hop
-    return readable(
-        paths, embedder.embed_many(map(source_of, paths), hop, channel=channel, return_errors=True)
-    )
-
-
-def with_progress(paths: list[str], steps: Iterable["Progress | T"]) -> Iterator[T]:
-    """The one result of each file, with a bar meanwhile."""
-    from sonant.audio.containers import declared_seconds
-    from sonant.sound.results import Progress
-
-    done, shown, seconds = 0, 0.0, None
-    with progress("Listening", len(paths)) as advance:
-        for step in steps:
-            if isinstance(step, Progress):
-                if seconds is None:  # a pipe can be read only once
-                    seconds = declared_seconds(paths[done]) if Path(paths[done]).is_file() else 0
-                reached = done + (min(step.seconds / seconds, 1) if seconds else 0)
-            else:
-                reached, done, seconds = done + 1, done + 1, None
-                yield step
-            advance(reached - shown)
-            shown = reached
+    embedding = embedder.embedding(WINDOW_SECONDS if hop is None else hop, channel=channel)
+    return ((path, clip) for path, clip, _ in hear_each(embedding, paths, bar=False))
 
 
 def span(start: float, end: float) -> str:

@@ -41,7 +41,7 @@ class Upload:
         return files[0]
 
     def files(self, name: str) -> list[BinaryIO]:
-        """All those of that name, in order."""
+        """All the files that were sent under `name`, in order."""
         if name in self.fields:
             raise InvalidInput(f"The field {name!r} is text, not a file. With curl, send -F {name}=@PATH.")
         return self.parts.get(name, [])

@@ -1,33 +1,32 @@
 """Which of some labels a recording sounds like, as scores that add up to 1."""
 
 import itertools
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Future
-from contextlib import closing
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple, Never, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sonant import limits
-from sonant.audio import Samples, Source
-from sonant.errors import InvalidInput, SonantError
-from sonant.sound.encoder import Encoder, End
+from sonant.audio import AudioInfo, Samples
+from sonant.errors import InvalidInput
+from sonant.jobs import Step
+from sonant.sound.analysis import Analysis, Method
+from sonant.sound.encoder import AUDIO_MODEL, TEXT_MODEL, Encoder, Hearing, Preparation
 from sonant.sound.labels import Labels, read_labels
 from sonant.sound.results import (
     Classification,
     Embedding,
-    Progress,
     Score,
     TimeAverage,
     Vector,
     Window,
     WindowScores,
 )
-from sonant.sound.segments import STEPS_PER_SECOND, HeardSegment
+from sonant.sound.segments import TICKS_PER_SECOND, HeardSegment
 from sonant.sound.timeline import EXACT_NAME_SHARE
 from sonant.sound.vocabulary.vocabulary import softmax
-from sonant.sound.windows import WINDOW_SAMPLES, WINDOW_SECONDS, check_hop, longest_seconds, spans
+from sonant.sound.windows import WINDOW_SAMPLES, check_hop, longest_seconds, spans
 
 _FITS = 0.3  # the presence that a label needs, below which the scores are evened out
 _NAMED_FLOORS = (0.5, 0.25, 0.1, 0.01)
@@ -38,7 +37,9 @@ _PAUSE_WEIGHT = 1e-9  # silence that no label names counts only where there is n
 _Verdict: TypeAlias = NDArray[np.float64]
 
 
-class _Part(NamedTuple):
+class _Stretch(NamedTuple):
+    """The verdict on a recording from `start` until the next stretch."""
+
     start: float
     verdict: _Verdict
     weight: float
@@ -54,7 +55,7 @@ class Classifier:
         self.most_scores = len(labels.names) or _LISTED_SOUNDS
 
     def classify(self, clip: Embedding) -> Classification:
-        """The whole is the mean of the windows' scores: the mean vector would give one label nearly all."""
+        """Score each window, and the whole as their mean: its own vector would give one label nearly all."""
         average, windows = TimeAverage(), []
         for window in clip.windows:
             verdict = self.verdict(window.embedding)
@@ -83,7 +84,7 @@ class Classifier:
         return tuple(itertools.starmap(Score, scores.items())), bool(verdict[-1] > 0)
 
     def _shortlist(self, ranked: dict[str, float]) -> dict[str, float]:
-        """A sound takes in its parents and kinds, and the listed share evenly what the others had."""
+        """The best few sounds, each merged with its kin. They share the others' probability evenly."""
         vocabulary = self._labels.vocabulary
         merged: dict[str, float] = {}
         for name, score in ranked.items():
@@ -99,7 +100,7 @@ class Classifier:
 
 def make_classifier(
     encoder: Encoder, labels: Sequence[str] | None, template: str | None
-) -> Generator[Progress, None, Classifier]:
+) -> Preparation[Classifier]:
     labels = [] if labels is None else labels
     if isinstance(labels, str) or len(set(labels)) == 1:
         raise InvalidInput(
@@ -109,51 +110,55 @@ def make_classifier(
     return Classifier((yield from read_labels(encoder, labels, template)), encoder.clap.logit_scale)
 
 
-def classify_each(
+def classification(
     encoder: Encoder,
-    sources: Iterable[Source],
-    labels: Sequence[str] | None = None,
-    hop: float = WINDOW_SECONDS,
-    template: str | None = None,
-    *,
-    channel: int | None = None,
-    is_one_reply: bool = False,
-) -> Generator[Progress | Classification | SonantError, None, None]:
-    """For each source, its classification or its error. `is_one_reply` applies a reply's limits."""
-    check_hop(hop)
-    classifier = yield from make_classifier(encoder, labels, template)
-    most_windows = min(limits.MAX_WINDOWS, limits.MAX_SCORES // classifier.most_scores)
-    max_seconds = longest_seconds(most_windows if is_one_reply else np.inf, hop)
+    labels: Sequence[str] | None,
+    hop: float,
+    template: str | None,
+    channel: int | None,
+    max_windows: float,
+    max_scores: float,
+) -> Analysis[Never, Classification]:
+    def prepare() -> Preparation[Method[Never, Classification]]:
+        classifier = yield from make_classifier(encoder, labels, template)
+        windows = min(max_windows, np.floor(max_scores / classifier.most_scores))
+        return Method(listen, partial(summarize, classifier), longest_seconds(windows, hop))
 
-    def pieces(blocks: Iterator[Samples]) -> Iterator[Future[Window] | Future[HeardSegment] | HeardSegment]:
-        """A window that holds two sounds is named after one, so a long recording is heard by segments."""
+    def listen(blocks: Iterator[Samples]) -> Iterator[Any]:
+        """Hear a long recording by segments, since a window that holds two sounds is named after one."""
         opening, count = [], 0
-        while count <= WINDOW_SAMPLES and (block := next(blocks, None)) is not None:
+        for block in blocks:
             opening.append(block)
-            count += len(block)
-        if count <= WINDOW_SAMPLES:
-            return encoder.windows(opening, hop)
-        return encoder.segments(itertools.chain(opening, blocks))
+            if (count := count + len(block)) > WINDOW_SAMPLES:
+                yield from encoder.segments(itertools.chain(opening, blocks))
+                return
+            yield None
+        yield from encoder.windows(opening, hop)
 
-    parts: list[_Part] = []
-    with closing(encoder.hear(sources, pieces, channel, max_seconds)) as items:  # type: ignore[arg-type]
-        for item in items:
-            if isinstance(item, Window):
-                parts.append(_Part(0, classifier.verdict(item.embedding), 1))
-            elif isinstance(item, HeardSegment):
-                verdict = classifier.verdict(encoder.silence if item.vector is None else item.vector)
-                is_pause = item.vector is None and not (classifier.has_labels and verdict[-1])
-                parts.append(_Part(item.start / STEPS_PER_SECOND, verdict, _PAUSE_WEIGHT if is_pause else 1))
-                yield Progress(item.end / STEPS_PER_SECOND)
-            else:
-                yield _assemble(classifier, parts, item, hop) if isinstance(item, End) else item
-                parts = []
+    def summarize(classifier: Classifier, hearing: Hearing[Any]) -> Preparation[Classification]:
+        stretches: list[_Stretch] = []
+        for step in hearing.steps():
+            stretches += (judge(classifier, heard) for heard in step.items)
+            yield Step((), step.position)
+        return (yield from _assemble(classifier, stretches, hearing.info, hop))
+
+    def judge(classifier: Classifier, heard: Window | HeardSegment) -> _Stretch:
+        if isinstance(heard, Window):
+            return _Stretch(0, classifier.verdict(heard.embedding), 1)
+        verdict = classifier.verdict(encoder.silence if heard.vector is None else heard.vector)
+        is_pause = heard.vector is None and not (classifier.has_labels and verdict[-1])
+        return _Stretch(heard.start / TICKS_PER_SECOND, verdict, _PAUSE_WEIGHT if is_pause else 1)
+
+    check_hop(hop)
+    return Analysis(encoder, (AUDIO_MODEL, TEXT_MODEL), channel, prepare, lambda _, whole: whole)
 
 
-def _assemble(classifier: Classifier, parts: list[_Part], end: End, hop: float) -> Classification:
-    """Each window, and the whole, is the mean over time of the parts in it."""
-    starts, verdicts, weights = map(np.array, zip(*parts, strict=True))
-    edges = np.append(starts, end.duration)
+def _assemble(
+    classifier: Classifier, stretches: list[_Stretch], info: AudioInfo, hop: float
+) -> Preparation[Classification]:
+    """Score each window, and the whole, as the mean over time of the stretches in it."""
+    starts, verdicts, weights = map(np.array, zip(*stretches, strict=True))
+    edges = np.append(starts, info.duration)
 
     def ranked(start: float, stop: float) -> tuple[tuple[Score, ...], bool]:
         first, last = edges.searchsorted(start, "right") - 1, edges.searchsorted(stop)
@@ -162,6 +167,9 @@ def _assemble(classifier: Classifier, parts: list[_Part], end: End, hop: float) 
             np.average(verdicts[first:last], axis=0, weights=seconds * weights[first:last])
         )
 
-    windows = tuple(WindowScores(*span, *ranked(*span)) for span in spans(end.duration, hop))
-    scores, fits = ranked(0, end.duration)
-    return Classification(end.duration, scores, windows, fits, end.lost_seconds)
+    windows = []
+    for span in spans(info.duration, hop):
+        windows.append(WindowScores(*span, *ranked(*span)))
+        yield Step((), info.duration)
+    scores, fits = ranked(0, info.duration)
+    return Classification(info.duration, scores, tuple(windows), fits, info.lost_seconds)

@@ -1,89 +1,88 @@
 """What happens when in a recording."""
 
 import operator
-from collections.abc import Generator, Iterable, Sequence
-from contextlib import closing
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from sonant.audio import Source
-from sonant.errors import InvalidInput, LimitExceeded, SonantError
-from sonant.sound.encoder import Encoder, End
+from sonant.errors import InvalidInput, LimitExceeded
+from sonant.jobs import Step
+from sonant.sound.analysis import Analysis, Method
+from sonant.sound.encoder import AUDIO_MODEL, TEXT_MODEL, Encoder, Hearing, Preparation
 from sonant.sound.examples import Examples, learn, likeness
-from sonant.sound.labels import read_labels
-from sonant.sound.results import Detection, Event, Progress, Vector
-from sonant.sound.segments import STEPS_PER_SECOND
+from sonant.sound.labels import Labels, read_labels
+from sonant.sound.results import Detection, Event, Vector
+from sonant.sound.segments import HeardSegment
 from sonant.sound.timeline import Timeline
 
 THRESHOLD = 0.5
 _GOING_ON_ODDS = 1 / 3  # of the threshold's: a sound that is there already needs less evidence
 
-Step = Progress | Event | Detection
 
-
-def detect_each(
+def detection(
     encoder: Encoder,
-    sources: Iterable[Source],
-    labels: str | Sequence[str] | None = None,
-    *,
-    examples: Examples | None = None,
-    threshold: float = THRESHOLD,
-    template: str | None = None,
-    channel: int | None = None,
-) -> Generator[Step | SonantError, None, None]:
-    """For each source, its events by start, and then either a Detection without them or its error."""
+    labels: Sequence[str],
+    examples: Examples,
+    threshold: float,
+    template: str | None,
+    channel: int | None,
+    max_events: float,
+) -> Analysis[Event, Detection]:
+    def prepare() -> Preparation[Method[Event, Detection]]:
+        worded = yield from read_labels(encoder, labels, template)
+        detector = _Detector(worded, (yield from learn(encoder, examples)), threshold, max_events)
+        return Method(encoder.segments, detector.summarize)
+
     if not 0 < threshold < 1:
         raise InvalidInput(f"threshold must be above 0 and below 1, as scores are; got {threshold}.")
-    odds = _GOING_ON_ODDS * threshold / (1 - threshold)
-    floor = odds / (1 + odds)
-    given = [labels] if isinstance(labels, str) else [] if labels is None else labels
-    worded = yield from read_labels(encoder, given, template)
-    taught = yield from learn(encoder, examples or {})
-    vocabulary = None if worded.names or taught else worded.vocabulary
-
-    def scores(heard: Vector) -> dict[str, float]:
-        if vocabulary:
-            named = vocabulary.name(heard, threshold, floor)
-            return {name: score for name, score in named.items() if not vocabulary.is_background(name)}
-        presence = worded.presence(heard)
-        found = {worded.names[row]: float(presence[row]) for row in np.flatnonzero(presence >= floor)}
-        for label, vector in taught.items():
-            if (score := likeness(heard, vector)) >= found.get(label, floor):
-                found[label] = score
-        return found
-
-    is_a = vocabulary.is_a if vocabulary else operator.eq
-    timeline = Timeline(threshold, is_a)
-    with closing(encoder.hear(sources, encoder.segments, channel)) as items:
-        for item in items:
-            if isinstance(item, End):
-                yield from timeline.finish(item.duration)
-                yield Detection(item.duration, lost_seconds=item.lost_seconds)
-            elif isinstance(item, SonantError):
-                yield item
-            else:
-                yield from timeline.add(item, {} if item.vector is None else scores(item.vector))
-                yield Progress(item.end / STEPS_PER_SECOND)
-                continue
-            timeline = Timeline(threshold, is_a)
+    models = AUDIO_MODEL, TEXT_MODEL
+    return Analysis(
+        encoder, models, channel, prepare, lambda events, whole: replace(whole, events=tuple(events))
+    )
 
 
-def with_events(
-    steps: Iterable[Step | SonantError], max_events: float = np.inf
-) -> Generator[Progress | Detection | SonantError, None, None]:
-    """The same steps, with each source's events gathered into its Detection."""
-    events: list[Event] = []
-    for step in steps:
-        if isinstance(step, Event):
-            events.append(step)
-            if len(events) > max_events:
+class _Detector:
+    """Finds the labels given in words and those taught by examples, or else the vocabulary's sounds."""
+
+    def __init__(
+        self, worded: Labels, taught: dict[str, Vector], threshold: float, max_events: float
+    ) -> None:
+        self._worded, self._taught = worded, taught
+        self._threshold, self._max_events = threshold, max_events
+        self._vocabulary = None if worded.names or taught else worded.vocabulary
+        odds = _GOING_ON_ODDS * threshold / (1 - threshold)
+        self._floor = odds / (1 + odds)
+
+    def summarize(self, hearing: Hearing[HeardSegment]) -> Generator[Step[Event], None, Detection]:
+        count = 0
+        for step in self._steps(hearing):
+            if (count := count + len(step.items)) > self._max_events:
                 raise LimitExceeded(
-                    f"There are over {max_events:,} events, the limit for one reply. "
+                    f"There are over {self._max_events:,} events, the limit for one reply. "
                     "Ask for a stream (NDJSON), fewer labels or a higher threshold."
                 )
-        elif isinstance(step, Progress):
             yield step
-        else:
-            yield replace(step, events=tuple(events)) if isinstance(step, Detection) else step
-            events = []
+        return Detection(hearing.info.duration, lost_seconds=hearing.info.lost_seconds)
+
+    def _steps(self, hearing: Hearing[HeardSegment]) -> Iterator[Step[Event]]:
+        timeline = Timeline(self._threshold, self._vocabulary.is_a if self._vocabulary else operator.eq)
+        for step in hearing.steps():
+            for segment in step.items:
+                for label, score in ({} if segment.vector is None else self._scores(segment.vector)).items():
+                    timeline.add(segment, label, score)
+                    yield Step((), step.position)  # there may be thousands
+                yield from (Step((event,), step.position) for event in timeline.advance(segment.end))
+            yield Step((), step.position)
+        yield from (Step((event,), step.position) for event in timeline.finish(hearing.info.duration))
+
+    def _scores(self, heard: Vector) -> dict[str, float]:
+        if vocabulary := self._vocabulary:
+            named = vocabulary.name(heard, self._threshold, self._floor)
+            return {name: score for name, score in named.items() if not vocabulary.is_background(name)}
+        presence, names = self._worded.presence(heard), self._worded.names
+        found = {names[row]: float(presence[row]) for row in np.flatnonzero(presence >= self._floor)}
+        for label, vector in self._taught.items():
+            if (score := likeness(heard, vector)) >= found.get(label, self._floor):
+                found[label] = score
+        return found

@@ -3,68 +3,90 @@
 import math
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import replace
-from functools import partial
-from typing import Literal, overload
+from typing import Literal, Never, TypeVar, cast, overload
 
 import numpy as np
 
 from sonant.audio import Source
 from sonant.errors import InvalidInput, SonantError
+from sonant.jobs import Job
 from sonant.settings import Settings
-from sonant.sound.classification import Classifier, classify_each, make_classifier
-from sonant.sound.detection import THRESHOLD, detect_each
-from sonant.sound.encoder import Encoder, End, Pieces
+from sonant.sound.analysis import Analysis
+from sonant.sound.classification import Classifier, classification, make_classifier
+from sonant.sound.detection import THRESHOLD, detection
+from sonant.sound.embedding import embedding
+from sonant.sound.encoder import TEXT_MODEL, Encoder
 from sonant.sound.examples import Examples
-from sonant.sound.results import (
-    DIMENSIONS,
-    Classification,
-    Detection,
-    Embedding,
-    Event,
-    Progress,
-    TimeAverage,
-    Vector,
-    Window,
-    collect,
-    finish,
-    raising,
-    unit,
-)
-from sonant.sound.windows import SAMPLE_RATE, WINDOW_SECONDS, check_hop, longest_seconds
+from sonant.sound.results import DIMENSIONS, Classification, Detection, Embedding, Event, Vector, Window
+from sonant.sound.windows import SAMPLE_RATE, WINDOW_SECONDS
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class Embedder:
     """CLAP, in this process. Models load on first use, and any number of threads may share one Embedder.
 
-    A source is a path, bytes, a binary file, or `(samples, rate)` as `soundfile.read` gives them.
+    A source is a path, bytes, a binary file, `(samples, rate)` or `(iterable of blocks, rate)`.
     `hop` is the time in seconds from the start of one 10-second window to the start of the next.
     `channel`, counted from 1, is the only one heard; without it, all are mixed.
     """
 
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
-        self.encoder = Encoder(self.settings)
+        self._encoder = Encoder(self.settings)
 
     @property
     def model(self) -> str:
         """The model's identity. Only vectors with the same identity can be compared."""
-        return self.encoder.clap.identity
+        return self._encoder.clap.identity
 
-    def embed(self, source: Source, hop: float = WINDOW_SECONDS, *, channel: int | None = None) -> Embedding:
-        """The vector of a whole recording, and those of its windows."""
-        return collect(self.stream(source, hop, channel=channel))
+    def embedding(
+        self, hop: float = WINDOW_SECONDS, *, channel: int | None = None, max_windows: float = math.inf
+    ) -> Analysis[Window, Embedding]:
+        """The jobs behind `embed`, `stream` and `embed_many`."""
+        return embedding(self._encoder, hop, channel, max_windows)
 
-    def stream(
+    def classification(
         self,
-        source: Source,
+        labels: Sequence[str] | None = None,
         hop: float = WINDOW_SECONDS,
+        template: str | None = None,
         *,
         channel: int | None = None,
         max_windows: float = math.inf,
+        max_scores: float = math.inf,
+    ) -> Analysis[Never, Classification]:
+        """The jobs behind `classify`."""
+        return classification(self._encoder, labels, hop, template, channel, max_windows, max_scores)
+
+    def detection(
+        self,
+        labels: str | Sequence[str] | None = None,
+        *,
+        examples: Examples | None = None,
+        threshold: float = THRESHOLD,
+        template: str | None = None,
+        channel: int | None = None,
+        max_events: float = math.inf,
+    ) -> Analysis[Event, Detection]:
+        """The jobs behind `detect` and `stream_events`."""
+        given = [labels] if isinstance(labels, str) else [] if labels is None else labels
+        return detection(self._encoder, given, examples or {}, threshold, template, channel, max_events)
+
+    def text_job(self, texts: Sequence[str]) -> Job[Vector, int]:
+        """The job behind `embed_text`. Its items are the vectors, and its result is the number of tokens."""
+        return Job([TEXT_MODEL], self._encoder.text_vectors(texts)).paced()
+
+    def embed(self, source: Source, hop: float = WINDOW_SECONDS, *, channel: int | None = None) -> Embedding:
+        """The vector of a whole recording, and those of its windows."""
+        return self.embedding(hop, channel=channel).job(source).result()
+
+    def stream(
+        self, source: Source, hop: float = WINDOW_SECONDS, *, channel: int | None = None
     ) -> Generator[Window | Embedding, None, None]:
         """Each window as it is computed, then the whole recording. Memory does not grow with its length."""
-        return raising(self._hear([source], hop, channel, max_windows))
+        return _items_then_result(self.embedding(hop, channel=channel).stream_job(source))
 
     @overload
     def embed_many(
@@ -100,30 +122,17 @@ class Embedder:
         """
         if isinstance(sources, str | bytes):
             raise InvalidInput("embed_many takes a list of sources. For a single one, use embed.")
-        windows: list[Window] = []
-        with closing(self._hear(sources, hop, channel, math.inf)) as items:
-            for item in items:
-                if isinstance(item, Window):
-                    windows.append(item)
-                    continue
-                if isinstance(item, SonantError) and not return_errors:
-                    raise item
-                yield item if isinstance(item, SonantError) else collect([*windows, item])
-                windows = []
+        with closing(self.embedding(hop, channel=channel).batch_job(sources).items()) as outcomes:
+            for outcome in outcomes:
+                if outcome.error and not return_errors:
+                    raise outcome.error
+                yield outcome.error or cast(Embedding, outcome.result)
 
     def embed_text(self, texts: str | Sequence[str]) -> Vector:
         """A vector for one text, or a row for each of several."""
         if isinstance(texts, str):
-            return self.encoder.text_vector(texts)
-        return np.array(list(self.stream_text(texts)), np.float32).reshape(-1, DIMENSIONS)
-
-    def stream_text(self, texts: Sequence[str]) -> Iterator[Vector]:
-        """A vector for each text, in order. All are checked before the first is computed."""
-        return self.encoder.text_vectors(texts)
-
-    def count_tokens(self, texts: Sequence[str]) -> int:
-        """The tokens in all of `texts`. Raises for the first that cannot be embedded."""
-        return self.encoder.count_tokens(texts)
+            return next(self.text_job([texts]).items())
+        return np.array(list(self.text_job(texts).items()), np.float32).reshape(-1, DIMENSIONS)
 
     def classify(
         self,
@@ -135,13 +144,11 @@ class Embedder:
         channel: int | None = None,
     ) -> Classification:
         """How likely each label is, or each everyday sound, for the whole recording and for each window."""
-        steps = raising(classify_each(self.encoder, [source], labels, hop, template, channel=channel))
-        (result,) = (step for step in steps if isinstance(step, Classification))
-        return result
+        return self.classification(labels, hop, template, channel=channel).job(source).result()
 
     def labels(self, labels: Sequence[str] | None = None, template: str | None = None) -> Classifier:
         """Labels prepared once, to classify many embeddings."""
-        return finish(make_classifier(self.encoder, labels, template))
+        return Job([TEXT_MODEL], make_classifier(self._encoder, labels, template)).result()
 
     def detect(
         self,
@@ -157,11 +164,10 @@ class Embedder:
 
         `examples` maps a label to a clip of it, or to a list of clips.
         """
-        *events, whole = self.stream_events(
-            source, labels, examples=examples, threshold=threshold, template=template, channel=channel
+        analysis = self.detection(
+            labels, examples=examples, threshold=threshold, template=template, channel=channel
         )
-        assert isinstance(whole, Detection)
-        return replace(whole, events=tuple(each for each in events if isinstance(each, Event)))
+        return analysis.job(source).result()
 
     def stream_events(
         self,
@@ -174,40 +180,17 @@ class Embedder:
         channel: int | None = None,
     ) -> Generator[Event | Detection, None, None]:
         """Each event by start, then the whole recording. Memory does not grow with its length."""
-        steps = detect_each(
-            self.encoder,
-            [source],
-            labels,
-            examples=examples,
-            threshold=threshold,
-            template=template,
-            channel=channel,
+        analysis = self.detection(
+            labels, examples=examples, threshold=threshold, template=template, channel=channel
         )
-        with closing(steps):
-            yield from (step for step in raising(steps) if not isinstance(step, Progress))
+        return _items_then_result(analysis.stream_job(source))
 
     def warm_up(self) -> None:
         """Load both encoders now rather than on first use."""
         self.embed((np.zeros(1, np.float32), SAMPLE_RATE))
         self.embed_text("silence")
 
-    def _hear(
-        self, sources: Iterable[Source], hop: float, channel: int | None, max_windows: float
-    ) -> Generator[Window | Embedding | SonantError, None, None]:
-        """For each source, its windows and then either its whole or its error."""
-        check_hop(hop)
-        average = TimeAverage()
-        windows: Pieces[Window] = partial(self.encoder.windows, hop=hop)
-        with closing(
-            self.encoder.hear(sources, windows, channel, longest_seconds(max_windows, hop))
-        ) as items:
-            for item in items:
-                if isinstance(item, Window):
-                    average.add(item, item.embedding)
-                    yield item
-                    continue
-                if isinstance(item, End):
-                    yield Embedding(item.duration, unit(average.mean()), lost_seconds=item.lost_seconds)
-                else:
-                    yield item
-                average = TimeAverage()
+
+def _items_then_result(job: Job[Item, Result]) -> Generator[Item | Result, None, None]:
+    yield from job.items()
+    yield job.result()

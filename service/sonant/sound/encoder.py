@@ -3,50 +3,65 @@
 import itertools
 import math
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import closing
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Never, TypeAlias, TypeVar
 
 import numpy as np
 
 from sonant import limits
-from sonant.audio import Samples, Source, decode
-from sonant.audio.channels import check_channel
+from sonant.audio import AudioInfo, Samples, Source, decode
+from sonant.concurrency import pool
 from sonant.concurrency.ordering import in_order
 from sonant.errors import InvalidInput, LimitExceeded, SonantError
+from sonant.jobs import Step
 from sonant.settings import Settings
+from sonant.sound.captions import captions
 from sonant.sound.features import log_mel, mel_power
 from sonant.sound.results import Vector, Window, unit
-from sonant.sound.segments import HeardSegment, Segment, segments
+from sonant.sound.segments import TICKS_PER_SECOND, HeardSegment, Segment, segments
 from sonant.sound.windows import SAMPLE_RATE, cut
 
 if TYPE_CHECKING:
     from sonant_models import ModelStore
     from sonant_models.clap import Clap
 
-BATCH_TEXTS, BATCH_CHARACTERS = 16, 1000  # about a tenth of a second's work
+AUDIO_MODEL, TEXT_MODEL = "clap_audio", "clap_text"
+_BATCH_TOKENS = 128  # about a window's work
 
 T = TypeVar("T")
-R = TypeVar("R")
-Pieces: TypeAlias = Callable[[Iterator[Samples]], Iterable[Future[T] | T]]
+Preparation: TypeAlias = Generator[Step[Never], None, T]
+"""Work that takes steps but has no items, and returns a T."""
+Listener: TypeAlias = Callable[[Iterator[Samples]], Iterable[Future[Step[T]] | Step[T] | None]]
+"""Cuts a source's samples into pieces, and starts a step for each. None is a chance to pause."""
 
 
-@dataclass(frozen=True)
-class End:
-    """A source has been heard to its end."""
+class Hearing(Generic[T]):
+    """One source's share of a stream of steps, in which work on the next sources has already begun."""
 
-    duration: float
-    lost_seconds: float
+    def __init__(self, stream: Iterator[Any]) -> None:
+        self.info = AudioInfo()
+        self.error: SonantError | None = None
+        self._stream = stream
+
+    def steps(self) -> Iterator[Step[T]]:
+        """The source's steps, after which `info` is complete. Raises `error` if it could not be read."""
+        position = 0.0
+        while (step := next(self._stream)) is not self:
+            step = step or Step((), position)
+            position = step.position
+            yield step
+        if self.error:
+            raise self.error
 
 
 class Encoder:
-    """Models load on first use. Any number of threads may share one Encoder."""
+    """CLAP behind an Embedder. Models load on first use, and any number of threads may share it."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._label_vector = lru_cache(limits.MAX_LABELS)(self._mean_vector)
+        self._embed_captions = lru_cache(limits.MAX_LABELS)(self._embed_texts)
 
     @cached_property
     def store(self) -> "ModelStore":
@@ -63,108 +78,98 @@ class Encoder:
     def hear(
         self,
         sources: Iterable[Source],
-        pieces: Pieces[T],
+        listener: Listener[T],
         channel: int | None = None,
         max_seconds: float = math.inf,
-    ) -> Generator[T | End | SonantError, None, None]:
-        """For each source, what `pieces` makes of its samples, and then its end or its error."""
-        check_channel(channel)
+    ) -> Generator[Hearing[T], None, None]:
+        """A Hearing for each source. Take all the steps of one before asking for the next."""
 
-        def jobs() -> Generator[Future[T] | T | End | SonantError, None, None]:
+        def start() -> Generator[Any, None, None]:
             for source in sources:
-                losses: list[float] = []
+                yield (hearing := Hearing[T](stream))  # it marks the start of its own steps, and their end
                 blocks = decode(
-                    source, SAMPLE_RATE, max_seconds=max_seconds, channel=channel, on_loss=losses.append
+                    source, SAMPLE_RATE, max_seconds=max_seconds, channel=channel, info=hearing.info
                 )
                 try:
                     with closing(blocks):
-                        yield from pieces(counted := _Counted(blocks))
+                        yield from listener(blocks)
                 except SonantError as error:
-                    yield error
-                else:
-                    yield End(counted.samples / SAMPLE_RATE, math.fsum(losses))
+                    hearing.error = error
+                yield hearing
 
-        with closing(jobs()) as started:
-            yield from in_order(started, self._ahead)  # type: ignore[misc]
+        with closing(start()) as started, closing(stream := self._in_order(started)):
+            yield from stream
 
-    def windows(self, blocks: Iterable[Samples], hop: float) -> Iterator[Future[Window]]:
-        def embed(start: int, samples: Samples) -> Window:
-            vector = unit(self.clap.embed_audio(log_mel(samples, self.clap.mel_bank)))
-            return Window(start / SAMPLE_RATE, (start + len(samples)) / SAMPLE_RATE, vector)
+    def windows(self, blocks: Iterable[Samples], hop: float) -> Iterator[Future[Step[Window]] | None]:
+        def embed(start: int, samples: Samples) -> Step[Window]:
+            end = (start + len(samples)) / SAMPLE_RATE
+            return Step((Window(start / SAMPLE_RATE, end, self._embed_samples(samples)),), end)
 
-        for start, samples in cut(blocks, hop):
-            self._load("clap_audio")
-            yield self._pool.submit(embed, start, samples)
+        for window in cut(blocks, hop):
+            yield window and self._submit(AUDIO_MODEL, embed, *window)
 
-    def segments(self, blocks: Iterator[Samples]) -> Iterator[Future[HeardSegment] | HeardSegment]:
-        def embed(segment: Segment) -> HeardSegment:
-            vector = unit(self.clap.embed_audio(segment.features()))
-            return HeardSegment(segment.start, segment.levels, vector)
+    def segments(
+        self, blocks: Iterator[Samples]
+    ) -> Iterator[Future[Step[HeardSegment]] | Step[HeardSegment] | None]:
+        def embed(segment: Segment) -> Step[HeardSegment]:
+            vector = unit(self.clap.embed_audio(segment.features())) if segment.is_audible else None
+            return Step(
+                (HeardSegment(segment.start, segment.levels, vector),), segment.end / TICKS_PER_SECOND
+            )
 
         first = next(blocks)  # so that a file that is not audio costs no download
-        self._load("clap_audio")
+        self.store.load(AUDIO_MODEL)
         for segment in segments(mel_power(itertools.chain([first], blocks), self.clap.mel_bank)):
-            if segment.is_audible:
-                yield self._pool.submit(embed, segment)
+            if segment is None:
+                yield None
             else:
-                yield HeardSegment(segment.start, segment.levels, None)
+                yield pool.submit(embed, segment) if segment.is_audible else embed(segment)
 
     @cached_property
     def silence(self) -> Vector:
-        return next(self.windows([np.zeros(1, np.float32)], hop=1)).result().embedding
+        return self._embed_samples(np.zeros(1, np.float32))
 
-    def text_vector(self, text: str) -> Vector:
-        return self._text_vectors([text])[0]
+    def text_vectors(self, texts: Sequence[str]) -> Generator[Step[Vector], None, int]:
+        """Yield a vector for each text, once all have been checked, and return the number of tokens."""
+        lengths = []
+        for number, text in enumerate(texts, 1):
+            lengths.append(len(self._tokens(text, _name(number, len(texts)))))
+            yield Step()
+        if len(batches := _batches(texts, lengths)) == 1:  # a query is quicker without a change of thread
+            yield Step(self._embed_texts(batches[0]))
+        else:
+            tasks = (self._submit(TEXT_MODEL, self._embed_texts, batch) for batch in batches)
+            yield from map(Step, self._in_order(tasks))
+        return sum(lengths)
 
-    def text_vectors(self, texts: Sequence[str]) -> Iterator[Vector]:
-        """A vector for each text, in order. All are checked before the first is computed."""
-        self.count_tokens(texts)
-        with closing(self._each(self._text_vectors, _batches(texts))) as batches:
-            yield from itertools.chain.from_iterable(batches)
-
-    def label_vectors(self, captions: Sequence[tuple[str, ...]]) -> Iterator[Vector]:
+    def label_vectors(self, labels: Sequence[str], template: str | None = None) -> Preparation[list[Vector]]:
         """For each label, the mean of its captions' vectors. The most recent are remembered."""
-        self.count_tokens([max(each, key=len) for each in captions])
-        yield from self._each(self._label_vector, captions)
+        batches: list[tuple[int, tuple[str, ...]]] = []
+        for row, label in enumerate(labels):
+            texts = captions(label, template)
+            lengths = [len(self._tokens(text, _name(row + 1, len(labels)))) for text in texts]
+            batches += ((row, batch) for batch in _batches(texts, lengths))
+            yield Step()
+        found: list[list[Vector]] = [[] for _ in labels]
+        tasks = (self._submit(TEXT_MODEL, self._embed_captions, batch) for _, batch in batches)
+        for (row, _), vectors in zip(batches, self._in_order(tasks), strict=True):
+            found[row] += vectors
+            yield Step()
+        return [unit(np.sum(vectors, axis=0)) for vectors in found]
 
-    def count_tokens(self, texts: Sequence[str]) -> int:
-        names = (
-            f"Text {n} of {len(texts)}" if len(texts) > 1 else "The text" for n in range(1, len(texts) + 1)
-        )
-        return sum(len(self._tokens(text, name)) for text, name in zip(texts, names, strict=True))
+    def _submit(self, model: str, function: Callable[..., T], *arguments: object) -> Future[T]:
+        self.store.load(model)  # on the caller's thread, where Ctrl-C can stop a first download
+        return pool.submit(function, *arguments)
 
-    @cached_property
-    def _threads(self) -> int:
-        import milrun
+    def _in_order(self, tasks: Iterable[Future[T]]) -> Generator[T, None, None]:
+        """Run a task on each core, which is faster than all cores on each task, with one more waiting."""
+        return in_order(tasks, (self._settings.threads or pool.size()) + 1)
 
-        return self._settings.threads or milrun.thread_count()
+    def _embed_samples(self, samples: Samples) -> Vector:
+        return unit(self.clap.embed_audio(log_mel(samples, self.clap.mel_bank)))
 
-    @cached_property
-    def _pool(self) -> ThreadPoolExecutor:
-        """A window on each core is faster than all cores on each window. A lone window gets them all."""
-        return ThreadPoolExecutor(self._threads, thread_name_prefix="sonant-embed")
-
-    @property
-    def _ahead(self) -> int:
-        return self._threads + 1  # one more than can run, so that no core waits for the decoder
-
-    def _load(self, package: str) -> None:
-        """On the caller's thread, where Ctrl-C can stop a first download."""
-        self.store.load(package)
-
-    def _each(self, vector_of: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:
-        def jobs() -> Iterator[Future[R] | R]:
-            for item in items:
-                self._load("clap_text")
-                yield self._pool.submit(vector_of, item)
-
-        return in_order(jobs(), self._ahead)
-
-    def _text_vectors(self, texts: Iterable[str]) -> list[Vector]:
-        return list(map(unit, self.clap.embed_texts([self._tokens(text, "The text") for text in texts])))
-
-    def _mean_vector(self, texts: tuple[str, ...]) -> Vector:
-        return unit(np.sum(self._text_vectors(texts), axis=0))
+    def _embed_texts(self, texts: tuple[str, ...]) -> tuple[Vector, ...]:
+        return tuple(map(unit, self.clap.embed_texts(map(self.clap.tokenize, texts))))
 
     def _tokens(self, text: str, name: str) -> Sequence[int]:
         if not text.strip():
@@ -179,23 +184,18 @@ class Encoder:
         return tokens
 
 
-def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
-    batch: list[str] = []
-    for text in texts:
-        if batch and (len(batch) == BATCH_TEXTS or sum(map(len, batch)) + len(text) > BATCH_CHARACTERS):
-            yield batch
-            batch = []
-        batch.append(text)
-    if batch:
-        yield batch
+def _name(number: int, count: int) -> str:
+    return f"Text {number} of {count}" if count > 1 else "The text"
 
 
-class _Counted(Iterator[Samples]):
-    def __init__(self, blocks: Iterator[Samples]) -> None:
-        self._blocks = blocks
-        self.samples = 0
-
-    def __next__(self) -> Samples:
-        block = next(self._blocks)
-        self.samples += len(block)
-        return block
+def _batches(texts: Iterable[str], lengths: Iterable[int]) -> list[tuple[str, ...]]:
+    """The texts in groups that fit one step. A text that is longer than that has a step to itself."""
+    batches: list[tuple[str, ...]] = []
+    room = 0
+    for text, length in zip(texts, lengths, strict=True):
+        if length > room:
+            batches.append(())
+            room = _BATCH_TOKENS
+        batches[-1] += (text,)
+        room -= length
+    return batches

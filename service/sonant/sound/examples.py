@@ -1,19 +1,19 @@
 """Sounds that are taught by a few clips, where words do not reach."""
 
-from collections.abc import Generator, Iterable, Mapping
-from contextlib import closing
+from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
 import numpy as np
 
 from sonant import limits
 from sonant.audio import Source
-from sonant.errors import InvalidInput, LimitExceeded, NotFound, SonantError
+from sonant.errors import InvalidInput, LimitExceeded, NotFound
+from sonant.jobs import Step
 from sonant.sound.captions import captions
-from sonant.sound.encoder import Encoder, End
+from sonant.sound.encoder import Encoder, Preparation
 from sonant.sound.labels import logistic
-from sonant.sound.results import Progress, Vector, unit
-from sonant.sound.segments import STEPS_PER_SECOND, HeardSegment
+from sonant.sound.results import Vector, unit
+from sonant.sound.segments import HeardSegment
 
 Examples: TypeAlias = Mapping[str, Source | list[Source]]
 
@@ -32,14 +32,14 @@ def likeness(heard: Vector, taught: Vector) -> float:
     return float(logistic(heard @ taught - np.float32(_EVEN_ODDS_COSINE)))
 
 
-def learn(encoder: Encoder, examples: Examples) -> Generator[Progress, None, dict[str, Vector]]:
+def learn(encoder: Encoder, examples: Examples) -> Preparation[dict[str, Vector]]:
     """Each label with the mean of its clips' vectors."""
     clips = {label: given if isinstance(given, list) else [given] for label, given in examples.items()}
-    captions(list(clips))  # checks the labels
     if (count := sum(map(len, clips.values()))) > limits.MAX_EXAMPLES:
         raise LimitExceeded(f"There are {count:,} examples and the limit is {limits.MAX_EXAMPLES}.")
     taught = {}
     for label, sources in clips.items():
+        captions(label)  # checks the label
         if not sources:
             raise InvalidInput(f"{label!r} has no examples. Give one to five clips of it.")
         vectors = []
@@ -52,21 +52,17 @@ def learn(encoder: Encoder, examples: Examples) -> Generator[Progress, None, dic
     return taught
 
 
-def _clip_vector(encoder: Encoder, source: Source) -> Generator[Progress, None, Vector]:
-    """Heard as a recording is, by segments. The loud ones count, and not the room before and after them."""
+def _clip_vector(encoder: Encoder, source: Source) -> Preparation[Vector]:
+    """A clip's vector, from its segments. The loud ones count, and not the room before and after them."""
     heard: list[HeardSegment] = []
-    with closing(encoder.hear([source], encoder.segments)) as items:
-        for item in items:
-            if isinstance(item, SonantError):
-                raise item
-            if isinstance(item, End):
-                break
-            if item.end > limits.MAX_EXAMPLE_SECONDS * STEPS_PER_SECOND:
+    for hearing in encoder.hear([source], encoder.segments):
+        for step in hearing.steps():
+            if step.position > limits.MAX_EXAMPLE_SECONDS:
                 raise LimitExceeded(
                     f"It is over the limit of {limits.MAX_EXAMPLE_SECONDS} s. Cut it down to the sound."
                 )
-            heard.append(item)
-            yield Progress(0)
+            heard += step.items
+            yield Step()
     weighted = [each.vector * np.sum(10 ** (each.levels / 10)) for each in heard if each.vector is not None]
     if not weighted:
         raise InvalidInput("It holds only silence or faint noise. Give a clip of the sound.")

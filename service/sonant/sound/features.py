@@ -42,11 +42,16 @@ def log_mel(samples: Samples, mel_bank: Spectrogram) -> Spectrogram:
 
 
 def mel_power(blocks: Iterable[Samples], mel_bank: Spectrogram) -> Iterator[Spectrogram]:
-    """A stream's power per frame and band, in pieces. Frame n is centred on sample n * HOP_SAMPLES."""
+    """A stream's power per frame and band, in pieces, with at least one piece for each block.
+
+    Frame n is centred on sample n * HOP_SAMPLES.
+    """
     span = (_BLOCK_FRAMES - 1) * HOP_SAMPLES + FFT_SAMPLES
     held = np.zeros(FFT_SAMPLES // 2, np.float32)
     for block in blocks:
         held = np.concatenate([held, block])
+        if len(held) < span:
+            yield mel_bank[:0]
         while len(held) >= span:
             yield _power(_frames(held[:span]), mel_bank)
             held = held[_BLOCK_FRAMES * HOP_SAMPLES :]

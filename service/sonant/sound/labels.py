@@ -1,14 +1,15 @@
 """Zero-shot labelling: whether each label is present in a sound, and which of them is the likeliest."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sonant.sound.captions import captions
-from sonant.sound.encoder import Encoder
-from sonant.sound.results import DIMENSIONS, Progress, Vector
+from sonant import limits
+from sonant.errors import InvalidInput, LimitExceeded
+from sonant.sound.encoder import Encoder, Preparation
+from sonant.sound.results import DIMENSIONS, Vector
 from sonant.sound.vocabulary import Vocabulary, load_vocabulary
 
 # A logistic regression over all labels alike, on recordings whose events are known.
@@ -43,11 +44,11 @@ class Labels:
         return logistic(self.cosines(heard) - _YARDSTICK_SHARE * yardsticks + _MARGIN)
 
 
-def read_labels(
-    encoder: Encoder, labels: Sequence[str], template: str | None
-) -> Generator[Progress, None, Labels]:
-    named, vectors = captions(labels, template), []
-    for vector in encoder.label_vectors(list(named.values())):
-        vectors.append(vector)
-        yield Progress(0)
-    return Labels(list(named), vectors, (yield from load_vocabulary(encoder)))
+def read_labels(encoder: Encoder, labels: Sequence[str], template: str | None) -> Preparation[Labels]:
+    if len(labels) > limits.MAX_LABELS:
+        raise LimitExceeded(f"There are {len(labels):,} labels and the limit is {limits.MAX_LABELS:,}.")
+    if template is not None and "{}" not in template:
+        raise InvalidInput("The template needs {} where the label goes, as in 'This is a sound of {}.'")
+    names = list(dict.fromkeys(labels))  # a repeated label would split its own probability
+    vectors = yield from encoder.label_vectors(names, template)
+    return Labels(names, vectors, (yield from load_vocabulary(encoder)))

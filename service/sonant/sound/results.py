@@ -1,18 +1,15 @@
 """What hearing returns. Times are in seconds, and vectors have unit length."""
 
-from collections.abc import Generator, Iterable
-from contextlib import closing
-from dataclasses import dataclass, is_dataclass, replace
-from typing import Any, TypeAlias, TypeVar, cast
+from dataclasses import dataclass, is_dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sonant.errors import SonantError, Unavailable
+from sonant.errors import Unavailable
 
 DIMENSIONS = 512
 
-T = TypeVar("T")
 Vector: TypeAlias = NDArray[np.float32]
 
 
@@ -25,7 +22,7 @@ class Window:
 
 @dataclass(frozen=True, eq=False)
 class Embedding:
-    """A whole clip. At the end of a stream `windows` is empty, since they have gone before."""
+    """The vector of a whole recording. `windows` is empty at the end of a stream, which has given them."""
 
     duration: float
     embedding: Vector
@@ -70,37 +67,11 @@ class Event:
 
 @dataclass(frozen=True)
 class Detection:
-    """Events by start. At the end of a stream `events` is empty, since they have gone before."""
+    """A recording's events. `events` is empty at the end of a stream, which has given them."""
 
     duration: float
     events: tuple[Event, ...] = ()
     lost_seconds: float = 0.0
-
-
-@dataclass(frozen=True)
-class Progress:
-    """Long work yields these between its results, so that a caller can show a bar, or let another work."""
-
-    seconds: float
-    """How much of the current source has been heard."""
-
-
-def finish(work: Generator[Progress, None, T]) -> T:
-    """What `work` returns."""
-    try:
-        while True:
-            next(work)
-    except StopIteration as stop:
-        return cast(T, stop.value)
-
-
-def raising(steps: Generator[T | SonantError, None, None]) -> Generator[T, None, None]:
-    """The steps of one source, whose error is raised rather than yielded."""
-    with closing(steps):
-        for step in steps:
-            if isinstance(step, SonantError):
-                raise step
-            yield step
 
 
 def as_record(result: object) -> Any:
@@ -113,13 +84,6 @@ def as_record(result: object) -> Any:
     if isinstance(result, tuple):
         return list(map(as_record, result))
     return result.tolist() if isinstance(result, np.ndarray) else result
-
-
-def collect(stream: Iterable[Window | Embedding]) -> Embedding:
-    """A clip with its windows, from its stream."""
-    *windows, clip = stream
-    assert isinstance(clip, Embedding)
-    return replace(clip, windows=tuple(each for each in windows if isinstance(each, Window)))
 
 
 def unit(vector: NDArray[Any]) -> Vector:

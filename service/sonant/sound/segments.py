@@ -16,13 +16,13 @@ from numpy.typing import NDArray
 from sonant.sound.features import FRAMES, FULL_SCALE_POWER, Spectrogram, decibels
 from sonant.sound.results import Vector
 
-STEPS_PER_SECOND = 10
-_FRAMES_PER_STEP = 10
+TICKS_PER_SECOND = 10
+_FRAMES_PER_TICK = 10
 _BANDS = 16
 
-_SHORTEST_STEPS, _LONGEST_STEPS = 10, 100
-_PLAN_STEPS = 400  # how much is cut at a time
-_STEPS_PER_HEARING = 25  # on average, at the least: this bounds the cost
+_SHORTEST_TICKS, _LONGEST_TICKS = 10, 100
+_PLAN_TICKS = 400  # how much is cut at a time
+_TICKS_PER_HEARING = 25  # on average, at the least: this bounds the cost
 _CUT_PENALTY = 12.0  # in log-likelihood per band
 _STEADY_VARIANCE_DB2 = 4.0
 
@@ -37,9 +37,9 @@ _HEARD_AT_DB = -18
 @dataclass(frozen=True, eq=False)
 class _Span:
     start: int
-    """In steps."""
+    """In ticks."""
     levels: NDArray[np.float32]
-    """Each step's, in dB. Minus infinity where nothing rises above a faint noise floor."""
+    """The level of each tick in dB, or minus infinity where nothing rises above a faint noise floor."""
 
     @property
     def end(self) -> int:
@@ -49,7 +49,7 @@ class _Span:
 @dataclass(frozen=True, eq=False)
 class HeardSegment(_Span):
     vector: Vector | None
-    """None if there was nothing to hear."""
+    """The segment's embedding, or None if there was nothing to hear."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,29 +66,31 @@ class Segment(_Span):
         return np.resize(decibels(self.power * gain), (FRAMES, self.power.shape[1]))
 
 
-def segments(power: Iterable[Spectrogram]) -> Iterator[Segment]:
-    """Segments that cover the stream, in order."""
+def segments(power: Iterable[Spectrogram]) -> Iterator[Segment | None]:
+    """Segments that cover the stream, in order, and None for each piece that is only held."""
     floors: deque[NDArray[Any]] = deque(maxlen=_FLOOR_PLANS)
     held: list[Spectrogram] = []
     start = count = 0
     for piece in power:
         held.append(piece)
         count += len(piece)
-        if count >= _PLAN_STEPS * _FRAMES_PER_STEP:
+        if count < _PLAN_TICKS * _FRAMES_PER_TICK:
+            yield None
+        else:
             frames = np.concatenate(held)
             # The last segment may go on, so it is cut again with what follows.
-            *done, last = _plan(frames[: _PLAN_STEPS * _FRAMES_PER_STEP], start, floors)
+            *done, last = _plan(frames[: _PLAN_TICKS * _FRAMES_PER_TICK], start, floors)
             yield from done
-            held, start = [frames[(last.start - start) * _FRAMES_PER_STEP :]], last.start
+            held, start = [frames[(last.start - start) * _FRAMES_PER_TICK :]], last.start
             count = len(held[0])
     if count:
         yield from _plan(np.concatenate(held), start, floors)
 
 
 def _plan(frames: Spectrogram, start: int, floors: deque[NDArray[Any]]) -> list[Segment]:
-    padded = np.pad(frames, [(0, -len(frames) % _FRAMES_PER_STEP), (0, 0)], mode="symmetric")
-    steps = padded.reshape(-1, _FRAMES_PER_STEP, frames.shape[1]).mean(axis=1) / FULL_SCALE_POWER
-    bands = steps.reshape(len(steps), _BANDS, -1).sum(axis=2)
+    padded = np.pad(frames, [(0, -len(frames) % _FRAMES_PER_TICK), (0, 0)], mode="symmetric")
+    ticks = padded.reshape(-1, _FRAMES_PER_TICK, frames.shape[1]).mean(axis=1) / FULL_SCALE_POWER
+    bands = ticks.reshape(len(ticks), _BANDS, -1).sum(axis=2)
     levels, spectra = decibels(bands.sum(axis=1)), decibels(bands)
 
     if len(sounding := spectra[levels > _SILENT_DB]):
@@ -104,45 +106,45 @@ def _plan(frames: Spectrogram, start: int, floors: deque[NDArray[Any]]) -> list[
     while True:
         plan = [
             Segment(
-                start + first, levels[first:end], frames[first * _FRAMES_PER_STEP : end * _FRAMES_PER_STEP]
+                start + first, levels[first:end], frames[first * _FRAMES_PER_TICK : end * _FRAMES_PER_TICK]
             )
             for first, end in _cheapest_cuts(costs, penalty)
         ]
-        if sum(each.is_audible for each in plan) <= len(steps) // _STEPS_PER_HEARING + 1:
+        if sum(each.is_audible for each in plan) <= len(ticks) // _TICKS_PER_HEARING + 1:
             return plan
         penalty *= 1.5
 
 
 def _costs(spectra: Spectrogram) -> NDArray[np.float32]:
-    """[end - 1, _LONGEST_STEPS - length]: how badly one Gaussian for each band fits the steps before `end`.
+    """[end - 1, _LONGEST_TICKS - length]: how badly one Gaussian for each band fits the ticks before `end`.
 
     Variance counts as well as level, so a run of barks or of words is one sound, unlike the rain after it.
     """
-    lengths = np.arange(_LONGEST_STEPS, 0, -1, dtype=np.float32)
+    lengths = np.arange(_LONGEST_TICKS, 0, -1, dtype=np.float32)
 
     def means(values: Spectrogram) -> NDArray[np.float32]:
-        sums = np.pad(values, [(_LONGEST_STEPS, 0), (0, 0)]).cumsum(axis=0)
-        spans = sliding_window_view(sums, _LONGEST_STEPS + 1, axis=0)
+        sums = np.pad(values, [(_LONGEST_TICKS, 0), (0, 0)]).cumsum(axis=0)
+        spans = sliding_window_view(sums, _LONGEST_TICKS + 1, axis=0)
         found: NDArray[np.float32] = (spans[..., -1:] - spans[..., :-1]) / lengths
         return found
 
     centred = spectra - spectra.mean(axis=0)
     variances = means(np.square(centred)) - np.square(means(centred))
     costs: NDArray[np.float32] = np.log(variances + _STEADY_VARIANCE_DB2).mean(axis=1) * lengths
-    costs[:, lengths < min(_SHORTEST_STEPS, len(spectra))] = np.inf
+    costs[:, lengths < min(_SHORTEST_TICKS, len(spectra))] = np.inf
     return costs
 
 
 def _cheapest_cuts(costs: NDArray[np.float32], penalty: float) -> list[tuple[int, int]]:
     """Optimal partitioning (Jackson et al. 2005): the spans whose costs and penalties add up to the least."""
-    best = np.full(_LONGEST_STEPS + len(costs), np.inf)
-    best[_LONGEST_STEPS - 1] = 0
+    best = np.full(_LONGEST_TICKS + len(costs), np.inf)
+    best[_LONGEST_TICKS - 1] = 0
     firsts = []
-    for step, row in enumerate(costs):
-        totals = best[step : step + _LONGEST_STEPS] + row
+    for tick, row in enumerate(costs):
+        totals = best[tick : tick + _LONGEST_TICKS] + row
         choice = int(totals.argmin())
-        best[step + _LONGEST_STEPS] = totals[choice] + penalty
-        firsts.append(step + 1 - _LONGEST_STEPS + choice)
+        best[tick + _LONGEST_TICKS] = totals[choice] + penalty
+        firsts.append(tick + 1 - _LONGEST_TICKS + choice)
     spans, end = [], len(costs)
     while end:
         spans.append((firsts[end - 1], end))

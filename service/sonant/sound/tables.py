@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
+from sonant.audio import AudioInfo
 from sonant.sound.results import Detection, as_record
 
-Results = Iterable[tuple[str, Detection]]
-"""Each recording's path, and what was found in it."""
+Results = Iterable[tuple[str, Detection, AudioInfo]]
+"""The path of each recording, the events in it, and what decoding found out about it."""
 
-_HEARD_HZ = (50.0, 14_000.0)  # Raven wants a box; this is the model's whole range
+_LOW_HZ, _HIGH_HZ = 50.0, 14_000.0  # Raven wants a box; this is the model's whole range
 _FORMULA_STARTS = ("=", "+", "-", "@", '"')
 
 
@@ -32,7 +33,7 @@ def _text(cell: str) -> str:
 
 
 def _write_json(file: TextIO, results: Results, channel: int | None) -> None:
-    for path, detection in results:
+    for path, detection, _ in results:
         print(json.dumps({"path": path, **as_record(detection)}), file=file, flush=True)
 
 
@@ -40,14 +41,14 @@ def _write_csv(file: TextIO, results: Results, channel: int | None) -> None:
     file.write("path,label,start,end,score\n")
     # Quoted always, since a spreadsheet may also split at semicolons.
     rows = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-    for path, detection in results:
+    for path, detection, _ in results:
         for event in detection.events:
             rows.writerow([_text(path), _text(event.label), event.start, event.end, round(event.score, 4)])
         file.flush()
 
 
 def _write_audacity(file: TextIO, results: Results, channel: int | None) -> None:
-    for _, detection in results:
+    for _, detection, _ in results:
         for event in detection.events:
             file.write(f"{event.start:.6f}\t{event.end:.6f}\t{_text(event.label)}\n")
 
@@ -57,16 +58,10 @@ def _write_raven(file: TextIO, results: Results, channel: int | None) -> None:
     print(
         *columns, "Low Freq (Hz)", "High Freq (Hz)", "Annotation", "Score", "Begin File", sep="\t", file=file
     )
-    for path, detection in results:
+    for path, detection, info in results:
+        band = _LOW_HZ, min(_HIGH_HZ, info.sample_rate / 2)  # Raven refuses a box above the file's range
         for number, event in enumerate(detection.events, 1):
-            box = (
-                number,
-                "Spectrogram 1",
-                channel or 1,
-                f"{event.start:.6f}",
-                f"{event.end:.6f}",
-                *_HEARD_HZ,
-            )
+            box = number, "Spectrogram 1", channel or 1, f"{event.start:.6f}", f"{event.end:.6f}", *band
             print(*box, _text(event.label), f"{event.score:.4f}", _text(Path(path).name), sep="\t", file=file)
 
 

@@ -1,4 +1,4 @@
-"""Scored segments become events."""
+"""Joining scored segments into timed events."""
 
 import heapq
 import operator
@@ -9,22 +9,22 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from sonant.sound.results import Event
-from sonant.sound.segments import STEPS_PER_SECOND, HeardSegment
+from sonant.sound.segments import TICKS_PER_SECOND, HeardSegment
 
 _RANGE_DB = 25  # a sound lasts while it is this near to its loudest
-_GAP_STEPS = STEPS_PER_SECOND  # a shorter pause does not end an event
+_GAP_TICKS = TICKS_PER_SECOND  # a shorter pause does not end an event
 EXACT_NAME_SHARE = 0.25  # of an event's time, for "piano" to name it rather than "music"
-_LONGEST_WAIT_STEPS = 300 * STEPS_PER_SECOND
+_LONGEST_WAIT_TICKS = 300 * TICKS_PER_SECOND
 
 
-@dataclass
+@dataclass(eq=False)
 class _Ongoing:
     start: int
     end: int
     peak_db: float = -np.inf
-    """Of its latest segment."""
+    """The highest level of its latest segment."""
     scores: dict[str, float] = field(default_factory=dict)
-    steps: Counter[str] = field(default_factory=Counter)
+    ticks: Counter[str] = field(default_factory=Counter)
 
 
 class Timeline:
@@ -36,18 +36,16 @@ class Timeline:
     def __init__(self, threshold: float, is_a: Callable[[str, str], bool] = operator.eq) -> None:
         self._threshold = threshold
         self._is_a = is_a
-        self._ongoing: list[_Ongoing] = []
+        self._ongoing: dict[_Ongoing, None] = {}  # an ordered set
         self._ended: list[tuple[int, str, int, float]] = []
         self._given_until: dict[str, int] = {}
 
-    def add(self, segment: HeardSegment, scores: dict[str, float]) -> Iterator[Event]:
-        """Take a segment with the labels that may be in it, and give the events that are now final."""
-        for label, score in scores.items():
-            self._extend(segment, label, score)
+    def advance(self, now: int) -> Iterator[Event]:
+        """The events that are final, once all that was heard before the tick `now` has been added."""
         # Order by start makes events wait for a longer one. That one is split, or memory would grow.
-        overdue = self._ended and self._ended[0][2] < segment.end - _LONGEST_WAIT_STEPS
+        overdue = self._ended and self._ended[0][2] < now - _LONGEST_WAIT_TICKS
         for each in list(self._ongoing):
-            if each.end + _GAP_STEPS <= segment.end or (overdue and each.start <= self._ended[0][0]):
+            if each.end + _GAP_TICKS <= now or (overdue and each.start <= self._ended[0][0]):
                 self._end(each)
         return self._release(min((each.start for each in self._ongoing), default=np.inf), np.inf)
 
@@ -56,28 +54,30 @@ class Timeline:
             self._end(each)
         return self._release(np.inf, duration)
 
-    def _extend(self, segment: HeardSegment, label: str, score: float) -> None:
+    def add(self, segment: HeardSegment, label: str, score: float) -> None:
+        """Note that a label may be heard in a segment."""
         kin = (each for each in self._ongoing if all(self._are_kin(label, name) for name in each.scores))
         event, peak_db = next(kin, None), float(segment.levels.max())
         loudest_db = max(peak_db, event.peak_db) if event else peak_db  # an echo is no part of a bark
-        for step in (segment.start + np.flatnonzero(segment.levels > loudest_db - _RANGE_DB)).tolist():
-            if event and step - event.end >= _GAP_STEPS:
+        for tick in (segment.start + np.flatnonzero(segment.levels > loudest_db - _RANGE_DB)).tolist():
+            if event and tick - event.end >= _GAP_TICKS:
                 self._end(event)
                 event = None
             if event is None:
-                self._ongoing.append(event := _Ongoing(step, step))
-            event.end, event.peak_db = step + 1, peak_db
+                event = _Ongoing(tick, tick)
+                self._ongoing[event] = None
+            event.end, event.peak_db = tick + 1, peak_db
             event.scores[label] = max(score, event.scores.get(label, 0))
-            event.steps[label] += 1
+            event.ticks[label] += 1
 
     def _end(self, event: _Ongoing) -> None:
-        self._ongoing = [each for each in self._ongoing if each is not event]
-        sure = [label for label, _ in event.steps.most_common() if event.scores[label] >= self._threshold]
+        del self._ongoing[event]
+        sure = [label for label, _ in event.ticks.most_common() if event.scores[label] >= self._threshold]
         if not sure:
             return
         name = sure[0]
         for label in sure:
-            if self._is_a(label, name) and event.steps[label] >= EXACT_NAME_SHARE * event.steps.total():
+            if self._is_a(label, name) and event.ticks[label] >= EXACT_NAME_SHARE * event.ticks.total():
                 name = label
         heapq.heappush(self._ended, (event.start, name, event.end, event.scores[name]))
 
@@ -87,7 +87,7 @@ class Timeline:
             taken = (until for name, until in self._given_until.items() if self._are_kin(label, name))
             if (free := max(taken, default=0)) <= start:
                 self._given_until[label] = end
-                yield Event(label, start / STEPS_PER_SECOND, min(end / STEPS_PER_SECOND, duration), score)
+                yield Event(label, start / TICKS_PER_SECOND, min(end / TICKS_PER_SECOND, duration), score)
             elif free < end:
                 heapq.heappush(self._ended, (free, label, end, score))
 

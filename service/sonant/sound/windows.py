@@ -34,8 +34,8 @@ def spans(duration: float, hop: float) -> list[tuple[float, float]]:
     return [(start / SAMPLE_RATE, min(start + WINDOW_SAMPLES, count) / SAMPLE_RATE) for start in starts]
 
 
-def cut(blocks: Iterable[Samples], hop: float) -> Iterator[tuple[int, Samples]]:
-    """Yield each window with the position of its first sample.
+def cut(blocks: Iterable[Samples], hop: float) -> Iterator[tuple[int, Samples] | None]:
+    """Yield each window with the position of its first sample, and None for a block that completes none.
 
     The last window ends where the audio does and overlaps the one before, so the model never hears a
     leftover scrap on its own. Only audio under 10 s gives a shorter window.
@@ -47,6 +47,7 @@ def cut(blocks: Iterable[Samples], hop: float) -> Iterator[tuple[int, Samples]]:
         held.append(block)
         received += len(block)
         if received < start + WINDOW_SAMPLES:
+            yield None
             continue
         samples = np.concatenate(held)
         while start + WINDOW_SAMPLES <= received:

@@ -64,18 +64,15 @@ async def create_embeddings(
     if request.dimensions not in (None, DIMENSIONS):
         raise InvalidInput(f"CLAP's vectors have {DIMENSIONS} dimensions and cannot be shortened.")
     texts = request.texts()
-    await turns.wait_for("clap_text")
-    vectors = await turns.collect(embedder.stream_text(texts))
+    vectors, tokens = await turns.result(embedder.text_job(texts).collected(lambda *both: both))
 
     def encode(vector: Vector) -> list[float] | str:
         if request.encoding_format == "base64":
             return base64.b64encode(vector.astype("<f4").tobytes()).decode()
         return list(vector.tolist())
 
-    def reply() -> Response:
-        tokens = embedder.count_tokens(texts)
-        data = [EmbeddingItem(index=index, embedding=encode(vector)) for index, vector in enumerate(vectors)]
-        usage = EmbeddingsUsage(prompt_tokens=tokens, total_tokens=tokens)
-        return json_response(EmbeddingsResponse(data=data, model=embedder.model, usage=usage))
-
-    return await turns.run(reply)
+    data = (EmbeddingItem(index=index, embedding=encode(vector)) for index, vector in enumerate(vectors))
+    usage = EmbeddingsUsage(prompt_tokens=tokens, total_tokens=tokens)
+    return await json_response(
+        turns, {"object": "list", "data": data, "model": embedder.model, "usage": usage}
+    )

@@ -1,10 +1,11 @@
 """Vectors of sounds and texts, labels, and timed events."""
 
-from collections.abc import Generator, Iterator
-from contextlib import closing
+import io
+import math
+from collections.abc import Callable, Generator, Iterator, Mapping
 from functools import partial
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, Never, TypeVar
 
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
@@ -18,24 +19,22 @@ from sonant.errors import InvalidInput
 from sonant.http.bodies import Upload, upload_schema
 from sonant.http.dependencies import AppEmbedder, RequestTurns, RequestUpload
 from sonant.http.streams import NDJSON, ndjson_response, wants_ndjson
+from sonant.jobs import Job, Step
 from sonant.serving.metrics import count_heard
 from sonant.serving.turns import Turns
-from sonant.sound import Classification, Detection, Embedding, Event, Window
-from sonant.sound.classification import classify_each
-from sonant.sound.detection import THRESHOLD, Step, detect_each, with_events
+from sonant.sound import Classification, Detection, Embedding
+from sonant.sound.detection import THRESHOLD
 from sonant.sound.examples import Examples, by_label
-from sonant.sound.results import Progress, as_record, collect, raising
+from sonant.sound.results import as_record
 from sonant.sound.windows import WINDOW_SECONDS
 
 router = APIRouter(tags=["sound"])
 
-
-T = TypeVar("T")
-MODELS = ("clap_audio", "clap_text")
+Heard = TypeVar("Heard", Embedding, Classification, Detection)
 
 
 class AudioFields(BaseModel):
-    """What comes with every upload of audio. The library checks the values."""
+    """The fields that every upload of audio takes. The library checks the values."""
 
     channel: int | None = Field(None, description="Hear only this channel, counted from 1.")
     sample_rate: float | None = Field(None, description="In Hz, for samples uploaded as an .npy file.")
@@ -100,23 +99,55 @@ class EmbedTextResponse(BaseModel):
     embeddings: list[list[float]]
 
 
-def json_response(body: object) -> Response:
-    """Call it in a turn: a large reply would otherwise be serialised on the event loop."""
-    return Response(to_json(body, fallback=lambda array: array.tolist()), media_type="application/json")
+async def json_response(turns: Turns, body: Mapping[str, object]) -> Response:
+    """A reply whose lists are serialised an entry at a time: a large one is many turns' work."""
+
+    def work() -> Generator[Step[Never], None, Response]:
+        text = io.BytesIO()
+        for place, (name, value) in enumerate(body.items()):
+            text.write(b"%b%b:" % (b"," if place else b"{", to_json(name)))
+            if isinstance(value, list | tuple | Iterator):
+                text.write(b"[")
+                for number, entry in enumerate(value):
+                    text.write(b"," * bool(number) + _json(entry))
+                    yield Step()
+                text.write(b"]")
+            else:
+                text.write(_json(value))
+        text.write(b"}")
+        return Response(text.getvalue(), media_type="application/json")
+
+    return await turns.result(Job((), work()).paced())
 
 
-def counted(stream: Generator[T, None, None]) -> Iterator[T]:
-    with closing(stream):
-        for item in stream:
-            if isinstance(item, Embedding | Classification | Detection):
-                count_heard(item.duration)
-            yield item
+def _json(value: object) -> bytes:
+    return to_json(value, fallback=lambda array: array.tolist())
 
 
-async def _result(steps: Generator[object, None, None], turns: Turns) -> Response:
-    """The reply that comes after all the progress."""
-    (result,) = [step async for step in turns.each(counted(raising(steps))) if not isinstance(step, Progress)]
-    return await turns.run(json_response, result)
+async def _whole(turns: Turns, job: Job[object, Heard]) -> dict[str, object]:
+    """Run a job, and return the fields of its result."""
+    result = await turns.result(job)
+    count_heard(result.duration)
+    return vars(result)
+
+
+async def _stream(
+    request: Request, turns: Turns, job: Job[object, Heard], last_line: Callable[[Heard], object]
+) -> Response:
+    """A line for each item of a job, and then one for its result."""
+
+    steps = await turns.start(job)
+    async for first in turns.each(steps):
+        if first.position:  # the status waits until some audio is heard, so that a bad file gets its own
+            break
+
+    def lines() -> Iterator[object]:
+        for step in chain([first], steps):
+            yield from map(as_record, step.items or [None])
+        count_heard(job.result().duration)
+        yield last_line(job.result())
+
+    return await ndjson_response(request, turns, lines())
 
 
 @router.post(
@@ -133,26 +164,19 @@ async def embed(
     With `Accept: application/x-ndjson`: a line per window as it is computed, then the whole clip's line.
     """
     fields = upload.parse(EmbedFields)
-    await turns.wait_for("clap_audio")
-
-    def record(item: Window | Embedding) -> object:
-        return (
-            {"model": embedder.model, **as_record(item)} if isinstance(item, Embedding) else as_record(item)
-        )
-
-    stream = partial(embedder.stream, fields.source(upload), fields.hop, channel=fields.channel)
+    source, embedding = fields.source(upload), partial(embedder.embedding, fields.hop, channel=fields.channel)
     if wants_ndjson(request):
-        return await ndjson_response(request, turns, map(record, turns.closing(counted(stream()))))
-    clip = collect(await turns.collect(counted(stream(max_windows=limits.MAX_WINDOWS))))
-    return await turns.run(lambda: json_response({"model": embedder.model, **vars(clip)}))
+        job = embedding().stream_job(source)
+        return await _stream(request, turns, job, lambda whole: {"model": embedder.model, **as_record(whole)})
+    whole = await _whole(turns, embedding(max_windows=limits.MAX_WINDOWS).job(source))
+    return await json_response(turns, {"model": embedder.model, **whole})
 
 
 @router.post("/embed/text", response_model=EmbedTextResponse)
 async def embed_text(request: EmbedTextRequest, embedder: AppEmbedder, turns: RequestTurns) -> Response:
     """A unit vector for each text, in the same space as those of sounds."""
-    await turns.wait_for("clap_text")
-    vectors = await turns.collect(embedder.stream_text(request.texts))
-    return await turns.run(lambda: json_response({"model": embedder.model, "embeddings": vectors}))
+    vectors = await turns.result(embedder.text_job(request.texts).collected(lambda vectors, _: vectors))
+    return await json_response(turns, {"model": embedder.model, "embeddings": vectors})
 
 
 @router.post(
@@ -161,17 +185,15 @@ async def embed_text(request: EmbedTextRequest, embedder: AppEmbedder, turns: Re
 async def classify(upload: RequestUpload, embedder: AppEmbedder, turns: RequestTurns) -> Response:
     """The probability of each label, best first, for the whole recording and for each window."""
     fields = upload.parse(ClassifyFields, lists=("labels",))
-    steps = classify_each(
-        embedder.encoder,
-        [fields.source(upload)],
+    classification = embedder.classification(
         fields.labels,
         fields.hop,
         fields.template,
         channel=fields.channel,
-        is_one_reply=True,
+        max_windows=limits.MAX_WINDOWS,
+        max_scores=limits.MAX_SCORES,
     )
-    await turns.wait_for(*MODELS)
-    return await _result(steps, turns)
+    return await json_response(turns, await _whole(turns, classification.job(fields.source(upload))))
 
 
 def _detect_schema() -> dict[str, Any]:
@@ -195,27 +217,18 @@ async def detect(
     With `Accept: application/x-ndjson`: a line per event as it is found, then the whole recording's line.
     """
     fields = upload.parse(DetectFields, lists=("labels", "example_labels", "example_sample_rates"))
-    steps = detect_each(
-        embedder.encoder,
-        [fields.source(upload)],
+    source, streams = fields.source(upload), wants_ndjson(request)
+    detection = embedder.detection(
         fields.labels,
         examples=fields.examples(upload),
         threshold=fields.threshold,
         template=fields.template,
         channel=fields.channel,
+        max_events=math.inf if streams else limits.MAX_EVENTS,
     )
-
-    def line(step: Step) -> object:
-        if isinstance(step, Detection):
-            return {"duration": step.duration, "lost_seconds": step.lost_seconds}
-        return step if isinstance(step, Event) else None
-
-    await turns.wait_for(*MODELS)
-    if not wants_ndjson(request):
-        return await _result(with_events(turns.closing(steps), limits.MAX_EVENTS), turns)
-    # The status is sent with the first record, so the file must have been opened by then.
-    begun = turns.closing(counted(raising(steps)))
-    async for step in turns.each(begun):
-        if step != Progress(0):
-            break
-    return await ndjson_response(request, turns, map(line, chain([step], begun)))
+    if not streams:
+        return await json_response(turns, await _whole(turns, detection.job(source)))
+    job = detection.stream_job(source)
+    return await _stream(
+        request, turns, job, lambda whole: {"duration": whole.duration, "lost_seconds": whole.lost_seconds}
+    )

@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-from collections.abc import Generator
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -10,8 +9,8 @@ import numpy as np
 
 from sonant.files.atomic import atomic_write
 from sonant.sound.captions import captions
-from sonant.sound.encoder import Encoder
-from sonant.sound.results import DIMENSIONS, Progress
+from sonant.sound.encoder import Encoder, Preparation
+from sonant.sound.results import DIMENSIONS
 from sonant.sound.vocabulary.vocabulary import Vocabulary, parents
 
 SHIPPED = Path(__file__).parent
@@ -20,7 +19,7 @@ log = logging.getLogger(__name__)
 _loaded: WeakKeyDictionary[Encoder, Vocabulary] = WeakKeyDictionary()
 
 
-def load_vocabulary(encoder: Encoder) -> Generator[Progress, None, Vocabulary]:
+def load_vocabulary(encoder: Encoder) -> Preparation[Vocabulary]:
     if encoder not in _loaded:
         name = file_name(encoder)
         cached = encoder.store.home / "vocabulary" / name
@@ -34,17 +33,13 @@ def load_vocabulary(encoder: Encoder) -> Generator[Progress, None, Vocabulary]:
 
 
 def file_name(encoder: Encoder) -> str:
-    """Changes with the model, the sounds and their captions."""
-    made_of = repr([encoder.clap.identity, *captions(list(parents())).values()])
+    """The name of the vectors' file, which changes with the model, the sounds and their captions."""
+    made_of = repr([encoder.clap.identity, *map(captions, parents())])
     return f"{hashlib.sha256(made_of.encode()).hexdigest()[:16]}.f16"
 
 
-def compute(encoder: Encoder) -> Generator[Progress, None, bytes]:
-    rows = []
-    for vector in encoder.label_vectors(list(captions(list(parents())).values())):
-        rows.append(vector.astype("<f2").tobytes())
-        yield Progress(0)
-    return b"".join(rows)
+def compute(encoder: Encoder) -> Preparation[bytes]:
+    return np.array((yield from encoder.label_vectors(list(parents()))), "<f2").tobytes()
 
 
 def _read(path: Path) -> bytes | None:
