@@ -8,7 +8,6 @@ Those rows lack two things, and a null marks each until the file is within reach
   Release 0.2.0 left this column null when it migrated, moved or copied a row, so its indexes are mended too.
 """
 
-import itertools
 import math
 from collections.abc import Hashable, Sequence
 from pathlib import Path
@@ -16,7 +15,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sonant.audio.channels import mix_down
+from sonant.audio.channels import Mixer
 from sonant.errors import SonantError
 from sonant.index.results import ProgressBar
 from sonant.index.stored.files import COARSEST_CLOCK_NS, LibraryFile, Stamp, grouped, is_absent, read_stamp
@@ -137,15 +136,12 @@ def _was_heard_rightly(path: str) -> bool:
     """Whether a file has no damage, and mixes down to the plain mean of its channels."""
     from sonant.audio.containers import file_blocks, opened
 
-    losses: list[float] = []
+    mixer, losses = Mixer(None), list[float]()
     try:
         with opened(path) as file:
-            ours, theirs = itertools.tee(
-                block for block, _ in file_blocks(file, 0, True, math.inf, losses.append)
-            )
-            for mono, block in zip(mix_down(ours), theirs, strict=True):
-                channels = [next(mix_down([block], number + 1)) for number in range(block.shape[1])]
-                if not np.allclose(mono, np.mean(channels, axis=0), rtol=1e-4, atol=1e-6):
+            for block, _ in filter(None, file_blocks(file, 0, True, math.inf, losses.append)):
+                channels = [Mixer(number + 1).mix(block) for number in range(block.shape[1])]
+                if not np.allclose(mixer.mix(block), np.mean(channels, axis=0), rtol=1e-4, atol=1e-6):
                     return False
     except SonantError:
         return False  # embedding it will say why
