@@ -2,7 +2,7 @@
 
 
 class SonantError(Exception):
-    """The base of them all. `status` is the HTTP status that stands for it."""
+    """The base class of Sonant's errors. `status` is the HTTP status that stands for it."""
 
     status = 500
 

@@ -33,7 +33,7 @@ def status_of(error: Exception) -> int:
 
 
 def report(error: Exception, request_id: str) -> Failure:
-    """What a server's client is told of `error`. What it may not be told goes to the log."""
+    """Log `error` if need be, and give the status and the message that a client may see."""
     status = status_of(error)
     if status == OUR_FAULT:
         log.error("%s failed with %s", request_id, _trace(error))
@@ -48,7 +48,7 @@ def report(error: Exception, request_id: str) -> Failure:
 
 
 def _trace(error: BaseException) -> str:
-    """A message may quote what the user sent, so only the engine's is kept: it never sees their text."""
+    """A traceback without messages, which may quote a user's text. The engine's never do, so they stay."""
     message = f": {error}" if isinstance(error, MilrunError) else ""
     cause = f"caused by {_trace(error.__cause__)}" if error.__cause__ else ""
     return f"{type(error).__name__}{message}\n{''.join(traceback.format_tb(error.__traceback__))}{cause}"

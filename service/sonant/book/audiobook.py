@@ -118,7 +118,7 @@ def _plan(chapters: tuple[Chapter, ...], narrator: "Narrator", is_folder: bool) 
 
 
 def _scripts(chapters: tuple[Chapter, ...], narrator: "Narrator") -> list[list[str]]:
-    """A Greek epigraph must not stop a book, though a Greek book should be refused."""
+    """Each chapter's script. A Greek epigraph is put into Latin letters, but a Greek book is refused."""
     scripts = [list(script.parts(chapter.paragraphs)) for chapter in chapters]
     texts = [text for parts in scripts for text in parts]
     refused = {text: error for text in texts if (error := narrator.refusal(text))}

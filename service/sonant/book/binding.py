@@ -22,7 +22,7 @@ MP3_FRAME_SAMPLES = 1152
 
 @dataclass(frozen=True)
 class Edition:
-    """What every file says of the book."""
+    """The tags and the cover that every file of an audiobook carries."""
 
     book: Book
     cover: Cover | None
@@ -38,7 +38,7 @@ Recordings = Sequence[tuple[Chapter, Sequence[Path]]]
 
 
 def write_m4b(destination: Destination, edition: Edition, recordings: Recordings) -> float:
-    """Gives its length in seconds."""
+    """Write the M4B, and return its length in seconds."""
     rate = edition.sample_rate
     frames = [sum(1 for _ in _packets(parts, "aac")) for _, parts in recordings]
     # Playback skips the first delay, so every chapter's sound starts just where its frames do.
@@ -69,7 +69,7 @@ def write_m4b(destination: Destination, edition: Edition, recordings: Recordings
 
 
 def write_mp3s(destination: Destination, edition: Edition, recordings: Recordings) -> float:
-    """Gives their length in seconds."""
+    """Write an MP3 for each chapter, and return their total length in seconds."""
     frames = 0
     for path, (chapter, parts) in zip(destination.files, recordings, strict=True):
         # Version 3, since Windows and many cars cannot read version 4.
@@ -99,7 +99,7 @@ def _copy(
     frame_samples: int,
     first_frame: int = 0,
 ) -> int:
-    """The cover, then the parts end to end. They meet in silence. Gives the number of frames."""
+    """Copy the cover, then the recordings end to end, and return the number of frames."""
     with parts[0].open("rb") as file, av.open(file, "r", demuxer) as first:
         stream = container.add_stream_from_template(first.streams.audio[0], opaque=True)
     stream.time_base = tick = Fraction(1, edition.sample_rate)

@@ -106,7 +106,7 @@ def _list(source: "Book", chapters: tuple["Chapter", ...], speed: float, as_json
 
 @contextmanager
 def _bar() -> Iterator[Callable[[int, int], None]]:
-    """It opens with the first speech, since a first run shows the model's own bar before that."""
+    """A progress bar that appears with the first speech, after any bar for a model's first build."""
     advance: Callable[[float], None] | None = None
     shown = 0
     with ExitStack() as stack:

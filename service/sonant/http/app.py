@@ -60,7 +60,7 @@ class _App(FastAPI):
 
 
 def _layers(service: Service) -> list[Middleware]:
-    """Outermost first."""
+    """The middleware, from the outermost to the innermost."""
     settings = service.settings
     cors = Middleware(
         CORSMiddleware,

@@ -30,7 +30,7 @@ async def _synthesizer(service: AppService) -> Synthesizer:
 
 
 async def _turns(request: Request, service: AppService) -> AsyncIterator[Turns]:
-    """Use them only once the request's body has been read."""
+    """Admit the request. Use its turns only after its body has been read, since they read `receive` too."""
 
     async def hanging_up() -> None:
         while (await request.receive())["type"] != "http.disconnect":
@@ -46,7 +46,7 @@ RequestTurns = Annotated[Turns, Depends(_turns)]
 
 
 async def _upload(request: Request, turns: RequestTurns) -> AsyncIterator[Upload]:
-    """It asks for turns first so that a full server refuses before the upload, not after."""
+    """Receive an upload. It depends on the turns so that a full server refuses before the upload."""
     async with open_upload(request) as upload:
         try:
             yield upload

@@ -37,7 +37,7 @@ def is_past_limit(problem: Mapping[str, Any]) -> bool:
 
 
 def field_of(problem: Mapping[str, Any]) -> str | None:
-    """None if the fault is in the body as a whole."""
+    """The name of the field that is wrong, or None if the fault is in the body as a whole."""
     place = problem["loc"]
     place = place[1:] if place[:1] in (("body",), ("query",), ("path",)) else place
     return place[0] if place and isinstance(place[0], str) else None

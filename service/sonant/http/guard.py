@@ -24,7 +24,7 @@ def is_loopback(host: str) -> bool:
 
 
 def allowed_origins(settings: Settings) -> list[str]:
-    """As a browser writes them, since people paste them from its address bar with a slash."""
+    """The allowed origins as a browser sends them. People often paste them with a final slash."""
     return [origin.lower().rstrip("/") for origin in settings.allowed_origins]
 
 
@@ -56,13 +56,13 @@ class Guard:
         await self.app(scope, receive, send)
 
     def _check_host(self, headers: Headers) -> None:
-        """A page that has rebound its own name to this machine still sends that name."""
+        """Refuse a foreign `Host`, which a page sends after it has rebound its name to this machine."""
         name = _host_name(headers.get("host", "localhost"))
         if not (self.any_host or is_loopback(name) or name in self.hosts):
             raise HTTPException(403, f"The host {name!r} is not allowed. Add it to SONANT_ALLOWED_HOSTS.")
 
     def _check_origin(self, headers: Headers) -> None:
-        """CORS only hides the answer from a page; this keeps the page from causing the work."""
+        """Refuse a foreign `Origin`. CORS alone hides the answer, but lets a page cause the work."""
         origin = headers.get("origin", "").lower()
         if not origin or self._allows(origin):
             return
@@ -71,7 +71,7 @@ class Guard:
             raise HTTPException(403, message)
 
     def _check_site(self, headers: Headers, is_public: bool) -> None:
-        """A page's <audio> or <img> names no origin, but the browser says that another site is asking."""
+        """Refuse a request that another site made by a tag such as <audio>, which sends no `Origin`."""
         if headers.get("sec-fetch-site", "none") in ("none", "same-origin") or "origin" in headers:
             return
         follows_link = is_public and headers.get("sec-fetch-dest") == "document"
@@ -85,7 +85,7 @@ class Guard:
 
 
 def _check_not_forwarded(headers: Headers, scope: Scope) -> None:
-    """Behind a proxy everyone looks local. Unconfigured, nginx adds no header, but speaks HTTP/1.0."""
+    """Refuse a proxied request, which only looks local. A bare nginx adds no header, but speaks HTTP/1.0."""
     if not _FORWARDING_HEADERS.isdisjoint(headers) or scope.get("http_version") == "1.0":
         raise HTTPException(
             403,

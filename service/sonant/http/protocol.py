@@ -6,7 +6,7 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 
 class IdleClosingProtocol(H11Protocol):
-    """Uvicorn's own idle timer runs only from the end of a response to the next byte."""
+    """Starts the idle timer whenever no request is under way. Uvicorn starts it only after a response."""
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)

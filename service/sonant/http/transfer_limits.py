@@ -70,7 +70,7 @@ class TransferLimits:
 
 
 def _as_http(check: Grow, size: int) -> None:
-    """FastAPI turns any other error that comes while it reads a body into a 400."""
+    """Run `check`, and raise its error as an HTTPException. FastAPI would turn any other into a 400."""
     try:
         check(size)
     except SonantError as error:

@@ -9,7 +9,7 @@ from sonant_models.kokoro.packages import KOKORO
 
 
 def prepare_models(settings: Settings, names: Iterable[str] | None = None) -> Iterator[str]:
-    """Yields each package's name once it is ready."""
+    """Download, build and check the models, and yield each package's name once it is ready."""
     store = open_store(settings)
     chosen = store.select(names)
     if any(store.model(name) is KOKORO for name in chosen):

@@ -12,7 +12,7 @@ _opening = threading.Lock()
 
 
 def open_store(settings: Settings) -> ModelStore:
-    """Callers with the same settings share one store, and so one copy of each model, while any keeps it."""
+    """Open the model store. Callers with the same settings share one, and so one copy of each model."""
     if settings.threads is not None:
         milrun.set_thread_count(settings.threads)
     key = settings.home, settings.backend, settings.precision, settings.data_dir

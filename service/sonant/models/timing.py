@@ -23,7 +23,7 @@ _NOISE_SECONDS, _NOISE_RATE_HZ = 30, 48_000
 
 @dataclass(frozen=True)
 class Speed:
-    """A job's figure is None if its model was not asked for, or is not built."""
+    """Measured times. A job's figure is None if its model was not asked for, or is not built."""
 
     stages: dict[str, Timing]
     speech_times_real_time: float | None
@@ -31,7 +31,7 @@ class Speed:
 
 
 def measure_speed(settings: Settings, names: Iterable[str] | None = None) -> Speed:
-    """Of the built packages among `names`. It downloads nothing."""
+    """Time those of the named packages that are built. Nothing is downloaded."""
     store = open_store(settings)
     built = [name for name in store.select(names) if store.entry(name).state() == "ready"]
     if not built:

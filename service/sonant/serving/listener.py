@@ -26,7 +26,7 @@ HTTP_REFUSAL = (
 
 
 def raise_open_file_limit() -> None:
-    """macOS starts a program with room for 256 files, and each connection is one."""
+    """Raise the soft limit on open files. Each connection is one, and macOS starts a program with 256."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 <= soft < WANTED_OPEN_FILES:
         wanted = WANTED_OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, WANTED_OPEN_FILES)
@@ -34,7 +34,7 @@ def raise_open_file_limit() -> None:
 
 
 class Listener(socket.socket):
-    """Bound when it is made, before the models load, so that a busy port is reported at once.
+    """A listening socket. It is bound before the models load, so that a busy port is reported at once.
 
     `flags` are the options that choose its address. `refusal` is sent to a client that is turned away.
     """

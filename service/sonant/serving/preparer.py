@@ -7,7 +7,7 @@ from sonant_models import ModelStore
 
 
 class Preparer:
-    """Only the event loop's thread calls it."""
+    """Starts each model's preparation once, however many requests need it. For the event loop's thread."""
 
     def __init__(self, store: ModelStore) -> None:
         self._store = store
@@ -15,7 +15,7 @@ class Preparer:
         self._started: dict[str, asyncio.Future[object]] = {}
 
     def start(self, model: str) -> asyncio.Future[object] | None:
-        """What all who need `model` wait for, or None if it is ready. One that failed is tried anew."""
+        """A future for the model's preparation, or None if it is ready. One that failed is started again."""
         started = self._started.get(model)
         if started is not None and not started.done():
             return started

@@ -34,7 +34,7 @@ class Account:
 
 
 class Scheduler:
-    """The workers and their line. Only the event loop's thread calls it."""
+    """Gives requests their turns on the worker threads. Only the event loop's thread calls it."""
 
     def __init__(self, workers: int, queue_size: int) -> None:
         self._pool = ThreadPoolExecutor(workers, thread_name_prefix="sonant-worker")

@@ -40,6 +40,6 @@ class Service:
 
     @contextmanager
     def admit(self, leaving: Leaving) -> Iterator[Turns]:
-        """A request's turns. Raises `Unavailable` if the queue is full."""
+        """Let a request into the queue, and give its turns. Raises `Unavailable` if the queue is full."""
         with self._scheduler.admit(), closing(Turns(self._scheduler, self._preparer, leaving)) as turns:
             yield turns

@@ -16,7 +16,7 @@ Grow = Callable[[int], None]
 
 
 class TempSpace:
-    """Any thread may call it."""
+    """Counts the bytes in all requests' temporary files, and refuses more than fits. It is thread-safe."""
 
     def __init__(self, total_mib: int) -> None:
         self._total_mib = total_mib

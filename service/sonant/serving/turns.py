@@ -19,7 +19,10 @@ Leaving = Callable[[], Awaitable[object]]
 
 
 class Turns:
-    """One request's way to the workers. `leaving` is first called when there is something to wait for."""
+    """Runs one request's work on the workers, and closes what the request opened when it ends.
+
+    `leaving` is first called when there is something to wait for.
+    """
 
     def __init__(self, scheduler: Scheduler, preparer: Preparer, leaving: Leaving) -> None:
         self._scheduler = scheduler

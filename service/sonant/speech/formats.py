@@ -101,7 +101,7 @@ class Encoding:
 
     @classmethod
     def named(cls, name: str, sample_rate: int | None = None, bitrate: int | None = None) -> Self:
-        """With no `sample_rate`: 24 kHz, or the first other that the format and bit rate allow."""
+        """The encoding of that name. The default rate is 24 kHz, or else the first that is allowed."""
         name = _OTHER_NAMES.get(name.lower(), name.lower())
         if name not in FORMATS:
             raise InvalidInput(f"Unknown audio format {name[:40]!r}. Use one of: {', '.join(FORMATS)}.")
@@ -165,7 +165,7 @@ class StreamEncoder:
         return self._pipe.take()
 
     def close(self) -> bytes:
-        """What the codec still held."""
+        """End the file, and return the bytes that the codec still held."""
         self._open.close()
         return self._pipe.take()
 
