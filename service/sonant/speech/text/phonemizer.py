@@ -6,14 +6,12 @@ from dataclasses import replace
 from itertools import groupby
 
 from sonant.errors import InvalidInput
-from sonant.speech.text.languages.registry import Language, find_language
-from sonant.speech.text.normalizing import readers
+from sonant.speech.text.languages import Language, find_language
 from sonant.speech.text.normalizing.scripts import check_script, may_be_foreign, romanise
 from sonant.speech.text.parsing.markup import check_marks
 from sonant.speech.text.parsing.regions import masked
 from sonant.speech.text.pronouncing.alphabet import has_sound, restressed
 from sonant.speech.text.pronouncing.lexicon import Lexicon
-from sonant.speech.text.pronouncing.pronunciation import pronounce
 from sonant.speech.text.sentence import Pause, Sentence, Word
 from sonant.speech.text.tokenizing.passages import Passage, passages
 from sonant.speech.text.tokenizing.tokens import Token
@@ -47,12 +45,10 @@ class Phonemizer:
             if isinstance(passage, Pause):
                 yield passage
                 continue
-            for token in passage.tokens:
-                romanise(token, text[token.start : token.end], tongue)
-            readers.read(passage.tokens, tongue)
-            groups = list(_sentence_tokens(passage.tokens))
+            tokens = [romanise(token, text[token.start : token.end], tongue) for token in passage.tokens]
+            groups = list(_sentence_tokens(tongue.normalize(tokens)))
             for tokens in groups:
-                if words := tuple(_words(text, tokens, tongue.espeak_voice)):
+                if words := tuple(_words(text, tongue.pronounce(tokens))):
                     yield Sentence(words, passage.ends_paragraph and tokens is groups[-1])
 
     def check(self, text: str, language: str = "en-us") -> None:
@@ -65,7 +61,7 @@ class Phonemizer:
             raise InvalidInput("The text has nothing to say. Give at least one word or number.")
         shown = masked(text)
         check_marks(shown)
-        if tongue.words or may_be_foreign(shown, tongue):
+        if not tongue.is_spaced or may_be_foreign(shown, tongue):
             found = (item for item in self._passages(shown, tongue) if isinstance(item, Passage))
             check_script((token for passage in found for token in passage.tokens), tongue)
 
@@ -87,23 +83,27 @@ def _sentence_tokens(tokens: list[Token]) -> Iterator[list[Token]]:
             start = end
 
 
-def _words(text: str, tokens: list[Token], voice: str) -> Iterator[Word]:
-    said = []
-    for token, phonemes in zip(tokens, pronounce(tokens, voice), strict=True):
-        if has_sound(phonemes):
-            said.append((token, phonemes))
+def _words(text: str, tokens: list[Token]) -> Iterator[Word]:
+    said: list[Token] = []
+    for token in tokens:
+        if has_sound(token.phonemes or ""):
+            said.append(token)
         elif said:  # a symbol with no name, or a Japanese particle that only holds the breath
-            said[-1] = said[-1][0], said[-1][1] + phonemes
-            said[-1][0].trail += token.trail
-    for (start, end), group in groupby(said, lambda pair: (pair[0].start, pair[0].end)):  # a formula's terms
-        written, sounds, words = text[start:end], [], []
-        for token, phonemes in group:
-            sounds.append(token.opening + restressed(phonemes.rstrip(","), token.stress) + token.closing)
-            words.append(token.opening + _plain_words(token, written) + token.closing)
-        yield Word(written, start, " ".join(sounds), " ".join(words))
+            last = said[-1]
+            said[-1] = last._replace(
+                phonemes=f"{last.phonemes}{token.phonemes}", trail=last.trail + token.trail
+            )
+    for (start, end), group in groupby(said, lambda token: (token.start, token.end)):  # a formula's terms
+        written, sounds, words, rules, sources = text[start:end], [], [], [], []
+        for token in group:
+            opening, closing = token.opening, token.closing
+            sounds.append(opening + restressed((token.phonemes or "").rstrip(","), token.stress) + closing)
+            # A word whose sounds were given is shown as it was written.
+            words.append(opening + " ".join((token.spoken.rstrip(", ") or written).split()) + closing)
+            rules.append(token.rule)
+            sources.append(token.source)
+        yield Word(written, start, " ".join(sounds), " ".join(words), _distinct(rules), _distinct(sources))
 
 
-def _plain_words(token: Token, written: str) -> str:
-    """A word whose sounds were given is shown as it was written."""
-    is_given = token.phonemes and token.spoken in ("", "this")
-    return " ".join((written if is_given else token.spoken.rstrip(", ")).split())
+def _distinct(names: list[str]) -> str:
+    return names[0] if len(names) == 1 else ", ".join(dict.fromkeys(filter(None, names)))

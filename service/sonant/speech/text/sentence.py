@@ -10,12 +10,16 @@ class Word:
     `phonemes` carries the word's punctuation, and has spaces where one written word is
     several spoken ones ("$4.50"). It always has a sound in it, and may be of any length.
     `spoken` is the same in plain words ("four dollars and fifty cents").
+    `rule` names what chose those words, and is empty for a word that is said as written.
+    `source` names where the phonemes came from, such as "dictionary" or "guess".
     """
 
     text: str
     offset: int
     phonemes: str
     spoken: str = ""
+    rule: str = ""
+    source: str = ""
 
 
 @dataclass(frozen=True, slots=True)

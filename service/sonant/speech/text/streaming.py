@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, pairwise
 
-from sonant.speech.text.languages.registry import find_language
-from sonant.speech.text.normalizing.readers import may_run_on
-from sonant.speech.text.normalizing.scopes import ends_clause, ends_sentence
+from sonant.speech.text.languages import find_language
+from sonant.speech.text.normalizing.boundaries import ends_clause, ends_sentence
 from sonant.speech.text.parsing.layout import BREAKS, Block, blocks
 from sonant.speech.text.parsing.regions import CODE, FENCE, FORMULA, masked, regions
 from sonant.speech.text.tokenizing.passages import block_tokens
@@ -46,7 +45,7 @@ class Stretches:
 
     def __init__(self, language: str = "en-us") -> None:
         self._language = find_language(language)
-        self._may_run_on = may_run_on(self._language)
+        self._may_run_on = self._language.may_run_on
         self._reset()
 
     def _reset(self) -> None:
@@ -110,14 +109,14 @@ class Stretches:
                 yield cut
 
     def _ends(self, shown: str, *, is_spaced: bool) -> Iterator[int]:
-        plain = replace(self._language, words=None)
+        plain = self._language if self._language.is_spaced else replace(self._language, is_spaced=True)
         for block, following in pairwise(chain(blocks(shown), [None])):
             if not block:
                 continue
             tokens = [token for token in block_tokens(shown, block, plain) if isinstance(token, Token)]
             is_labelled = bool(tokens) and bool(re.fullmatch("[IVXL]+", tokens[0].text))
             if block.kind not in ("heading", "row", "code"):
-                if self._language.words:
+                if not self._language.is_spaced:
                     yield from (end.end() for end in _WIDE_END.finditer(shown, block.start, block.end))
                 yield from self._sentence_ends(shown, tokens[is_labelled:], following, is_spaced)
             if len(tokens) > is_labelled and (end := _block_end(shown, block, following)):

@@ -71,4 +71,22 @@ class Duration:
     seconds: int = 0
 
 
-Value = Characters | Digits | Telephone | Cardinal | Ordinal | Fraction | Date | Time | Duration
+@dataclass(frozen=True, slots=True)
+class Money:
+    """`amount` is as written, since each language has its own decimal mark. `currency` is "$" or "USD"."""
+
+    amount: str
+    currency: str
+
+
+@dataclass(frozen=True, slots=True)
+class Measure:
+    """`amount` is as written, and `unit` is a symbol such as "km/h"."""
+
+    amount: str
+    unit: str
+
+
+Value = (
+    Characters | Digits | Telephone | Cardinal | Ordinal | Fraction | Date | Time | Duration | Money | Measure
+)

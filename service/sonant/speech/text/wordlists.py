@@ -1,6 +1,10 @@
 """Short ways to write down many words."""
 
 
+def word_list(words: str) -> list[str]:
+    return words.split()
+
+
 def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 

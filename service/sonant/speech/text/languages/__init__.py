@@ -1,1 +1,40 @@
-"""Each language's own rules, words and sounds."""
+"""The languages that Kokoro speaks. Each is a module, which is imported when its language is first used."""
+
+import importlib
+from functools import lru_cache
+from typing import NamedTuple
+
+from sonant.errors import InvalidInput
+from sonant.speech.text.languages.base import Language
+
+__all__ = ["LANGUAGES", "Language", "find_language"]
+
+
+class Listing(NamedTuple):
+    letter: str  # the first of its voices' names
+    module: str  # its `BY_TAG` holds the language, and any regional variants
+    other_tag: str | None = None
+
+
+LANGUAGES = {
+    "en-us": Listing("a", "english"),
+    "en-gb": Listing("b", "english"),
+    "es": Listing("e", "spanish"),
+    "fr-fr": Listing("f", "french"),
+    "hi": Listing("h", "hindi"),
+    "it": Listing("i", "italian"),
+    "pt-br": Listing("p", "portuguese"),
+    "ja": Listing("j", "japanese"),
+    "zh": Listing("z", "mandarin", "cmn"),
+}
+
+
+@lru_cache(maxsize=64)
+def find_language(name: str) -> Language:
+    """The language that a tag (`en-US`, `pt_BR`, `fr`) or a voice's first letter stands for."""
+    tag = name.strip().lower().replace("_", "-")
+    for listed, (letter, module, other_tag) in LANGUAGES.items():
+        if tag in (letter, other_tag) or tag.partition("-")[0] == listed.partition("-")[0]:
+            by_tag: dict[str, Language] = importlib.import_module(f"{__name__}.{module}").BY_TAG
+            return by_tag.get(tag, by_tag[listed])
+    raise InvalidInput(f"Unknown language {name[:40]!r}. Use one of: {', '.join(LANGUAGES)}.")

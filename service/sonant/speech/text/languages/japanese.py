@@ -11,8 +11,6 @@ from importlib.util import find_spec
 from types import ModuleType
 
 from sonant.speech.text.languages import unspaced
-from sonant.speech.text.parsing.markup import Run
-from sonant.speech.text.tokenizing.tokens import Token
 
 _ROWS = {
     "": "アイウエオ", "k": "カキクケコ", "ɡ": "ガギグゲゴ", "s": "サシスセソ",
@@ -38,10 +36,6 @@ _NASALS = (("[mpb]", "m"), ("[kɡ]", "ŋ"), ("[ɲʨʥ]", "ɲ"), ("[ntdɾzʣ]", "
 _lock = threading.Lock()
 
 
-def words(run: Run) -> Iterator[Token]:
-    return unspaced.tokens(run, _read)
-
-
 def in_kana(text: str) -> str:
     """As it is read, a space after each word. Unchanged if Japanese is not installed."""
     if not find_spec("pyopenjtalk"):
@@ -57,11 +51,11 @@ def _open_jtalk() -> ModuleType:
         return unspaced.extra("pyopenjtalk", "Japanese", "ja")
 
 
-def _read(text: str) -> Iterator[unspaced.Reading]:
+def _read(text: str) -> Iterator[unspaced.WordSounds]:
     """Numbers come back respelled, so they take the gap between the words that are found in the text."""
     with _lock:
         nodes = _open_jtalk().run_frontend(text, predict_nani=False)
-    readings: list[unspaced.Reading] = []
+    readings: list[unspaced.WordSounds] = []
     done, respelled = 0, ""
     for node in nodes:
         word, kana = unicodedata.normalize("NFKC", node["string"]), node["pron"]
@@ -95,3 +89,15 @@ def _phonemes(kana: str) -> str:
     for following, nasal in _NASALS:
         phonemes = re.sub(f"ɴ(?={following})", nasal, phonemes)
     return phonemes
+
+
+_JAPANESE = unspaced.UnspacedLanguage(
+    tag="ja",
+    name="Japanese",
+    voice="jf_alpha",
+    scripts=("CJK", "HIRAGANA", "KATAKANA", "LATIN"),
+    segment=_read,
+    time_units="時分秒",
+    fraction="分の",
+)
+BY_TAG = {"ja": _JAPANESE}

@@ -6,8 +6,6 @@ from functools import cache
 from types import ModuleType
 
 from sonant.speech.text.languages import unspaced
-from sonant.speech.text.parsing.markup import Run
-from sonant.speech.text.tokenizing.tokens import Token
 
 _SYMBOLS = {"˧˩˧": "↓", "˧˥": "↗", "˥˩": "↘", "˥": "→", "ɻ̩": "ɨ", "ɹ̩": "ɨ", "ts": "ʦ", "tɕ": "ʨ", "ʈʂ": "ꭧ"}
 _SYMBOLS |= {"\u032f": "", "\u0329": ""}
@@ -17,15 +15,11 @@ _DIGITS = str.maketrans("0123456789.", "零一二三四五六七八九点", ",:"
 _MAX_NUMBER_DIGITS = 10  # more are a phone's or a card's
 
 
-def words(run: Run) -> Iterator[Token]:
-    return unspaced.tokens(run, _read, foreign=_KANA)
-
-
 def _library(name: str) -> ModuleType:
     return unspaced.extra(name, "Mandarin", "zh")
 
 
-def _read(text: str) -> Iterator[unspaced.Reading]:
+def _read(text: str) -> Iterator[unspaced.WordSounds]:
     for part in _PART.finditer(text):
         if part["number"]:
             yield *part.span(), " ".join(map(_phonemes, _library("rjieba").cut(_number(part[0]))))
@@ -62,3 +56,16 @@ def _syllable(pinyin: str) -> str:
     for ipa, symbol in _SYMBOLS.items():
         phonemes = phonemes.replace(ipa, symbol)
     return phonemes
+
+
+_MANDARIN = unspaced.UnspacedLanguage(
+    tag="zh",
+    name="Mandarin",
+    voice="zf_xiaobei",
+    scripts=("CJK", "LATIN"),
+    segment=_read,
+    foreign=_KANA,
+    time_units="点分秒",
+    fraction="分之",
+)
+BY_TAG = {"zh": _MANDARIN}

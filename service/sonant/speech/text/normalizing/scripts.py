@@ -9,8 +9,7 @@ from itertools import groupby, pairwise
 
 from sonant.errors import InvalidInput
 from sonant.speech.text.characters import script
-from sonant.speech.text.languages import japanese
-from sonant.speech.text.languages.registry import LANGUAGES, Language
+from sonant.speech.text.languages import LANGUAGES, Language, find_language
 from sonant.speech.text.signs import sign_name
 from sonant.speech.text.tokenizing.tokens import Token
 
@@ -41,8 +40,8 @@ def check_script(tokens: Iterable[Token], language: Language) -> None:
         return
     name = scripts.most_common(1)[0][0]
     usual = {found for found, count in scripts.items() if count * 10 > scripts.total()}
-    readers = [other for other in LANGUAGES.values() if usual <= set(other.scripts)]
-    cure = " or ".join(f"{other.voice} ({other.tag})" for other in readers)
+    able = [other for other in map(find_language, LANGUAGES) if usual <= set(other.scripts)]
+    cure = " or ".join(f"{other.voice} ({other.tag})" for other in able)
     name = "Chinese or Japanese" if name in ("CJK", "HIRAGANA", "KATAKANA") else name.title()
     raise InvalidInput(
         f"{language.name} cannot read this text: from {first.text[:40]!r}, at character {first.start}, "
@@ -51,20 +50,21 @@ def check_script(tokens: Iterable[Token], language: Language) -> None:
     )
 
 
-def romanise(token: Token, written: str, language: Language) -> None:
-    """Put its foreign letters into Latin ones. `written` still has the vowel signs that its text lost."""
+def romanise(token: Token, written: str, language: Language) -> Token:
+    """The token in Latin letters. `written` still has the vowel signs that its text lost."""
     if not _foreign_letters(token, language):
-        return
+        return token
     source = token.spoken or (written if len(written) < 4 * len(token.text) else token.text)
     if {"CJK", "HIRAGANA"} <= set(map(script, source)) or {"CJK", "KATAKANA"} <= set(map(script, source)):
-        source = japanese.in_kana(source)
+        from sonant.speech.text.languages.japanese import in_kana
+
+        source = in_kana(source)
     stretches = groupby(source, lambda c: _is_foreign(c, language))
     words = " ".join(_latin("".join(part)) if foreign else "".join(part) for foreign, part in stretches)
     words = " ".join(re.findall(r"[^\s*_`~\[\]()]+", words)).replace(" '", "'")
     if token.spoken or not re.search(r"\d", words):
-        token.spoken = words or " "
-    else:
-        token.text = words.replace(" ", "-")
+        return token._replace(spoken=words or " ", rule=token.rule or "scripts.romanise")
+    return token._replace(text=words.replace(" ", "-"))
 
 
 def _is_foreign(character: str, language: Language) -> bool:

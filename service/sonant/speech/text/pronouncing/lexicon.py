@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 
 from sonant.errors import InvalidInput, LimitExceeded, NotFound
@@ -97,21 +96,26 @@ class Lexicon:
 
     def _match(self, phrase: list[Token]) -> Token | None:
         *inner, last = phrase
-        if any(token.trail.strip(".") for token in inner) or not all(token.text for token in phrase):
+        if any(token.trail.strip(".") for token in inner) or any(t.value or not t.text for t in phrase):
             return None
         start = tuple(token.text for token in inner)
         said = self._find((*start, last.text))
         if not said and last.text.endswith("'s") and (said := self._find((*start, last.text[:-2]))):
             phonemes = said.phonemes and said.phonemes + possessive_ending(said.phonemes)
-            said = replace(said, spoken=said.spoken and f"{said.spoken}'s", phonemes=phonemes)
-        return said and replace(
-            phrase[0], end=last.end, trail=last.trail, spoken=said.spoken, phonemes=said.phonemes
+            said = said._replace(spoken=said.spoken and f"{said.spoken}'s", phonemes=phonemes)
+        return said and phrase[0]._replace(
+            end=last.end,
+            trail=last.trail,
+            spoken=said.spoken,
+            phonemes=said.phonemes,
+            rule="lexicon" if said.spoken else "",
+            source="lexicon" if said.phonemes else "",
         )
 
     def _parts(self, token: Token) -> list[Token]:
         """Kokoro-based as two words, if one of them has an entry and the whole has none."""
         parts = list(re.finditer(r"[^-/]+", token.text))
-        is_as_written = len(token.text) == token.end - token.start
+        is_as_written = len(token.text) == token.end - token.start and not token.value
         if (
             not is_as_written
             or self._find((token.text,))
@@ -119,7 +123,8 @@ class Lexicon:
         ):
             return [token]
         tokens = [Token(part[0], token.start + part.start(), token.start + part.end()) for part in parts]
-        tokens[0].lead, tokens[-1].trail = token.lead, token.trail
+        tokens[0] = tokens[0]._replace(lead=token.lead)
+        tokens[-1] = tokens[-1]._replace(trail=token.trail)
         return tokens
 
 

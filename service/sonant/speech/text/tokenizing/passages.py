@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sonant.speech.text.characters import ROMAN, roman_value
-from sonant.speech.text.languages.registry import Language
+from sonant.speech.text.languages import Language
 from sonant.speech.text.parsing.layout import Block, blocks
 from sonant.speech.text.parsing.markup import Run, runs
 from sonant.speech.text.pronouncing.alphabet import possessive_ending
 from sonant.speech.text.sentence import Pause
-from sonant.speech.text.tokenizing.tokens import Token, split
+from sonant.speech.text.tokenizing.tokens import Token
 
 _USUAL_CHARACTERS = 300
 _MAX_CHARACTERS = 4000
@@ -37,36 +37,37 @@ def passages(text: str, language: Language) -> Iterator[Passage | Pause]:
                 yield token
                 tokens = []
             elif tokens and _is_digit_group(text, tokens[-1], token, language):
-                tokens[-1].absorb(token)
+                tokens[-1] = tokens[-1].joined(token)
             else:
                 if tokens and _is_full(tokens, token):
                     yield Passage(tokens)
                     tokens = []
                 tokens.append(token)
         if tokens and tokens[0].start - block.start < 4:
-            _read_numeral(tokens, block, is_last=block.end >= last)
+            tokens[0] = _read_numeral(tokens, block, is_last=block.end >= last)
         if tokens:
-            tokens[-1].trail = tokens[-1].trail.replace("|", "")
+            tokens[-1] = tokens[-1]._replace(trail=tokens[-1].trail.replace("|", ""))
             # A heading or an item is said as a sentence.
             if block.end < last and not set(tokens[-1].closing) & set(".!?…:;,—"):
-                tokens[-1].trail += "."
+                tokens[-1] = tokens[-1]._replace(trail=tokens[-1].trail + ".")
         yield Passage(tokens, block.ends_paragraph)
 
 
-def _read_numeral(tokens: list[Token], block: Block, *, is_last: bool) -> None:
+def _read_numeral(tokens: list[Token], block: Block, *, is_last: bool) -> Token:
     """A Roman numeral that is a heading, or leads one, is only a number."""
     first, following = tokens[0], tokens[1:2]
     if first.text.strip("IVXL") or not first.text or not re.fullmatch(ROMAN, first.text):
-        return
+        return first
     if first.lead.strip("*_") or first.sign or block.kind in ("row", "code"):
-        return
+        return first
     if following:
         is_title = block.end - block.start < _MAX_HEADING_CHARACTERS and not tokens[-1].closing
         is_label = first.trail.strip("*_") in (".", ")", ".)") and following[0].trail != "."
         if is_label and (len(first.text) > 1 or is_title or block.kind == "heading"):
-            first.text, first.trail = str(roman_value(first.text)), ":"
+            return first._replace(text=str(roman_value(first.text)), trail=":")
     elif first.closing in ("", ".") and (block.kind == "heading" or (block.ends_paragraph and not is_last)):
-        first.text = str(roman_value(first.text))
+        return first._replace(text=str(roman_value(first.text)))
+    return first
 
 
 def block_tokens(text: str, block: Block, language: Language) -> Iterator[Token | Pause]:
@@ -82,28 +83,23 @@ def block_tokens(text: str, block: Block, language: Language) -> Iterator[Token 
             held = None
             continue
         if held and held.phonemes and run.spans[0][0] > held.end and _is_possessive(run):
-            held.phonemes += possessive_ending(held.phonemes)
-            held.trail = run.text[2:]
+            held = held._replace(
+                phonemes=held.phonemes + possessive_ending(held.phonemes), trail=run.text[2:]
+            )
             continue
-        for token in _split(run, language):
+        for token in language.tokenize(run):
             if token.text or token.phonemes:
                 if held:
                     yield held
-                held, token.lead, lead = token, lead + token.lead, ""
+                held, lead = token._replace(lead=lead + token.lead) if lead else token, ""
                 if is_label:
-                    token.lead, token.trail, is_label = "", ":", False
+                    held, is_label = held._replace(lead="", trail=":"), False
             elif held is None or not token.trail.strip("“([{¿¡▲▼"):
                 lead = (lead + token.trail)[-8:]
             else:
-                held.trail = (held.trail + token.trail)[:16]
+                held = held._replace(trail=(held.trail + token.trail)[:16])
     if held:
         yield held
-
-
-def _split(run: Run, language: Language) -> Iterator[Token]:
-    if language.words and not (run.phonemes or run.sign):
-        return language.words(run)
-    return split(run)
 
 
 def _is_possessive(run: Run) -> bool:
@@ -120,7 +116,9 @@ def _is_digit_group(text: str, number: Token, group: Token, language: Language) 
     written = text[number.start : number.end].replace("−", "-")
     is_phone = number.text.startswith(("+", "0"))
     return (
-        (is_grouped or not language.is_english) and not is_phone and bool(_LEADING_DIGITS.fullmatch(written))
+        (is_grouped or language.groups_digits_by_spaces)
+        and not is_phone
+        and bool(_LEADING_DIGITS.fullmatch(written))
     )
 
 

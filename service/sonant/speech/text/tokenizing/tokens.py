@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from sonant.speech.text.characters import is_wordlike
 from sonant.speech.text.parsing.markup import Run
+from sonant.speech.text.values import Value
 
 # Where one run holds two words: a dash, an ellipsis, or punctuation typed with no space after it.
 _JOINT = re.compile(
@@ -28,19 +29,25 @@ _OPENING = {'"': "“", "'": "“", "“": "“", "”": "“", "(": "(", "[": "
 _CLOSING = {'"': "”", "'": "”", "“": "”", "”": "”", ")": ")", "]": ")", "}": ")", "–": "—", "|": ","}
 
 
-@dataclass(slots=True)
-class Token:
-    """`text` is plain, and came from `start` to `end` of the user's text."""
+class Token(NamedTuple):
+    """A written word, from `start` to `end` of the user's text. Each stage makes new ones that say more."""
 
     text: str
     start: int = 0
     end: int = 0
-    lead: str = ""
-    trail: str = ""
+    lead: str = ""  # the punctuation before it
+    trail: str = ""  # and after it
     spoken: str = ""  # in ordinary words
-    phonemes: str | None = None  # where they are not espeak's reading of `spoken`
+    phonemes: str | None = None
     stress: int = 0
     sign: str = ""  # the English name of an operator, or of a formula's term
+    value: Value | None = None  # where the writer has stated its kind
+    rule: str = ""  # the name of what gave it `spoken`
+    source: str = ""  # and of what gave it `phonemes`
+
+    @property
+    def is_said(self) -> bool:
+        return bool(self.spoken or self.phonemes)
 
     @property
     def lower(self) -> str:
@@ -61,45 +68,15 @@ class Token:
             marks = marks[1:]
         return "".join(dict.fromkeys(_CLOSING.get(m, m if m in ";:,.!?—…" else "") for m in marks))
 
-    def absorb(self, following: "Token") -> None:
-        """Become one written word with the next token."""
-        self.text += following.text
-        self.end, self.trail = following.end, following.trail
-
-
-_NOTHING = Token("")
-
-
-@dataclass(frozen=True, slots=True)
-class Place:
-    """A token among its neighbours: `place[-1]` is the one before, and is empty past either end."""
-
-    tokens: Sequence[Token]
-    index: int
-    british: bool = False
-    tag: str = ""  # of a language other than English
-
-    def __getitem__(self, step: int) -> Token:
-        return self.tokens[self.index + step] if 0 <= self.index + step < len(self.tokens) else _NOTHING
-
-    def moved(self, step: int) -> "Place":
-        return Place(self.tokens, self.index + step, self.british, self.tag)
-
-    @property
-    def before(self) -> str:
-        """The word before, unless punctuation comes between."""
-        return "" if self[-1].trail.strip("*_") else self[-1].text
-
-    @property
-    def after(self) -> str:
-        """The word after, unless punctuation comes between."""
-        return "" if self[0].trail.strip("*_") or "(" in self[1].lead else self[1].text
+    def joined(self, following: "Token") -> "Token":
+        """This token and the next as one written word."""
+        return self._replace(text=self.text + following.text, end=following.end, trail=following.trail)
 
 
 def split(run: Run) -> Iterator[Token]:
     """The run's tokens. One that is only punctuation has no text, and has it all as its trail."""
     if run.phonemes is not None:
-        yield Token("", *run.spans[0], phonemes=run.phonemes)
+        yield Token("", *run.spans[0], phonemes=run.phonemes, source="mark")
     elif run.text.isalnum() or run.sign:
         yield Token(run.text, run.spans[0][0], run.spans[-1][1], stress=run.stress, sign=run.sign)
     elif not _FACE.fullmatch(run.text):

@@ -1,7 +1,9 @@
 """English as people write it, put into the words that they would say."""
 
-import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
+from sonant.speech.text.languages.base import Language
 from sonant.speech.text.languages.english import (
     abbreviations,
     capitals,
@@ -10,31 +12,40 @@ from sonant.speech.text.languages.english import (
     homographs,
     identifiers,
     money,
+    numerals,
     phones,
     quantities,
     roman,
+    sounds,
     streets,
     times,
     units,
 )
-from sonant.speech.text.languages.english.abbreviations import may_run_on
 from sonant.speech.text.languages.english.arithmetic import with_operators
+from sonant.speech.text.languages.english.context import abbreviated, is_british
 from sonant.speech.text.languages.english.interjections import noise, undrawn
-from sonant.speech.text.languages.english.numerals import and_fraction, number, spell, with_british_and
 from sonant.speech.text.languages.english.ranges import with_ranges
-from sonant.speech.text.normalizing.scopes import scopes
+from sonant.speech.text.normalizing.dates import (
+    day_and_month,
+    day_then_name,
+    month_and_year,
+    name_then_day,
+    year_first,
+    year_last,
+)
+from sonant.speech.text.normalizing.normalizer import DIGIT
+from sonant.speech.text.normalizing.rules import Expansion, Place, Rule
+from sonant.speech.text.normalizing.times import clock, elapsed
 from sonant.speech.text.pronouncing.alphabet import restressed
-from sonant.speech.text.pronouncing.pronunciation import alone
-from sonant.speech.text.tokenizing.tokens import Place, Token
+from sonant.speech.text.tokenizing.tokens import Token
+from sonant.speech.text.values import Fraction, Measure, Money
 
-__all__ = ["may_run_on", "read"]
-
-# The first rule that answers is taken, so the narrow come before the broad.
-_WITH_DIGITS = (
+_NUMBER_RULES = (
+    compounds.operator,
     quantities.idiom,
     compounds.address,
-    dates.year_first,
-    dates.year_last,
+    year_first,
+    year_last,
     dates.expiry,
     phones.spaced,
     phones.service,
@@ -49,18 +60,18 @@ _WITH_DIGITS = (
     identifiers.next_in_list,
     phones.joined,
     phones.unbroken,
-    times.with_seconds,
+    elapsed,
     times.lap,
     times.verse,
-    times.clock,
-    times.half_of_day,
+    clock,
+    times.period,
     times.zone,
     units.height,
     units.length_in_marks,
-    dates.day_and_month,
-    dates.month_and_year,
-    dates.joined_date,
-    dates.month_first,
+    day_and_month,
+    month_and_year,
+    day_then_name,
+    name_then_day,
     dates.quarter,
     dates.apostrophe_year,
     dates.day_of_month,
@@ -87,9 +98,11 @@ _WITH_DIGITS = (
     units.duration,
     units.measure,
     units.unit_after_number,
+    compounds.compound,
 )
-_WITHOUT_DIGITS = (
-    times.half_of_day,
+_WORD_RULES = (
+    compounds.operator,
+    times.period,
     streets.state,
     streets.compass,
     streets.floor,
@@ -107,69 +120,109 @@ _WITHOUT_DIGITS = (
     capitals.letter_a,
     capitals.capitals,
     compounds.address,
+    compounds.compound,
 )
 _RELATIONS = frozenset(["<=", ">=", *"<>≤≥≈≪≫∈∉"])
 _ROUGHLY = ("about", "around", "approximately", "roughly")
-_DIGIT = re.compile(r"[\d¼-¾⅐-⅞]")
 
 
-def read(tokens: list[Token], voice: str) -> None:
-    """Give each token its `spoken` words, and its `phonemes` where those words alone would be said wrongly.
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class English(Language):
+    espeak_voice: str = "en-us"
+    stand_in: str = sounds.STAND_IN
+    number_rules: tuple[Rule, ...] = _NUMBER_RULES
+    word_rules: tuple[Rule, ...] = _WORD_RULES
+    between: frozenset[str] = frozenset(["between"])
+    day_first: bool = False
+    day_ending: str = dates.DAY_ENDING
+    date_cues: frozenset[str] = frozenset(["on", "due", "dated", "born"])
+    date_time_joint: str = " at "
+    marks_hours_with_h: bool = False
 
-    A token that is several words, as 9-4=5 is, gives way to several with the same span.
-    """
-    parts = [with_ranges(with_operators(scope)) for scope in scopes(tokens, may_run_on)]
-    for scope in parts:
-        for index in range(len(scope)):
-            _read(Place(scope, index, british=voice != "en-us"))
-    tokens[:] = [token for scope in parts for token in scope]
-    for token in tokens:  # only now, since a rule may change the token before its own
-        token.phonemes = token.phonemes or _as_letters(token, voice)
-    homographs.choose(tokens, voice)
+    may_run_on = staticmethod(abbreviations.may_run_on)
+    month_number = staticmethod(dates.month_number)
+    is_date = staticmethod(dates.is_date)
+    expects_time = staticmethod(times.expects_time)
+    say_letters = staticmethod(numerals.spell)
+    say_phone = staticmethod(phones.phone_groups)
+    say_date = staticmethod(dates.say_date)
+    say_time = staticmethod(times.say_time)
+    say_duration = staticmethod(times.say_duration)
+    say_number = staticmethod(numerals.number)
+    say_ordinal = staticmethod(numerals.ordinal)
+
+    def say_fraction(self, fraction: Fraction) -> str:
+        part = numerals.fraction(fraction.numerator, fraction.denominator)
+        return (
+            f"{numerals.cardinal(fraction.whole)} {numerals.and_fraction(part)}" if fraction.whole else part
+        )
+
+    def say_amount(self, amount: Money | Measure) -> str | None:
+        if isinstance(amount, Money):
+            return money.say_money(amount.amount, amount.currency)
+        return units.say_measure(amount.amount, amount.unit)
+
+    def stop_after_time(self, at: Place) -> str:
+        return abbreviated("", at, ends_before_names=not at[1].text.endswith("day")).trail
+
+    def retokenize(self, tokens: list[Token]) -> list[Token]:
+        """A token that is several words, as 9-4=5 is, gives way to several with the same span."""
+        return with_ranges(with_operators(tokens), self)
+
+    def adjust(self, said: Expansion, at: Place) -> Expansion:
+        words = said.words if at[0].sign or at[0].value else compounds.with_ornaments(said.words, at)
+        words = _fitted(words, at)
+        if is_british(at) and DIGIT.search(at[said.joined].text):
+            words = numerals.with_british_and(" ".join(words.split()))
+        return said if words is said.words else said._replace(words=words)
+
+    def normalize(self, tokens: list[Token]) -> list[Token]:
+        """Some words get their phonemes now, while the whole passage is there to tell homographs apart."""
+        said = [self._with_own_sounds(token) for token in super().normalize(tokens)]
+        return list(homographs.choose(said, self.espeak_voice))
+
+    def _with_own_sounds(self, token: Token) -> Token:
+        """A noise is not spelled out, and an initialism is one word that is stressed on its last letter."""
+        if token.phonemes:
+            return token
+        letters = token.spoken.split()
+        if len(letters) > 1 and token.spoken == numerals.spell(token.text) and not DIGIT.search(token.text):
+            *first, last = (sounds.alone(letter, self.espeak_voice) for letter in letters)
+            return token._replace(phonemes=restressed("".join(first), -1) + last, source="letters")
+        phonemes = noise(token.text, british=self.tag == "en-gb")
+        is_noise = phonemes and token.spoken.lower() in (token.lower, undrawn(token.lower))  # not in "5 mm"
+        return token._replace(phonemes=phonemes, source="interjection") if is_noise else token
+
+    def pronounce(self, tokens: Sequence[Token]) -> list[Token]:
+        said = super().pronounce(tokens)
+        first, phonemes = tokens[0], said[0].phonemes or ""
+        if len(tokens) == 1 and not (first.phonemes or first.stress) and len(first.spoken.split()) == 1:
+            return [said[0]._replace(phonemes=restressed(phonemes, 2))]  # even "of" is stressed when alone
+        return said
+
+    def transcribe(self, words: Sequence[str], given: Sequence[str | None]) -> list[str]:
+        return sounds.in_clause(words, given, self.espeak_voice)
+
+    def source_of(self, words: Sequence[str]) -> str:
+        return "dictionary" if all(sounds.is_listed(word, self.espeak_voice) for word in words) else "guess"
 
 
-def _read(at: Place) -> None:
-    token = at[0]
-    if token.phonemes:
-        token.spoken = token.spoken or "this"  # stands in for it, so that its neighbours are said as usual
-    elif not token.spoken:
-        token.spoken = _signed(at) if token.sign else compounds.with_ornaments(_words(at), at)
-        token.spoken = _fitted(at)
-        if token.spoken.lower() in (token.lower, undrawn(token.lower)):  # and not the unit in 5 mm
-            token.phonemes = noise(token.text, british=at.british)
-    if at.british and _DIGIT.search(token.text):
-        token.spoken = with_british_and(token.spoken)
-
-
-def _fitted(at: Place) -> str:
+def _fitted(words: str, at: Place) -> str:
     """x < 5 is "x is less than five", but "sizes < 5" has no verb. Nor is "about ~5" said twice."""
-    words = at[0].spoken
     if words.startswith("about ") and at[0].text[0] == "~" and at.before.lower() in _ROUGHLY:
         return words.removeprefix("about ")
-    is_relation = at[0].text in _RELATIONS and not words.startswith("is ") and words.strip()
+    if at[0].text not in _RELATIONS or words.startswith("is ") or not words:
+        return words
     left = at[-1]
     has_subject = left.sign or len(left.text) == 1 or left.text[-1:].isdigit() or (at[0].sign and left.text)
-    return f"is {words}" if is_relation and has_subject and left.trail.strip(")") in ("", ",") else words
+    return f"is {words}" if has_subject and left.trail.strip(")") in ("", ",") else words
 
 
-def _signed(at: Place) -> str:
-    sign = at[0].sign
-    if "/" in sign and at.before.isdecimal():
-        return and_fraction(number(sign))
-    return number(sign) if sign[0].isdigit() else spell(sign) if len(sign) == 1 else sign
+_AMERICAN = English(
+    tag="en-us", name="American English", voice="af_heart", is_english=True, groups_digits_by_spaces=False
+)
+_BRITISH = replace(
+    _AMERICAN, tag="en-gb", name="British English", voice="bf_emma", espeak_voice="en-gb-x-rp", day_first=True
+)
 
-
-def _words(at: Place) -> str:
-    for rule in _WITH_DIGITS if _DIGIT.search(at[0].text) else _WITHOUT_DIGITS:
-        if words := rule(at):
-            return " ".join(words.split())
-    return " ".join(compounds.compound(at, _words).split())
-
-
-def _as_letters(token: Token, voice: str) -> str | None:
-    """An initialism is one word, stressed on its last letter."""
-    letters = token.spoken.split()
-    if len(letters) < 2 or token.spoken != spell(token.text) or _DIGIT.search(token.text):
-        return None
-    *first, last = (alone(letter, voice) for letter in letters)
-    return restressed("".join(first), -1) + last
+BY_TAG = {"en-us": _AMERICAN} | dict.fromkeys(["en-gb", "en-uk", "en-au", "en-nz", "en-ie"], _BRITISH)

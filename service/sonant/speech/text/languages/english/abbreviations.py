@@ -5,18 +5,18 @@ import re
 from sonant.speech.text.languages.english.capitals import is_shouted
 from sonant.speech.text.languages.english.context import (
     AUXILIARIES,
+    abbreviated,
     has_stop,
     is_name,
     starts_sentence,
-    take_stop,
 )
 from sonant.speech.text.languages.english.dates import is_short_name, month
 from sonant.speech.text.languages.english.identifiers import is_record_word
 from sonant.speech.text.languages.english.numerals import spell
 from sonant.speech.text.languages.english.streets import COMPASS, POSTAL_STATES, STREETS
 from sonant.speech.text.languages.english.units import unit
-from sonant.speech.text.normalizing.rules import Match, rule
-from sonant.speech.text.tokenizing.tokens import Place, Token
+from sonant.speech.text.normalizing.rules import Match, Place, Said, rule
+from sonant.speech.text.tokenizing.tokens import Token
 from sonant.speech.text.wordlists import table, word_set
 
 # These lead on to more, so their stop never ends a sentence.
@@ -117,20 +117,20 @@ def _lookup(entries: dict[str, str], key: str, at: Place) -> str | None:
 
 
 @rule(r"([A-Za-z][A-Za-z./]{0,7}?)(\.?'s)?")
-def abbreviation(found: Match, at: Place) -> str | None:
+def abbreviation(found: Match, at: Place) -> Said:
     written, ending = found[1], "'s" if found[2] else ""
     if written in ("EG", "IE", "CF") or (written in ("VS", "MR") and not has_stop(at) and not is_shouted(at)):
         return None
     if written.lower() in _TRAILING and (not at[1].text or at[0].trail[1:] or starts_sentence(at[1].text)):
-        take_stop(at)
-        return _TRAILING[written.lower()]
+        return abbreviated(_TRAILING[written.lower()], at)
     title = written.title() if written.isupper() and has_stop(at) else written
     words = _LEADING.get(written.lower()) or _before_number(written, at) or _before_name(title, at)
     if words:
-        take_stop(at, never_ends=words != "approximately" or not starts_sentence(at[1].text))
-    elif words := _ANYWHERE.get(written.lower()) or _after_name(title, at) or _with_stop(written, at):
-        take_stop(at, ends_before_names=title not in ("Jr", "Sr", "Dept"))
-    return words and words + ending
+        return abbreviated(
+            words + ending, at, never_ends=words != "approximately" or not starts_sentence(at[1].text)
+        )
+    words = _ANYWHERE.get(written.lower()) or _after_name(title, at) or _with_stop(written, at)
+    return words and abbreviated(words + ending, at, ends_before_names=title not in ("Jr", "Sr", "Dept"))
 
 
 def _before_number(written: str, at: Place) -> str | None:
@@ -204,33 +204,24 @@ def _follows_name(at: Place) -> bool:
 
 
 @rule(r"([DRI])-([A-Z][a-z]{1,4}|[A-Z]{2})")
-def party(found: Match, at: Place) -> str | None:
+def party(found: Match, at: Place) -> Said:
     """(D-Ariz.) and (R-UT)"""
     state = (has_stop(at) and _STATES.get(found[2])) or ("(" in at[0].lead and POSTAL_STATES.get(found[2]))
     if not state:
         return None
-    take_stop(at, ends_before_names=True)
-    return f"{_PARTIES[found[1]]} of {state}"
+    return abbreviated(f"{_PARTIES[found[1]]} of {state}", at, ends_before_names=True)
 
 
 @rule(r"((?:[A-Za-z]\.)+[A-Za-z])(\.?'s)?|[A-Z]")
-def initials(found: Match, at: Place) -> str | None:
+def initials(found: Match, at: Place) -> Said:
     if found[1]:
-        take_stop(at)
-        return spell(found[1]) + ("'s" if found[2] else "")
-    is_label = at.before.lower() in (
-        "plan",
-        "vitamin",
-        "option",
-        "grade",
-        "point",
-        "type",
-        "an",
-        "a",
-    )
+        return abbreviated(spell(found[1]) + ("'s" if found[2] else ""), at)
+    is_label = at.before.lower() in ("plan", "vitamin", "option", "grade", "point", "type", "an", "a")
     is_pronoun = found[0] == "I" and not (at.before and is_name(at.moved(-1)))
     if not has_stop(at) or is_pronoun:
         return None
-    if not is_label:
-        take_stop(at, never_ends=len(at[1].text) == 1 and at[1].trail == ".")
-    return spell(found[0])
+    return (
+        found[0]
+        if is_label
+        else abbreviated(found[0], at, never_ends=len(at[1].text) == 1 and at[1].trail == ".")
+    )

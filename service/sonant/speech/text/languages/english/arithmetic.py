@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from sonant.speech.text.parsing.latex import terms
 from sonant.speech.text.tokenizing.tokens import Token
@@ -42,17 +41,19 @@ def _between_words(tokens: list[Token]) -> Iterator[Token]:
     """An equation's terms may have words: 3 copies * $30 = $90."""
     equals = [index for index, token in enumerate(tokens) if token.text in ("=", "≈")]
     for index, token in enumerate(tokens):
-        yield token
         if not equals or token.spoken or index == len(tokens) - 1:
+            yield token
             continue
         following = tokens[index + 1]
         is_value = re.match(r"[$€£]?\d", following.text) or "(" in following.lead
         is_counted = any(other.text[-1:].isdigit() for other in tokens[max(0, index - 3) : index + 1])
         if token.text in ("*", "/") or (token.text == "x" and is_value and is_counted):
-            token.sign = token.sign or ("divided by" if token.text == "/" else "times")
+            yield token._replace(sign=token.sign or ("divided by" if token.text == "/" else "times"))
         elif token.trail == ")–" or (token.trail == "–" and is_value and (is_counted or index > equals[0])):
-            token.trail = token.trail[:-1]
+            yield token._replace(trail=token.trail[:-1])
             yield Token("-", token.start, token.end, sign="minus")
+        else:
+            yield token
 
 
 def _runs(tokens: list[Token]) -> Iterator[list[Token]]:
@@ -72,7 +73,7 @@ def _runs(tokens: list[Token]) -> Iterator[list[Token]]:
 
 def _is_term(token: Token) -> bool:
     text = token.text
-    if token.spoken or token.phonemes or token.sign or (len(text) > 1 and text.isalpha() and text != "log"):
+    if token.is_said or token.sign or (len(text) > 1 and text.isalpha() and text != "log"):
         return False
     return len(text) < _MAX_TERM_CHARACTERS and bool(re.fullmatch(_TERM, text))
 
@@ -103,14 +104,14 @@ def _expanded(run: list[Token]) -> Iterator[Token]:
     for index, token in enumerate(run):
         is_last = index == len(run) - 1
         if token.lead.rstrip("(").endswith(_DASHES):
-            yield replace(token, text="-", sign="minus", lead=token.lead.rstrip("(")[:-1], trail="")
-            token.lead = ""
+            yield token._replace(text="-", sign="minus", lead=token.lead.rstrip("(")[:-1], trail="")
+            token = token._replace(lead="")
         mark = token.trail.lstrip(")")[:1]
         name = (
             "" if is_last else "minus" if mark in _DASHES else {"!": "factorial", "*": "times"}.get(mark, "")
         )
         rest = token.trail.replace(mark, "", 1)
-        token.trail = token.trail.partition(mark)[0] if name else token.trail
+        token = token._replace(trail=token.trail.partition(mark)[0]) if name else token
         is_between = (
             index > 0
             and not is_last
@@ -118,14 +119,14 @@ def _expanded(run: list[Token]) -> Iterator[Token]:
             and run[index - 1].text[-1].isdigit()
         )
         if token.text in ("x", "×", "*", "/") and (is_between or token.text != "x"):
-            token.sign = "divided by" if token.text == "/" else "times"
+            token = token._replace(sign="divided by" if token.text == "/" else "times")
         elif token.text == "%" and not is_last and run[index + 1].text[0].isalnum():
-            token.sign = "mod"
+            token = token._replace(sign="mod")
         elif token.text == "a" and (is_last or name or not run[index + 1].text[0].isalnum()):
-            token.sign = "a"
+            token = token._replace(sign="a")
         yield from _parts(token)
         if name:
-            yield replace(token, text=mark, sign=name, lead="", trail=rest.lstrip(")"))
+            yield token._replace(text=mark, sign=name, lead="", trail=rest.lstrip(")"))
 
 
 def _parts(token: Token) -> list[Token]:
@@ -144,10 +145,10 @@ def _parts(token: Token) -> list[Token]:
         if term.text not in "(),":
             parts.append(Token(term.text, token.start, token.end, sign=term.sign))
         elif parts and term.text != "(":
-            parts[-1].trail = ","
+            parts[-1] = parts[-1]._replace(trail=",")
     if not parts:
         return [token]
     is_nested = "(" in text or ")" in text
-    parts[0].lead = token.lead.replace("(", "") if is_nested else token.lead
-    parts[-1].trail = token.trail.replace(")", "") if is_nested else token.trail
+    parts[0] = parts[0]._replace(lead=token.lead.replace("(", "") if is_nested else token.lead)
+    parts[-1] = parts[-1]._replace(trail=token.trail.replace(")", "") if is_nested else token.trail)
     return parts

@@ -2,12 +2,11 @@
 
 import re
 
-from sonant.speech.text.languages.english.context import FUNCTION_WORDS
+from sonant.speech.text.languages.english.context import FUNCTION_WORDS, is_british
 from sonant.speech.text.languages.english.interjections import noise, undrawn
 from sonant.speech.text.languages.english.numerals import spell
-from sonant.speech.text.normalizing.rules import Match, rule
+from sonant.speech.text.normalizing.rules import Match, Place, rule
 from sonant.speech.text.pronouncing import dictionary
-from sonant.speech.text.tokenizing.tokens import Place
 from sonant.speech.text.wordlists import word_set
 
 # Up to three capitals are letters, unless they are one of these.
@@ -46,7 +45,7 @@ def _is_word(word: str, at: Place) -> bool:
         return False
     if dictionary.knows(word) or len(word) > 6 or re.fullmatch(_SAYABLE, undrawn(word), re.VERBOSE):
         return True
-    return len(word) > 3 and is_shouted(at) and bool(dictionary.look_up(word.title(), at.british))
+    return len(word) > 3 and is_shouted(at) and bool(dictionary.look_up(word.title(), is_british(at)))
 
 
 def is_shouted(at: Place) -> bool:

@@ -2,18 +2,27 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
 
 from sonant.speech.text.characters import FRACTIONS, SUPERSCRIPTS
+from sonant.speech.text.languages.english.context import is_british
 from sonant.speech.text.languages.english.interjections import undrawn
-from sonant.speech.text.languages.english.numerals import DECIMAL, digits, number, plural, spell, year
+from sonant.speech.text.languages.english.numerals import (
+    DECIMAL,
+    and_fraction,
+    digits,
+    number,
+    plural,
+    spell,
+    year,
+)
 from sonant.speech.text.languages.english.quantities import power
 from sonant.speech.text.languages.english.units import is_inch_mark, per, unit
 from sonant.speech.text.normalizing.addresses import ADDRESS_MARKS, address_parts
-from sonant.speech.text.normalizing.rules import Match, rule
+from sonant.speech.text.normalizing.normalizer import expand
+from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said, rule
 from sonant.speech.text.pronouncing import dictionary
 from sonant.speech.text.signs import SIGNS, sign_name
-from sonant.speech.text.tokenizing.tokens import Place, Token
+from sonant.speech.text.tokenizing.tokens import Token
 from sonant.speech.text.wordlists import table, word_set
 
 _OWN_READINGS = dict.fromkeys(["TL;DR", "tl;dr"], "T L D R") | table(
@@ -33,8 +42,6 @@ _PART = re.compile(
 )
 _CAMEL = re.compile(r"(?<=[a-z])(?<!\bMc)(?<!\bMac)(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
-Reader = Callable[[Place], str]
-
 
 @rule(r".*[.:/@].*")
 def address(found: Match, _: Place) -> str | None:
@@ -50,9 +57,20 @@ def _address_part(part: str) -> str:
     return ADDRESS_MARKS.get(part) or _CAMEL.sub(" ", part.lower() if part.isupper() else part)
 
 
-def compound(at: Place, read: Reader) -> str:
+@rule(".*")
+def operator(_: Match, at: Place) -> str | None:
+    """A term of a formula or a sum, which was named when that was parsed."""
+    if not (sign := at[0].sign):
+        return None
+    if "/" in sign and at.before.isdecimal():
+        return and_fraction(number(sign))
+    return number(sign) if sign[0].isdigit() else spell(sign) if len(sign) == 1 else sign
+
+
+@rule(".*")
+def compound(found: Match, at: Place) -> Said:
     """Say it part by part, first between hyphens and slashes, so that each part meets the other rules."""
-    text = at[0].text
+    text = found[0]
     if text in SIGNS or len(text) == 1:
         return _symbol_between(at) or _symbol(text)
     if text in _OWN_READINGS:
@@ -65,58 +83,54 @@ def compound(at: Place, read: Reader) -> str:
         return spell(text)
     if prefixed := re.fullmatch(r"([<>]=?|[~≈≤≥#@§№©])(\w.*|[$€£-].+)", text):
         name = SIGNS[prefixed[1]] if text[0] != "#" else "number" if text[1].isdecimal() else "hashtag"
-        return f"{name} {_in_place(prefixed[2], at, read)}"
+        said = expand(at, prefixed[2])
+        return said._replace(words=f"{name} {said.words}")
     if len(text) > 2 and text[-1] == "#" and at[1].text[:1].isdigit():  # PO# 88123
-        return f"{_alone(text[:-1], at, read)} number"
+        return f"{_alone(text[:-1], at)} number"
     if text[-1] in "+™®©" and (stem := text.rstrip("+™®©")):
-        return _in_place(stem, at, read) + " plus" * text[len(stem) :].count("+")
+        said = expand(at, stem)
+        return said._replace(words=said.words + " plus" * text[len(stem) :].count("+"))
     if sides := re.fullmatch(r"(?!0x)(\d[\d.,]{0,12}[a-z]{0,2}?)[x×](\d.{0,20})", text):
         is_product = "=" in text + at.after or re.search(f"[{SUPERSCRIPTS}^]", text)
-        left, right = (_size(side, at, read) for side in sides.groups())
-        if is_inch_mark(at):
-            at[0].trail, right = at[0].trail[1:], f"{right} {'inch' if at[1].text.islower() else 'inches'}"
-        return f"{left} {'times' if is_product else 'by'} {right}"
+        left, right = (_size(side, at) for side in sides.groups())
+        mark = at[0].trail[0] if is_inch_mark(at) else ""
+        inches = ("inch" if at[1].text.islower() else "inches") if mark else ""
+        return Expansion(f"{left} {'times' if is_product else 'by'} {right} {inches}", trail=mark)
     rate = re.fullmatch(r"(.*\d|[a-z]{3,}s)/([a-z]{2,}[²³]?)", text)
     if rate and (
         unit(rate[2], singular=True)
         or rate[2] in ("second", "hour", "day", "week", "month", "year")
         or (at.before.isdecimal() and rate[2][-1] != "s")
     ):
-        return f"{_alone(rate[1], at, read)} {per(rate[2])}"
+        return f"{_alone(rate[1], at)} {per(rate[2])}"
     if several := re.fullmatch(r"([A-Z]\w+-\d+)s", text):  # MiG-21s
-        return plural(_alone(several[1], at, read))
+        return plural(_alone(several[1], at))
     for mark in "=", "-–", "/":
         pieces = re.split(rf"(?<=[^-–/=+<>!])[{mark}](?=[^-–/=>])", text)
         if len(pieces) > 1:
-            return _joint(mark[0], pieces, at).join(_alone(piece, at, read) for piece in pieces)
-    return _run_together(text, at, read)
+            return _joint(mark[0], pieces, at).join(_alone(piece, at) for piece in pieces)
+    return _run_together(text, at)
 
 
 def _is_listed(text: str, at: Place) -> bool:
     """iPhone and YouTube, whose parts would be said otherwise."""
-    return len(text) > 3 and not re.search("[A-Z]{2}", text) and bool(dictionary.look_up(text, at.british))
+    return (
+        len(text) > 3 and not re.search("[A-Z]{2}", text) and bool(dictionary.look_up(text, is_british(at)))
+    )
 
 
-def _in_place(text: str, at: Place, read: Reader) -> str:
-    """What is left of the token, read among the token's neighbours."""
-    whole, at[0].text = at[0].text, text
-    words = read(at)
-    at[0].text = whole
-    return words
-
-
-def _alone(text: str, at: Place, read: Reader) -> str:
+def _alone(text: str, at: Place) -> str:
     if text == "a" and "-a-" in at[0].text:
         return text
     if text.endswith(".") and len(text) > 1:  # U.S.-based
-        return _alone(text.rstrip(".") or "dot", at, read)
-    return read(Place([Token(text)], 0, at.british))
+        return _alone(text.rstrip(".") or "dot", at)
+    return " ".join(expand(Place([Token(text)], 0, at.language)).words.split())
 
 
-def _size(side: str, at: Place, read: Reader) -> str:
+def _size(side: str, at: Place) -> str:
     if re.fullmatch(r"[1-9]\d{3}", side):
         return year(int(side))
-    return _alone(re.sub(r"(?<=\d)s$", "'s", side), at, read)
+    return _alone(re.sub(r"(?<=\d)s$", "'s", side), at)
 
 
 def _joint(mark: str, pieces: list[str], at: Place) -> str:
@@ -128,7 +142,7 @@ def _joint(mark: str, pieces: list[str], at: Place) -> str:
     return " to " if is_range else " "
 
 
-def _run_together(text: str, at: Place, read: Reader) -> str:
+def _run_together(text: str, at: Place) -> str:
     """Letters, numbers and symbols with nothing between them: B2B, max_value, 2+2."""
     parts = _PART.findall(text)
     words: list[str] = []
@@ -137,12 +151,12 @@ def _run_together(text: str, at: Place, read: Reader) -> str:
             is_footnote = len(before) > 2 and part not in "²³"
             words.append(power(part).removeprefix("to the power of") if is_footnote else power(part))
         elif re.match(rf"\.?[\d{FRACTIONS}]", part):
-            words.append(_alone(part, at, read) if part[-1].isalpha() else _code_number(part))
+            words.append(_alone(part, at) if part[-1].isalpha() else _code_number(part))
         elif part == "'s" and words:
             words[-1] += part
         elif part[0].isalpha():
             is_coded = before.isdigit() or after.isdigit() or "&" in (before, after)
-            words += (_word(word, at, read, is_coded) for word in _CAMEL.split(part))
+            words += (_word(word, at, is_coded) for word in _CAMEL.split(part))
         elif part in "*·-" and after[:1].isdigit() and (before[-1:].isdigit() or part == "-"):
             words.append("minus" if part == "-" else "times")
         elif part == "#" and len(before) == 1 and before in "ACDFG":
@@ -158,24 +172,23 @@ def _code_number(part: str) -> str:
     return year(int(part)) if re.fullmatch(r"[1-9]\d{3}", part) else number(part)
 
 
-def _word(word: str, at: Place, read: Reader, is_coded: bool) -> str:
+def _word(word: str, at: Place, is_coded: bool) -> str:
     if len(word) == 1 and not word.isascii():
         return _symbol(word)
     if not (word.isascii() and word.isalpha() and (word.isupper() or len(word) == 1)):
         return word
     if len(word) == 1 or (is_coded and len(word) < 3) or word == at[0].text:
         return spell(word)
-    return _alone(word, at, read)
+    return _alone(word, at)
 
 
-def _symbol_between(at: Place) -> str | None:
+def _symbol_between(at: Place) -> Said:
     """What a lone * x / or # means between its neighbours."""
     text, left, right = at[0].text, at.before, at.after
     if text == ">" and right[:1].isupper() and any(at[step].text in _MENUS for step in range(-6, 0)):
-        at[-1].trail = ","
-        return " "
+        return Expansion("", pause_before=True)
     if text in "*#" and left.lower() in ("press", "dial", "hit", "the") and not right[:1].isdigit():
-        return "star" if text == "*" else "hash" if at.british else "pound"
+        return "star" if text == "*" else "hash" if is_british(at) else "pound"
     if text == "#" and at[1].text[:1].isdigit():
         return "number"
     if text == "*" and all(re.match(r"[$€£]?\d|.$", side) for side in (left, right)):

@@ -2,7 +2,7 @@
 
 import re
 
-from sonant.speech.text.tokenizing.tokens import Place
+from sonant.speech.text.normalizing.rules import Expansion, Place
 from sonant.speech.text.wordlists import word_set
 
 DETERMINERS = word_set(
@@ -31,6 +31,10 @@ _NOT_PLURALS = word_set(
     """onwards afterwards towards always sometimes perhaps includes contains remains arrives departs expires
     says seems becomes appears begins belongs requires leaves lands goes gets comes"""
 )
+
+
+def is_british(at: Place) -> bool:
+    return at.language.tag == "en-gb"
 
 
 def starts_sentence(word: str) -> bool:
@@ -63,16 +67,17 @@ def has_stop(at: Place) -> bool:
     return at[0].trail.startswith(".") and not at[0].trail.startswith("...")
 
 
-def take_stop(at: Place, *, ends_before_names: bool = False, never_ends: bool = False) -> None:
-    """Remove an abbreviation's full stop, unless it ends the sentence too."""
+def abbreviated(
+    words: str, at: Place, *, ends_before_names: bool = False, never_ends: bool = False
+) -> Expansion:
+    """An abbreviation's words. They consume its full stop, unless that ends the sentence too."""
     following = at[1].text
     if not has_stop(at) or not (following or at[1].phonemes or at[0].trail[1:2] in tuple(",;:?!")):
-        return
+        return Expansion(words)
     ends = starts_sentence(following) or (
         ends_before_names and following.istitle() and following[0].isalpha()
     )
-    if never_ends or not ends or set(at[0].trail) & set(",;:?!"):
-        at[0].trail = at[0].trail[1:]
+    return Expansion(words, trail="." if never_ends or not ends or set(at[0].trail) & set(",;:?!") else "")
 
 
 def describes_noun(number: Place, last: Place) -> bool:

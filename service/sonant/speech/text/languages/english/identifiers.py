@@ -5,9 +5,8 @@ import re
 from sonant.speech.text.languages.english.context import DETERMINERS, is_plural_noun
 from sonant.speech.text.languages.english.numerals import digits, in_pairs, plural, spell
 from sonant.speech.text.languages.english.units import unit
-from sonant.speech.text.normalizing.rules import Match, rule
+from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said, rule
 from sonant.speech.text.pronouncing import dictionary
-from sonant.speech.text.tokenizing.tokens import Place
 from sonant.speech.text.wordlists import word_set
 
 # Their numbers are said digit by digit.
@@ -104,15 +103,14 @@ def record(found: Match, at: Place) -> str | None:
 
 
 @rule(r"\d{2,6}")
-def next_group(found: Match, at: Place) -> str | None:
+def next_group(found: Match, at: Place) -> Said:
     """The second half of "code 004 211", and the short number in "text STOP to 55512"."""
     is_continued = len(at.before) > 2 and at.before.isdecimal() and at[-1].spoken == digits(at.before)
     is_texted = (
         at.before == "to" and len(found[0]) > 4 and any(at[-step].lower == "text" for step in (2, 3, 4))
     )
     if is_continued and not counts(at):
-        at[-1].trail = ","
-        return digits(found[0])
+        return Expansion(digits(found[0]), pause_before=True)
     return digits(found[0]) if is_texted else None
 
 

@@ -2,11 +2,10 @@
 
 import re
 
-from sonant.speech.text.languages.english.context import describes_noun, take_stop
+from sonant.speech.text.languages.english.context import abbreviated, describes_noun
 from sonant.speech.text.languages.english.numerals import DECIMAL, cardinal, number, spell
 from sonant.speech.text.languages.english.units import per
-from sonant.speech.text.normalizing.rules import Match, rule
-from sonant.speech.text.tokenizing.tokens import Place
+from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said, rule
 from sonant.speech.text.wordlists import table
 
 # One, several, then the same for a hundredth.
@@ -40,14 +39,11 @@ _SUM = rf"""(?P<sign>[-–+])?(?P<before>{_CURRENCY})?(?P<minus>-)?
 
 
 @rule(_SUM)
-def money(found: Match, at: Place) -> str | None:
+def money(found: Match, at: Place) -> Said:
     """The currency is said last, so it may become part of a later word: $2.5 million."""
     scaled = at.after.lower() in _SCALES and len(at.after) > 1 and not found["scale"]
     last = at.moved(scaled)
     currency = found["before"] or found["after"]
-    if not currency and at.before in _NAMES and at[-1].spoken:
-        currency, at[-1].spoken = at.before, ""
-        at[0].start, at[0].lead = at[-1].start, at[-1].lead
     names = _NAMES[currency].split(",") if currency else []
     code, _, divisor = last.after.partition("/")
     if code in _NAMES and not (last[2].text[:1].isdigit() and last.moved(1).after):
@@ -65,28 +61,35 @@ def money(found: Match, at: Place) -> str | None:
             scale or scaled or low_scale
         )
         words += [" ".join(_sum(low, names))] if has_cents else [number(low), low_scale]
-        words.append("and" if at.before.lower() == "between" else "to")
+        words.append(at.language.range_word(at))
     elif not (scale or scaled) and len(amount) < 4 and _shares_scale(at, currency):
         return " ".join([*words, number(amount)])
     said, name = (f"{number(amount)} {scale}", names[1]) if scale or scaled else _sum(amount, names)
     words.append(said)
     name = names[0] if name == names[1] and describes_noun(at, last) else name
     ending = f"{name} {'plus' if found['plus'] else ''} {per(found['per'] or divisor * (code in _NAMES))}"
-    if found["per"] and len(found["per"]) < 4:  # $5/mo.
-        take_stop(at, ends_before_names=True)
-    if scaled:
-        at[1].spoken = _SCALES[at[1].lower]
-    if last.index == at.index:
-        return " ".join([*words, ending])
-    last[0].spoken += f" {ending}"
-    return " ".join(words)
+    parts = [" ".join(words), *[_SCALES.get(at[1].lower, "")] * scaled]
+    parts += [""] * (last.index - at.index - scaled)
+    parts[-1] += f" {ending}"
+    is_short = found["per"] and len(found["per"]) < 4  # $5/mo.
+    first = abbreviated(parts[0], at, ends_before_names=True) if is_short else Expansion(parts[0])
+    return first._replace(following=tuple(map(Expansion, parts[1:])))
 
 
 @rule(_CURRENCY)
-def currency_alone(found: Match, at: Place) -> str:
-    if found[0].startswith("Rs") and at[1].text[:1].isdigit():
-        at[0].trail = ""
+def currency_alone(found: Match, at: Place) -> Said:
+    """Before a number, it is read with that: $ 5 is $5."""
+    amount = at[1].text if found[0].startswith("Rs") and at[1].text[:1].isdigit() else at.after
+    if (whole := money.pattern.fullmatch(found[0] + amount)) and (said := money.expand(whole, at.moved(1))):
+        return said._replace(joined=1)
     return spell(found[0]) if found[0].isalpha() else _NAMES[found[0]].split(",")[found[0] != "$"]
+
+
+def say_money(amount: str, currency: str) -> str | None:
+    size = amount.removeprefix("-")
+    if currency not in _NAMES or not re.fullmatch(_AMOUNT, size):
+        return None
+    return "minus " * (size != amount) + " ".join(_sum(_pointed(size), _NAMES[currency].split(",")))
 
 
 @rule(r"(?!144|240|360|480|576)(\d{1,3}(?:\.\d)?)p")  # those are screens

@@ -4,33 +4,14 @@ import re
 import unicodedata
 
 from sonant.speech.text.characters import FRACTIONS
+from sonant.speech.text.wordlists import table, word_list
 
 DECIMAL = r"(?:(?:\d{1,3}(?:,\d{2,3})*,\d{3}|\d+)(?:\.\d+)?|\.\d+)"
 NUMBER = rf"(?:\d*[{FRACTIONS}]|\d{{1,2}}/\d{{1,2}}|{DECIMAL})"
 SIGNED = rf"[-–+±]?{NUMBER}"
 
-_SMALL = [
-    "zero",
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-    "eleven",
-    "twelve",
-    "thirteen",
-    "fourteen",
-    "fifteen",
-    "sixteen",
-    "seventeen",
-    "eighteen",
-    "nineteen",
-]
+_SMALL = word_list("""zero one two three four five six seven eight nine ten eleven twelve thirteen
+    fourteen fifteen sixteen seventeen eighteen nineteen""")
 _TENS = dict(enumerate(["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"], 2))
 _SCALES = {
     10**18: "quintillion",
@@ -42,15 +23,7 @@ _SCALES = {
     100: "hundred",
 }
 _MAX_DIGITS = 21
-_ORDINALS = {
-    "one": "first",
-    "two": "second",
-    "three": "third",
-    "five": "fifth",
-    "eight": "eighth",
-    "nine": "ninth",
-    "twelve": "twelfth",
-}
+_ORDINALS = table("one=first; two=second; three=third; five=fifth; eight=eighth; nine=ninth; twelve=twelfth")
 _SIGNS = {"-": "minus", "–": "minus", "+": "plus", "±": "plus or minus"}
 _BELOW_100 = "|".join([*_SMALL[1:], *_TENS.values(), *_ORDINALS.values(), "twent|thirt|fort|fift"])
 _BRITISH_AND = re.compile(

@@ -1,11 +1,11 @@
 """Phone and card numbers, which are said digit by digit."""
 
 import re
+from collections.abc import Sequence
 
 from sonant.speech.text.languages.english.identifiers import counts, cue
 from sonant.speech.text.languages.english.numerals import digits
-from sonant.speech.text.normalizing.rules import Match, rule
-from sonant.speech.text.tokenizing.tokens import Place
+from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said, rule
 from sonant.speech.text.wordlists import word_set
 
 _CALLING = word_set(
@@ -22,9 +22,12 @@ _PHONE = re.compile(
 _MAX_GROUPS = 6
 
 
+def phone_groups(groups: Sequence[str]) -> str:
+    return ", ".join("eight hundred" if group == "800" else digits(group) for group in groups)
+
+
 def _grouped(text: str) -> str:
-    groups = ["eight hundred" if group == "800" else digits(group) for group in re.findall(r"\d+", text)]
-    return "plus " * text.startswith("+") + ", ".join(groups)
+    return "plus " * text.startswith("+") + phone_groups(re.findall(r"\d+", text))
 
 
 def _is_about_calls(at: Place) -> bool:
@@ -37,7 +40,7 @@ def _is_called(at: Place) -> bool:
 
 
 @rule(r"\+?\d+(?:[-.–)]{1,2}\d+|-?\(\d+\)-?\d+)+|\d{3}/\d{3}-\d{4}")
-def joined(found: Match, at: Place) -> str | None:
+def joined(found: Match, at: Place) -> Said:
     text, groups = found[0], re.findall(r"\d+", found[0])
     lengths = [len(group) for group in groups]
     is_round = all(group.endswith("0") for group in groups)
@@ -46,13 +49,11 @@ def joined(found: Match, at: Place) -> str | None:
     is_zip = lengths == [5, 4] and "-" in text
     if not (is_local or is_long or is_zip or ("." not in text and sum(lengths) > 5 and _is_called(at))):
         return None
-    if ")" in text:
-        at[0].lead = at[0].lead.replace("(", "")
-    return _grouped(text)
+    return Expansion(_grouped(text), lead="(" if ")" in text else "")
 
 
 @rule(_GROUP)
-def spaced(found: Match, at: Place) -> str | None:
+def spaced(found: Match, at: Place) -> Said:
     """The first group of a number written with spaces, which says the others too."""
     written, count = "", 0
     while count < _MAX_GROUPS and re.fullmatch(_GROUP, at[count].text):
@@ -64,11 +65,10 @@ def spaced(found: Match, at: Place) -> str | None:
     is_cued = _is_called(at) and sum(map(str.isdigit, written)) >= 7
     if count < 2 or not (is_cued or _PHONE.fullmatch(written.strip())):
         return None
-    for step in range(count):
-        at[step].spoken = _grouped(at[step].text)
-        if step < count - 1:
-            at[step].lead, at[step].trail = at[step].lead.replace("(", ""), ","
-    return at[0].spoken
+    first, *rest = (
+        Expansion(_grouped(at[step].text), lead="(", pause_after=True) for step in range(count - 1)
+    )
+    return first._replace(following=(*rest, Expansion(_grouped(at[count - 1].text))))
 
 
 @rule(r"[2-9]11|999|988|112|111|\d\d")

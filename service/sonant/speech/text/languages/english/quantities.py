@@ -16,8 +16,7 @@ from sonant.speech.text.languages.english.numerals import (
     plural,
     year,
 )
-from sonant.speech.text.normalizing.rules import Match, rule
-from sonant.speech.text.tokenizing.tokens import Place
+from sonant.speech.text.normalizing.rules import Match, Place, rule
 from sonant.speech.text.wordlists import table, word_set
 
 _IDIOMS = table(
@@ -81,7 +80,7 @@ def dotted(found: Match, at: Place) -> str | None:
 
 @rule(rf"({SIGNED})(?:[-–~]|\.\.)(-?{NUMBER})")
 def span(found: Match, at: Place) -> str:
-    joint = "and" if at.before.lower() == "between" else "to"
+    joint = at.language.range_word(at)
     is_docket = at[-1].lower in _BEFORE_DOCKETS and at[-1].trail in ("", ".") and found[0][0].isdigit()
     if (is_docket and len(found[1]) > 1) or re.fullmatch(r"[1-9]\d+-0\d+", found[0]):
         joint = ","

@@ -2,37 +2,38 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
+from sonant.speech.text.languages.base import Language
 from sonant.speech.text.languages.english.context import is_plural_noun
 from sonant.speech.text.languages.english.dates import ERAS, month, weekday
-from sonant.speech.text.tokenizing.tokens import Place, Token
+from sonant.speech.text.normalizing.rules import Place
+from sonant.speech.text.tokenizing.tokens import Token
 from sonant.speech.text.wordlists import word_set
 
 _DASHES = ("-", "–")
 _HALVES = re.compile(r"([^-–—]+?)(\.?)[-–—]([^-–—]+)")
-_MOMENTS = word_set("present today now noon midnight am pm a.m p.m Spring Summer Fall Autumn Winter")
+_TIME_WORDS = word_set("present today now noon midnight am pm a.m p.m Spring Summer Fall Autumn Winter")
 
 
-def with_ranges(tokens: list[Token]) -> list[Token]:
+def with_ranges(tokens: list[Token], language: Language) -> list[Token]:
     """The tokens, with each such dash as one of its own."""
-    tokens = [part for index in range(len(tokens)) for part in _parted(Place(tokens, index))]
-    return [part for index in range(len(tokens)) for part in _joined(Place(tokens, index))]
+    tokens = [part for index in range(len(tokens)) for part in _parted(Place(tokens, index, language))]
+    return [part for index in range(len(tokens)) for part in _joined(Place(tokens, index, language))]
 
 
 def _is_named(word: str) -> bool:
-    return bool(month(word) or weekday(word)) or word in ERAS or bool({word, word.lower()} & _MOMENTS)
+    return bool(month(word) or weekday(word)) or word in ERAS or bool({word, word.lower()} & _TIME_WORDS)
 
 
 def _parted(at: Place) -> Iterator[Token]:
     """22-April as two tokens, where it is the middle of Oct. 22-April 13 and not a date of its own."""
     token = at[0]
-    halves = None if token.spoken or token.phonemes or token.text.isalpha() else _HALVES.fullmatch(token.text)
+    halves = None if token.is_said or token.text.isalpha() else _HALVES.fullmatch(token.text)
     if not halves or not _is_range(halves[1], halves[3], at):
         yield token
         return
-    yield replace(token, text=halves[1], trail=f"{halves[2]}–")
-    yield replace(token, text=halves[3], lead="")
+    yield token._replace(text=halves[1], trail=f"{halves[2]}–")
+    yield token._replace(text=halves[3], lead="")
 
 
 def _is_range(left: str, right: str, at: Place) -> bool:
@@ -50,8 +51,8 @@ def _is_range(left: str, right: str, at: Place) -> bool:
 
 def _joined(at: Place) -> Iterator[Token]:
     token, following = at[0], at[1].text
-    yield token
     if token.trail.removeprefix(".") not in _DASHES or not following or token.sign:
+        yield token
         return
     is_number, is_next_number = re.search(r"\d", token.text), re.match(r"[$€£-]?\d", following)
     is_dated = any(month(at[-step].text) or weekday(at[-step].text) for step in (0, 1, 2))
@@ -61,13 +62,15 @@ def _joined(at: Place) -> Iterator[Token]:
         is_range = int(token.text[:15]) < int(following[:15])  # and not "Room 204 - 3 beds"
     elif is_number:
         is_range = (
-            is_next_number or {following, following.lower()} & _MOMENTS or (is_dated and _is_named(following))
+            is_next_number
+            or {following, following.lower()} & _TIME_WORDS
+            or (is_dated and _is_named(following))
         )
     elif is_next_number:  # and not "Monday - 5 people came"
         is_range = _is_named(token.text) and (at[-1].text[:1].isdigit() or token.lower == "noon")
     else:
         is_range = _is_named(token.text) and _is_named(following)
+    yield token._replace(trail=token.trail[:-1]) if is_range else token
     if is_range:
-        token.trail = token.trail[:-1]
         word = "and" if any(at[-step].lower == "between" for step in (1, 2)) else "to"
-        yield Token(word, token.start, token.end, spoken=word)
+        yield Token(word, token.start, token.end, spoken=word, rule="ranges.dash")

@@ -3,8 +3,7 @@
 from sonant.speech.text.characters import ROMAN, roman_value
 from sonant.speech.text.languages.english.context import is_name
 from sonant.speech.text.languages.english.numerals import cardinal, ordinal, spell, year
-from sonant.speech.text.normalizing.rules import Match, rule
-from sonant.speech.text.tokenizing.tokens import Place
+from sonant.speech.text.normalizing.rules import Match, Place, rule
 from sonant.speech.text.wordlists import word_set
 
 _NUMBERED = word_set(
@@ -69,7 +68,7 @@ def numeral(found: Match, at: Place) -> str | None:
     if (
         written in ("IV", "XX")
         and not (before and is_name(at.moved(-1)))
-        and at.tokens[1:]
+        and not at.is_alone
         and not (at.index == 0 and at[0].trail)
     ):
         return spell(written) + ending

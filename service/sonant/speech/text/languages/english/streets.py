@@ -2,10 +2,9 @@
 
 import re
 
-from sonant.speech.text.languages.english.context import is_name, take_stop
+from sonant.speech.text.languages.english.context import abbreviated, is_name
 from sonant.speech.text.languages.english.numerals import digits, in_pairs, spell
-from sonant.speech.text.normalizing.rules import Match, rule
-from sonant.speech.text.tokenizing.tokens import Place
+from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said, rule
 from sonant.speech.text.wordlists import table, word_set
 
 STREETS = table(
@@ -59,12 +58,11 @@ def _leads_to_street(at: Place) -> bool:
 
 
 @rule(r"([1-9]\d{2,4})([A-Z]?)")
-def house(found: Match, at: Place) -> str | None:
+def house(found: Match, at: Place) -> Said:
     if at[0].trail or not _leads_to_street(at):
         return None
-    if at[1].text[0].isdigit():  # 350 5th Avenue is not on 55th
-        at[0].trail = ","
-    return f"{in_pairs(found[1]) if len(found[1]) < 5 else digits(found[1])} {spell(found[2])}"
+    words = f"{in_pairs(found[1]) if len(found[1]) < 5 else digits(found[1])} {spell(found[2])}"
+    return Expansion(words, pause_after=at[1].text[0].isdigit())  # 350 5th Avenue is not on 55th
 
 
 @rule(_ZIP)
@@ -75,7 +73,7 @@ def zip_code(found: Match, at: Place) -> str | None:
 
 
 @rule(r"[NS]\.?[EW]|[NSEW]B?|[NSEW][NS][EW]")
-def compass(found: Match, at: Place) -> str | None:
+def compass(found: Match, at: Place) -> Said:
     point, before = found[0].replace(".", ""), at.before
     is_road = re.fullmatch(r"(?:I|US|SR|[A-Z]{2})-\d{1,3}|[AM]\d{1,3}", before) or (
         before.isdecimal()
@@ -111,18 +109,15 @@ def compass(found: Match, at: Place) -> str | None:
         or point not in COMPASS
     ):
         return None
-    if is_trailing and not is_leading:
-        at[-1].trail = ""
-    take_stop(at, never_ends=bool(is_leading), ends_before_names=True)
-    return COMPASS[point]
+    said = abbreviated(COMPASS[point], at, never_ends=bool(is_leading), ends_before_names=True)
+    return said._replace(gap="." if is_trailing and not is_leading else "")
 
 
 @rule(r"(?i:fl|flr)")
-def floor(_: Match, at: Place) -> str | None:
+def floor(_: Match, at: Place) -> Said:
     if not (re.fullmatch(_ORDINAL, at.before) or (at[0].text == "Fl" and re.fullmatch(r"\d\d?", at[1].text))):
         return None
-    take_stop(at, ends_before_names=True)
-    return "floor"
+    return abbreviated("floor", at, ends_before_names=True)
 
 
 @rule(r"[A-Z]{2}")

@@ -1,79 +1,55 @@
-"""Times of day."""
+"""English words for times of day, and rules for what stands beside a time or only looks like one."""
 
 import re
 
-from sonant.speech.text.languages.english.context import take_stop
+from sonant.speech.text.languages.english.context import abbreviated, is_british
 from sonant.speech.text.languages.english.numerals import cardinal, digits, pair, spell
-from sonant.speech.text.normalizing.rules import Match, rule
-from sonant.speech.text.tokenizing.tokens import Place
+from sonant.speech.text.languages.english.units import measured
+from sonant.speech.text.normalizing.rules import Match, Place, Said, rule
+from sonant.speech.text.normalizing.times import PERIOD, TIME, parse_time
+from sonant.speech.text.values import Duration, Time
 
-_HALF = r"(?i:[ap]\.?m)"
-_TIME = rf"([01]?\d|2[0-4])(?:[:.]([0-5]\d))?(?:({_HALF})\.?)?"
-_CLOCK = re.compile(rf"(?:.*[-–])?{_TIME}")
+_HOUR_WORDS = {word for n in range(1, 60) for word in (cardinal(n), cardinal(n).replace(" ", "-"))} | {"oh"}
 
 
-def clock_words(hour: str, minute: str | None, half: str | None = None, *, bare: bool = False) -> str:
-    """`bare` is for a time that a later word completes, as in 7:00 pm."""
-    words = cardinal(int(hour))
-    if minute and int(minute):
-        words += f" {pair(int(minute))}"
-    elif minute and not (half or bare):
+def say_time(time: Time, *, is_bare: bool = False) -> str:
+    words = cardinal(time.hour)
+    if time.minute:
+        words += f" {pair(time.minute)}"
+    elif not (time.period or is_bare):
         words = (
-            "midnight" if int(hour) in (0, 24) else words + (" o'clock" if int(hour) <= 12 else " hundred")
+            "midnight" if time.hour in (0, 24) else words + (" o'clock" if time.hour <= 12 else " hundred")
         )
-    return f"{words} {spell(half)}" if half else words
+    seconds = f"and {measured(str(time.second), 's')}" if time.second else ""
+    return f"{words} {seconds} {spell(time.period)}"
 
 
-@rule(rf"{_TIME}(?:[-–]{_TIME})?")
-def clock(found: Match, at: Place) -> str | None:
-    completed = bool(re.fullmatch(rf"{_HALF}(?:\.?[-–].*)?|o'clock|noon", at.after))
-    is_british = at.british and "." in found[0] and at.before == "at" and not at.after.endswith(("s", "%"))
-    if not (found[3] or found[6] or completed or is_british or ":" in found[0]):
-        return None
-    if at[0].text[-1] in "mM" and "." in at[0].text[-2:]:
-        take_stop(at, ends_before_names=not at[1].text.endswith("day"))
-    if not found[4]:
-        return clock_words(found[1], found[2], found[3], bare=completed)
-    first = clock_words(found[1], found[2], found[3], bare=completed or bool(found[6]))
-    joint = "and" if at.before.lower() == "between" else "to"
-    return f"{first} {joint} {clock_words(found[4], found[5], found[6], bare=completed)}"
+def say_duration(duration: Duration) -> str:
+    counts = {"h": duration.hours, "min": duration.minutes, "s": duration.seconds}
+    *head, last = [measured(str(n), symbol) for symbol, n in counts.items() if n] or ["zero seconds"]
+    return f"{' '.join(head)} {'and' * bool(head)} {last}"
 
 
-@rule(rf"({_HALF})(?:\.?[-–]{_TIME})?")
-def half_of_day(found: Match, at: Place) -> str | None:
-    follows_time = _CLOCK.fullmatch(at.before) or re.fullmatch(r"[\d:]{7,8}", at.before)
+def expects_time(at: Place) -> bool:
+    if ":" in at[0].text:
+        is_zoned = at.after.isupper() or bool(re.fullmatch(PERIOD, at.after))
+        return is_zoned or at.before.lower() in ("at", "until", "by")
+    return is_british(at) and at.before == "at" and not at.after.endswith(("s", "%"))
+
+
+@rule(rf"({PERIOD})(?:\.?[-–]({TIME}))?")
+def period(found: Match, at: Place) -> Said:
+    """The "pm" of "7 pm", and of "7 pm-9"."""
+    follows_time = re.fullmatch(rf"(?:.*[-–])?{TIME}", at.before)
     is_marked = "." in found[1] or (found[1].isupper() and at.before.islower())
     if at.after == "I" and found[0] == "am":
         return None
     if not (follows_time or is_marked or at.before.lower() in _HOUR_WORDS):
         return None
-    if "." in found[1]:
-        take_stop(at, ends_before_names=not at[1].text.endswith(("day", "ern", "Pacific", "Central")))
-    return spell(found[1]) + (
-        f" to {clock_words(found[2], found[3], found[4], bare=True)}" if found[2] else ""
-    )
-
-
-_HOUR_WORDS = {word for n in range(1, 60) for word in (cardinal(n), cardinal(n).replace(" ", "-"))} | {"oh"}
-
-
-@rule(rf"(\d\d?):([0-5]\d):([0-5]\d)({_HALF})?")
-def with_seconds(found: Match, at: Place) -> str:
-    hours, minutes, seconds = (
-        f"{cardinal(int(n))} {name}{'s' * (int(n) != 1)}"
-        for n, name in zip(found.groups(), ("hour", "minute", "second"), strict=False)
-    )
-    is_clock = (
-        found[4]
-        or at.before.lower() in ("at", "until", "by")
-        or at.after.isupper()
-        or re.fullmatch(_HALF, at.after)
-    )
-    if not is_clock and int(found[1]) < 10:
-        *head, last = [part for part in (hours, minutes, seconds) if not part.startswith("zero")] or [seconds]
-        return f"{' '.join(head)} {'and' * bool(head)} {last}"
-    rest = f"and {seconds}" if int(found[3]) else ""
-    return f"{clock_words(found[1], found[2], bare=bool(found[4]))} {rest} {spell(found[4] or '')}"
+    end = parse_time(found[2] or "")
+    words = spell(found[1]) + (f" to {say_time(end, is_bare=True)}" if end else "")
+    is_continued = at[1].text.endswith(("day", "ern", "Pacific", "Central"))
+    return abbreviated(words, at, ends_before_names=not is_continued) if "." in found[1] else words
 
 
 @rule(r"(\d{1,3}):([0-5]\d)(?:[-–](\d\d?))?")

@@ -4,15 +4,14 @@ import re
 
 from sonant.speech.text.characters import FRACTIONS
 from sonant.speech.text.languages.english.context import (
+    abbreviated,
     describes_noun,
     has_stop,
     is_name,
     is_plural_noun,
-    take_stop,
 )
 from sonant.speech.text.languages.english.numerals import NUMBER, SIGNED, is_singular, number
-from sonant.speech.text.normalizing.rules import Match, rule
-from sonant.speech.text.tokenizing.tokens import Place
+from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said, rule
 from sonant.speech.text.wordlists import table, word_set
 
 # A * marks where the plural's s goes; a comma comes before a plural that is irregular.
@@ -107,7 +106,7 @@ def per(divisors: str) -> str:
 
 
 @rule(rf"(?:({SIGNED})[%°]?[-–])?({SIGNED})(-?){_UNIT}")
-def measure(found: Match, at: Place) -> str | None:
+def measure(found: Match, at: Place) -> Said:
     low, amount, hyphen, symbol, divisors = found.groups()
     counts_things = is_plural_noun(at.after)
     if symbol == "K" and amount in ("2", "4", "5", "8", "10") and not counts_things:  # a screen or a race
@@ -127,17 +126,19 @@ def measure(found: Match, at: Place) -> str | None:
         name = _unit_in_context(symbol, at, singular=singular)
     if not name:
         return None if not (divisors and len(symbol) > 2) else f"{number(amount)} {symbol} {per(divisors)}"
-    take_stop(at, ends_before_names=True)
-    return f"{number(low) + ' to' if low else ''} {number(amount)} {name} {per(divisors)}"
+    return abbreviated(
+        f"{number(low) + ' to' if low else ''} {number(amount)} {name} {per(divisors)}",
+        at,
+        ends_before_names=True,
+    )
 
 
 @rule(_UNIT)
-def unit_after_number(found: Match, at: Place) -> str | None:
+def unit_after_number(found: Match, at: Place) -> Said:
     symbol, divisors = found.groups()
     start = at.moved(-2 if at[-1].lower in _PREFIXES else -1)
     if symbol in ("C", "F") and at[-1].lower.endswith(("°", "degrees", "deg")) and at[-1].trail in ("", "."):
-        at[-1].trail = ""
-        return "Celsius" if symbol == "C" else "Fahrenheit"
+        return Expansion("Celsius" if symbol == "C" else "Fahrenheit", gap=".")
     if symbol in ("C", "F") and re.fullmatch(SIGNED, at.before) and _is_temperature(at.before, at):
         return unit(f"°{symbol}", singular=False)
     if at.before == "per" and len(symbol) > 1:
@@ -148,8 +149,7 @@ def unit_after_number(found: Match, at: Place) -> str | None:
     if found[0] in ("bn", "mn"):
         return _COUNTS[symbol]
     if symbol in _PREFIXES:
-        take_stop(at, never_ends=True)
-        return _PREFIXES[symbol]
+        return abbreviated(_PREFIXES[symbol], at, never_ends=True)
     if symbol == "in" and not _is_inches(at):
         return None
     if symbol in ("A", "N", "W", "J", "K", "L", "V") and is_name(at.moved(1)) and at[0].trail in ("", "."):
@@ -162,14 +162,13 @@ def unit_after_number(found: Match, at: Place) -> str | None:
     name = _unit_in_context(symbol, at, singular=is_one or describes_noun(start, at))
     if not name:
         return f"{symbol} {per(divisors)}" if divisors and len(symbol) > 2 and symbol != "and" else None
-    take_stop(at, ends_before_names=True)
-    return f"{name} {per(divisors)}"
+    return abbreviated(f"{name} {per(divisors)}", at, ends_before_names=True)
 
 
 @rule(rf"(\d{{1,2}})(?:'|ft)-?({NUMBER})(in)?")
-def height(found: Match, at: Place) -> str:
-    at[0].trail = re.sub("^(\"|''|”)", "", at[0].trail)
-    return f"{_length(found[1], 'ft')} {_length(found[2], 'in')}"
+def height(found: Match, at: Place) -> Said:
+    mark = re.match("\"|''|”", at[0].trail)
+    return Expansion(f"{measured(found[1], 'ft')} {measured(found[2], 'in')}", trail=mark[0] if mark else "")
 
 
 def _is_inches(at: Place) -> bool:
@@ -197,13 +196,15 @@ def is_inch_mark(at: Place) -> bool:
 
 
 @rule(NUMBER)
-def length_in_marks(found: Match, at: Place) -> str | None:
+def length_in_marks(found: Match, at: Place) -> Said:
     """27" and 6', unless the mark closes a quotation."""
     mark = at[0].trail[:1].replace("”", '"')
     if mark not in ('"', "'") or _is_quoted(at, mark) or re.fullmatch(r"(?:1[89]|20)\d\d", found[0]):
         return None
-    at[0].trail = at[0].trail[1:]
-    return _length(found[0], "in" if mark == '"' else "ft", singular=describes_noun(at, at))
+    singular = describes_noun(at, at.holding(at[0]._replace(trail=at[0].trail[1:])))
+    return Expansion(
+        measured(found[0], "in" if mark == '"' else "ft", singular=singular), trail=at[0].trail[0]
+    )
 
 
 @rule(r"""(\d+)°(\d+)'(?:([\d]+(?:\.\d+)?)"?)?([NSEW])?""")
@@ -220,11 +221,17 @@ def duration(found: Match, _: Place) -> str | None:
         for n, symbol in zip(found.groups(), ("h", "min", "s"), strict=True)
         if n
     ]
-    return " ".join(_length(*part) for part in parts) if len(parts) > 1 else None
+    return " ".join(measured(*part) for part in parts) if len(parts) > 1 else None
 
 
-def _length(amount: str, symbol: str, *, singular: bool = False) -> str:
+def measured(amount: str, symbol: str, *, singular: bool = False) -> str:
     return f"{number(amount)} {unit(symbol, singular=singular or is_singular(amount))}"
+
+
+def say_measure(amount: str, symbol: str) -> str | None:
+    top, _, divisors = symbol.partition("/")
+    is_known = re.fullmatch(SIGNED, amount) and top and unit(top, singular=True)
+    return f"{measured(amount, top)} {per(divisors)}" if is_known else None
 
 
 def _nearby(at: Place) -> str:

@@ -3,19 +3,18 @@
 import re
 from collections.abc import Iterator
 
-from sonant.speech.text.languages import english_sounds
+from sonant.speech.text.languages.english import sounds
 from sonant.speech.text.languages.english.homographs.readings import readings
 from sonant.speech.text.tokenizing.tokens import Token
 
 _WORD = re.compile(r"(?<![^\s,-])[A-Za-z]{3,24}(?=(?:'s)?(?![^\s,-]))")
 
 
-def choose(tokens: list[Token], voice: str) -> None:
-    """Give phonemes to each token that has none yet, and has a word of two readings."""
+def choose(tokens: list[Token], voice: str) -> Iterator[Token]:
+    """The tokens, with phonemes for each that has none yet and has a word of two readings."""
     for sentence in _sentences(tokens):
         found = [_homographs(sentence, index, voice) for index in range(len(sentence))]
-        if any(found):
-            _choose_in(sentence, found, voice)
+        yield from _choose_in(sentence, found, voice) if any(found) else sentence
 
 
 def _sentences(tokens: list[Token]) -> Iterator[list[Token]]:
@@ -32,14 +31,14 @@ def _has_stop(token: Token) -> bool:
 
 def _homographs(tokens: list[Token], index: int, voice: str) -> list[re.Match[str]]:
     token = tokens[index]
-    if token.phonemes or ("-" in token.spoken and english_sounds.entry(token.spoken, voice)):
+    if token.phonemes or ("-" in token.spoken and sounds.entry(token.spoken, voice)):
         return []
     if token.lower == "used" and [following.lower for following in tokens[index + 1 : index + 2]] != ["to"]:
         return []
     return [word for word in _WORD.finditer(token.spoken) if readings(word[0].lower(), voice != "en-us")]
 
 
-def _choose_in(tokens: list[Token], found: list[list[re.Match[str]]], voice: str) -> None:
+def _choose_in(tokens: list[Token], found: list[list[re.Match[str]]], voice: str) -> Iterator[Token]:
     from sonant.speech.text.languages.english.homographs.model import PIECE, trained, window
 
     pieces: list[str] = []
@@ -48,7 +47,9 @@ def _choose_in(tokens: list[Token], found: list[list[re.Match[str]]], voice: str
         pieces += PIECE.findall(token.lead.replace("“", '"').strip("*_`"))
         # The model learned from text as it is written, with its digits and capitals.
         is_respelled = bool(words) and token.lower != token.spoken.lower()
-        parts = list(PIECE.finditer(token.spoken if is_respelled else token.text or token.spoken))
+        parts = list(
+            PIECE.finditer(token.spoken if is_respelled else token.text or token.spoken or sounds.STAND_IN)
+        )
         places.append({part.start(): len(pieces) + n for n, part in enumerate(parts)})
         pieces += [part[0] for part in parts] + PIECE.findall(token.trail.replace("”", '"').strip("*_`"))
     for token, words, place in zip(tokens, found, places, strict=True):
@@ -58,5 +59,5 @@ def _choose_in(tokens: list[Token], found: list[list[re.Match[str]]], voice: str
             .phonemes
             for word in words
         }
-        if chosen:
-            token.phonemes = english_sounds.by_parts(token.spoken, chosen, voice)
+        phonemes = chosen and sounds.by_parts(token.spoken, chosen, voice)
+        yield token._replace(phonemes=phonemes, source="homograph") if phonemes else token

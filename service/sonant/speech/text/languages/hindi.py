@@ -1,26 +1,51 @@
 """Hindi. Its cardinals have no gender."""
 
-from sonant.speech.text.languages.international.wording import Wording
+import re
+
+from sonant.speech.text.languages.cldr import WORD_RULES, CldrLanguage
+from sonant.speech.text.languages.cldr.grammar import MAX_ORDINAL, Grammar, own_stop, rule
+from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said
 from sonant.speech.text.wordlists import table, word_set
 
-_HINDI = Wording(
+
+class Hindi(CldrLanguage):
+    def ordinal(self, n: int, form: str = "masculine") -> str:
+        if form == "oblique":
+            return re.sub("ा$", "े", re.sub("ाँ$", "ें", self.ordinal(n)))
+        return super().ordinal(n, form)
+
+    def is_postcode(self, written: str, at: Place) -> bool:
+        """Six digits at the end of an address."""
+        return len(written) == 6 and not at.after and any(at[-step].trail == "," for step in range(1, 5))
+
+
+@rule(r"(?:[\u0900-\u0963]{1,4}\.)+[\u0900-\u0963]{1,4}")
+def initials(found: Match, at: Place, language: Grammar) -> Said:
+    """एम.ए."""
+    is_listed = found[0] in language.abbreviations
+    return None if is_listed else Expansion(found[0].replace(".", " "), trail=own_stop(at))
+
+
+_HINDI = Hindi(
+    tag="hi",
+    name="Hindi",
+    voice="hf_alpha",
+    espeak_voice="hi",
+    scripts=("DEVANAGARI", "LATIN"),
+    word_rules=(initials, *WORD_RULES),
     locale="hi",
-    signs=table(
+    symbols=table(
         """minus=माइनस; plus=प्लस; to=से; and=और; or=या; not no=नहीं; yes=हाँ; per=प्रति; by=बाई; times=गुणा
         over out_of=बटा; comma point=दशमलव; dot=डॉट; at=ऐट; slash=स्लैश; dash=डैश; underscore=अंडरस्कोर; colon=कोलन
         hash=हैश; number=नंबर; percent=प्रतिशत; degrees=डिग्री; equals=बराबर; is_not_equal_to=बराबर नहीं
         divided_by=भाग; about approximately=लगभग; infinity=अनंत; squared=का वर्ग; cubed=का घन
         to_the_power_of=की घात; the_square_root_of=वर्गमूल; pi=पाई; section=धारा; done=पूरा; to_do=बाकी
-        stars star=स्टार; warning=चेतावनी; none=नहीं; backslash=बैकस्लैश"""
+        stars star=स्टार; warning=चेतावनी; none=नहीं; backslash=बैकस्लैश; extension=एक्सटेंशन"""
     ),
     decimal_mark=".",
     max_decimals_as_number=0,
     function_words=word_set("का की के को में से पर तक और या है हैं था थी थे ने"),
-    feminine_articles=frozenset(),
-    masculine_articles=frozenset(),
     feminine="कक्षा|सदी|शताब्दी",
-    masculine="",
-    plural="",
     labels=word_set("अध्याय भाग खंड कक्षा चरण अनुच्छेद धारा"),
     codes=word_set("फ़ोन फोन मोबाइल कॉल कोड पिन पिनकोड ओटीपी otp pin खाता ऑर्डर अंक"),
     titles=table("डॉ डा.=डॉक्टर; प्रो.=प्रोफ़ेसर; पं=पंडित; कु.=कुमारी; स्व.=स्वर्गीय; इं.=इंजीनियर; ले.=लेफ्टिनेंट"),
@@ -31,7 +56,6 @@ _HINDI = Wording(
         for word in ("सौ", "हज़ार", "हजार", "लाख", "करोड़", "अरब", "खरब", "मिलियन", "बिलियन")
     }
     | table("bn=बिलियन,बिलियन; cr Cr=करोड़,करोड़"),
-    of="",
     units=table("किमी कि.मी=km; सेमी से.मी=cm; मिमी मि.मी=mm; किग्रा कि.ग्रा=kg; मि.ली=ml; मी=m; रु रू=₹; hr=h"),
     currencies=table(
         """INR=रुपया,रुपये; USD=डॉलर,डॉलर; GBP=पाउंड,पाउंड; JPY=येन,येन; KRW=वॉन,वॉन; RUB=रूबल,रूबल; TRY=लीरा,लीरा
@@ -39,23 +63,23 @@ _HINDI = Wording(
     ),
     cents=table("INR=पैसा,पैसे; GBP=पेंस,पेंस; *=सेंट,सेंट"),
     price="{whole} {count} {cents}",
-    rank_endings=table(
+    ordinal_endings=table(
         """वाँ वां वा ला रा सरा था ठा st nd rd th=masculine; वीं वी ली री सरी थी ठी=feminine
         वें वे ले रे सरे थे ठे=oblique"""
     ),
-    parts=table("2=आधा,आधा; 3=तिहाई,तिहाई; 4=चौथाई,चौथाई; *=बटा {cardinal},बटा {cardinal}"),
+    denominators=table("2=आधा,आधा; 3=तिहाई,तिहाई; 4=चौथाई,चौथाई; *=बटा {cardinal},बटा {cardinal}"),
     half="आधा,आधी",
-    century="",
-    max_century_rank=0,
-    max_ruler_rank=0,
-    date="{day} {month}| {year}",
     first_day="एक",
     whole_hour="{hour} बजे",
     clock="{hour} बजकर {minute} मिनट",
+    group_marks=",'",
+    templated_denominators=range(MAX_ORDINAL),
+    not_units=r" (?:ha|[Aa]|mi) .",
+    time_cues=word_set("के"),
     hour_words=word_set("बजे"),
-    years="सन्?|साल|वर्ष|में|से|तक|ई|ईसवी|को|के|का|की",
+    year_words="सन्?|साल|वर्ष|में|से|तक|ई|ईसवी|को|के|का|की",
     mixed={"0 1/2": "आधा", "1 1/2": "डेढ़", "2 1/2": "ढाई", "* 1/2": "साढ़े {whole}", "* 1/4": "सवा {whole}"},
     repairs={"वी$": "वीं"},
 )
 
-WORDINGS = {"hi": _HINDI}
+BY_TAG = {"hi": _HINDI}

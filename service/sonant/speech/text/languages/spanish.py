@@ -1,13 +1,28 @@
 """Spanish."""
 
+import re
 from dataclasses import replace
 
-from sonant.speech.text.languages.international.wording import Wording
+from sonant.speech.text.languages.cldr import CldrLanguage
+from sonant.speech.text.languages.cldr.grammar import Gender
 from sonant.speech.text.wordlists import table, word_set
 
-_SPAIN = Wording(
+
+class Spanish(CldrLanguage):
+    def cardinal(self, n: int, gender: Gender | None = None) -> str:
+        """CLDR has "doscientos mil personas"."""
+        said = super().cardinal(n, gender)
+        is_feminine = gender == "feminine" and n < 10**6
+        return re.sub(r"ientos(?= (?:\w+ ){0,3}mil\b)", "ientas", said) if is_feminine else said
+
+
+_SPAIN = Spanish(
+    tag="es",
+    name="Spanish",
+    voice="ef_dora",
+    espeak_voice="es",
     locale="es",
-    signs=table(
+    symbols=table(
         """minus=menos; plus=más; to=a; and=y; or=o; not no=no; yes=sí; per by times=por; out_of=de
         comma=coma; point dot=punto; at=arroba; slash=barra; dash=guion; underscore=guion bajo
         colon=dos puntos; hash=almohadilla; number=número; percent=por ciento; degrees=grados; equals=igual a
@@ -19,10 +34,8 @@ _SPAIN = Wording(
         approaches=tiende a; implies=implica; in=en; not_in=no en; sine=seno; cosine=coseno; tangent=tangente
         section=sección; up=sube; down=baja; alpha=alfa; theta=zeta; y=i griega; done=hecho; to_do=pendiente
         stars=estrellas; star=estrella; warning=aviso; none=nada; backslash=barra invertida
-        the_absolute_value_of=el valor absoluto de"""
+        the_absolute_value_of=el valor absoluto de; extension=extensión"""
     ),
-    decimal_mark=",",
-    max_decimals_as_number=3,
     function_words=word_set(
         """el la los las un una unos unas de del a al en y e o u con sin por para que se es son era fue fueron
         está están hay ha han no más menos como entre sobre desde hasta tras pero si su sus mis tus nos les le
@@ -73,28 +86,38 @@ _SPAIN = Wording(
     ),
     of="de",
     units=table("seg=s; hs hrs hr=h; gr=g; kms=km; lt lts=l; mts=m"),
-    currencies={},
     cents=table("EUR=céntimo,céntimos; GBP=penique,peniques; *=centavo,centavos"),
     price="{whole} con {count} {cents}",
-    rank_endings=table(
+    ordinal_endings=table(
         """º ° o do ro to mo vo no=masculine; er ᵉʳ=masculine-adjective; ª a ra da ta ma va na era=feminine
         os=masculine-plural; as=feminine-plural"""
     ),
-    parts=table("2=medio,medios; 3=tercio,tercios; *={cardinal}avo,{cardinal}avos"),
+    denominators=table("2=medio,medios; 3=tercio,tercios; *={cardinal}avo,{cardinal}avos"),
     half="medio,media",
-    century="siglo",
-    max_century_rank=0,
-    max_ruler_rank=10,
-    date="{day} de {month}| de {year}",
+    century="sigl",
+    max_ruler_ordinal=10,
+    date_joint="de",
     first_day="primero",
     whole_hour="{hour}",
     clock="{hour} y {minute}",
+    between=word_set("entre"),
+    not_units=r" (?:ha|[Aa]|mi) (?!de$).",
+    decimal_nouns="k|litr|metr",
+    angle_words=r"(?i)temper|[aá]ngul|grad|m[aá]xim|m[ií]nim|hace",
+    compass_words="norte|sur|o?este",
+    rating_words=r"(?i)\bnota|voto|puntua",
+    score_words="venc|perd|empat|derrot|gole",
+    day_ending="[º°]?",
+    date_cues=word_set("día dia"),
+    short_dates="(?:en|feb|ma[ry]|abr|ju[nle]|ago|se[pt]|oct|nov|dic|lun|mi[eé]|vie|s[aá]b|dom)[a-z]?",
+    time_cues=word_set("las la"),
     hour_words=word_set("h hs hrs"),
     measures=table(
         "cda cdas=cucharada,cucharadas; cdta cdtas cdita=cucharadita,cucharaditas; ptas=peseta,pesetas"
     ),
     genderless=word_set("gran grandes mejores peores principales mayores importantes diferentes jóvenes"),
     repairs={
+        "(toneladas?) métricas?": r"\1",
         "aavo": "avo",
         "séisavo": "seisavo",
         "dósavo": "dosavo",
@@ -104,6 +127,18 @@ _SPAIN = Wording(
         r"^decimosegund([oa])$": r"duodécim\1",
     },
 )
-_AMERICAS = replace(_SPAIN, locale="es_419", decimal_mark=".", cents=table("*=centavo,centavos"))
+# The Spanish of the Americas has no θ. Where the money is pesos, that is what $ means.
+_AMERICAS = replace(
+    _SPAIN,
+    tag="es-419",
+    name="Latin American Spanish",
+    espeak_voice="es-419",
+    locale="es_419",
+    decimal_mark=".",
+    cents=table("*=centavo,centavos"),
+)
+_WITH_PESOS = replace(_AMERICAS, tag="es-mx", currencies={"$": "peso,pesos"})
 
-WORDINGS = {"es": _SPAIN, "es-419": _AMERICAS, "es-mx": replace(_AMERICAS, currencies={"$": "peso,pesos"})}
+BY_TAG = {"es": _SPAIN}
+BY_TAG |= {f"es-{region}": _AMERICAS for region in word_set("419 us bo cr ec gt hn ni pa pe pr py sv ve")}
+BY_TAG |= {f"es-{region}": _WITH_PESOS for region in word_set("mx ar cl co cu do uy")}

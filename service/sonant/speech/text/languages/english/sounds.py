@@ -3,11 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from sonant.speech.text.pronouncing import dictionary, espeak
 from sonant.speech.text.pronouncing.alphabet import VOWELS, restressed
 from sonant.speech.text.pronouncing.dictionary import USUAL, Entry
 
+STAND_IN = "this"  # for a word that has only phonemes, so that its neighbours are said as usual
 _MAX_LETTERS = 48
 _AT_END = "None"  # the dictionary's key for the form that ends a clause
 # Before a consonant and before a vowel, as Kokoro was trained on them.
@@ -53,6 +55,16 @@ def entry(word: str, voice: str) -> Entry | None:
     # café is cafe, but rosé is not rose.
     is_other = found and re.search("és?$", word) and not re.search("[Ai]ː?z?$", found[USUAL])
     return None if is_other else found
+
+
+@lru_cache(maxsize=16384)
+def is_listed(word: str, voice: str) -> bool:
+    """Whether the dictionary has the word or its parts, so that espeak need not guess."""
+    if entry(word, voice) or word.lower() in _PREFIXES:
+        return True
+    if "-" in word:
+        return all(is_listed(part, voice) for part in word.split("-") if part)
+    return bool((clitic := _CLITIC.fullmatch(word)) and is_listed(clitic[1], voice))
 
 
 def by_parts(spoken: str, readings: Mapping[int, str], voice: str) -> str:

@@ -1,20 +1,21 @@
-"""How far a word's context reaches.
+"""The ends of sentences and clauses, which bound a word's context.
 
-No rule looks past the end of a scope. So a text that is cut there, as a stream is, has the same words.
+No rule looks past one. So a text that is cut there, as a stream is, has the same words.
 """
 
 import re
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 from sonant.speech.text.tokenizing.tokens import Token
 
-# Whether a full stop after the first token may be an abbreviation's, given the second.
-MayRunOn = Callable[[Token, Token], bool]
+if TYPE_CHECKING:
+    from sonant.speech.text.languages import Language
 
 _PLAIN_WORD = re.compile(r"[^\W\d_]{2,}(?:'[a-z]+)?")
 
 
-def ends_sentence(last: Token, following: Token, may_run_on: MayRunOn) -> bool:
+def ends_sentence(last: Token, following: Token, may_run_on: Callable[[Token, Token], bool]) -> bool:
     marks = last.closing.rstrip("”)")
     if marks.endswith(("!", "?")):
         return not (last.trail.startswith("!") and (last.text.isdecimal() or len(last.text) == 1))  # 5! = 120
@@ -32,12 +33,13 @@ def ends_clause(last: Token, following: Token) -> bool:
     return bool(is_plain and _PLAIN_WORD.fullmatch(last.text) and last.text[1:] == last.lower[1:])
 
 
-def scopes(tokens: list[Token], may_run_on: MayRunOn) -> Iterator[list[Token]]:
+def contexts(tokens: list[Token], language: "Language") -> Iterator[list[Token]]:
+    """The tokens, in the groups within which rules see one another."""
     start, is_quoted = 0, False
     for end, token in enumerate(tokens[:-1], 1):
         is_quoted = is_quoted or (bool(token.lead) and "“" in token.opening)
         if token.trail and (
-            ends_sentence(token, tokens[end], may_run_on)
+            ends_sentence(token, tokens[end], language.may_run_on)
             or (not is_quoted and ends_clause(token, tokens[end]))
         ):
             yield tokens[start:end]

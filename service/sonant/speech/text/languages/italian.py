@@ -1,11 +1,15 @@
 """Italian."""
 
-from sonant.speech.text.languages.international.wording import Wording
+from sonant.speech.text.languages.cldr import CldrLanguage
 from sonant.speech.text.wordlists import table, word_set
 
-_ITALIAN = Wording(
+_ITALIAN = CldrLanguage(
+    tag="it",
+    name="Italian",
+    voice="if_sara",
+    espeak_voice="it",
     locale="it",
-    signs=table(
+    symbols=table(
         """minus=meno; plus=più; to=a; and=e; or=o; not=non; no=no; yes=sì; per=al; by times=per; out_of=su
         comma=virgola; point dot=punto; at=chiocciola; slash=barra; dash=trattino; underscore=trattino basso
         colon=due punti; hash=cancelletto; number=numero; percent=per cento; degrees=gradi; equals=uguale a
@@ -18,10 +22,8 @@ _ITALIAN = Wording(
         sine=seno; cosine=coseno; tangent=tangente; section=paragrafo; up=su; down=giù; pi=pi greco
         alpha=alfa; theta=teta; sub=con; done=fatto; to_do=da fare; stars=stelle; star=stella
         warning=attenzione; none=nessuno; backslash=barra rovesciata
-        the_absolute_value_of=il valore assoluto di"""
+        the_absolute_value_of=il valore assoluto di; extension=interno"""
     ),
-    decimal_mark=",",
-    max_decimals_as_number=3,
     function_words=word_set(
         """il lo la i gli le un uno una di del della dei delle a al alla ai alle da dal dalla in nel nella e
         ed o con senza per che si è sono era fu ha hanno non più meno come tra fra su sul sulla ma se ci dopo
@@ -60,22 +62,31 @@ _ITALIAN = Wording(
     ),
     of="di",
     units=table("sec=s; gr=g; mq=m²; kmq=km²; mc=m³; lt=l"),
-    currencies={},
     cents=table("GBP=penny,pence; *=centesimo,centesimi"),
     price="{whole} e {count} {cents}",
-    rank_endings=table("º ° o esimo=masculine; ª a esima=feminine"),
-    parts=table("2=mezzo,mezzi"),
+    ordinal_endings=table("º ° o esimo=masculine; ª a esima=feminine"),
+    denominators=table("2=mezzo,mezzi"),
     half="mezzo,mezza",
-    century="secolo",
-    max_century_rank=99,
-    max_ruler_rank=99,
-    date="{day} {month}| {year}",
+    century="sec(?:ol|$)",
+    max_century_ordinal=99,
+    max_ruler_ordinal=99,
     first_day="primo",
     whole_hour="{hour}",
     clock="{hour} e {minute}",
+    between=word_set("tra fra"),
+    elisions={r" mila\b": "mila", r"\buna (?=[aeiou])": "un'", r"\bun (?=s[^aeiou]|z|gn|ps)": "uno "},
+    not_units=r" (?:ha|[Aa]|mi) (?!di$).",
+    decimal_nouns="k|litr|metr",
+    angle_words=r"(?i)temper|angol|grad|massim|minim|fa\b",
+    compass_words="nord|sud|(?:ov)?est",
+    rating_words=r"(?i)\bnota|voto",
+    labels_take_ordinals=True,
+    day_ending="[º°]?",
+    short_dates="(?:gen|feb|ma[rg]|apr|gi[uo]|lu[gn]|ago|set|ott|nov|dic|mer|ven|sab|dom)[a-z]?",
+    time_cues=word_set("alle dalle ore"),
     hour_words=word_set("h"),
     genderless=word_set("grande grandi"),
-    repairs={r"(?<=\w)un[a]?$": "uno", "oott": "ott"},
+    repairs={r"(?<=\w)un[a]?$": "uno", "oott": "ott", "(tonnellat.) metric\\w+": r"\1"},
 )
 
-WORDINGS = {"it": _ITALIAN}
+BY_TAG = {"it": _ITALIAN}

@@ -1,11 +1,29 @@
 """French."""
 
-from sonant.speech.text.languages.international.wording import Wording
+from sonant.speech.text.languages.cldr import NUMBER_RULES, CldrLanguage
+from sonant.speech.text.languages.cldr.grammar import Grammar, rule
+from sonant.speech.text.normalizing.rules import Match, Place
 from sonant.speech.text.wordlists import table, word_set
 
-_FRENCH = Wording(
+
+class French(CldrLanguage):
+    def is_postcode(self, written: str, at: Place) -> bool:
+        return False  # it is said as a number
+
+
+@rule(r"2\.?(nde?)")
+def second(found: Match, at: Place, language: Grammar) -> str:
+    return f"seco{found[1]}"
+
+
+_FRENCH = French(
+    tag="fr-fr",
+    name="French",
+    voice="ff_siwis",
+    espeak_voice="fr",
+    number_rules=(second, *NUMBER_RULES),
     locale="fr",
-    signs=table(
+    symbols=table(
         """minus=moins; plus=plus; to=à; and=et; or=ou; not no=non; yes=oui; per=par; by out_of over=sur
         times=fois; comma=virgule; point dot=point; at=arobase; slash=slash; dash=tiret; underscore=tiret bas
         colon=deux points; hash=dièse; number=numéro; percent=pour cent; degrees=degrés; equals=égale
@@ -17,10 +35,8 @@ _FRENCH = Wording(
         approaches=tend vers; implies=implique; in=dans; not_in=pas dans; sine=sinus; cosine=cosinus
         tangent=tangente; section=paragraphe; up=en hausse; down=en baisse; sub=indice; y=i grec; done=fait
         to_do=à faire; stars=étoiles; star=étoile; warning=attention; none=aucun; backslash=antislash
-        the_absolute_value_of=la valeur absolue de"""
+        the_absolute_value_of=la valeur absolue de; extension=poste"""
     ),
-    decimal_mark=",",
-    max_decimals_as_number=3,
     function_words=word_set(
         """le la les un une des de du à au aux en et ou avec sans par pour que qui se est sont était a ont ne
         pas plus moins comme entre sur sous dans depuis vers mais si son sa ses nos vos leurs il ils elle
@@ -49,14 +65,15 @@ _FRENCH = Wording(
         """m.=monsieur; mm.=messieurs; mme=madame; mmes=mesdames; mlle=mademoiselle; mlles=mesdemoiselles
         dr=docteur; dre=docteure; drs=docteurs; dres=docteures; pr=professeur; mgr=monseigneur; st=saint
         ste=sainte; av.=avenue; bd=boulevard; env=environ; cf=voir; ex.=exemple; p_ex=par exemple; vs=contre
-        c.-à-d c-à-d=c'est-à-dire; av_j.-c=avant Jésus-Christ; apr_j.-c ap_j.-c=après Jésus-Christ"""
+        c.-à-d c-à-d=c'est-à-dire"""
     ),
     before_numbers=table(
         """p.=page; pp=pages; n° nº no.=numéro; tél=téléphone; art.=article; chap=chapitre; vol.=volume
         fig=figure; t.=tome"""
     ),
     abbreviations=table(
-        "etc=et cetera; cie=compagnie; svp s.v.p=s'il vous plaît; rdv=rendez-vous; et/ou=et ou"
+        """etc=et cetera; cie=compagnie; svp s.v.p=s'il vous plaît; rdv=rendez-vous; et/ou=et ou
+        av_j.-c=avant Jésus-Christ; apr_j.-c ap_j.-c=après Jésus-Christ"""
     ),
     scales=table(
         """mille k K=mille,mille; million millions M=million,millions
@@ -64,22 +81,35 @@ _FRENCH = Wording(
     ),
     of="de",
     units=table("Ko ko=kB; Mo=MB; Go=GB; To=TB; mn=min; sec=s"),
-    currencies={},
     cents=table("GBP=penny,pence; EUR CHF=centime,centimes; *=cent,cents"),
     price="{whole} {count}",
-    rank_endings=table(
+    ordinal_endings=table(
         """e è ème eme ième ieme er ° º nd=masculine; re ère ere nde=feminine; es èmes ers=masculine-plural
         res ères=feminine-plural"""
     ),
-    parts=table("2=demi,demis; 3=tiers,tiers; 4=quart,quarts"),
+    denominators=table("2=demi,demis; 3=tiers,tiers; 4=quart,quarts"),
     half="un demi,une demi",
-    century="siècle",
-    max_century_rank=99,
-    max_ruler_rank=1,
-    date="{day} {month}| {year}",
+    century="siècl",
+    max_century_ordinal=99,
+    max_ruler_ordinal=1,
     first_day="premier",
     whole_hour="{hour} {hours}",
     clock="{hour} {hours} {minute}",
+    between=word_set("entre"),
+    singular_below_two=True,
+    phones_in_pairs=True,
+    elisions={r"\bde (?=[aeéiouh])": "d'"},
+    not_units=r" (?:[Aa]|mi) (?!de$).| ?c\W* (?!à$)",
+    decimal_nouns="k|litr|mètr",
+    angle_words=r"(?i)tempér|angle|grad|m[ai][xn]im|fait",
+    compass_words="nord|sud|(?:ou)?est",
+    rating_words=r"(?i)\bnote",
+    max_ordinal_with_degree_sign=3,
+    short_ordinals=word_set("Ier Ire Ve Xe"),
+    day_ending="(?:er|[º°])?",
+    short_dates="(?:jan|f[eé]v|mar|avr|jui|sep|oct|nov|d[eé]c|lun|mer|jeu|ven|sam|dim)[a-z]?",
+    time_cues=word_set("à"),
+    minute_gender="feminine",
     hour_words=word_set("h heure heures"),
     measures=table(
         "c=cuillère,cuillères; càs=cuillère à soupe,cuillères à soupe; càc=cuillère à café,cuillères à café"
@@ -88,4 +118,4 @@ _FRENCH = Wording(
     repairs={"-et-": " et ", r"(cent|mille|quatre-vingt) et unième": r"\1 unième"},
 )
 
-WORDINGS = {"fr-fr": _FRENCH}
+BY_TAG = {"fr-fr": _FRENCH}

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from sonant.speech.text.languages.international.wording import Wording
+from sonant.speech.text.languages.cldr.grammar import Grammar, rewritten
 from sonant.speech.text.wordlists import table, word_set
 
 _UNITS = table(
@@ -33,42 +33,42 @@ CURRENCY = "|".join(
 )
 
 
-def currency_code(symbol: str, words: Wording) -> str | None:
-    symbol = words.units.get(symbol, symbol)
+def currency_code(symbol: str, language: Grammar) -> str | None:
+    symbol = language.units.get(symbol, symbol)
     return _CURRENCY_SIGNS.get(symbol) or (symbol if symbol in _CURRENCY_CODES else None)
 
 
-def is_plural(size: Decimal, words: Wording) -> bool:
-    return size >= 2 if words.locale in ("fr", "pt") else size != 1
+def is_plural(size: Decimal, language: Grammar) -> bool:
+    return size >= 2 if language.singular_below_two else size != 1
 
 
-def measure_name(symbol: str, size: Decimal, words: Wording) -> str | None:
+def measure_name(symbol: str, size: Decimal, language: Grammar) -> str | None:
     """As it is said after that number. None if it is no unit or currency."""
-    symbol = _RATES.get(symbol) or words.units.get(symbol, symbol)
-    if own := words.measures.get(symbol):
-        return own.split(",")[is_plural(size, words)]
-    if code := currency_code(symbol, words):
-        return _currency_name(symbol, code, size, words)
+    symbol = _RATES.get(symbol) or language.units.get(symbol, symbol)
+    if own := language.measures.get(symbol):
+        return own.split(",")[is_plural(size, language)]
+    if code := currency_code(symbol, language):
+        return _currency_name(symbol, code, size, language)
     if symbol in ("%", "°", "º") and (size != 1 or symbol == "%"):
-        return words.sign("percent" if symbol == "%" else "degrees")
-    if symbol in _UNITS and symbol not in words.scales:
+        return language.word_for("percent" if symbol == "%" else "degrees")
+    if symbol in _UNITS and symbol not in language.scales:
         from babel.units import format_unit  # its data takes 30 ms to load, and most numbers need none
 
-        written = format_unit(5 if is_plural(size, words) else 1, _UNITS[symbol], locale=words.locale)
-        return " ".join(written.split()[1 : 2 if symbol == "t" and words.locale != "hi" else None])
+        written = format_unit(5 if is_plural(size, language) else 1, _UNITS[symbol], locale=language.locale)
+        return rewritten(" ".join(written.split()[1:]), language.repairs)
     top, _, bottom = symbol.partition("/")
-    name = measure_name(top, size, words) if top and bottom else ""
+    name = measure_name(top, size, language) if top and bottom else ""
     if name is None or not re.fullmatch(r"[^\W\d]\D*[23]?", bottom):
         return None
-    return f"{name} {words.sign('per')} {measure_name(bottom, Decimal(1), words) or bottom}"
+    return f"{name} {language.word_for('per')} {measure_name(bottom, Decimal(1), language) or bottom}"
 
 
-def _currency_name(symbol: str, code: str, size: Decimal, words: Wording) -> str:
+def _currency_name(symbol: str, code: str, size: Decimal, language: Grammar) -> str:
     """A sign has the short name, and a code the full one: $ is dollars, and CAD Canadian dollars."""
-    is_many = is_plural(size, words) or not size
-    if forms := words.currencies.get(symbol) or words.currencies.get(code):
+    is_many = is_plural(size, language) or not size
+    if forms := language.currencies.get(symbol) or language.currencies.get(code):
         return forms.split(",")[is_many]
     from babel.numbers import get_currency_name
 
-    name = get_currency_name(code, 5 if is_many else 1, words.locale).lower()
+    name = get_currency_name(code, 5 if is_many else 1, language.locale).lower()
     return name.split()[0] if symbol in _CURRENCY_SIGNS or code == "USD" else name

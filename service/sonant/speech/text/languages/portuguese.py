@@ -1,11 +1,21 @@
 """Brazilian Portuguese."""
 
-from sonant.speech.text.languages.international.wording import Wording
+from sonant.speech.text.languages.cldr import CldrLanguage
 from sonant.speech.text.wordlists import table, word_set
 
-_BRAZIL = Wording(
+
+class Portuguese(CldrLanguage):
+    def ordinal(self, n: int, form: str = "masculine") -> str:
+        return super().ordinal(n, form) + "s" * form.endswith("plural")  # CLDR has no plural ones
+
+
+_BRAZIL = Portuguese(
+    tag="pt-br",
+    name="Brazilian Portuguese",
+    voice="pf_dora",
+    espeak_voice="pt-br",
     locale="pt",
-    signs=table(
+    symbols=table(
         """minus=menos; plus=mais; to=a; and=e; or=ou; not no=não; yes=sim; per by=por; times=vezes
         out_of of=de; comma=vírgula; point dot=ponto; at=arroba; slash=barra; dash=hífen
         underscore=sublinhado; colon=dois pontos; hash=cerquilha; number=número; percent=por cento
@@ -17,10 +27,8 @@ _BRAZIL = Wording(
         the_integral=a integral; from=de; as=quando; approaches=tende a; implies=implica; in=em; not_in=não em
         sine=seno; cosine=cosseno; tangent=tangente; section=parágrafo; up=sobe; down=cai; alpha=alfa
         theta=teta; done=feito; to_do=a fazer; stars=estrelas; star=estrela; warning=atenção; none=nenhum
-        backslash=barra invertida; the_absolute_value_of=o módulo de"""
+        backslash=barra invertida; the_absolute_value_of=o módulo de; extension=ramal"""
     ),
-    decimal_mark=",",
-    max_decimals_as_number=3,
     function_words=word_set(
         """o a os as um uma uns umas de do da dos das ao aos à às em no na nos nas e ou com sem por pelo pela
         pelos pelas para que se é são era foi foram está estão há tem têm não mais menos como entre sobre
@@ -64,21 +72,34 @@ _BRAZIL = Wording(
     ),
     of="de",
     units=table("seg=s; hs hrs hr=h; gr=g"),
-    currencies={},
     cents=table("GBP=pêni,pence; *=centavo,centavos"),
     price="{whole} e {count} {cents}",
-    rank_endings=table("º ° o=masculine; ª a=feminine"),
-    parts=table("2=meio,meios; 3=terço,terços; *={cardinal} avos,{cardinal} avos"),
+    ordinal_endings=table("º ° o=masculine; ª a=feminine"),
+    denominators=table("2=meio,meios; 3=terço,terços; *={cardinal} avos,{cardinal} avos"),
     half="meio,meia",
-    century="século",
-    max_century_rank=10,
-    max_ruler_rank=10,
-    date="{day} de {month}| de {year}",
+    century="s[ée]c(?:ul|$)",
+    max_century_ordinal=10,
+    max_ruler_ordinal=10,
+    date_joint="de",
     first_day="primeiro",
     whole_hour="{hour} {hours}",
     clock="{hour} {hours} e {minute}",
+    between=word_set("entre"),
+    singular_below_two=True,
+    repairs={"(toneladas?) métricas?": r"\1"},
+    ambiguous_articles=word_set("a da na"),
+    not_units=r" (?:ha|[Aa]|mi) (?!de$).",
+    decimal_nouns="k|litr|metr",
+    angle_words=r"(?i)temper|[aâ]ngul|gra[du]|m[aá]xim|m[ií]nim|faz",
+    compass_words="norte|sul|[lo]este",
+    rating_words=r"(?i)\bnota|voto|avalia",
+    score_words="venc|ganh|perd|empat|placar|derrot|gole",
+    day_ending="[º°]?",
+    date_cues=word_set("dia"),
+    short_dates="(?:jan|fev|ma[ri]|abr|ju[nl]|ago|se[tgx]|out|nov|dez|ter|qu[ai]|s[aá]b|dom)[a-z]?",
+    time_cues=word_set("às das à"),
     hour_words=word_set("h hs hora horas"),
     genderless=word_set("grande grandes melhores piores maiores principais importantes diferentes jovens"),
 )
 
-WORDINGS = {"pt-br": _BRAZIL}
+BY_TAG = {"pt-br": _BRAZIL}

@@ -1,0 +1,106 @@
+"""Languages whose numbers, units and months are named by Unicode's CLDR, and the rules that they share."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sonant.speech.text.languages.cldr import (
+    abbreviations,
+    amounts,
+    codes,
+    compounds,
+    dates,
+    numerals,
+    ordinals,
+)
+from sonant.speech.text.languages.cldr.grammar import MAX_ORDINAL, Grammar
+from sonant.speech.text.normalizing.dates import (
+    day_and_month,
+    day_then_name,
+    month_and_year,
+    year_first,
+    year_last,
+)
+from sonant.speech.text.normalizing.normalizer import DIGIT
+from sonant.speech.text.normalizing.rules import Expansion, Place, Rule
+from sonant.speech.text.normalizing.times import clock, elapsed
+
+NUMBER_RULES = (
+    compounds.operator,
+    compounds.prefixed,
+    codes.address,
+    dates.days,
+    year_last,
+    month_and_year,
+    year_first,
+    elapsed,
+    dates.spaced_clock,
+    clock,
+    codes.phone,
+    codes.postcode,
+    day_and_month,
+    dates.day_before_month,
+    ordinals.ordinal_number,
+    amounts.split_amount,
+    amounts.amount,
+    day_then_name,
+    compounds.compound,
+)
+WORD_RULES = (
+    compounds.operator,
+    compounds.prefixed,
+    amounts.currency_alone,
+    dates.short_weekday,
+    dates.short_month,
+    ordinals.roman,
+    abbreviations.abbreviation,
+    codes.address,
+    compounds.between_numbers,
+    compounds.word,
+    compounds.compound,
+)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class CldrLanguage(Grammar):
+    number_rules: tuple[Rule, ...] = NUMBER_RULES
+    word_rules: tuple[Rule, ...] = WORD_RULES
+
+    # Each takes the language first, and so serves as a method.
+    may_run_on = abbreviations.may_run_on
+    month_number = dates.month_number
+    is_date = dates.is_date
+    expects_time = dates.expects_time
+    say_date = dates.say_date
+    say_time = dates.say_time
+    say_duration = dates.say_duration
+    say_fraction = amounts.say_fraction
+    say_amount = amounts.say_amount
+
+    def say_number(self, written: str) -> str:
+        return numerals.number(written, self)
+
+    def say_ordinal(self, n: int) -> str:
+        return self.ordinal(n) if 0 < n <= MAX_ORDINAL else self.say_number(str(n))
+
+    def say_letters(self, letters: str) -> str:
+        return "-".join(letters.upper())  # espeak reads letters that hyphens join by their names
+
+    def say_phone(self, groups: Sequence[str]) -> str:
+        in_pairs = self.phones_in_pairs and len(groups) > 2
+        return ", ".join(
+            (numerals.number if in_pairs and len(g) < 4 else numerals.digits)(g, self) for g in groups
+        )
+
+    def adjust(self, said: Expansion, at: Place) -> Expansion:
+        """The apostrophe of "anni '80" is silent, and a lone dash between two numbers is a word."""
+        if at[0].lead.endswith("'") and re.fullmatch(r"\d\d0?", at[0].text) and "'" not in at[0].trail:
+            said = said._replace(lead="'")
+        last = at[said.joined]
+        if last.trail not in ("-", "–") or said.rule == compounds.compound.name:
+            return said
+        is_number = DIGIT.search(last.text) or said.rule == clock.name
+        if not (is_number and at[said.joined + 1].text[:1].isdigit()):
+            return said
+        word = self.word_for("minus" if compounds.is_sum(at) else "to")
+        return said._replace(words=f"{said.words} {word}", trail=last.trail)

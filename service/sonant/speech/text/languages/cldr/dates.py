@@ -1,0 +1,139 @@
+"""Words for dates and times of day, the cues that mark them, and rules for a day or a month by itself."""
+
+import re
+from decimal import Decimal
+from functools import cache
+from typing import Literal
+
+from sonant.speech.text.languages.cldr.amounts import in_hundreds
+from sonant.speech.text.languages.cldr.grammar import Grammar, own_stop, rule
+from sonant.speech.text.languages.cldr.numerals import gender_of
+from sonant.speech.text.languages.cldr.units import measure_name
+from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said
+from sonant.speech.text.values import Date, Duration, Time
+
+
+@cache
+def _months(locale: str, width: Literal["wide", "abbreviated"] = "wide") -> list[str]:
+    from babel.dates import get_month_names
+
+    return [name.rstrip(".॰") for _, name in sorted(get_month_names(width, locale=locale).items())]
+
+
+def month_number(language: Grammar, name: str) -> int | None:
+    """From its name, in full or short."""
+    names = [*_months(language.locale), *_months(language.locale, "abbreviated")]
+    name = name.lower().rstrip("॰")
+    return names.index(name) % 12 + 1 if name in names else 9 if name in ("sep", "sept") else None
+
+
+def _day(day: int, language: Grammar) -> str:
+    return language.first_day if day == 1 else language.cardinal(day)
+
+
+def say_date(language: Grammar, date: Date, at: Place, *, day_first: bool) -> str:
+    parts = [
+        _day(date.day, language) if date.day else "",
+        _months(language.locale)[date.month - 1] if date.month else "",
+    ]
+    if (n := date.year) is not None:
+        parts.append(
+            in_hundreds(n, language) if language.year_words and 1100 <= n < 2000 else language.cardinal(n)
+        )
+    return f" {language.date_joint} ".join(filter(None, parts))
+
+
+def is_date(language: Grammar, written: str, at: Place) -> bool:
+    """Where it is no likely fraction, and no law's number as 5/2020 is."""
+    first, second, *_ = re.split("[-–/]", written)
+    if len(second) == 4:
+        return len(first) == 2
+    is_unlikely = int(first) > int(second) or "0" in (first[0], second[0])
+    return int(second) <= 12 and (is_unlikely or at.before.lower() in language.date_cues)
+
+
+def _month_follows(at: Place, language: Grammar) -> bool:
+    following = at.moved(1).after if at.after == language.date_joint != "" else at.after
+    return bool(following and month_number(language, following))
+
+
+@rule(r"\d\d?(?:/\d\d?)+")
+def days(found: Match, at: Place, language: Grammar) -> str | None:
+    """Les 17/18 juin."""
+    if not _month_follows(at, language):
+        return None
+    return ", ".join(_day(int(day), language) for day in found[0].split("/"))
+
+
+@rule(r"0?([1-9]|[12]\d|3[01])")
+def day_before_month(found: Match, at: Place, language: Grammar) -> str | None:
+    is_bare = bool(language.date_joint) and len(at.after) > 3  # 5 febrero
+    is_early = found[1] == "1" or found[0][0] == "0"
+    if not ((is_early or is_bare) and _month_follows(at, language)):
+        return None
+    return _day(int(found[1]), language) + f" {language.date_joint}" * is_bare
+
+
+@rule(r"\D{3,4}")
+def short_weekday(found: Match, at: Place, language: Grammar) -> Said:
+    if at[0].trail not in (".", ".,") or not re.fullmatch(
+        rf"\d\d?(?:{language.day_ending}|/[\d/]+)", at[1].text
+    ):
+        return None
+    if at.before.isdecimal() or at.moved(-1).before.isdecimal():  # 3 de mar. 25
+        return None
+    from babel.dates import get_day_names
+
+    names = get_day_names(locale=language.locale).values()
+    name = next((name for name in names if name.startswith(at[0].lower)), None)
+    return name and Expansion(name, trail=own_stop(at))
+
+
+@rule(r"\D{3,5}")
+def short_month(found: Match, at: Place, language: Grammar) -> Said:
+    day = at.moved(-1).before if at.before == language.date_joint != "" else at.before
+    is_dated = re.fullmatch(rf"(?:\D+')?\d\d?{language.day_ending}", day)
+    if not (is_dated and (at[0].trail[:1] == "." or at[1].text[:1].isdigit())):
+        return None
+    month = month_number(language, found[0])
+    name = _months(language.locale)[month - 1] if month else None
+    return name and Expansion(name, trail=own_stop(at) if name != at[0].lower else "")
+
+
+def expects_time(language: Grammar, at: Place) -> bool:
+    is_stamp = ":" in at[0].text and (at[0].text.endswith(":00") or at.after == "h")
+    is_marked = at.after in language.hour_words - {"h"} or bool(re.fullmatch(r"p|[ap]\.?m", at.after))
+    return is_marked or at.before.lower() in language.time_cues or is_stamp
+
+
+def _counted(count: int, symbol: str, language: Grammar) -> str:
+    name = measure_name(symbol, Decimal(count), language) or ""
+    return f"{language.cardinal(count, gender_of(name, language))} {name}"
+
+
+def say_time(language: Grammar, time: Time, *, is_bare: bool = False) -> str:
+    template = language.clock if time.minute else language.whole_hour
+    said = template.format(
+        hour=language.cardinal(time.hour, "feminine"),
+        hours=measure_name("h", Decimal(time.hour), language) if "{hours}" in template else "",
+        minute=language.cardinal(time.minute, language.minute_gender),
+    )
+    seconds = f"{language.word_for('and')} {_counted(time.second, 's', language)}" if time.second else ""
+    return f"{said} {seconds} {time.period and f'{time.period[0]} M'}"
+
+
+def say_duration(language: Grammar, duration: Duration) -> str:
+    counts = {"h": duration.hours, "min": duration.minutes, "s": duration.seconds}
+    *head, last = [_counted(n, symbol, language) for symbol, n in counts.items() if n] or [
+        _counted(0, "s", language)
+    ]
+    return f"{', '.join(head)} {language.word_for('and') * bool(head)} {last}"
+
+
+@rule(r"[01]?\d|2[0-4]")
+def spaced_clock(found: Match, at: Place, language: Grammar) -> Said:
+    """14 h 30."""
+    minute = at.moved(1).after
+    if at.after != "h" or not re.fullmatch(r"[0-5]\d", minute) or at.moved(2).after == "min":
+        return None
+    return Expansion(say_time(language, Time(int(found[0]), int(minute))), joined=2)

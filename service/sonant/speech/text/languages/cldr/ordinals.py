@@ -1,0 +1,94 @@
+"""Ordinals and Roman numerals."""
+
+import re
+
+from sonant.speech.text.characters import ROMAN, roman_value
+from sonant.speech.text.languages.cldr.grammar import MAX_ORDINAL, Grammar, rule
+from sonant.speech.text.languages.cldr.numerals import (
+    gender_of,
+    is_noun,
+)
+from sonant.speech.text.normalizing.rules import Match, Place
+from sonant.speech.text.wordlists import word_set
+
+_QUEENS = word_set("isabel isabelle élisabeth elisabeth elizabeth catherine marie anne marguerite beatriz")
+_KINGS = word_set(
+    """carlos felipe fernando alfonso enrique juan pedro jaime luis pablo pío león francisco charles louis
+    henri philippe françois napoléon pie paul jean léon george georges carlo enrico federico filippo luigi
+    paolo pio leone umberto emanuele napoleone francesco joão paulo manuel afonso henrique josé leão jorge"""
+)
+_NOT_NUMERALS = word_set("CD DC MC MD MM CM CV DI LI MI MIX DIV CC CI CLI XL XXX VI")
+
+
+def _before_noun(n: int, form: str, at: Place, language: Grammar) -> str:
+    if form == "masculine" and is_noun(at.after, language) and at.before.lower() not in language.labels:
+        form = "masculine-adjective"  # el tercer piso
+    return language.ordinal(n, form)
+
+
+@rule(r"(\d{1,4}|\d\.\d{3})\.?([^\d-]{1,5})(?:-(\D+))?")
+def ordinal_number(found: Match, at: Place, language: Grammar) -> str | None:
+    n, ending = int(found[1].replace(".", "")), found[2]
+    if ending not in language.ordinal_endings or not 0 < n <= MAX_ORDINAL or at.after in ("C", "F", "c"):
+        return None
+    if ending in "°º" and "." not in found[0] and _is_degrees(n, ending, at, language):
+        return None
+    return f"{_before_noun(n, language.ordinal_endings[ending], at, language)} {found[3] or ''}"
+
+
+def _is_degrees(n: int, mark: str, at: Place, language: Grammar) -> bool:
+    before = at.before.lower()
+    is_measured = re.search(language.angle_words, " ".join(at[-step].text for step in range(1, 5)))
+    if before in language.labels or (before in language.masculine_articles and before[-1] not in "si"):
+        return False
+    if is_measured or re.fullmatch(f"(?i){language.compass_words}|[NSEOW]", at.after):
+        return True
+    if mark == "º":
+        return n > 10 and bool(at.before) and not is_noun(at.after, language) and at.after != language.of
+    return n > 3 and (n > language.max_ordinal_with_degree_sign or not is_noun(at.after, language))
+
+
+@rule(rf"({ROMAN})(e|ème|er|re|ère|º|ª|°)?(?:[-–]({ROMAN})e?)?|([ivx]{{2,6}})")
+def roman(found: Match, at: Place, language: Grammar) -> str | None:
+    written, ending = found[1] or found[4], found[2]
+    n, before = roman_value(written), at.before.lower()
+    steps = (1, 3 if 0 < len(at.after) < 3 and before not in _KINGS | _QUEENS else 1)
+    near = [at[-1].spoken if before or at[-1].rule else "", *(at[step].text for step in steps)]  # s. XIX
+    near.append(at[-2].spoken if len(before) < 3 else "")  # siglos XIX y XX
+    is_century = any(re.match(language.century, word.lower()) for word in near)
+    is_labelled = is_century or before in language.labels
+    is_ruler = before in _KINGS | _QUEENS or (
+        len(written) > 1 and at.before.istitle() and is_noun(before, language)
+    )
+    if (found[4] or written in _NOT_NUMERALS - {"VI"} or (len(written) == 1 and n > 10)) and (
+        not is_labelled or n > 39
+    ):
+        return None
+    if found[3]:
+        first, last = (_numbered(roman_value(end), is_century, language) for end in found.group(1, 3))
+        return f"{first} {language.word_for('to')} {last}"
+    if ending:
+        is_ordinal = ending in language.ordinal_endings and (
+            len(written) > 1 or found[0] in language.short_ordinals
+        )
+        return language.ordinal(n, language.ordinal_endings[ending]) if is_ordinal else None
+    if is_labelled:
+        return _numbered(n, is_century, language)
+    if is_ruler:
+        is_queen = before in _QUEENS or (before.endswith("a") and before != "papa")
+        form = "feminine" if is_queen else "masculine"
+        return language.ordinal(n, form) if n <= language.max_ruler_ordinal else language.cardinal(n)
+    has_article = (
+        before in language.masculine_articles | language.feminine_articles | language.ambiguous_articles
+        and is_noun(at.after, language)
+    )
+    if has_article and (len(written) > 1 or at.after.istitle()):
+        return _before_noun(n, gender_of(at.after, language), at, language)
+    if before in language.masculine_articles and len(written) > 1 and language.max_century_ordinal > n:
+        return language.ordinal(n)  # il XIX e il XX secolo
+    return language.cardinal(n) if at.is_alone or (len(written) > 1 and written != "VI") else None
+
+
+def _numbered(n: int, is_century: bool, language: Grammar) -> str:
+    is_ordinal = n <= language.max_century_ordinal if is_century else language.labels_take_ordinals
+    return language.ordinal(n) if is_ordinal else language.cardinal(n)

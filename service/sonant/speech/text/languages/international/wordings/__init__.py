@@ -1,1 +1,0 @@
-"""One module of data for each language."""

@@ -1,0 +1,49 @@
+"""Clock times, in any language. The language supplies the cues and the words."""
+
+import re
+
+from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said, rule
+from sonant.speech.text.values import Duration, Time
+
+PERIOD = r"(?i:[ap]\.?m)"
+TIME = rf"(?:[01]?\d|2[0-4])(?:[:.hH][0-5]\d(?::[0-5]\d)?(?:h|min)?|h)?(?:{PERIOD}\.?)?"
+
+
+def parse_time(written: str) -> Time | None:
+    """9, 9:30, 9.30pm, 9h30 or 21:30:05."""
+    if not re.fullmatch(TIME, written):
+        return None
+    hour, minute, second, *_ = *map(int, re.findall(r"\d+", written)), 0, 0
+    period = re.search(PERIOD, written)
+    return Time(hour, minute, second, f"{period[0][0].lower()}m" if period else "")
+
+
+@rule(r"(\d\d?):([0-5]\d):([0-5]\d)")
+def elapsed(found: Match, at: Place) -> str | None:
+    """With seconds, and an hour that is early or is on no clock, it is a length of time."""
+    duration = Duration(*map(int, found.groups()))
+    is_clock = duration.hours <= 24 and (duration.hours > 9 or at.language.expects_time(at))
+    return None if is_clock else at.language.say_duration(duration)
+
+
+@rule(rf"({TIME})(?:[-–]({TIME}))?")
+def clock(found: Match, at: Place) -> Said:
+    """A time, or a range of two."""
+    language, ends = at.language, [end for end in found.groups() if end]
+    is_completed = bool(re.fullmatch(rf"{PERIOD}(?:\.?[-–].*)?|o'clock|noon", at.after))
+    if "h" in found[0].lower():  # 3h is read as any unit is
+        is_time = language.marks_hours_with_h and not re.fullmatch(r"\d+h|\d+[-–]\d+h", found[0])
+    else:
+        is_marked = is_completed or ":" in found[0] or bool(re.search(PERIOD, found[0]))
+        is_time = is_marked or ("." in found[0] and language.expects_time(at))
+    if not is_time:
+        return None
+    times = [time for end in ends if (time := parse_time(end))]
+    is_bare = is_completed or bool(times[-1].period)
+    said = (
+        language.say_time(t, is_bare=is_bare or end.isdecimal()) for t, end in zip(times, ends, strict=True)
+    )
+    words = f" {language.range_word(at)} ".join(said)
+    if at.after in language.hour_words:
+        return Expansion(words, joined=1)
+    return Expansion(words, trail=language.stop_after_time(at) if found[0].lower().endswith(".m") else "")
