@@ -3,16 +3,20 @@ import { checkReadable } from "./files.js";
 import { askForKey, authorization } from "./key.js";
 
 const SLOW_MS = 1000;
+const HEALTH_TIMEOUT_MS = 5000;
 
 /**
  * Fires "authorized" when the user has entered a key, "waiting" each second that a request goes unanswered,
- * and "prepared" when the server has fetched and built its models.
+ * "failed" when a connection breaks, and "prepared" when the server has fetched and built its models or has come back.
  */
 export const events = new EventTarget();
 
 export class BrokeOff extends Error {
   message = "The server's answer broke off before its end.";
 }
+
+/** The server could not use what it was sent. */
+export class Refused extends Error {}
 
 /** GET without a body; else POST, of a FormData as it is and of anything else as JSON. */
 export async function request(path, { body, signal, accept = "*/*" } = {}) {
@@ -36,12 +40,14 @@ export async function request(path, { body, signal, accept = "*/*" } = {}) {
     return answer;
   }
   const failure = await response.json().catch(() => null);
-  throw new Error(failure?.error?.message ?? `The server answered ${response.status} ${response.statusText}.`);
+  const Failure = [400, 413].includes(response.status) ? Refused : Error;
+  throw new Failure(failure?.error?.message ?? `The server answered ${response.status} ${response.statusText}.`);
 }
 
 /** A failed fetch gives no reason, so each cause is tried in turn. */
 async function explainFailure(files, signal) {
   signal?.throwIfAborted();
+  events.dispatchEvent(new Event("failed"));
   await Promise.all(files.map(checkReadable));
   if (!(await health())) throw new Error("The server does not answer. Is `sonant serve` still running?");
   const hint = files.length ? ", and if it breaks again, with a smaller file" : "";
@@ -49,9 +55,11 @@ async function explainFailure(files, signal) {
 }
 
 /** The server's state, or null if it does not answer. */
-export const health = () => fetch("health").then((response) => (response.ok ? response.json() : null)).catch(() => null);
+export const health = () =>
+  fetch("health", { signal: AbortSignal.timeout(HEALTH_TIMEOUT_MS) }).then((response) => (response.ok ? response.json() : null)).catch(() => null);
 
-function brokeOff() {
+export function brokeOff() {
+  events.dispatchEvent(new Event("failed"));
   throw new BrokeOff();
 }
 

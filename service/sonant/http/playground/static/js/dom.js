@@ -8,6 +8,14 @@ export function element(tag, properties = {}, ...children) {
   return node;
 }
 
+/** For a button that starts and stops something, which the second click of a double click would undo. */
+export function onToggle(button, toggle) {
+  button.onclick = (event) => {
+    event.preventDefault();
+    if (event.detail < 2) toggle();
+  };
+}
+
 export const percent = (share) => `${Math.round(share * 100)}%`;
 
 /** 75.2 becomes "1:15", or "1:15.2" with one decimal; 3675 becomes "1:01:15". */
@@ -20,7 +28,7 @@ export function clock(seconds, decimals = 0) {
 }
 
 /** Enough that a span of this length does not look empty. */
-const decimalsFor = (seconds) => [2, 0.2, 0.02].filter((step) => seconds < step).length;
+const decimalsFor = (seconds) => [2, 0.2, 0.02].filter((step) => seconds < 0.999 * step).length;
 
 export const length = (seconds) => clock(seconds, decimalsFor(seconds));
 

@@ -2,7 +2,7 @@
 import * as api from "./api.js";
 import { byId, element, percent } from "./dom.js";
 
-const RECHECK_MS = 1000;
+const [BUSY_RECHECK_MS, IDLE_RECHECK_MS] = [1000, 3000];
 const MODELS = { kokoro: "the speech model", clap_audio: "the sound model", clap_text: "the model for labels and queries" };
 const STEPS = { waiting: "Waiting for", downloading: "Downloading", building: "Building" };
 
@@ -16,9 +16,10 @@ function progress({ model, step, fraction }) {
 /** `answered(health)` is called after each check that the server answers. */
 export function watchServer(answered) {
   let checking = false;
+  let wasUnready = false;
   let recheck;
   async function check() {
-    if (checking) return;
+    if (checking || document.hidden) return;
     checking = true;
     clearTimeout(recheck);
     const health = await api.health();
@@ -26,13 +27,15 @@ export function watchServer(answered) {
     const [className, text] = health ? ["ready", `Sonant ${health.version} on ${health.backend}`] : ["absent", "The server does not answer"];
     if (byId("server").textContent !== text) Object.assign(byId("server"), { className, textContent: text });
     const preparing = health?.preparing ?? [];
-    if (health && !preparing.length && !byId("preparing").hidden) api.events.dispatchEvent(new Event("prepared"));
+    const unready = !health || preparing.length > 0;
+    if (wasUnready && !unready) api.events.dispatchEvent(new Event("prepared"));
+    wasUnready = unready;
     byId("preparing").hidden = !preparing.length;
     byId("preparing-steps").replaceChildren(...preparing.map(progress));
-    if (preparing.length || !health) recheck = setTimeout(check, RECHECK_MS);
+    recheck = setTimeout(check, unready ? BUSY_RECHECK_MS : IDLE_RECHECK_MS);
     if (health) answered(health);
   }
   check();
-  addEventListener("focus", check);
-  api.events.addEventListener("waiting", check);
+  document.addEventListener("visibilitychange", check);
+  for (const type of ["waiting", "failed"]) api.events.addEventListener(type, check);
 }

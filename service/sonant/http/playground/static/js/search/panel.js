@@ -2,65 +2,64 @@
 import * as api from "../api.js";
 import { byId, element, percent, span } from "../dom.js";
 import { onFiles } from "../files.js";
-import { takeSpeaker } from "../speaker.js";
-import { Task } from "../task.js";
+import { playButton } from "../speaker.js";
+import { Task, showProblem } from "../task.js";
+import { chosenFolder, findLibrary, inLibrary, setUpFolders } from "./folders.js";
 
 const LIMIT = 20;
 const [panel, form, query, list, status] = ["search", "search-form", "query", "hits", "search-status"].map(byId);
-const FILTERS = { under: byId("under"), min_duration: byId("min-duration"), max_duration: byId("max-duration") };
 const names = new Intl.ListFormat("en");
-/** The files last searched by. They stand until words are typed, so that the filters can narrow their hits. */
+/** The files that are searched by, together with the words. */
 let examples = [];
-let libraryFolder;
 
 const searching = new Task(panel, (running) => list.setAttribute("aria-busy", running));
-const playing = new Task(panel);
-const giveWay = () => playing.stop();
 
-function chosenFilters() {
-  const filled = Object.entries(FILTERS).filter(([, { value }]) => value.trim());
-  return Object.fromEntries(filled.map(([name, field]) => [name, field.type === "number" ? field.valueAsNumber : field.value.trim()]));
+const given = (fields) => Object.fromEntries(Object.entries(fields).filter(([, value]) => value));
+const chosenFilters = () => given({ under: chosenFolder(), min_duration: byId("min-duration").value, max_duration: byId("max-duration").value });
+
+function showHits(hits, message = "") {
+  list.querySelector("[aria-pressed=true]")?.click(); // its button is about to go
+  list.replaceChildren(...hits.map(row));
+  status.textContent = message;
 }
 
 function search() {
-  const filters = chosenFilters();
-  const fields = { ...filters, limit: LIMIT };
-  const body = examples.length ? api.form({ ...fields, file: examples }) : { ...fields, text: query.value };
-  const subject = examples.length ? names.format(examples.map(({ name }) => name)) : `“${query.value}”`;
-  playing.stop();
+  const text = query.value.trim();
+  if (!text && !examples.length) {
+    searching.stop();
+    showProblem(panel, "");
+    return showHits([]);
+  }
+  const subject = names.format([...(text ? [`“${text}”`] : []), ...examples.map(({ name }) => name)]);
   searching.run(async (signal) => {
     status.textContent = "Searching…";
-    let hits = [];
     try {
-      ({ hits } = await api.json("search", { body, signal }));
-      libraryFolder ??= (await api.json("search/index", { signal })).folder;
-    } finally {
-      if (!signal.aborted) {
-        list.replaceChildren(...hits.map(row));
-        status.textContent = "";
-      }
+      await findLibrary(signal);
+      const filters = chosenFilters();
+      const fields = { ...filters, text, limit: LIMIT };
+      const { hits } = await api.json("search", { body: examples.length ? api.form({ ...fields, file: examples }) : fields, signal });
+      const none = Object.keys(filters).length ? "No sound passes the filters." : "The index holds no sounds.";
+      showHits(hits, hits.length ? `Closest to ${subject}` : none);
+    } catch (error) {
+      signal.throwIfAborted();
+      showHits([]);
+      // The server knows an example only by its number.
+      throw new Error(error.message.replace(/^Example (\d+)/, (_, number) => examples[number - 1].name));
     }
-    const none = Object.keys(filters).length && libraryFolder
-      ? `No sound passes the filters. A folder is named from ${libraryFolder} down.`
-      : "The index holds no sounds.";
-    status.textContent = hits.length ? `Closest to ${subject}` : none;
   });
 }
 
-/** As the folder filter takes it. */
-const inLibrary = (path) => (path.startsWith(`${libraryFolder}/`) ? path.slice(libraryFolder.length + 1) : path);
-
 function row(hit) {
-  const folders = inLibrary(hit.path).split("/");
+  const { path, start, end } = hit;
+  const folders = inLibrary(path).split("/");
   const name = folders.pop();
-  const button = element("button", { className: "play", ariaLabel: `Play ${name}, ${span(hit)}`, ariaPressed: "false" });
-  button.onclick = () => (button.ariaPressed === "true" ? playing.stop() : playing.run((signal) => play(hit, button, signal)));
+  const excerpt = (signal) => api.blob(`search/audio?${new URLSearchParams({ path, start, end })}`, { signal });
   const place = element("span", { className: "status" }, folders.length ? `${span(hit)} in ${folders.join("/")}` : span(hit));
   return element(
     "li",
     {},
-    button,
-    element("div", { className: "hit" }, element("span", { title: hit.path }, name), place, copies(hit.copies)),
+    playButton(panel, `Play ${name}, ${span(hit)}`, excerpt),
+    element("div", { className: "hit" }, element("span", { title: path }, name), place, copies(hit.copies)),
     element("span", { className: "match", style: `--share: ${percent(Math.max(0, hit.score))}` }),
     element("span", { className: "figure", title: "Cosine similarity" }, hit.score.toFixed(2)),
   );
@@ -72,20 +71,21 @@ function copies(paths) {
   return element("details", {}, summary, ...paths.map((path) => element("p", { className: "status", title: path }, inLibrary(path))));
 }
 
-async function play({ path, start, end }, button, signal) {
-  const audio = new Audio();
-  audio.load(); // Safari lets an element play later only if it was used during the click
-  takeSpeaker(giveWay);
-  button.ariaPressed = "true";
-  signal.addEventListener("abort", () => {
-    audio.pause();
-    URL.revokeObjectURL(audio.src);
-    button.ariaPressed = "false";
-  });
-  // Fetched, since an audio element cannot send the API key.
-  audio.src = URL.createObjectURL(await api.blob(`search/audio?${new URLSearchParams({ path, start, end })}`, { signal }));
-  await audio.play();
-  await new Promise((resolve) => (audio.onpause = resolve));
+function chip(example) {
+  const remove = element("button", { type: "button", className: "remove", ariaLabel: `Remove ${example.name}` }, "×");
+  remove.onclick = () => {
+    useExamples(examples.filter((other) => other !== example));
+    byId("choose-example").focus();
+  };
+  return element("li", {}, element("span", {}, example.name), remove);
+}
+
+function useExamples(files) {
+  // A file that is chosen twice would count twice.
+  examples = [...new Map(files.map((file) => [[file.name, file.size, file.lastModified].join("/"), file])).values()];
+  query.required = !examples.length;
+  byId("examples").replaceChildren(...examples.map(chip));
+  search();
 }
 
 export function showWhetherIndexed(indexed) {
@@ -93,20 +93,12 @@ export function showWhetherIndexed(indexed) {
   byId("no-index").hidden = indexed;
 }
 
-function useExamples(files) {
-  examples = files;
-  query.required = !files.length;
-}
-
 export function setUpSearch() {
   form.onsubmit = (event) => {
     event.preventDefault();
     search();
   };
-  query.oninput = () => useExamples([]);
-  onFiles(panel, byId("choose-example"), byId("example-file"), (files) => {
-    query.value = "";
-    useExamples(files);
-    form.requestSubmit();
-  });
+  byId("filters").onchange = search;
+  setUpFolders();
+  onFiles(panel, byId("choose-example"), byId("example-file"), (files) => useExamples([...examples, ...files]));
 }

@@ -1,13 +1,13 @@
 // The Speak panel.
 import * as api from "../api.js";
-import { byId, saveAs } from "../dom.js";
+import { byId, onToggle, saveAs } from "../dom.js";
 import { onDrop } from "../files.js";
 import { takeSpeaker } from "../speaker.js";
 import { Task, showProblem } from "../task.js";
 import { lexicon, setUpLexicon } from "./lexicon.js";
 import { mirror } from "./read-along.js";
 import { Speech } from "./speech.js";
-import { chosenVoice, loadVoices } from "./voices.js";
+import { chosenVoice, loadVoices, setUpVoices } from "./voices.js";
 
 const SETTLE_MS = 400;
 
@@ -28,10 +28,10 @@ const downloading = new Task(panel, (running) => {
   byId("download").textContent = running ? "Cancel" : "Download";
   status.textContent = running ? "Making the file…" : "";
 });
-const spellingOut = new Task(panel, (running) => spoken.setAttribute("aria-busy", running));
+const following = new Task(panel, (running) => spoken.setAttribute("aria-busy", running));
 
-const pronunciation = () => ({ voice: chosenVoice(), lexicon: lexicon() });
-const settings = () => ({ ...pronunciation(), speed: speed.valueAsNumber });
+const pronunciation = async (signal) => ({ voice: chosenVoice(), lexicon: await lexicon(signal) });
+const settings = async (signal) => ({ ...(await pronunciation(signal)), speed: speed.valueAsNumber });
 const giveWay = () => speech && setPaused(true);
 
 function setPaused(paused) {
@@ -44,11 +44,11 @@ function speak(from = 0, paused = false) {
   speaking.run(async (signal) => {
     const asked = performance.now();
     let heard = false;
-    speech = new Speech(text.value, from, settings());
+    const reader = (speech = new Speech(text.value, from, signal));
     setPaused(paused);
     status.textContent = "Preparing…";
     signal.addEventListener("abort", () => heard || (status.textContent = ""));
-    await speech.play(signal, () => {
+    await reader.play(await settings(signal), () => {
       heard = true;
       status.textContent = `First sound after ${((performance.now() - asked) / 1000).toFixed(2)} s`;
     });
@@ -57,42 +57,45 @@ function speak(from = 0, paused = false) {
 
 async function download(signal) {
   const format = byId("format").value;
-  const body = { ...settings(), text: text.value, format, stream: false };
+  const body = { ...(await settings(signal)), text: text.value, format, stream: false };
   saveAs(await api.blob("synthesize", { body, signal }), `speech.${format}`);
 }
 
+/** A text that is half typed is often refused. That is said where its words would be, and raises no alarm. */
 async function spellOut(signal) {
-  const body = { ...pronunciation(), text: text.value };
+  const body = { ...(await pronunciation(signal)), text: text.value };
   try {
     spoken.textContent = text.value.trim() && (await api.json("phonemize", { body, signal })).spoken;
+    spoken.className = "";
   } catch (error) {
-    if (!signal.aborted) spoken.textContent = "";
-    throw error;
+    if (!(error instanceof api.Refused)) throw error;
+    Object.assign(spoken, { textContent: error.message, className: "fault" });
   }
 }
 
 /** Brings the speech, and the words that are shown, up to date with the settings. */
 function followSettings() {
-  if (reading.open) spellingOut.run(spellOut);
-  if (speech && JSON.stringify(speech.settings) !== JSON.stringify(settings())) speak(speech.place, speech.paused);
+  if (!speech && !reading.open) return;
+  following.run(async (signal) => {
+    const wanted = JSON.stringify(await settings(signal));
+    signal.throwIfAborted();
+    if (speech && JSON.stringify(speech.settings) !== wanted) speak(speech.place, speech.paused);
+    if (reading.open) await spellOut(signal);
+  });
 }
 
 export function setUpSpeak() {
-  form.onsubmit = (event) => {
-    event.preventDefault();
-    if (speaking.running) speaking.stop();
-    else speak();
-  };
+  onToggle(say, () => (speaking.running ? speaking.stop() : speak()));
   addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
     if (key === "Enter" && (ctrlKey || metaKey) && !panel.hidden) speak();
     if (key === "Escape") speaking.stop();
   });
-  pause.onclick = () => setPaused(!speech.paused);
-  byId("download").onclick = () => (downloading.running ? downloading.stop() : downloading.run(download));
+  onToggle(pause, () => setPaused(!speech.paused));
+  onToggle(byId("download"), () => (downloading.running ? downloading.stop() : downloading.run(download)));
   onDrop(panel, () => showProblem(panel, "Speak takes no files. Paste the text here, or drop a sound on Listen."));
 
   const showFields = () => {
-    mirror(text.value);
+    if (!speech) mirror(text.value);
     byId("speed-value").textContent = `${speed.valueAsNumber.toFixed(2)}×`;
   };
   let settling;
@@ -103,8 +106,8 @@ export function setUpSpeak() {
     settling = setTimeout(followSettings, SETTLE_MS);
   };
   reading.ontoggle = followSettings;
-  addEventListener("pageshow", () => setTimeout(showFields)); // on Back, the browser refills the fields in silence
   showFields();
+  setUpVoices();
   setUpLexicon();
 
   const listing = new Task(panel);

@@ -11,28 +11,23 @@ export function mirror(text) {
 export class ReadAlong {
   #words = [];
   #shown = -1;
-  #origin;
   // The server counts code points and JavaScript counts UTF-16 units: an emoji is one, and two.
-  #cursor;
+  #cursor = { points: 0, units: 0 };
+  // The text moves when the window changes shape, and has no layout at all while its panel is closed.
+  #layout = new ResizeObserver(() => this.#light(true));
 
   constructor(text) {
     this.text = text;
     mirror(text);
+    this.#layout.observe(frame);
   }
 
-  /** The words added from now on count from this place in the text and in the sound. */
-  countFrom(units, seconds) {
-    this.#origin = { units, seconds };
-    this.#cursor = { points: 0, units };
-  }
-
-  /** Gives the index at which the last word ends. */
-  add(words) {
+  /** The words' times count from `seconds` into the sound. */
+  add(words, seconds) {
     for (const { word, start, offset } of words) {
       const from = this.#unitsBefore(offset);
-      this.#words.push({ start: this.#origin.seconds + start, from, to: Math.min(from + word.length, this.text.length) });
+      this.#words.push({ start: seconds + start, from, to: Math.min(from + word.length, this.text.length) });
     }
-    return this.#words.at(-1).to;
   }
 
   show(seconds) {
@@ -42,10 +37,19 @@ export class ReadAlong {
     this.#shown = index;
     // Someone who has scrolled away from the last word is reading elsewhere.
     const top = highlight.offsetTop - frame.scrollTop;
-    const following = highlight.hidden || (top > -highlight.offsetHeight && top < frame.clientHeight);
+    this.#light(highlight.hidden || (top > -highlight.offsetHeight && top < frame.clientHeight));
+  }
+
+  clear() {
+    this.#layout.disconnect();
+    highlight.hidden = true;
+  }
+
+  #light(following) {
+    if (this.#shown < 0) return;
     const range = new Range();
-    range.setStart(copy.firstChild, this.#words[index].from);
-    range.setEnd(copy.firstChild, this.#words[index].to);
+    range.setStart(copy.firstChild, this.#words[this.#shown].from);
+    range.setEnd(copy.firstChild, this.#words[this.#shown].to);
     const word = range.getBoundingClientRect();
     const origin = copy.getBoundingClientRect();
     const box = { left: word.left - origin.left, top: word.top - origin.top, width: word.width, height: word.height };
@@ -57,12 +61,8 @@ export class ReadAlong {
     }
   }
 
-  clear() {
-    highlight.hidden = true;
-  }
-
   #unitsBefore(points) {
-    if (points < this.#cursor.points) this.#cursor = { points: 0, units: this.#origin.units };
+    if (points < this.#cursor.points) this.#cursor = { points: 0, units: 0 };
     for (const cursor = this.#cursor; cursor.points < points; cursor.points++) {
       cursor.units += this.text.codePointAt(cursor.units) > 0xffff ? 2 : 1;
     }

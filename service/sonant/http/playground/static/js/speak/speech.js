@@ -5,8 +5,6 @@ import { ReadAlong } from "./read-along.js";
 
 // Reading no further ahead keeps a book out of the tab's memory, and the server free for others.
 const READ_AHEAD_SECONDS = 120;
-// What still belongs to a word that has been said: the end of a mark such as [word](/phonemes/), and punctuation.
-const WORD_END = /(\]\([^)\n]*\))?\p{P}*/uy;
 
 export class Speech {
   #player = new Player();
@@ -17,13 +15,21 @@ export class Speech {
   #rest;
   #wasPaused = false;
   paused = false;
+  /** The request's other fields, once `play` has been given them. */
+  settings;
 
-  /** Reads `text` from the index `from`. `settings` are the request's other fields. */
-  constructor(text, from, settings) {
+  /** Reads `text` from the offset `from`, in code points, until `signal` aborts. */
+  constructor(text, from, signal) {
     this.text = text;
-    this.settings = settings;
+    this.signal = signal;
     this.#rest = from;
     this.#readAlong = new ReadAlong(text);
+    const follow = setInterval(() => this.#readAlong.show(this.#player.position), 25);
+    signal.addEventListener("abort", () => {
+      clearInterval(follow);
+      this.#readAlong.clear();
+      this.#player.close();
+    });
   }
 
   /** Where in the text the chunk that is being heard starts. */
@@ -39,38 +45,32 @@ export class Speech {
   }
 
   /** Resolves when all has been heard. `started` is called when the first sound arrives. */
-  async play(signal, started) {
-    const follow = setInterval(() => this.#readAlong.show(this.#player.position), 25);
-    signal.addEventListener("abort", () => {
-      clearInterval(follow);
-      this.#readAlong.clear();
-      this.#player.close();
-    });
+  async play(settings, started) {
+    this.settings = settings;
     for (;;) {
       try {
-        await this.#receive(signal, started);
+        await this.#receive(started);
         break;
       } catch (error) {
         // The server hangs up on a listener who pauses for long, so the rest is asked for again.
         if (!(error instanceof api.BrokeOff && this.#wasPaused)) throw error;
         this.#wasPaused = false;
-        if (!this.text.slice(this.#rest).trim()) break;
       }
     }
     await this.#player.untilLeft(0);
   }
 
-  async #receive(signal, started) {
-    const body = { ...this.settings, text: this.text.slice(this.#rest), format: "pcm", sample_rate: SAMPLE_RATE };
-    this.#readAlong.countFrom(this.#rest, this.#player.duration);
+  async #receive(started) {
+    // The whole text is sent, since the rest may stand inside a link, a code block or another voice's part.
+    const body = { ...this.settings, text: this.text, start: this.#rest, format: "pcm", sample_rate: SAMPLE_RATE };
+    const [signal, origin] = [this.signal, this.#player.duration];
     for await (const { audio, words } of api.lines("synthesize", { body, signal })) {
       signal.throwIfAborted();
       if (!this.#player.duration) started();
       if (words.length) {
         this.#chunks.push({ seconds: this.#player.duration, from: this.#rest });
-        WORD_END.lastIndex = this.#readAlong.add(words);
-        WORD_END.exec(this.text);
-        this.#rest = WORD_END.lastIndex;
+        this.#readAlong.add(words, origin);
+        this.#rest = words.at(-1).offset + 1;
       }
       this.#player.add(audio);
       await this.#player.untilLeft(READ_AHEAD_SECONDS);

@@ -1,6 +1,7 @@
 // The voice picker: one voice, or several with a share each.
 import * as api from "../api.js";
 import { byId, element, percent } from "../dom.js";
+import { keep, recall } from "../storage.js";
 
 const MOST_VOICES = 4;
 const rows = byId("voices");
@@ -18,18 +19,29 @@ export function chosenVoice() {
   return chosen.length > 1 ? chosen.map(([name, weight]) => `${name}(${weight})`).join("+") : chosen[0]?.[0];
 }
 
-/** Lists the server's voices, and keeps what is chosen. */
-export async function loadVoices(signal) {
-  addButton.disabled = true;
-  const answer = await api.json("voices", { signal });
-  voices = answer.voices;
-  for (const select of rows.querySelectorAll("select")) offerVoices(select, select.value);
-  if (!rows.children.length) addRow(answer.default);
-  showShares();
+/** Shows the voices that were chosen before a reload, without waiting for the server's list. */
+export function setUpVoices() {
+  recall("voices")?.forEach(([name, weight]) => addRow(name, weight));
+  rows.oninput = () => {
+    showShares();
+    keep("voices", terms());
+  };
   addButton.onclick = () => {
     addRow(unusedVoice().name).focus();
     announceChange();
   };
+}
+
+/** Lists the server's voices, and keeps those that are chosen if it still has them. */
+export async function loadVoices(signal) {
+  const answer = await api.json("voices", { signal });
+  voices = answer.voices;
+  for (const select of rows.querySelectorAll("select")) {
+    if (voices.some(({ name }) => name === select.value)) offerVoices(select, select.value);
+    else select.parentNode.remove();
+  }
+  if (!rows.children.length) addRow(answer.default);
+  showShares();
 }
 
 function unusedVoice() {
@@ -47,17 +59,16 @@ function offerVoices(select, chosen) {
   select.value = chosen;
 }
 
-function addRow(name) {
-  const select = element("select", { ariaLabel: "Voice" });
-  offerVoices(select, name);
-  const slider = element("input", { type: "range", min: 1, max: 100, value: 50, ariaLabel: "Weight", oninput: showShares });
-  const remove = element("button", { type: "button", ariaLabel: "Remove this voice" }, "×");
+function addRow(name, weight = 50) {
+  const select = element("select", { ariaLabel: "Voice" }, new Option(name));
+  if (voices.length) offerVoices(select, name);
+  const slider = element("input", { type: "range", min: 1, max: 100, value: weight, ariaLabel: "Weight" });
+  const remove = element("button", { type: "button", className: "remove", ariaLabel: "Remove this voice" }, "×");
   const row = element("div", { className: "row voice" }, select, slider, element("span", { className: "figure" }), remove);
   remove.onclick = () => {
     row.remove();
-    showShares();
-    addButton.focus();
     announceChange();
+    addButton.focus();
   };
   rows.append(row);
   showShares();

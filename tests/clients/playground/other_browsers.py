@@ -106,7 +106,7 @@ def test_speaking_listening_and_searching(page, locked_server, sounds):
     page.click("#listen-tab")
     page.fill("#labels", ", ".join(sounds.labels))
     page.type("#sound-file", str(sounds.beep))
-    page.until("$('#verdict').textContent === 'a beep' && !$('#spectrogram').hidden")
+    page.until("$('#verdict').textContent === 'a beep' && $('#spectrogram').ariaBusy === 'false'")
     page.click("#spectrogram")
     page.until("$('#sound').ended")
 
@@ -123,4 +123,4 @@ def test_recording(page, server):
     page.click("#record")
     time.sleep(2)
     page.click("#record")
-    page.until("$('#sound-name').textContent.startsWith('Recording') && !$('#spectrogram').hidden")
+    page.until("$('#sound-name').textContent.startsWith('Recording') && $('#sound').duration > 1")
