@@ -17,11 +17,16 @@ export class Task {
     return this.#controller !== null;
   }
 
+  /** Runs work that the user asked for, which clears the last problem. */
+  run(work) {
+    showProblem(this.panel, "");
+    return this.runInBackground(work);
+  }
+
   /** Runs `work(signal)`. The signal aborts when the run is stopped, replaced or over. */
-  async run(work) {
+  async runInBackground(work) {
     this.stop();
     const controller = (this.#controller = new AbortController());
-    showProblem(this.panel, "");
     this.showRunning(true);
     try {
       await work(controller.signal);

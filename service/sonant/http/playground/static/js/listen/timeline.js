@@ -52,7 +52,7 @@ export function resetTimeline(seconds) {
 
 export function showPreview(blob) {
   preview = blob;
-  drawingOverview.run((signal) => drawSpectrogram(overview, preview, { start: 0, end: duration }, signal));
+  drawingOverview.runInBackground((signal) => drawSpectrogram(overview, preview, { start: 0, end: duration }, signal));
   refresh();
 }
 
@@ -95,7 +95,7 @@ function refresh() {
   settling = setTimeout(() => {
     wipe(detail);
     Object.assign(detail.style, { left: place(start), width: place(end - start) });
-    drawingDetail.run((signal) => drawSpectrogram(detail, preview, { start, end }, signal));
+    drawingDetail.runInBackground((signal) => drawSpectrogram(detail, preview, { start, end }, signal));
   }, SETTLE_MS);
 }
 

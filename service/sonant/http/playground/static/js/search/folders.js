@@ -24,7 +24,7 @@ export const chosenFolder = () => (field.value.trim() ? absolute(field.value.tri
 function offerFolders() {
   const parent = field.value.slice(0, field.value.lastIndexOf("/") + 1).trim();
   if (parent === offeredUnder) return;
-  listing.run(async (signal) => {
+  listing.runInBackground(async (signal) => {
     await findLibrary(signal);
     const { folders } = await api.json(`search/folders?${new URLSearchParams({ under: absolute(parent) })}`, { signal });
     field.list.replaceChildren(...folders.map((folder) => new Option("", inLibrary(folder))));

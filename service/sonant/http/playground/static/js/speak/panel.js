@@ -76,7 +76,7 @@ async function spellOut(signal) {
 /** Brings the speech, and the words that are shown, up to date with the settings. */
 function followSettings() {
   if (!speech && !reading.open) return;
-  following.run(async (signal) => {
+  following.runInBackground(async (signal) => {
     const wanted = JSON.stringify(await settings(signal));
     signal.throwIfAborted();
     if (speech && JSON.stringify(speech.settings) !== wanted) speak(speech.place, speech.paused);
