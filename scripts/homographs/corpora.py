@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sonant.speech.text.languages.english.homographs.model import PIECE, window
-from sonant.speech.text.languages.english.homographs.readings import TAGS, readings, senses
+from sonant.speech.text.languages.english.homographs.variants import TAGS, senses, variants
 
 VERBS = ("VERB", "PAST", "PARTICIPLE")
 NOT_VERBS = tuple(tag for tag in TAGS if tag not in VERBS)
@@ -89,16 +89,16 @@ def written(path: Path) -> Iterator[Example]:
 
 
 def _reading_name(word: str, sense: str) -> str | None:
-    names = [reading.name for reading in readings(word)]
+    names = [variant.name for variant in variants(word)]
     if word in senses() or not names:
         return sense if sense in names else None
     # A sense that is named by the bare word is its verb, and "invalid" is said alike as adjective and verb.
     is_verb = sense.endswith("vrb") or (sense in (word, "invalid_adj") and sense != "rerelease")
-    return next(reading.name for reading in readings(word) if ("VERB" in reading.tags) == is_verb)
+    return next(variant.name for variant in variants(word) if ("VERB" in variant.tags) == is_verb)
 
 
 def _with_reading(before: str, after: str, word: str, name: str) -> Example:
-    chosen = next(reading for reading in readings(word) if reading.name == name)
+    chosen = next(variant for variant in variants(word) if variant.name == name)
     example = _marked(before, after, chosen.tags)
     example.reading = name
     return example

@@ -24,7 +24,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sonant.speech.text.languages.english.homographs import model
-from sonant.speech.text.languages.english.homographs.readings import TAGS, readings, senses
+from sonant.speech.text.languages.english.homographs.variants import TAGS, senses, variants
 
 BERT, BERT_REVISION = "google-bert/bert-base-uncased", "86b5e0934494bd15c9632b12f734a8a67f723594"
 SOURCE_WIDTH, WORD_WIDTH, TOPIC_WIDTH, STATE_WIDTH = 256, 48, 48, 80
@@ -56,7 +56,7 @@ class Vocabulary:
         }
         self.counts = Counter(model.key(piece) for example in examples for piece in example.pieces)
         self.homographs = sorted(
-            k.decode() for k in {*known, *self.counts} if k.isalpha() and readings(k.decode())
+            k.decode() for k in {*known, *self.counts} if k.isalpha() and variants(k.decode())
         )
         self.words = np.array(sorted({b"", *known, *(word.encode() for word in self.homographs)}))
         endings = Counter(word[-model.SUFFIX_LETTERS :] for word in self.counts if word.isalpha())
@@ -146,7 +146,7 @@ def train_tagger(examples: list[Example], vocabulary: Vocabulary) -> Tagger:
     penn_tags = sorted({tag for example in examples for tag in example.penn.values()})
     stand_ins = defaultdict(list)
     for word in vocabulary.homographs:
-        if word not in senses() and any(r.name == "NOUN" for r in readings(word)) and word[-2:] != "ed":
+        if word not in senses() and any(r.name == "NOUN" for r in variants(word)) and word[-2:] != "ed":
             stand_ins[word.endswith("s") and not word.endswith("ss")].append(word)
     masks = {
         tags: [0.0 if tag in tags else -1e4 for tag in TAGS] for e in examples for tags in e.tags.values()
@@ -215,9 +215,9 @@ def with_senses(weights: Weights, examples: list[Example]) -> Weights:
     spreads = torch.from_numpy(np.repeat(SENSE_SPREADS, widths))
     learned = {}
     for word in senses():
-        names = [reading.name for reading in readings(word)]
+        names = [variant.name for variant in variants(word)]
         own = [example for example in examples if example.reading in names and example.word == word]
-        evidence = [tagger.evidence(readings(word), example.pieces, example.index) for example in own]
+        evidence = [tagger.evidence(variants(word), example.pieces, example.index) for example in own]
         chances, features = (torch.from_numpy(np.array(part)) for part in zip(*evidence, strict=True))
         labels = torch.tensor([names.index(example.reading or "") for example in own])
         fitted = regression(chances, features * spreads, labels) * spreads
@@ -243,7 +243,7 @@ def regression(offsets: Tensor, features: Tensor, labels: Tensor) -> Tensor:
 def misread(weights: Weights, examples: list[Example]) -> list[Example]:
     trained = model.Model(weights)
 
-    return [e for e in examples if trained.choose(readings(e.word), e.pieces, e.index).name != e.reading]
+    return [e for e in examples if trained.choose(variants(e.word), e.pieces, e.index).name != e.reading]
 
 
 def main() -> None:

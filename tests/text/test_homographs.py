@@ -7,7 +7,7 @@ import pytest
 
 from sonant.speech.text import Phonemizer
 from sonant.speech.text.languages.english.homographs import model
-from sonant.speech.text.languages.english.homographs.readings import TAGS, readings, senses
+from sonant.speech.text.languages.english.homographs.variants import TAGS, senses, variants
 
 LINES = Path(__file__).with_name("two_readings.txt").read_text(encoding="utf-8").splitlines()
 
@@ -26,7 +26,7 @@ def test_a_british_voice_chooses_among_british_readings():
 
 
 def test_the_weights_were_trained_on_these_senses():
-    listed = [reading for word in senses() for reading in readings(word)]
+    listed = [variant for word in senses() for variant in variants(word)]
     with np.load(model.WEIGHTS) as weights:
-        assert weights["senses"].tolist() == [reading.name for reading in listed]
-    assert {tag for reading in listed for tag in reading.tags} <= set(TAGS)
+        assert weights["senses"].tolist() == [variant.name for variant in listed]
+    assert {tag for variant in listed for tag in variant.tags} <= set(TAGS)

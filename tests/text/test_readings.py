@@ -1,14 +1,11 @@
 """Each kind of text is said as the plain words that a person would use."""
 
-import itertools
+import re
 from pathlib import Path
 
 import pytest
 
 from sonant.speech.text import Phonemizer, Sentence
-
-# Neighbours alone change weak vowels and flaps, and join doubled sounds.
-CONTEXT = str.maketrans(dict.fromkeys("ɐᵊᵻɪʌʊuiæ", "ə") | dict.fromkeys("ɾTʔ", "t"))
 
 
 def cases(name):
@@ -20,18 +17,32 @@ def words(text, language="en-us"):
     return [w for s in Phonemizer().sentences(text, language) if isinstance(s, Sentence) for w in s.words]
 
 
-def bare(phonemes):
-    return "".join(c for c in phonemes if c.isalpha() and c not in "ˈˌː")
+def plain(text):
+    """Its words in small letters. Past the first word, "A" is the letter and "a" the article."""
+    found = re.findall(r"[\w\u0900-\u0963]+", text.replace("'", ""))
+    return [word if word == "A" and index else word.lower() for index, word in enumerate(found)]
 
 
-def heard(text, language="en-us"):
-    sounds = bare("".join(word.phonemes for word in words(text, language))).translate(CONTEXT)
-    return "".join(sound for sound, _ in itertools.groupby(sounds))
+def said(text, language="en-us"):
+    return plain(" ".join(word.spoken for word in words(text, language)))
 
 
 @pytest.mark.parametrize(("text", "spoken"), cases("readings.txt"))
 def test_english(text, spoken):
-    assert heard(text) == heard(spoken)
+    assert said(text) == plain(spoken) != []
+
+
+@pytest.mark.parametrize(
+    ("text", "sounds"),
+    [
+        ("Plan A is good.", "plænAɪzɡʊd"),
+        ("bbc.co", "bibisidɑtkO"),
+        ("notes.txt", "nOtsdɑttiɛksti"),
+        ("Node.js", "nOddɑtʤAɛs"),
+    ],
+)
+def test_letters_are_said_by_their_names(text, sounds):
+    assert re.sub(r"[ˈˌ .]", "", "".join(word.phonemes for word in words(text))) == sounds
 
 
 @pytest.mark.parametrize(
@@ -57,4 +68,4 @@ def test_english(text, spoken):
     ],
 )
 def test_other_languages(language, text, spoken):
-    assert heard(text, language) == heard(spoken, language)
+    assert said(text, language) == plain(spoken)

@@ -35,8 +35,10 @@ def _cuts(guide: str, clause: str) -> list[int]:
         above, row, drop = rows[-1], [_FAR] * (len(clause) + 1), _skip_cost(symbol)
         row[0] = above[0] + drop
         for j in range(max(1, i - band), min(len(clause), i + band) + 1):
-            swap = above[j - 1] + _swap_cost(symbol, clause[j - 1])
-            row[j] = min(swap, above[j] + drop, row[j - 1] + skips[j - 1])
+            cost = above[j - 1] + _swap_cost(symbol, clause[j - 1])
+            dropped, skipped = above[j] + drop, row[j - 1] + skips[j - 1]
+            cost = dropped if dropped < cost else cost  # min() would take a third of the whole stage's time
+            row[j] = skipped if skipped < cost else cost
         rows.append(row)
 
     cuts, i, j = [], len(guide), len(clause)

@@ -26,39 +26,16 @@ from sonant.speech.text.normalizing.rules import Expansion, Place, Rule
 from sonant.speech.text.normalizing.times import clock, elapsed
 
 NUMBER_RULES = (
-    compounds.operator,
-    compounds.prefixed,
-    codes.address,
-    dates.days,
-    year_last,
-    month_and_year,
-    year_first,
-    elapsed,
-    dates.spaced_clock,
-    clock,
-    codes.phone,
-    codes.postcode,
-    day_and_month,
-    dates.day_before_month,
-    ordinals.ordinal_number,
-    amounts.split_amount,
-    amounts.amount,
-    day_then_name,
-    compounds.compound,
-)
+    compounds.operator, compounds.prefixed, codes.address,
+    dates.days, year_last, month_and_year, year_first, elapsed, dates.spaced_clock, clock,
+    codes.phone, codes.postcode, day_and_month, dates.day_before_month,
+    ordinals.ordinal_number, amounts.split_amount, amounts.amount, day_then_name, compounds.compound,
+)  # fmt: skip
 WORD_RULES = (
-    compounds.operator,
-    compounds.prefixed,
-    amounts.currency_alone,
-    dates.short_weekday,
-    dates.short_month,
-    ordinals.roman,
-    abbreviations.abbreviation,
-    codes.address,
-    compounds.between_numbers,
-    compounds.word,
-    compounds.compound,
-)
+    compounds.operator, compounds.prefixed, amounts.currency_alone, dates.short_weekday, dates.short_month,
+    ordinals.roman, abbreviations.abbreviation, codes.address,
+    compounds.between_numbers, compounds.word, compounds.compound,
+)  # fmt: skip
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

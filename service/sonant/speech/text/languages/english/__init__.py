@@ -41,87 +41,28 @@ from sonant.speech.text.tokenizing.tokens import Token
 from sonant.speech.text.values import Fraction, Measure, Money
 
 _NUMBER_RULES = (
-    compounds.operator,
-    quantities.idiom,
-    compounds.address,
-    year_first,
-    year_last,
-    dates.expiry,
-    phones.spaced,
-    phones.service,
-    phones.extension,
-    identifiers.runway,
-    money.money,
-    streets.zip_code,
-    streets.house,
-    identifiers.record,
-    identifiers.next_group,
-    identifiers.label,
-    identifiers.next_in_list,
-    phones.joined,
-    phones.unbroken,
-    elapsed,
-    times.lap,
-    times.verse,
-    clock,
-    times.period,
-    times.zone,
-    units.height,
-    units.length_in_marks,
-    day_and_month,
-    month_and_year,
-    day_then_name,
-    name_then_day,
-    dates.quarter,
-    dates.apostrophe_year,
-    dates.day_of_month,
-    dates.decade,
-    dates.years,
-    dates.plain_year,
-    dates.early_year,
-    identifiers.model,
-    identifiers.code,
-    quantities.ordinal_number,
-    quantities.slashed,
-    quantities.rating,
-    quantities.dotted,
-    quantities.plain,
-    quantities.decimal_comma,
-    quantities.span,
-    quantities.ratio,
-    quantities.scientific,
-    quantities.raised,
-    quantities.multiple,
-    quantities.several,
-    money.pence,
-    units.bearing,
-    units.duration,
-    units.measure,
-    units.unit_after_number,
+    compounds.operator, quantities.idiom, compounds.address, year_first, year_last, dates.expiry,
+    phones.spaced, phones.service, phones.extension, identifiers.runway, money.money,
+    streets.zip_code, streets.house,
+    identifiers.record, identifiers.next_group, identifiers.label, identifiers.next_in_list,
+    phones.joined, phones.unbroken,
+    elapsed, times.lap, times.verse, clock, times.period, times.zone, units.height, units.length_in_marks,
+    day_and_month, month_and_year, day_then_name, name_then_day, dates.quarter, dates.apostrophe_year,
+    dates.day_of_month, dates.decade, dates.years, dates.plain_year, dates.early_year,
+    identifiers.model, identifiers.code,
+    quantities.ordinal_number, quantities.slashed, quantities.rating, quantities.dotted, quantities.plain,
+    quantities.decimal_comma, quantities.span, quantities.ratio, quantities.scientific, quantities.raised,
+    quantities.multiple, quantities.several,
+    money.pence, units.bearing, units.duration, units.measure, units.unit_after_number,
     compounds.compound,
-)
+)  # fmt: skip
 _WORD_RULES = (
-    compounds.operator,
-    times.period,
-    streets.state,
-    streets.compass,
-    streets.floor,
-    dates.century,
-    units.unit_after_number,
-    money.currency_alone,
-    dates.short_name,
-    roman.numeral,
-    roman.rank,
-    roman.small_numeral,
-    roman.numerals,
-    abbreviations.abbreviation,
-    abbreviations.party,
-    abbreviations.initials,
-    capitals.letter_a,
-    capitals.capitals,
-    compounds.address,
-    compounds.compound,
-)
+    compounds.operator, times.period, streets.state, streets.compass, streets.floor,
+    dates.century, units.unit_after_number, money.currency_alone, dates.short_name,
+    roman.numeral, roman.ordinal_numeral, roman.small_numeral, roman.numeral_range,
+    abbreviations.abbreviation, abbreviations.party, abbreviations.initials,
+    capitals.letter_a, capitals.capitals, compounds.address, compounds.compound,
+)  # fmt: skip
 _RELATIONS = frozenset(["<=", ">=", *"<>≤≥≈≪≫∈∉"])
 _ROUGHLY = ("about", "around", "approximately", "roughly")
 
@@ -153,9 +94,8 @@ class English(Language):
 
     def say_fraction(self, fraction: Fraction) -> str:
         part = numerals.fraction(fraction.numerator, fraction.denominator)
-        return (
-            f"{numerals.cardinal(fraction.whole)} {numerals.and_fraction(part)}" if fraction.whole else part
-        )
+        whole = fraction.whole
+        return f"{numerals.cardinal(whole)} {numerals.and_fraction(part)}" if whole else part
 
     def say_amount(self, amount: Money | Measure) -> str | None:
         if isinstance(amount, Money):
@@ -170,7 +110,10 @@ class English(Language):
         return with_ranges(with_operators(tokens), self)
 
     def adjust(self, said: Expansion, at: Place) -> Expansion:
-        words = said.words if at[0].sign or at[0].value else compounds.with_ornaments(said.words, at)
+        token = at[0]
+        if token.text.isalpha() and not (token.lead or said.joined):
+            return said
+        words = said.words if token.sign or token.value else compounds.with_ornaments(said.words, at)
         words = _fitted(words, at)
         if is_british(at) and DIGIT.search(at[said.joined].text):
             words = numerals.with_british_and(" ".join(words.split()))

@@ -79,6 +79,8 @@ _WITH_STOP = table(
     avail=available; req=required; opt=optional; addl=additional; ref=reference; vol=volume; pkt=packet"""
 )
 _TRAILING = table("incl=included; excl=excluded")  # with nothing after them to include
+_TABLES = (_LEADING, _ANYWHERE, _TITLES, _AFTER_NAMES, _STATES, _BEFORE_NUMBERS, _BIBLE_BOOKS, _WITH_STOP)
+_KNOWN = {key.lower().rstrip(".") for keys in (*_TABLES, ("al", "seq", "ibid", "cit")) for key in keys}
 _PARTIES = table("D=Democrat; R=Republican; I=independent")
 _ALSO_WORDS = word_set("no in art fig chap sun sat wed max ed op ah ha pop opt apt")
 
@@ -119,6 +121,8 @@ def _lookup(entries: dict[str, str], key: str, at: Place) -> str | None:
 @rule(r"([A-Za-z][A-Za-z./]{0,7}?)(\.?'s)?")
 def abbreviation(found: Match, at: Place) -> Said:
     written, ending = found[1], "'s" if found[2] else ""
+    if written.lower() not in _KNOWN:
+        return None
     if written in ("EG", "IE", "CF") or (written in ("VS", "MR") and not has_stop(at) and not is_shouted(at)):
         return None
     if written.lower() in _TRAILING and (not at[1].text or at[0].trail[1:] or starts_sentence(at[1].text)):

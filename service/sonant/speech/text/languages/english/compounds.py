@@ -214,6 +214,8 @@ def _symbol(text: str) -> str:
 def with_ornaments(words: str, at: Place) -> str:
     """Marks beside a word are silent, but for those that change what it means: ▼3%, 4★, = -x."""
     token = at[0]
+    if not (token.lead or token.trail):
+        return words
     is_number = token.text[:1].isdigit() or token.text[:1] in "$€£"
     if (
         is_number

@@ -1,6 +1,7 @@
 """Noises that are written with letters, and words that are drawn out: "pfft", "sooo"."""
 
 import re
+from functools import lru_cache
 
 from sonant.speech.text.pronouncing import dictionary
 from sonant.speech.text.wordlists import table, word_set
@@ -16,6 +17,7 @@ _NOISE = "|".join(f"({pattern})" for pattern in _NOISES)
 _DOUBLED = word_set("good cool too soon see well all yell off oops free need feel look")
 
 
+@lru_cache(maxsize=4096)
 def noise(word: str, *, british: bool) -> str | None:
     """Its phonemes, if it is one."""
     found = None if word.isupper() and len(word) < 3 else re.fullmatch(_NOISE, word.lower())
@@ -27,6 +29,7 @@ def noise(word: str, *, british: bool) -> str | None:
     return re.sub("([ɑɔɜu])ɹ?", r"\1ː", sounds).replace("O", "Q")
 
 
+@lru_cache(maxsize=4096)
 def undrawn(word: str) -> str:
     """Sooo as so, and goood as good."""
     if not re.search(r"([a-z])\1\1", word) or not re.search("[aeiouy]", word):

@@ -76,7 +76,7 @@ def numeral(found: Match, at: Place) -> str | None:
 
 
 @rule(rf"(?=[IVX]{{2}})({ROMAN})(?:st|nd|rd|th)")
-def rank(found: Match, _: Place) -> str:
+def ordinal_numeral(found: Match, _: Place) -> str:
     return ordinal(roman_value(found[1]))
 
 
@@ -95,7 +95,7 @@ def small_numeral(found: Match, at: Place) -> str | None:
 
 
 @rule(r"([IVXL]+)[-–]([IVXL]+)")
-def numerals(found: Match, at: Place) -> str | None:
+def numeral_range(found: Match, at: Place) -> str | None:
     if at.before.lower() not in _NUMBERED:
         return None
     return " to ".join(cardinal(roman_value(end)) for end in found.groups())

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from sonant.speech.text.languages.english import sounds
-from sonant.speech.text.languages.english.homographs.readings import readings
+from sonant.speech.text.languages.english.homographs.variants import variants
 from sonant.speech.text.tokenizing.tokens import Token
 
 _WORD = re.compile(r"(?<![^\s,-])[A-Za-z]{3,24}(?=(?:'s)?(?![^\s,-]))")
@@ -35,7 +35,7 @@ def _homographs(tokens: list[Token], index: int, voice: str) -> list[re.Match[st
         return []
     if token.lower == "used" and [following.lower for following in tokens[index + 1 : index + 2]] != ["to"]:
         return []
-    return [word for word in _WORD.finditer(token.spoken) if readings(word[0].lower(), voice != "en-us")]
+    return [word for word in _WORD.finditer(token.spoken) if variants(word[0].lower(), voice != "en-us")]
 
 
 def _choose_in(tokens: list[Token], found: list[list[re.Match[str]]], voice: str) -> Iterator[Token]:
@@ -55,7 +55,7 @@ def _choose_in(tokens: list[Token], found: list[list[re.Match[str]]], voice: str
     for token, words, place in zip(tokens, found, places, strict=True):
         chosen = {
             word.start(): trained()
-            .choose(readings(word[0].lower(), voice != "en-us"), *window(pieces, place[word.start()]))
+            .choose(variants(word[0].lower(), voice != "en-us"), *window(pieces, place[word.start()]))
             .phonemes
             for word in words
         }

@@ -1,4 +1,4 @@
-"""The learned choice of a reading. scripts/homographs/train.py makes its weights.
+"""The learned choice of a variant. scripts/homographs/train.py makes its weights.
 
 A two-layer bidirectional LSTM gives the chance of each part of speech. For the words of senses.tsv, a linear
 model adds what the words nearby are about.
@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sonant.speech.text.languages.english.homographs.readings import TAGS, Reading
+from sonant.speech.text.languages.english.homographs.variants import TAGS, Variant
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 PIECE = re.compile(r"[^\W\d_]+|\d+(?:[.,]\d+)*|\S")
@@ -50,18 +50,18 @@ class Model:
         }
         self._senses = dict(zip(weights["senses"].tolist(), self._weights["sense_weights"], strict=True))
 
-    def choose(self, readings: Sequence[Reading], pieces: Sequence[str], index: int) -> Reading:
-        """The likeliest reading of `pieces[index]`."""
-        scores, features = self.evidence(readings, pieces, index)
-        for n, reading in enumerate(readings):
-            if reading.name in self._senses:
-                scores[n] += self._senses[reading.name] @ features
-        return readings[int(scores.argmax())]
+    def choose(self, variants: Sequence[Variant], pieces: Sequence[str], index: int) -> Variant:
+        """The likeliest variant of `pieces[index]`."""
+        scores, features = self.evidence(variants, pieces, index)
+        for n, variant in enumerate(variants):
+            if variant.name in self._senses:
+                scores[n] += self._senses[variant.name] @ features
+        return variants[int(scores.argmax())]
 
     def evidence(
-        self, readings: Sequence[Reading], pieces: Sequence[str], index: int
+        self, variants: Sequence[Variant], pieces: Sequence[str], index: int
     ) -> tuple[Vector, Vector]:
-        """The log chance of each reading's parts of speech, and the features that tell senses apart."""
+        """The log chance of each variant's parts of speech, and the features that tell senses apart."""
         weights, keys = self._weights, [key(piece) for piece in pieces]
         words = rows(weights["words"], keys)
         states = (
@@ -73,7 +73,7 @@ class Model:
             forward, backward = self._lstm(states, f"l{layer}"), self._lstm(states[::-1], f"l{layer}_reverse")
             states = np.hstack([forward, backward[::-1]])
         odds = np.exp(weights["tag_weights"] @ states[index] + weights["tag_biases"])
-        chances = np.array([sum(odds[TAGS.index(tag)] for tag in r.tags) for r in readings]) / odds.sum()
+        chances = np.array([sum(odds[TAGS.index(tag)] for tag in r.tags) for r in variants]) / odds.sum()
         return np.log(chances + MIN_CHANCE), self._features(words, pieces, index, states[index])
 
     def _features(self, words: NDArray[np.intp], pieces: Sequence[str], index: int, state: Vector) -> Vector:

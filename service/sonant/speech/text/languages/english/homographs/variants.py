@@ -18,18 +18,18 @@ _TAGS_BY_KEY = {
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class Variant:
     name: str  # a sense, or its first part of speech
     tags: tuple[str, ...]
     phonemes: str
 
 
 @lru_cache(maxsize=16384)
-def readings(word: str, british: bool = False) -> tuple[Reading, ...]:
+def variants(word: str, british: bool = False) -> tuple[Variant, ...]:
     """The readings of a word in small letters, or none if it has only one."""
     if word in senses():
         return tuple(
-            Reading(
+            Variant(
                 name,
                 TAGS if tags == "*" else tuple(tags.split(",")),
                 dictionary.written_entry(word, cells, british)[USUAL],
@@ -43,7 +43,7 @@ def readings(word: str, british: bool = False) -> tuple[Reading, ...]:
     tags_by_sound: dict[str, list[str]] = {}
     for tag in TAGS:
         tags_by_sound.setdefault(entry[keys.get(tag, USUAL)], []).append(tag)
-    found = tuple(Reading(tags[0], tuple(tags), phonemes) for phonemes, tags in tags_by_sound.items())
+    found = tuple(Variant(tags[0], tuple(tags), phonemes) for phonemes, tags in tags_by_sound.items())
     return found if len(found) > 1 else ()
 
 
