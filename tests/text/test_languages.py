@@ -53,7 +53,8 @@ def test_no_rule_changes_the_text_around_it(monkeypatch, language):
         text = Path(__file__).with_name(name).read_text(encoding="utf-8")
         for written in re.findall(r"(?m)^(.*[\d.].*) => ", text):
             words(written, language)
-    assert len(answered) > 15
+    own = find_language(language)
+    assert len(answered) >= len({*own.number_rules, *own.word_rules}) // 2
 
 
 def test_a_language_is_loaded_when_it_is_first_used():
