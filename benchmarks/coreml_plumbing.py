@@ -17,9 +17,9 @@ import psutil
 from harness import HERE, print_table, timed
 from loopback import serving
 from sonant_models import ModelStore
-from sonant_models.coreml.race import Result
-from sonant_models.coreml.stage import verdicts_folder
-from sonant_models.coreml.verdict import Verdict
+from sonant_models.coreml.race import RaceResult
+from sonant_models.coreml.race_record import RaceRecord
+from sonant_models.coreml.stage import race_records_folder
 
 BYTES_PER_SECOND = 2 * 24_000
 TEXT = " ".join((HERE / "sentences.txt").read_text().split())
@@ -30,13 +30,13 @@ def store_with_verdicts(home):
     real, store = ModelStore(backend="numpy", precision="float32"), ModelStore(home, "numpy", "float32")
     real.prepare("kokoro")
     store.layout.cache.mkdir(parents=True)
-    results = {"milrun": Result([1, 1]), "GPU": Result([2, 2]), "CPU": Result([0, 0])}
+    results = {"milrun": RaceResult([1, 1]), "GPU": RaceResult([2, 2]), "CPU": RaceResult([0, 0])}
     for name in real.select(["kokoro"]):
         for folder in (real.entry(name).folder, real.plan(name).folder):
             (store.layout.cache / folder.name).symlink_to(folder)
-        verdicts_folder(store, name).mkdir()
-        path = verdicts_folder(store, name) / "free.json"
-        Verdict(store.package(name), path, store.entry(name).digest, results=results).write()
+        race_records_folder(store, name).mkdir()
+        path = race_records_folder(store, name) / "free.json"
+        RaceRecord(store.package(name), path, store.entry(name).digest, results=results).write()
 
 
 def speak(server, text):

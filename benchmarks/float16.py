@@ -21,7 +21,7 @@ from sonant.settings import Settings
 from sonant_models import ModelStore
 from sonant_models.agreement import agreement_db
 from sonant_models.coreml.race import race_lengths
-from sonant_models.signature import stretched
+from sonant_models.signature import resized_inputs
 
 LEAST_COSINE = 0.995
 
@@ -37,7 +37,7 @@ def stage_rows(store):
     for name, package in store.packages.items():
         entry = store.stored(name)
         plain = milrun.load(entry.model, optimize=False)
-        cases = [stretched(package, entry.probe_inputs(), n) for n in race_lengths(package)]
+        cases = [resized_inputs(package, entry.probe_inputs(), n) for n in race_lengths(package)]
         found = min(agreement_db(package, plain.predict(x), store.load(name).predict(x)) for x in cases)
         yield name, f"{found:.0f} dB", f"{package.tolerance_db:g} dB", found >= package.tolerance_db
 

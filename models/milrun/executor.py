@@ -12,7 +12,7 @@ from milrun.graph import Block, Op, Var
 from milrun.ops import OPS
 
 
-class Step(NamedTuple):
+class CompiledOp(NamedTuple):
     """An op with its constants bound, and its variables as positions in the list of live values."""
 
     function: Callable[..., Any]
@@ -46,10 +46,10 @@ class Executor:
             seen |= used
 
     def __call__(self, *inputs: Any) -> tuple[Any, ...]:
-        return self.in_step([inputs])[0]
+        return self.run_interleaved([inputs])[0]
 
-    def in_step(self, cases: Sequence[Sequence[Any]]) -> list[tuple[Any, ...]]:
-        """Each step runs on every case before the next, while its weights are still in the cache."""
+    def run_interleaved(self, cases: Sequence[Sequence[Any]]) -> list[tuple[Any, ...]]:
+        """Run each step on every case before the next step, while its weights are still in the cache."""
         for inputs in cases:
             if len(inputs) != self._arity:
                 raise ModelError(f"A block that takes {self._arity} values was given {len(inputs)}.")
@@ -88,7 +88,7 @@ class Executor:
         self.constants.append(var.value)
         return self._define(var)
 
-    def _compile(self, op: Op) -> Step:
+    def _compile(self, op: Op) -> CompiledOp:
         function = op.function or OPS[op.kind]
         bound, singles, groups = {}, [], []
         for name, given in op.inputs.items():
@@ -107,7 +107,7 @@ class Executor:
             function = partial(_with_blocks, function, nested)
         writes = tuple(self._define(var) for var in op.outputs)
         label = f"{op.kind} '{op.outputs[0].name}'" if op.outputs else op.kind
-        return Step(
+        return CompiledOp(
             partial(function, **bound), tuple(singles), tuple(groups), writes, [], label, op.is_kernel
         )
 
@@ -128,7 +128,7 @@ def _store(values: list[Any], writes: tuple[int, ...], result: Any) -> None:
 
 
 def _explain(error: Exception, label: str, is_kernel: bool, arguments: dict[str, Any]) -> MilrunError:
-    """Whose fault it is.
+    """Turn an op's exception into the error that blames the inputs, the model or milrun.
 
     A kernel checks what it is given, so whatever else it raises is ours. A plain op leaves the checks to
     NumPy: sizes that disagree and indices out of range come from the inputs, and the rest from the model.

@@ -1,4 +1,4 @@
-"""Compile ahead of the first prediction."""
+"""Compiles groups of kernels ahead of the first prediction."""
 
 from importlib import import_module
 

@@ -14,6 +14,6 @@ def set_kernel_cache(folder: str | os.PathLike[str]) -> None:
 
 
 def cache_folders() -> list[Path]:
-    """In order. One is passed over only if it lacks a kernel and cannot be written."""
+    """List the cache folders in order. One is skipped only if it lacks a kernel and is not writable."""
     named = os.environ.get("NUMBA_CACHE_DIR")
     return [*([Path(named)] if named else []), *_chosen, user_cache_path("milrun")]

@@ -22,10 +22,10 @@ Products = Literal["int8", "int16", "float32"]
 
 
 def available_products() -> tuple[Products, ...]:
-    """The kinds of product that this processor gains from, fastest first."""
-    from milrun.kernels.integers import GAINFUL
+    """List the number types that this processor multiplies efficiently, fastest first."""
+    from milrun.kernels.integers import FAST_FORMATS
 
-    return tuple(kind for kind in get_args(Products) if kind.upper() in (each.name for each in GAINFUL))
+    return tuple(kind for kind in get_args(Products) if kind.upper() in (each.name for each in FAST_FORMATS))
 
 
 def _usable(products: Products) -> Products:
@@ -79,7 +79,7 @@ class Model:
         """`predict` for each, with the same answers. It is faster for small inputs to large weights."""
         accepted = [accept_inputs(self.inputs, inputs) for inputs in cases]
         with threads.predicting(), np.errstate(all="ignore"):
-            results = self._run.in_step(accepted)
+            results = self._run.run_interleaved(accepted)
         return list(map(self._owned, accepted, results))
 
     def _owned(self, arrays: list[Any], results: tuple[Any, ...]) -> dict[str, Array]:

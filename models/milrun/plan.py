@@ -35,7 +35,7 @@ PASSES: tuple[tuple[Rule, ...], ...] = (
         signals.activate_channelwise,
     ),
     (signals.add_by_rows, signals.mean_by_moments, signals.fuse_moments),
-    (signals.overwrite_spent_addend,),
+    (signals.overwrite_dead_addend,),
 )
 
 

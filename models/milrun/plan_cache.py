@@ -14,7 +14,7 @@ import numpy as np
 
 from milrun.kernels import processor
 from milrun.ops import OPS
-from milrun.sizes import steps
+from milrun.sizes import ceil_div
 from milrun.storage import replacing, source_digest
 
 HEADER = struct.Struct("<32s32sQQ")  # the key; the digest and size of the index; the size of the file
@@ -36,7 +36,7 @@ class _Index(NamedTuple):
 
 
 class _Pickler(pickle.Pickler):
-    """Ops go by their MIL names, since not all are a module's own functions."""
+    """Pickles ops by their MIL names, since some are lambdas."""
 
     def persistent_id(self, value: Any) -> str | None:
         return _OP_NAMES.get(id(value))
@@ -48,7 +48,7 @@ class _Unpickler(pickle.Unpickler):
 
 
 class PlanFile:
-    """The place in `folder` for a package's plan. It counts only if all that made it is the same."""
+    """A package's cached plan. It is used only if the package, milrun and the platform are unchanged."""
 
     def __init__(self, folder: Path, package: Path, products: str) -> None:
         self._path, self._times = folder / f"{products}.plan", []
@@ -62,7 +62,7 @@ class PlanFile:
         self._key = key.digest()
 
     def read(self) -> Any:
-        """None if there is no such plan."""
+        """Return the cached model, or None if the file is missing, damaged or outdated."""
         try:
             with self._path.open("rb") as file:
                 data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
@@ -110,11 +110,11 @@ class PlanFile:
 
 
 def _aligned(size: int) -> int:
-    return steps(size, ALIGNMENT_BYTES) * ALIGNMENT_BYTES
+    return ceil_div(size, ALIGNMENT_BYTES) * ALIGNMENT_BYTES
 
 
 def _samples(path: Path, size: int) -> bytes:
-    """A little of the file, which tells apart packages that agree in their sizes and times."""
+    """Read the file's start, middle and end, to tell apart packages with equal sizes and times."""
     with path.open("rb", buffering=0) as file:
         parts = []
         for offset in 0, size // 2, max(0, size - SAMPLE_BYTES):

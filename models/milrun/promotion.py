@@ -1,4 +1,4 @@
-"""iOS 17's products may mix integers with floats. Making their casts explicit spares every op and kernel."""
+"""Adds explicit casts where iOS 17's products mix integers with floats, so no op has to handle that."""
 
 from milrun.graph import Block, Op, Var
 

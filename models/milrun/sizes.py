@@ -1,6 +1,6 @@
 """Arithmetic on sizes."""
 
 
-def steps(count: int, step: int) -> int:
-    """How many steps cover `count`."""
+def ceil_div(count: int, step: int) -> int:
+    """Divide, rounding up."""
     return (count + step - 1) // step

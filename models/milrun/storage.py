@@ -1,4 +1,4 @@
-"""What the caches of machine code and of plans share."""
+"""File helpers that the kernel cache and the plan cache share."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -9,13 +9,17 @@ from typing import BinaryIO
 
 
 def source_digest(files: Iterable[Path]) -> bytes:
-    """Take it on import: after an upgrade, a running process must not file old work under new code."""
+    """Hash source files.
+
+    Call it at import time, so that a process which outlives an upgrade does not cache old results under the
+    new code's hash.
+    """
     return sha256(b"".join(map(Path.read_bytes, sorted(files)))).digest()
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes `path`'s place once it is whole."""
+    """Open a temporary file that replaces `path` atomically once it is complete."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f"{path.name}.{os.urandom(6).hex()}.partial")
     try:

@@ -17,7 +17,7 @@ QUOTA_FILES = (("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"))
 
 
 def _performance_cores() -> int | None:
-    """On a Mac that has two kinds. A task on an efficiency core would keep all the others waiting."""
+    """Count a Mac's performance cores. A task on an efficiency core would keep all the others waiting."""
     count = ctypes.c_int32(0)
     size = ctypes.c_size_t(ctypes.sizeof(count))
     name, nothing = b"hw.perflevel0.logicalcpu", ctypes.c_size_t(0)

@@ -1,4 +1,4 @@
-"""How closely one back end's answer follows another's."""
+"""Measures how closely two runs of a package agree, as a signal-to-noise ratio."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from sonant_models.package import Arrays, Package
 
-EXACT_DB = 150.0  # beyond float32
+EXACT_DB = 150.0  # reported for identical outputs; more than float32 can resolve
 
 
 def agreement_db(package: Package, expected: Arrays, given: Arrays) -> float:

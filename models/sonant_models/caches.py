@@ -1,4 +1,4 @@
-"""Keeping what this process and its children cache inside the model store."""
+"""Points the caches of this process and its children at the model store."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ _child_variables: dict[str, str] = {}
 
 
 def follow_store(home: Path) -> None:
-    """A folder that the user has named with one of these variables stays in use."""
+    """Keep caches under `home`, except those that NUMBA_CACHE_DIR or HF_HOME already place."""
     milrun.set_kernel_cache(home / "kernels")
     _child_variables["NUMBA_CACHE_DIR"] = str(home / "kernels")
     # Downloads stay in Hugging Face's own cache, which other programs share, if there can be one.

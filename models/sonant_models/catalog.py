@@ -1,4 +1,4 @@
-"""Every model that Sonant runs. They are named, not imported, since each one's folder uses the store."""
+"""Lists every model's folder, by name: importing them here would be circular, as they use the store."""
 
 from importlib import import_module
 

@@ -24,7 +24,7 @@ from sonant_models.caches import child_environment
 from sonant_models.errors import ModelsError, StoreError
 
 # coremltools imports these wherever they are installed, which takes seconds.
-_UNWANTED = ("sklearn", "tensorflow", "torch", "torchaudio", "torchvision", "transformers", "xgboost")
+_BLOCKED_IMPORTS = ("sklearn", "tensorflow", "torch", "torchaudio", "torchvision", "transformers", "xgboost")
 
 Listener = Callable[[Any], None]
 
@@ -32,7 +32,10 @@ log = logging.getLogger("sonant_models")
 
 
 class ChildFailed(StoreError):
-    """The child ended, did not answer in time, or met a bug. The message has no subject: "was ended by…"."""
+    """The child process exited, timed out or hit a bug.
+
+    The message completes a sentence about the process, as in "was ended by SIGKILL".
+    """
 
     def __init__(self, what_happened: str, out_of_memory: bool = False) -> None:
         super().__init__(what_happened)
@@ -40,7 +43,7 @@ class ChildFailed(StoreError):
 
 
 class Child:
-    """Answers calls one at a time, and ends when this process does."""
+    """A child process that runs one call at a time, and exits when this process does."""
 
     def __init__(self) -> None:
         self._connection, theirs = Pipe()
@@ -89,7 +92,7 @@ class Child:
         return value
 
     def close(self) -> None:
-        """Any thread may call it. A call that is under way then fails with `ChildFailed`."""
+        """Kill the child, from any thread. A call in progress then fails with `ChildFailed`."""
         self._process.kill()
         self._process.wait()
         with self._calling:
@@ -105,7 +108,7 @@ class Child:
             if not self._connection.poll(left):
                 raise ChildFailed(f"gave no answer in {timeout_seconds:g} s")
             kind, value = self._connection.recv()
-            if kind != "news":
+            if kind != "update":
                 return kind, value
             if listener:
                 listener(value)
@@ -130,9 +133,9 @@ _parent: Connection | None = None
 _sending = threading.Lock()
 
 
-def report(news: Any) -> None:
-    """In a child, tells the caller's listener. Elsewhere nobody listens."""
-    _send("news", news)
+def report(update: Any) -> None:
+    """Send a progress update to the parent's listener. Outside a child process this does nothing."""
+    _send("update", update)
 
 
 def _send(kind: str, value: Any) -> None:
@@ -144,9 +147,9 @@ def _send(kind: str, value: Any) -> None:
                 os._exit(0)
 
 
-class _WithoutUnwanted:
+class _ImportBlocker:
     def find_spec(self, name: str, *_: object, **__: object) -> None:
-        if name in _UNWANTED:
+        if name in _BLOCKED_IMPORTS:
             raise ModuleNotFoundError(name=name)
 
 
@@ -154,7 +157,7 @@ def serve(descriptor: int) -> None:
     global _parent
     logging.getLogger("coremltools").setLevel(logging.ERROR)  # it reports each module that a platform lacks
     gc.set_threshold(50_000)  # importing and compiling make many objects, and little garbage
-    sys.meta_path.insert(0, _WithoutUnwanted())
+    sys.meta_path.insert(0, _ImportBlocker())
     _parent = Connection(descriptor)
     while True:
         try:

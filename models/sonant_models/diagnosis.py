@@ -1,4 +1,4 @@
-"""How a package does on this machine, for bug reports and for figures of speed."""
+"""Measures a package's accuracy and speed on this machine, for `sonant doctor`."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import milrun
 from sonant_models.agreement import agreement_db
-from sonant_models.coreml.race import Result, race_lengths
+from sonant_models.coreml.race import RaceResult, race_lengths
 from sonant_models.model_store import ModelStore
 from sonant_models.signature import flexible_length
 from sonant_models.stopwatch import timed
@@ -31,8 +31,8 @@ class Diagnosis:
 class Timing:
     unit: str | None  # of the lengths, unless the package's shapes are fixed
     lengths: list[int]
-    products: str  # milrun's
-    results: dict[str, Result]  # by device
+    products: str  # the number type that milrun multiplies in
+    results: dict[str, RaceResult]  # by device
     choice: str
 
 

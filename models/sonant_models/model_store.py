@@ -1,4 +1,4 @@
-"""The model store: a name in, something with `predict` out. Packages are built on first use."""
+"""The model store, which loads a package by name and builds it on first use."""
 
 from __future__ import annotations
 
@@ -18,11 +18,11 @@ from sonant_models import catalog
 from sonant_models.caches import follow_store
 from sonant_models.coreml.backend import CoreML
 from sonant_models.coreml.devices import MILRUN, Placement
-from sonant_models.coreml.race import Race, Result
-from sonant_models.coreml.stage import verdicts_folder
+from sonant_models.coreml.race import Race, RaceResult
+from sonant_models.coreml.stage import race_records_folder
 from sonant_models.coreml.system import OLDEST_MACOS, macos_major
 from sonant_models.errors import InvalidModelInput, StoreError
-from sonant_models.package import Arrays, Loader, Local, Model, Package, Precision, Predictor
+from sonant_models.package import Arrays, Loader, MilrunPredictor, Model, Package, Precision, Predictor
 from sonant_models.signature import accept
 from sonant_models.store.entry import State
 from sonant_models.store.layout import Layout
@@ -73,42 +73,42 @@ class ModelStore(PackageStore):
             default="float16" if self.backend == "coreml" else "float32",
         )
         self._core_ml = CoreML(self, self.on_milrun) if self.backend == "coreml" else None
-        self._loaded: dict[str, Local] = {}
+        self._loaded: dict[str, MilrunPredictor] = {}
         self._loading = {name: threading.Lock() for name in self.packages}
         self._started: set[str] = set()
 
     def load(self, name: str) -> Predictor:
         model = self.on_milrun(name)
-        return _Dispatched(self, name) if self._core_ml else model
+        return _CoreMLPredictor(self, name) if self._core_ml else model
 
-    def on_milrun(self, name: str) -> Local:
+    def on_milrun(self, name: str) -> MilrunPredictor:
         if name not in self._loaded:
             with self._loading[self.package(name).name]:
                 if name not in self._loaded:
                     self.check_edition(name)
-                    loaded = self.planned(name).open()
+                    loaded = self.checked_plan(name).open()
                     self.check_edition(name)
                     self._loaded[name] = loaded
         return self._loaded[name]
 
     def predict(self, name: str, inputs: Mapping[str, NDArray[Any]]) -> Arrays:
-        """One package on a stranger's arrays, which are checked first."""
+        """Validate untrusted arrays, and run one package on them."""
         return self._run((name,), _predict_with, name, accept(self.package(name), inputs))
 
     def run(self, names: tuple[str, ...], chain: Callable[..., T], *arguments: Any) -> T:
-        """Calls `chain(load, *arguments)` where the named packages run, so that their arrays never travel."""
+        """Call `chain(load, *arguments)` in the process that runs the named packages, to avoid copies."""
         self._start_loading(self.model(names[0]))
         return self._run(names, chain, *arguments)
 
-    def race(self, name: str, afresh: bool = False) -> dict[str, Result]:
-        """The package's times on each device. Core ML's are kept, and choose its device from then on."""
+    def race(self, name: str, afresh: bool = False) -> dict[str, RaceResult]:
+        """Time the package on each device. On Core ML the result is saved, and chooses its device."""
         if self._core_ml:
-            return self._core_ml.race(name, afresh).verdict.results
+            return self._core_ml.race(name, afresh).race_record.results
         model = self.on_milrun(name)
         return {MILRUN: Race(self.plan(name), model).on_milrun()}
 
     def settle(self) -> None:
-        """Waits until all that has been used runs on its fastest device, which otherwise comes in time."""
+        """Move each package in use to its fastest device now, instead of later in the background."""
         if self._core_ml:
             self._core_ml.settle_all()
 
@@ -121,8 +121,8 @@ class ModelStore(PackageStore):
             self.race(name)
 
     def verify(self, name: str) -> State:
-        """Also has Core ML's devices raced again."""
-        shutil.rmtree(verdicts_folder(self, name), ignore_errors=True)
+        """Verify the package, and discard its race results so that the devices are raced again."""
+        shutil.rmtree(race_records_folder(self, name), ignore_errors=True)
         return super().verify(name)
 
     def devices(self) -> dict[str, dict[str, str]]:
@@ -134,7 +134,7 @@ class ModelStore(PackageStore):
         }
 
     def status(self, thorough: bool = False) -> list[Status]:
-        """Builds and loads nothing. `thorough` reads every byte."""
+        """Describe every package without building or loading it. `thorough` checks every byte."""
         return [self._status(package, thorough) for package in self.packages.values()]
 
     def _status(self, package: Package, thorough: bool) -> Status:
@@ -153,7 +153,7 @@ class ModelStore(PackageStore):
         )
 
     def _start_loading(self, model: Model) -> None:
-        """Later stages load while earlier ones run. One that fails will fail again for its caller."""
+        """Load the later stages in the background. A load that fails is repeated, and raises, on use."""
         if model.name not in self._started:
             self.prepare(model.name)
             self._started.add(model.name)
@@ -175,7 +175,7 @@ class ModelStore(PackageStore):
 
 
 @dataclass
-class _Dispatched:
+class _CoreMLPredictor:
     store: ModelStore
     name: str
 
@@ -192,7 +192,7 @@ def _folder(given: Folder | None, variable: str, default: Callable[[str], Path])
 
 
 def _choose_backend(wanted: str) -> tuple[str, str]:
-    """The back end, and why it is not Core ML."""
+    """Return the back end to use and, unless it is Core ML, the reason."""
     lack = f"Core ML needs macOS {OLDEST_MACOS} or later"
     if wanted in ("numpy", "milrun"):
         return "numpy", "the numpy back end was asked for"

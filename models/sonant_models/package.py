@@ -20,8 +20,8 @@ class Predictor(Protocol):
     def predict(self, inputs: Mapping[str, NDArray[Any]], /) -> Arrays: ...
 
 
-class Local(Predictor, Protocol):
-    """A package on milrun."""
+class MilrunPredictor(Predictor, Protocol):
+    """A package that is loaded on milrun, in this process."""
 
     products: Products
 
@@ -65,7 +65,7 @@ class Length:
 
 @dataclass(frozen=True)
 class Tensor:
-    """Floats, or with `ids` set, whole numbers below it."""
+    """The shape and type of an input or output: floats or, if `ids` is set, integers below `ids`."""
 
     shape: tuple[int | Length, ...]
     ids: int | None = None
@@ -91,15 +91,15 @@ class Package:
 
     name: str
     network: str
-    recipe: int  # goes up with every change to the network, so that stores rebuild it
+    version: int  # raise it with every change to the network, so that stores rebuild the package
     inputs: Mapping[str, Tensor]
     outputs: Mapping[str, Tensor]
     tolerance_db: float  # the least signal-to-noise ratio against float32 that a device may show
     comparable: Callable[[Arrays], Arrays] = dict  # the outputs, in the form in which they are compared
     needs_float32: bool = False
-    sets_timing: bool = False  # its answers end up rounded, so it is float32 unless the user names another
+    affects_durations: bool = False  # durations are rounded, so it stays float32 by default
     integers: tuple[Products, ...] = ()  # the products that milrun should try, narrowest first
-    integer_tolerance_db: float = 50  # the least that they may show against float32
+    integer_tolerance_db: float = 50  # their least signal-to-noise ratio against float32
     too_hard_for_int8: Callable[[Arrays], bool] | None = None  # such inputs get int16 instead
     float16_interface: bool = False  # in float16, its inputs and outputs are too
     recurrent: bool = False
@@ -112,12 +112,12 @@ class Package:
 
 @dataclass(frozen=True)
 class Variant:
-    """A package's twin of fixed shapes, for devices that want them. It is named `{package}-{anything}`."""
+    """A fixed-shape form of a package, for devices that need one. It is named `{package}-{anything}`."""
 
     package: Package
     lengths: tuple[int, ...]  # the longest input that each of its shapes takes
-    pad: Callable[[Arrays, int], Arrays]  # the package's inputs, for one of `lengths`
-    crop: Callable[[Arrays, int], Arrays]  # its outputs, for the true length
+    pad: Callable[[Arrays, int], Arrays]  # pads the package's inputs to one of `lengths`
+    crop: Callable[[Arrays, int], Arrays]  # crops the outputs to the real length
 
 
 @dataclass(frozen=True)
@@ -130,5 +130,5 @@ class Model:
     probes: tuple[Callable[[Loader], None], ...]  # each runs every package on a small, realistic input
     reader: str = "sonant_models.builder.weights:read_safetensors"
     extras: tuple[HubFile, ...] = ()  # files that a user may want too, fetched along with the weights
-    kernels: tuple[str, ...] = ()  # milrun's that it needs, so that they compile during the download
+    kernels: tuple[str, ...] = ()  # the milrun kernels that it needs, which compile during the download
     family: str | None = None  # a name that stands for several models

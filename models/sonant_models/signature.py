@@ -30,12 +30,12 @@ def flexible_length(package: Package) -> Length | None:
 
 
 def length_of(package: Package, inputs: Arrays) -> int:
-    """In the unit of the package's flexible sizes; 1 if it has none."""
+    """Return the inputs' length in tokens or frames, or 1 if the package has fixed shapes."""
     axes = _flexible_axes(package)
     return next(((inputs[name].shape[axis] - size.offset) // size.scale for name, axis, size in axes), 1)
 
 
-def stretched(package: Package, inputs: Arrays, length: int) -> Arrays:
+def resized_inputs(package: Package, inputs: Arrays, length: int) -> Arrays:
     """The inputs cut or repeated to that length."""
     arrays = dict(inputs)
     for name, axis, size in _flexible_axes(package):
@@ -65,7 +65,7 @@ def check_shapes(tensors: Mapping[str, Tensor], shapes: Mapping[str, tuple[int, 
 
 
 def accept(package: Package, inputs: Mapping[str, NDArray[Any]]) -> Arrays:
-    """A stranger's arrays, as the package's types. Core ML checks neither ids nor numbers."""
+    """Validate untrusted arrays and convert their types. Core ML itself checks neither ids nor values."""
     check_shapes(package.inputs, {name: array.shape for name, array in inputs.items()})
     accepted = {}
     for name, tensor in package.inputs.items():

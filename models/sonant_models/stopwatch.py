@@ -8,7 +8,7 @@ T = TypeVar("T")
 
 
 def timed(work: Callable[[], T]) -> tuple[T, float]:
-    """Its result, and the seconds that it took."""
+    """Call `work`, and return its result and the seconds that it took."""
     start = perf_counter()
     result = work()
     return result, perf_counter() - start

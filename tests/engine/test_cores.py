@@ -112,9 +112,9 @@ def test_the_kernels_hold_on_128_bit_vectors():
 def test_results_that_callers_keep_do_not_crowd_the_buffers(block):
     t, predict = block
     x = t.normal(1, 96, 200)
-    results = [predict(x) for _ in range(3 * buffers.MOST_LOANS)]
+    results = [predict(x) for _ in range(3 * buffers.MOST_ALLOCATIONS)]
     assert len({result.ctypes.data for result in results}) == len(results)
-    assert sum(len(arena.loans()) for arena in buffers._arenas) <= buffers.MOST_LOANS
+    assert sum(len(arena.allocations()) for arena in buffers._arenas) <= buffers.MOST_ALLOCATIONS
     for result in results:  # though the arenas that hold them were given up
         np.testing.assert_array_equal(result, results[-1])
 
@@ -136,7 +136,7 @@ def test_a_past_peak_is_given_back_and_what_is_on_loan_is_not(monkeypatch):
         array.fill(7)
     del freed_first, peak, array
     before = psutil.Process().memory_info().rss
-    for _ in range(2 * buffers.SHED_EVERY_PREDICTIONS):
+    for _ in range(2 * buffers.RELEASE_EVERY_PREDICTIONS):
         buffers.trim()
     assert (kept == 7).all()
     assert (small == 7).all()

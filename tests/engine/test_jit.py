@@ -90,7 +90,7 @@ def test_families_compile_every_kernel(tracer, monkeypatch):
 
 def test_on_darwin_a_wait_makes_no_system_call(monkeypatch):
     def wait() -> None:
-        parallel._give_way()
+        parallel._yield_cpu()
 
     monkeypatch.setattr(parallel, "sys", SimpleNamespace(platform="darwin"))
     assert "sched_yield" not in str(Kernel(wait).translate())

@@ -11,7 +11,7 @@ from milrun.kernels.layers import Conv, Geometry
 from milrun.kernels.plane_weights import PlaneWeights
 from milrun.kernels.tiled_conv import SignalConv
 from milrun.kernels.tilings import TILINGS
-from milrun.kernels.weights import lanes, pack
+from milrun.kernels.weights import pack, pad_to_vectors
 from milrun.ops import OPS
 
 SQUARES = {
@@ -35,7 +35,7 @@ def adain(t, x):
 def convolve(tiling, x, weight, bias, dilation, pad, format):
     taps = weight.shape[2]
     packed = pack(weight, format=min(format, WeightFormat.INT16))
-    direct = Conv(Dense(packed, lanes(bias)), Geometry((taps,), (1,), (dilation,), "custom", pad))
+    direct = Conv(Dense(packed, pad_to_vectors(bias)), Geometry((taps,), (1,), (dilation,), "custom", pad))
     conv = SignalConv(direct, PlaneWeights(packed, taps, format))
     length = x.shape[2] + sum(pad) - (taps - 1) * dilation
     expected = OPS["conv"](x, weight, bias, pad_type="custom", pad=pad, dilations=[dilation])
@@ -165,8 +165,8 @@ def test_the_mean_of_a_signal_comes_from_its_moments(tracer):
 
 
 @pytest.mark.parametrize("kept", ["nothing", "itself", "a view", "a later reader"])
-@pytest.mark.parametrize("maker", ["tiles", "direct", "sum", "activation"])
-def test_an_addend_is_overwritten_only_when_it_is_spent(tracer, maker, kept):
+@pytest.mark.parametrize("producer", ["tiles", "direct", "sum", "activation"])
+def test_an_addend_is_overwritten_only_when_it_is_spent(tracer, producer, kept):
     t = tracer()
 
     def conv(x):
@@ -178,7 +178,7 @@ def test_an_addend_is_overwritten_only_when_it_is_spent(tracer, maker, kept):
         "direct": lambda x: t.conv(x, weight=t.weight(32, 32, 1)),
         "sum": lambda x: t.add(x, x),
         "activation": t.relu,
-    }[maker](x)
+    }[producer](x)
     view = t.transpose(first, perm=[0, 2, 1])
     second = t.add(conv(conv(first)), first)
     others = {"nothing": [], "itself": [first], "a view": [view], "a later reader": [conv(first)]}[kept]
@@ -186,7 +186,7 @@ def test_an_addend_is_overwritten_only_when_it_is_spent(tracer, maker, kept):
     before = t.values[x].copy()
     t.check(t.add(conv(third), x), *others)
     np.testing.assert_array_equal(t.values[x], before)
-    assert sum(getattr(op.function, "spent_addend", None) is not None for op in t.planned) == (not others)
+    assert sum(getattr(op.function, "reusable_addend", None) is not None for op in t.planned) == (not others)
 
 
 @given(st.integers(1, 4), st.integers(1, 5), st.integers(0, 2), st.integers(4, 30), st.booleans())

@@ -24,9 +24,9 @@ from tiny import packages
 
 from sonant_models import ModelStore, StoreError, stopwatch
 from sonant_models.child import call_once
-from sonant_models.coreml import backend, stage, system, verdict, worker
-from sonant_models.coreml.devices import entrants
-from sonant_models.coreml.race import Result
+from sonant_models.coreml import backend, race_record, stage, system, worker
+from sonant_models.coreml.devices import device_options
+from sonant_models.coreml.race import RaceResult
 from sonant_models.kokoro import Kokoro
 from sonant_models.store.workspace import workspace
 
@@ -47,7 +47,7 @@ class Mac:
         for program, script in answers.items():
             (self.folder / program).write_text(f"#!/bin/sh\n{script}\n")
             (self.folder / program).chmod(0o755)
-        system._ask.cache_clear()
+        system._command_output.cache_clear()
 
     def fails(self, faults):
         (self.folder / "faults.new").write_text(json.dumps(faults))
@@ -73,7 +73,7 @@ def mac(tmp_path, monkeypatch):
     double.fails({})
     (tmp_path / "calls").touch()
     yield double
-    system._ask.cache_clear()
+    system._command_output.cache_clear()
     for process in workers():
         process.kill()
     for thread in threading.enumerate():
@@ -145,7 +145,7 @@ def test_the_fastest_that_agrees_wins(home, mac, faults, winner, reason):
     assert len(workers()) == (winner != "milrun")
 
 
-def test_a_verdict_holds_for_one_chip_and_system_and_for_a_time(home, mac, monkeypatch):
+def test_a_race_record_holds_for_one_chip_and_system_and_for_a_time(home, mac, monkeypatch):
     def raced(**mac_is):
         mac.runs("15.5", **mac_is)
         mac.calls()
@@ -154,11 +154,11 @@ def test_a_verdict_holds_for_one_chip_and_system_and_for_a_time(home, mac, monke
 
     assert [raced(), raced(), raced(build="24G84"), raced(chip="Apple M4"), raced()] == [1, 0, 1, 1, 0]
     assert len(list(home.glob("models/*.compiled.*"))) == 1
-    monkeypatch.setattr(verdict, "KEPT_SECONDS", 0)
+    monkeypatch.setattr(race_record, "KEPT_SECONDS", 0)
     assert raced()
 
 
-def test_a_failure_in_the_race_is_a_verdict_only_if_it_lasts(home, mac):
+def test_a_failure_in_the_race_is_final_only_if_it_lasts(home, mac):
     mac.fails({NE: "crash", CPU: "error"})
     assert device(settled(home)) == "GPU"
     mac.fails({CPU: "error"})
@@ -250,14 +250,14 @@ def test_fixed_shapes_enter_the_race_and_leave_longer_inputs_to_the_next(home, m
     assert [path.name for path in home.glob("models/tiny*")] == []
 
 
-def test_what_sets_timing_runs_only_in_true_float32(home, mac):
+def test_what_affects_durations_runs_only_in_true_float32(home, mac):
     """The usual bar lets through a device that rounds to float16 whatever the package declares."""
     mac.fails({"rounds float32": True})
     assert device(settled(home, precision="float32")) == "GPU"
-    shutil.rmtree(stage.verdicts_folder(tiny.open_store(home), "tiny"))
-    store = settled(home, sets_timing=True)
+    shutil.rmtree(stage.race_records_folder(tiny.open_store(home), "tiny"))
+    store = settled(home, affects_durations=True)
     assert (store.status()[0].precision, device(store)) == ("float32", "milrun")
-    assert tiny.open_store(home, "auto", "float16", sets_timing=True).status()[0].precision == "float16"
+    assert tiny.open_store(home, "auto", "float16", affects_durations=True).status()[0].precision == "float16"
 
 
 def test_timing_moves_to_float32_only_without_a_download(home, mac, hub, monkeypatch):
@@ -266,12 +266,12 @@ def test_timing_moves_to_float32_only_without_a_download(home, mac, hub, monkeyp
     shutil.rmtree(home / "models" / "tiny.float32.1")
     for found, precision in ((None, "float16"), (home, "float32")):
         monkeypatch.setattr(downloads, "cached", lambda file, found=found: found)
-        assert tiny.open_store(home, "auto", sets_timing=True).status()[0].precision == precision
+        assert tiny.open_store(home, "auto", affects_durations=True).status()[0].precision == precision
 
 
 def test_each_stage_keeps_off_the_devices_that_fail_it(mac):
     def devices(name, precision):
-        return [str(entrant) for entrant in entrants(ModelStore().package(name), precision, False)]
+        return [str(option) for option in device_options(ModelStore().package(name), precision, False)]
 
     assert devices("kokoro_vocoder", "float16") == ["Neural Engine", "GPU", "CPU"]
     assert devices("kokoro_prosody", "float16") == ["Neural Engine", "CPU"]
@@ -324,11 +324,11 @@ def test_kokoro_sends_its_workers_under_a_megabyte_for_each_second_of_speech(
     for name in store.select(["kokoro"]):
         for folder in (store.entry(name).folder, store.plan(name).folder):
             (on_mac.layout.cache / folder.name).symlink_to(folder)
-        stage.verdicts_folder(on_mac, name).mkdir()
-        path = stage.verdicts_folder(on_mac, name) / f"{system.system_name()}.json"
+        stage.race_records_folder(on_mac, name).mkdir()
+        path = stage.race_records_folder(on_mac, name) / f"{system.system_name()}.json"
         times = {"milrun": 1, "GPU": 2, "CPU": 0.5 if name == "kokoro_tail" else 2}
-        results = {device: Result([seconds] * 2) for device, seconds in times.items()}
-        verdict.Verdict(store.package(name), path, store.entry(name).digest, results=results).write()
+        results = {device: RaceResult([seconds] * 2) for device, seconds in times.items()}
+        race_record.RaceRecord(store.package(name), path, store.entry(name).digest, results=results).write()
 
     model = Kokoro(on_mac)
     utterance = model.encode("həlˈO wˈɜɹld.", np.full(Kokoro.VOICE_SHAPE, 0.05, np.float32))

@@ -141,7 +141,7 @@ def test_a_read_only_store_does_without_damaged_packed_weights(home, monkeypatch
 
 def test_verify_reads_the_packed_weights_too(home, monkeypatch):
     """A failing disk changes bytes and no times."""
-    monkeypatch.setattr(Hashes, "_mark", lambda self, name: [1, 1, 1, 1])
+    monkeypatch.setattr(Hashes, "_stat_key", lambda self, name: [1, 1, 1, 1])
     change_a_weight(packed_file(home))
     assert open_store(home).verify("tiny") == "ready"
     assert_right(home)

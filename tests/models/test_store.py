@@ -175,8 +175,8 @@ def test_a_damaged_package_is_rebuilt(home, hub):
     assert open_store(home).status(thorough=True)[0].state == "ready"
 
 
-def test_a_new_recipe_replaces_the_old_and_can_be_imported_elsewhere(home, hub):
-    newer = open_store(home, recipe=2, network="tiny.packages:negated")
+def test_a_new_version_replaces_the_old_and_can_be_imported_elsewhere(home, hub):
+    newer = open_store(home, version=2, network="tiny.packages:negated")
     assert_right(newer, -tiny.Y)
     assert "tiny.float32.1" not in folders(home)
     assert newer.edition("tiny") == "tiny.2"
@@ -266,7 +266,7 @@ def test_a_log_line_is_not_written_across_the_bars(monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(sys, "stderr", terminal := Terminal())
     monkeypatch.setattr(logging.getLogger(), "handlers", [handler := logging.StreamHandler()])
-    with Preparations().following("tiny"):
+    with Preparations().tracking("tiny"):
         logging.getLogger().warning("a request")
     erase_line = "\x1b[2K"
     assert "Preparing tiny" in terminal.getvalue()

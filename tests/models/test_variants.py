@@ -8,7 +8,7 @@ import pytest
 
 import milrun
 from sonant_models.agreement import agreement_db
-from sonant_models.signature import stretched
+from sonant_models.signature import resized_inputs
 from sonant_models.store import hub
 
 LONGEST_AXIS = 16_384  # on the Neural Engine
@@ -44,7 +44,7 @@ def test_a_variant_gives_its_packages_answer(store, program, tmp_path, name, ind
     write_package(program(name, index, "float32"), tmp_path / "variant.mlpackage", "")
     original, padded = milrun.load(store.stored(name).model), milrun.load(tmp_path / "variant.mlpackage")
     for n in lengths:
-        inputs = stretched(package, store.entry(name).probe_inputs(), n)
+        inputs = resized_inputs(package, store.entry(name).probe_inputs(), n)
         outputs = padded.predict(variant.pad(inputs, min(most for most in variant.lengths if most >= n)))
         assert agreement_db(package, original.predict(inputs), variant.crop(outputs, n)) > 60
 

@@ -1,4 +1,4 @@
-"""What both readers make, and the rules of naming that they share."""
+"""The program type and the variable scopes that the two package readers share."""
 
 from collections import ChainMap
 from collections.abc import Iterator

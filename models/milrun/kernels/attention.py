@@ -26,9 +26,9 @@ from milrun.kernels.simd import (
 )
 from milrun.kernels.transpose import as_rows
 from milrun.kernels.weights import pack_panel
-from milrun.sizes import steps
+from milrun.sizes import ceil_div
 
-BLOCK_QUERIES = steps(64, TILE_ROWS) * TILE_ROWS
+BLOCK_QUERIES = ceil_div(64, TILE_ROWS) * TILE_ROWS
 NO_BIAS = np.empty((0, 0, 0, 0), np.float32)
 
 
@@ -51,7 +51,7 @@ def _attend(
 ) -> None:
     _, heads, queries, depth = q.shape
     length, width = v.shape[2], v.shape[3]
-    blocks, pitch = steps(queries, BLOCK_QUERIES), padded(length) + LINE_FLOATS
+    blocks, pitch = ceil_div(queries, BLOCK_QUERIES), padded(length) + LINE_FLOATS
     keys = start(scratch)
     values = keys + padded(length) * depth
     scores = values + padded(width) * length
@@ -74,7 +74,17 @@ def _attend(
 
         block, q_pitch = _row(q, batch, head, top), q.strides[2] // 4
         multiply(
-            block, q_pitch, rows, depth, keys, depth * LANES, steps(length, LANES), scores, pitch, False, keys
+            block,
+            q_pitch,
+            rows,
+            depth,
+            keys,
+            depth * LANES,
+            ceil_div(length, LANES),
+            scores,
+            pitch,
+            False,
+            keys,
         )
         for r in range(rows):
             line, peak = scores + r * pitch, splat(-np.inf)
@@ -94,7 +104,7 @@ def _attend(
                 store(line + c, weight)
                 mass += weight
             reciprocals[r] = np.float32(1) / total(mass)
-        panels = steps(width, LANES)
+        panels = ceil_div(width, LANES)
         multiply(
             scores, pitch, rows, length, values, length * LANES, panels, sums, panels * LANES, False, values
         )
@@ -122,7 +132,7 @@ def attention(q: Floats, k: Floats, v: Floats, scale: float, biases: tuple[Float
     out = buffers.empty(batch, queries, heads, width)
     parallel.run(
         _attend,
-        batch * heads * steps(queries, BLOCK_QUERIES),
+        batch * heads * ceil_div(queries, BLOCK_QUERIES),
         (padded(length) + BLOCK_QUERIES) * (depth + padded(width) + BLOCK_QUERIES + LINE_FLOATS),
         *(spread(q, queries, depth), spread(k, length, depth), spread(v, length, width), scale),
         *[*(spread(bias, queries, length) for bias in biases), NO_BIAS, NO_BIAS][:2],

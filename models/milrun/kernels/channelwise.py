@@ -12,7 +12,7 @@ from milrun.kernels.parallel import block_rows
 from milrun.kernels.shapes import broadcast
 from milrun.kernels.simd import LANES, load, load_first, padded, row, store_first
 from milrun.kernels.transpose import as_rows
-from milrun.sizes import steps
+from milrun.sizes import ceil_div
 
 SCALE, SHIFT, SLOPE, GAIN, CENTRE = range(5)
 PARAMETER_ROWS = {"scale": SCALE, "shift": SHIFT, "slope": SLOPE, "gain": GAIN, "centre": CENTRE}
@@ -52,7 +52,7 @@ def channelwise(x: Floats, activation: Activation = Activation.IDENTITY, **param
     length, channels = matrix.shape
     out, rows = buffers.empty(length, channels), block_rows(channels)
     parallel.run(
-        _channelwise, steps(length, rows), 0, matrix, table(channels, **parameters), activation, out, rows
+        _channelwise, ceil_div(length, rows), 0, matrix, table(channels, **parameters), activation, out, rows
     )
     return out.T[None]
 
@@ -71,7 +71,7 @@ def _add(job: Job, scratch: Floats1, x: Floats2, y: Floats2, out: Floats2, rows:
 
 
 def add_signals(parts: tuple[Floats, ...], addend: Floats) -> Floats:
-    """The parts, laid end to end in time, plus the addend."""
+    """Concatenate the parts along time, and add the addend."""
     if len({part.shape[:2] for part in parts}) > 1:
         raise InputError("the parts have different channels")
     shape = (*parts[0].shape[:2], sum(part.shape[2] for part in parts))
@@ -82,6 +82,6 @@ def add_signals(parts: tuple[Floats, ...], addend: Floats) -> Floats:
     out, rows = buffers.empty(*others.shape), block_rows(shape[1])
     for part in parts:
         matrix = as_rows(part[0].T)
-        parallel.run(_add, steps(len(matrix), rows), 0, matrix, others[done:], out[done:], rows)
+        parallel.run(_add, ceil_div(len(matrix), rows), 0, matrix, others[done:], out[done:], rows)
         done += len(matrix)
     return out.T[None]

@@ -1,4 +1,4 @@
-"""From a kernel's Python to machine code that runs without numba. Only a miss in the cache imports this."""
+"""Compiles a kernel to machine code that runs without numba. It is imported only on a cache miss."""
 
 import ctypes
 import inspect
@@ -83,7 +83,7 @@ lower_builtin(operator.add, PointerType, types.Integer)(lambda _, builder, __, a
 _sources: dict[str, str] = {}  # the LLVM IR of each function that is compiled apart, by its symbol
 
 
-def _compile_apart(function: Callable[..., Any]) -> Callable[..., Any]:
+def _compile_separately(function: Callable[..., Any]) -> Callable[..., Any]:
     """Gives the function's compiled form for some types. Its callers see only its symbol.
 
     numba would copy it into each of them, and optimise and compile it again there.
@@ -105,7 +105,7 @@ def _declare_routine(routine: Routine) -> None:
     if routine.is_inline:
         register_jitable(forceinline=True, no_cfunc_wrapper=True, **OPTIONS)(function)
         return
-    compile_for = _compile_apart(function)
+    compile_for = _compile_separately(function)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         compiled = compile_for(*signature.args)
@@ -157,7 +157,7 @@ def translate(function: Callable[..., None], kinds: Sequence[Kind | ArrayKind], 
         each = language.undeclared.pop()
         _declare_routine(each) if isinstance(each, Routine) else _declare_instruction(each)
     signature = [_numba_type(kind) for kind in kinds]
-    body = _compile_apart(function)(*signature)
+    body = _compile_separately(function)(*signature)
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         places = [builder.gep(arguments[0], [I64(8 * index)]) for index in range(len(kinds))]

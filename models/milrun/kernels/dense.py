@@ -31,7 +31,7 @@ from milrun.kernels.simd import (
 )
 from milrun.kernels.transpose import as_rows
 from milrun.kernels.weights import PackedWeights
-from milrun.sizes import steps
+from milrun.sizes import ceil_div
 
 BLOCK_ROWS = 128
 DEPTH_STEP = 512
@@ -48,7 +48,7 @@ NO_TARGET = np.empty(0, np.int32)
 
 @inline
 def _gather(x: Floats2, source: Ints2, index: int, target: Pointer) -> Pointer:
-    """Rows side by side. It writes whole vectors, so up to one past their end."""
+    """Copy the rows that `source[index]` lists into `target`. It may write one vector past their end."""
     listed, taps, width, tap = source[index], source.shape[1], x.shape[1], 0
     while tap < taps:
         first, run = listed[np.uint64(tap)], 1
@@ -108,7 +108,7 @@ def _dense(
     words, is_rounded, slabs = (
         word_count(depth, format),
         format != WeightFormat.FLOAT32,
-        steps(panels, slab_panels),
+        ceil_div(panels, slab_panels),
     )
     sums, sums_pitch = start(scratch), slab_panels * LANES + LINE_FLOATS
     scales = sums + block_rows * sums_pitch
@@ -153,7 +153,7 @@ def _dense(
                     )
                     ahead = ahead + words * step
         else:
-            step = steps(words, steps(words, DEPTH_STEP))
+            step = ceil_div(words, ceil_div(words, DEPTH_STEP))
             for k in range(0, words, step):
                 b, span = row(weights, panel) + k * LANES, min(step, words - k)
                 upcoming = b + span * LANES if k + span < words else row(weights, panel + count)
@@ -197,7 +197,10 @@ class Dense:
         source: NDArray[np.int32] = NO_SOURCE,
         target: NDArray[np.int32] = NO_TARGET,
     ) -> Floats:
-        """On matrices. A row of `source` lists the rows of `x` that make one input; -1 is zeros."""
+        """Apply the layer to a matrix.
+
+        A row of `source` lists the rows of `x` that make one input, where -1 is a row of zeros.
+        """
         weights = self.weights
         panels, depth, words = len(weights.panels), weights.depth, word_count(weights.depth, weights.format)
         rows = len(x) if source is NO_SOURCE else len(source)
@@ -216,17 +219,17 @@ class Dense:
         ) + ROUNDED_ROWS * _pitch(depth)
         inputs = as_rows(x), source, self.norm, self.epsilon, weights.format, weights.panels, self.bias
         outputs = as_rows(addend), self.activation, self.slope, target, out
-        tasks = steps(rows, rows_each) * steps(panels, panels_each)
+        tasks = ceil_div(rows, rows_each) * ceil_div(panels, panels_each)
         parallel.run(_dense, tasks, scratch, *inputs, *outputs, rows_each, panels_each)
         return out
 
 
 def _blocking(rows: int, depth: int, panels: int, staged: int) -> tuple[int, int]:
-    """Rows and panels of a task: blocks that fit the cache, and enough of them to even out the cores."""
+    """Choose a task's rows and panels, so that it fits the cache and the cores get even shares."""
     most = max(4 * TILE_ROWS, min(BLOCK_ROWS, GATHERED_FLOATS // max(1, staged)))
-    blocks = steps(rows, most)
-    block_rows = steps(steps(rows, blocks), TILE_ROWS) * TILE_ROWS
+    blocks = ceil_div(rows, most)
+    block_rows = ceil_div(ceil_div(rows, blocks), TILE_ROWS) * TILE_ROWS
     worthwhile = max(rows, TILE_ROWS) * depth * panels * LANES // TASK_PRODUCTS
     wanted = min(worthwhile, TASKS_PER_THREAD * threads.share()) if threads.share() > 1 else 1
-    slabs = max(steps(panels, SLAB_PANELS), steps(wanted, blocks))
-    return block_rows, steps(panels, slabs)
+    slabs = max(ceil_div(panels, SLAB_PANELS), ceil_div(wanted, blocks))
+    return block_rows, ceil_div(panels, slabs)

@@ -19,7 +19,7 @@ def fill(builder: Any, value: Any, kind: Any) -> Any:
 
 
 def pick(builder: Any, first: Any, second: Any, lanes: range) -> Any:
-    """These lanes of two vectors laid end to end."""
+    """Select `lanes` from the concatenation of two vectors."""
     return builder.shuffle_vector(first, second, ir.VectorType(I32, len(lanes))(list(lanes)))
 
 
@@ -73,5 +73,5 @@ def write(builder: Any, at: Any, value: Any) -> None:
 
 
 def fetch(builder: Any, at: Any) -> None:
-    """Start to bring a line into the second-level cache. Any address will do."""
+    """Prefetch a cache line into L2. The address need not be valid."""
     call(builder, "llvm.prefetch.p0", ir.VoidType(), at, I32(0), I32(2), I32(1))

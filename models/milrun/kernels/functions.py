@@ -57,7 +57,7 @@ def at_most(x: Vec, bound: Vec) -> Vec:
 
 @inline
 def exp(x: Vec) -> Vec:
-    """Exactly zero far below zero, and never subnormal: those are slow to multiply."""
+    """e ** x, flushed to zero for very negative x, because subnormal numbers are slow to multiply."""
     power = at_most(if_less(x, -69.0, -127.0, x * LOG2_E), 127.0)
     whole = nearest_whole(power)
     return _two_to_the(power - whole) * power_of_two(whole)
@@ -75,7 +75,10 @@ def tanh(x: Vec) -> Vec:
 
 @inline
 def activate(x: Vec, kind: int, slope: Vec, gain: Vec) -> Vec:
-    """`slope` is leaky ReLU's, or Snake's half turns per unit: x + gain * sin(pi * slope * x) ** 2."""
+    """Apply an activation.
+
+    `slope` is leaky ReLU's negative slope, or the frequency in Snake: x + gain * sin(pi * slope * x) ** 2.
+    """
     if kind == Activation.IDENTITY:
         return x
     if kind == Activation.SNAKE:

@@ -2,16 +2,17 @@
 
 BLAS would repack the weights on each call and cannot keep a block in cache for the step after.
 Here weights are packed once, into panels one vector wide, and a tile of sums stays in registers.
+In all kernels, a pitch is the distance between rows, in floats, and depth is the product's inner dimension.
 """
 
 from typing import Any
 
 from milrun.kernels.emit import FLOAT, FUSED, I64, VECTOR, WORDS, cases, fetch, fill, loop, read, write
-from milrun.kernels.integers import GAINFUL, WeightFormat, emit_word_products
+from milrun.kernels.integers import FAST_FORMATS, WeightFormat, emit_word_products
 from milrun.kernels.language import Kind, inline, instruction, subroutine
 from milrun.kernels.processor import LANES, REGISTER_FLOATS
 from milrun.kernels.simd import Pointer, pointer
-from milrun.sizes import steps
+from milrun.sizes import ceil_div
 
 TILE_ROWS = 8 if REGISTER_FLOATS == 16 else 6  # as many as the registers hold
 _TILE = Kind.INT, pointer, Kind.INT, Kind.INT, pointer, pointer, Kind.INT, Kind.BOOL, pointer, Kind.INT
@@ -69,14 +70,14 @@ def _tile(format: WeightFormat, *scales: Kind) -> Any:
             _emit_tile(builder, format, count, *arguments)
 
     def row_by_row(builder: Any, rows: Any, *arguments: Any) -> None:
-        """No model uses a format that gains nothing, so it is compiled short and slow."""
+        """A short, slow tile for formats that this processor does not speed up, which no model uses."""
         a, a_pitch, depth, panel, c, c_pitch, *others, of_rows, of_columns = arguments
         with loop(builder, rows, []) as r:
             pitched = (a, a_pitch), (c, c_pitch), (of_rows, I64(2))
             a, c, of_rows = (builder.gep(base, [builder.mul(r, pitch)]) for base, pitch in pitched)
             _emit_tile(builder, format, 1, a, a_pitch, depth, panel, c, c_pitch, *others, of_rows, of_columns)
 
-    return instruction(Kind.VOID, *_TILE, *scales)(tile if format in GAINFUL else row_by_row)
+    return instruction(Kind.VOID, *_TILE, *scales)(tile if format in FAST_FORMATS else row_by_row)
 
 
 _float_tile = _tile(WeightFormat.FLOAT32)
@@ -98,7 +99,7 @@ def multiply_tile(
     step: int,
 ) -> None:
     """c = a @ panel, in floats, for up to TILE_ROWS rows. It fetches `step` a word from `ahead`."""
-    columns = panel + words * LANES  # the units and sums that end a panel of integers
+    columns = panel + words * LANES  # the scales and sums that end a panel of integers
     if format == WeightFormat.INT8:
         _byte_tile(rows, a, a_pitch, words, panel, c, c_pitch, False, ahead, step, row_scales, columns)
     elif format == WeightFormat.INT16:
@@ -109,8 +110,8 @@ def multiply_tile(
 
 @inline
 def fetch_step(rows: int) -> int:
-    """While the tiles of `rows` go over one panel, each fetches its share of the next."""
-    return steps(LANES, steps(rows, TILE_ROWS))
+    """The prefetch stride with which the tiles of one panel together prefetch all of the next."""
+    return ceil_div(LANES, ceil_div(rows, TILE_ROWS))
 
 
 @subroutine

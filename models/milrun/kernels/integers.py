@@ -1,6 +1,6 @@
-"""Rows as 16-bit or 8-bit whole numbers, which x86 multiplies two or four times as fast as floats.
+"""Quantises rows to int16 or int8, which x86 multiplies two or four times as fast as floats.
 
-Each row gets its own unit, so one huge feature costs the others in its row their accuracy. The numbers
+Each row has its own scale, or `unit`, so one huge feature costs the rest of its row their accuracy. Numbers
 that share a 32-bit word take the place of one float, and are packed and tiled just as floats are.
 """
 
@@ -28,13 +28,13 @@ from milrun.kernels.simd import (
     total,
     vec,
 )
-from milrun.sizes import steps
+from milrun.sizes import ceil_div
 
 Single = float | np.float32
 
 
 class WeightFormat(IntEnum):
-    """The value is how many numbers share a 32-bit word."""
+    """The number type of packed weights. Its value is how many numbers share a 32-bit word."""
 
     FLOAT32 = 1
     INT16 = 2
@@ -42,20 +42,20 @@ class WeightFormat(IntEnum):
 
 
 _HAS_BYTE_PRODUCTS = processor.has("avx512vnni" if REGISTER_FLOATS == 16 else "avxvnni")
-GAINFUL = (  # fastest first
+FAST_FORMATS = (  # fastest first
     *([WeightFormat.INT8] if _HAS_BYTE_PRODUCTS else []),
     *([WeightFormat.INT16] if processor.has("avx2") else []),
     WeightFormat.FLOAT32,
 )
 
 MOST_DEPTH = 1 << 13  # the noise grows with the depth
-LARGEST_SHORT = 32767
-LONGEST_SHORTS = 46200  # two rows of this length, once rounded, cannot multiply to more than 32 bits hold
-SAFE_SHORTS = 32700  # and a row of this length needs no look at its peak
-LARGEST_BYTE = 127
+INT16_MAX = 32767
+MAX_INT16_NORM = 46200  # two rounded rows of this L2 norm have a dot product that fits 32 bits
+SAFE_INT16_NORM = 32700  # a row of this L2 norm fits int16 whatever its peak
+INT8_MAX = 127
 BYTE_ZERO = 128  # the processor wants one factor unsigned, so a row's bytes have an offset
-GOLDEN_STEP = 159  # of 256, which spreads any run of rows evenly
-SMALLEST_UNIT = 1e-20  # squares of smaller numbers vanish
+DITHER_STEP = 159  # 256 over the golden ratio, which spreads the dither evenly over any run of rows
+SMALLEST_SCALE = 1e-20  # squares of smaller numbers vanish
 # Hadamard's matrix. Rows and weights are mixed by it before they become bytes, which spreads their peaks.
 MIXING = reduce(np.kron, [np.array([[1, 1], [1, -1]], np.float32)] * (LANES.bit_length() - 1))
 _ROUNDER = VECTOR([1.5 * 2**23] * LANES)  # to add it leaves the nearest whole number in the lowest bits
@@ -118,7 +118,7 @@ def load_of_pairs(builder: Any, at: Any, second: Any) -> Any:
 
 @instruction(vec, vec, vec)
 def _higher(builder: Any, a: Any, b: Any) -> Any:
-    """Of two magnitudes. They are compared as integers, where NaN is the highest."""
+    """The larger of two magnitudes. They are compared as integers, where NaN is the highest."""
     words = (builder.bitcast(each, WORDS) for each in (a, b))
     return builder.bitcast(call(builder, f"llvm.smax.v{LANES}i32", WORDS, *words), VECTOR)
 
@@ -130,7 +130,7 @@ def _highest(builder: Any, x: Any) -> Any:
 
 
 @inline
-def _no_less(unit: Single, least: Single) -> np.float32:
+def _at_least(unit: Single, least: Single) -> np.float32:
     return np.float32(least if unit < least else unit)  # NaN stays, and reaches the products
 
 
@@ -154,8 +154,8 @@ def _mix(builder: Any, x: Any) -> Any:
 
 @inline
 def word_count(depth: int, format: int) -> int:
-    """Of a row of a product. Mixing fills whole vectors."""
-    return steps(padded(depth) if format == WeightFormat.INT8 else depth, format)
+    """The 32-bit words in one row of `depth` numbers. int8 rows are padded to whole vectors for mixing."""
+    return ceil_div(padded(depth) if format == WeightFormat.INT8 else depth, format)
 
 
 @subroutine
@@ -172,10 +172,10 @@ def round_rows(
     target_pitch: int,
     scales: Pointer,
 ) -> None:
-    """Write whole vectors of words to `target`, and each row's unit and zero to `scales`.
+    """Quantise rows into `target`, and write each row's scale and zero point to `scales`.
 
-    `work` may be `source`. The first row is number `top`: each number shifts the zero of bytes by another
-    fraction, so that like rows, as of silence, round differently and their errors even out.
+    `work` may be `source`. `top` is the index of the first row. The int8 zero point is dithered by row index,
+    so that similar rows, such as silence, round differently and their errors average out.
     """
     for r in range(rows):
         given, kept, squares, peak = source + r * source_pitch, work + r * work_pitch, splat(0.0), splat(0.0)
@@ -188,22 +188,25 @@ def round_rows(
             peak = _higher(peak, absolute(value))
             store(kept + i, value)
         if format == WeightFormat.INT16:
-            length = np.sqrt(total(squares)) * np.float32(1 / LONGEST_SHORTS)
-            unit = _no_less(_highest(peak) * np.float32(1 / LARGEST_SHORT), length)
+            length = np.sqrt(total(squares)) * np.float32(1 / MAX_INT16_NORM)
+            unit = _at_least(_highest(peak) * np.float32(1 / INT16_MAX), length)
         else:
-            unit = _highest(peak) * np.float32(1 / LARGEST_BYTE)
-        shift = np.float32((top + r) * GOLDEN_STEP % 256 - 127.5) * np.float32(1 / 256)
-        scales[2 * r], scales[2 * r + 1] = _no_less(unit, SMALLEST_UNIT), np.float32(BYTE_ZERO) + shift
+            unit = _highest(peak) * np.float32(1 / INT8_MAX)
+        shift = np.float32((top + r) * DITHER_STEP % 256 - 127.5) * np.float32(1 / 256)
+        scales[2 * r], scales[2 * r + 1] = _at_least(unit, SMALLEST_SCALE), np.float32(BYTE_ZERO) + shift
     for r in range(rows):
         kept, wanted = work + r * work_pitch, target + r * target_pitch
         scale, zero = np.float32(1) / scales[2 * r], scales[2 * r + 1]
-        for i in range(steps(count, LANES)):
+        for i in range(ceil_div(count, LANES)):
             _store(format, wanted, i, load(kept + i * LANES), scale, zero)
 
 
 @inline
 def plane_format(format: int, plane: int) -> int:
-    """A tile's first plane is its mean, which holds much of its energy, and so keeps 16 bits."""
+    """The format of a plane.
+
+    The first is the tile's mean, which has much of its energy, so it keeps 16 bits.
+    """
     return min(format, WeightFormat.INT16.value) if plane == 0 else format
 
 
@@ -218,19 +221,19 @@ def round_planes(
     scales: Pointer,
     scales_pitch: int,
 ) -> None:
-    """The same for a tile's [vectors, planes, LANES], whose rows are planes and swing about zero."""
+    """Quantise a tile's [vectors, planes, LANES] as `round_rows` does, a plane per row and without dither."""
     step, zero = planes * LANES, np.float32(BYTE_ZERO)
     for plane in range(planes):
         given, size = source + plane * LANES, splat(0.0)
         if plane_format(format, plane) == WeightFormat.INT16:
             for i in range(vectors):
                 size += load(given + i * step) * load(given + i * step)
-            unit = np.sqrt(total(size)) * np.float32(1 / SAFE_SHORTS)
+            unit = np.sqrt(total(size)) * np.float32(1 / SAFE_INT16_NORM)
         else:
             for i in range(vectors):
                 size = _higher(size, absolute(load(given + i * step)))
-            unit = _highest(size) * np.float32(1 / LARGEST_BYTE)
-        scales[plane * scales_pitch], scales[plane * scales_pitch + 1] = _no_less(unit, SMALLEST_UNIT), zero
+            unit = _highest(size) * np.float32(1 / INT8_MAX)
+        scales[plane * scales_pitch], scales[plane * scales_pitch + 1] = _at_least(unit, SMALLEST_SCALE), zero
     for plane in range(planes):
         given, wanted = source + plane * LANES, target + plane * target_pitch
         kind, scale = plane_format(format, plane), np.float32(1) / scales[plane * scales_pitch]

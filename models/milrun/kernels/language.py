@@ -1,4 +1,4 @@
-"""What kernels are written with. The decorators only take notes, so importing a kernel needs no numba."""
+"""The types and decorators for writing kernels. They only record functions, so they need no numba."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -21,7 +21,7 @@ from milrun.kernels.simd import (
     total,
 )
 from milrun.kernels.transpose import as_rows
-from milrun.sizes import steps
+from milrun.sizes import ceil_div
 
 
 @subroutine
@@ -57,5 +57,5 @@ def normalize(x: Floats, norm: Floats, epsilon: float) -> Floats:
         raise InputError("the program declares another width")
     matrix = as_rows(x.reshape(-1, x.shape[-1]))
     out, rows = buffers.empty(*matrix.shape), block_rows(x.shape[-1])
-    parallel.run(_layer_norm, steps(len(matrix), rows), 0, matrix, norm, epsilon, out, rows)
+    parallel.run(_layer_norm, ceil_div(len(matrix), rows), 0, matrix, norm, epsilon, out, rows)
     return out.reshape(x.shape)

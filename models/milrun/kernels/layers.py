@@ -58,7 +58,7 @@ def shuffled_linear(
 
 @dataclass(frozen=True)
 class Geometry:
-    """Where a convolution's kernel lies on its input."""
+    """A convolution's kernel size, strides, dilations and padding."""
 
     kernel: tuple[int, ...]
     strides: tuple[int, ...]

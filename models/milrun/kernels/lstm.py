@@ -13,16 +13,16 @@ from milrun.kernels.functions import sigmoid, tanh
 from milrun.kernels.jit import Floats1, Floats3, Floats4, Job, Kernel
 from milrun.kernels.language import inline
 from milrun.kernels.simd import LANES, Pointer, load, load_first, row, splat, start, store, store_first
-from milrun.sizes import steps
+from milrun.sizes import ceil_div
 
 
 @inline
 def _multiply_row(x: Pointer, size: int, weights: Pointer, panels: int, out: Pointer, backward: bool) -> None:
-    """Four panels at once, since one row has too few sums to keep the processor busy.
+    """Multiply one row by four panels at once, since one panel has too few sums to keep the core busy.
 
     Every other step goes backward, and starts with the weights that are still in the cache.
     """
-    groups, last = steps(panels, 4), panels - 1
+    groups, last = ceil_div(panels, 4), panels - 1
     for group in range(groups):
         p = 4 * (groups - 1 - group if backward else group)
         q, r, s = min(p + 1, last), min(p + 2, last), min(p + 3, last)
@@ -63,10 +63,13 @@ def _recur(
             for i in range(0, 4 * size, LANES):
                 store(gates + i, load(gates + i) + load_first(given + i, 4 * size - i, 0.0))
             for i in range(0, size, LANES):
-                admit, retain = sigmoid(load(gates + i)), sigmoid(load(gates + (size + i)))
-                emit, news = sigmoid(load(gates + (2 * size + i))), tanh(load(gates + (3 * size + i)))
-                state = retain * load_first(cell + i, size - i, 0.0) + admit * news
-                value = emit * tanh(state)
+                input_gate, forget_gate = sigmoid(load(gates + i)), sigmoid(load(gates + (size + i)))
+                output_gate, candidate = (
+                    sigmoid(load(gates + (2 * size + i))),
+                    tanh(load(gates + (3 * size + i))),
+                )
+                state = forget_gate * load_first(cell + i, size - i, 0.0) + input_gate * candidate
+                value = output_gate * tanh(state)
                 store_first(cell + i, size - i, state)
                 store_first(hidden + i, size - i, value)
                 store_first(row(out, time) + (task * size + i), size - i, value)
@@ -81,7 +84,7 @@ class Lstm:
     weights: Floats  # each direction's recurrent weights, packed
 
     def __post_init__(self) -> None:
-        if self.weights.shape[1] != steps(4 * self.weights.shape[2], LANES):
+        if self.weights.shape[1] != ceil_div(4 * self.weights.shape[2], LANES):
             raise ModelError("an LSTM's recurrent weights do not make four gates")
 
     def __call__(self, x: Floats, initial_h: Floats, initial_c: Floats) -> tuple[Floats, Floats, Floats]:

@@ -14,17 +14,17 @@ from milrun.kernels.language import inline
 from milrun.kernels.simd import LANES, clear, load, nearest_whole, prefetch_vector, row, splat, start, store
 from milrun.kernels.tilings import TILINGS, Tiling, weight_map
 from milrun.kernels.weights import SCALE_ROWS, PackedWeights
-from milrun.sizes import steps
+from milrun.sizes import ceil_div
 
 CHUNK_CHANNELS = 16  # of each tap, so that all taps stay in the first-level cache
 
 
 @inline
 def plane_start(format: int, plane: int, channels: int) -> int:
-    """The row of a mapped panel at which a plane starts. Each is its words, and for integers their scales."""
+    """The row of a mapped panel at which a plane starts. A plane of integers is followed by its scales."""
     if format == WeightFormat.FLOAT32 or plane == 0:
         return plane * channels
-    return steps(channels, 2) + (plane - 1) * steps(channels, format) + plane * SCALE_ROWS
+    return ceil_div(channels, 2) + (plane - 1) * ceil_div(channels, format) + plane * SCALE_ROWS
 
 
 @Kernel
@@ -90,29 +90,36 @@ def _map_integers(
                         a, b = nearest_whole(a * scale), nearest_whole(b * scale)
                         c, d = nearest_whole(c * scale), nearest_whole(d * scale)
                         store_quads(target + (first + i) // 4 * LANES, a, b, c, d)
-                        sums = target + (steps(pairs, 2) + 1) * LANES
+                        sums = target + (ceil_div(pairs, 2) + 1) * LANES
                         store(sums, load(sums) + ((a + b) + (c + d)))
         panel = parallel.next_task(job)
 
 
 class PlaneWeights:
-    """Taps in floats make planes of floats. Taps in 16 bits make planes down to `narrowest`."""
+    """Transforms a filter's taps to a tiling's planes.
+
+    Float taps give float planes, and int16 taps give integer planes no narrower than `narrowest`.
+    """
 
     def __init__(self, weights: PackedWeights, taps: int, narrowest: WeightFormat) -> None:
         self._weights, self._taps, self._narrowest = weights, taps, narrowest
         tilings = [each for each in TILINGS if taps in each.taps]
         self._maps = {each.points: weight_map(each, taps) for each in tilings}
         rounded = [each for each in tilings if self.format(each) is not WeightFormat.FLOAT32]
-        self._units = {each.points: self._find_units(each) for each in rounded}
+        self._units = {each.points: self._find_scales(each) for each in rounded}
 
     def format(self, tiling: Tiling) -> WeightFormat:
-        """Winograd's maps magnify rounding too much for 8 bits. Fourier's, being orthogonal, do not."""
+        """Choose the planes' format.
+
+        Winograd transforms magnify rounding too much for int8, while Fourier transforms, being orthogonal, do
+        not.
+        """
         if self._weights.format is WeightFormat.FLOAT32 or tiling.is_winograd:
             return self._weights.format
         return self._narrowest
 
     def __call__(self, tiling: Tiling) -> Floats:
-        """[panels, rows, LANES], plane after plane."""
+        """Return the transformed weights as [panels, rows, LANES], one plane after another."""
         panels, matrix, format = self._weights.panels, self._maps[tiling.points], self.format(tiling)
         out = buffers.empty(
             len(panels), plane_start(format, len(matrix), self._weights.depth // self._taps), LANES
@@ -125,8 +132,8 @@ class PlaneWeights:
             parallel.run(_map_integers, len(panels), scratch, matrix, panels, units, format, out)
         return out
 
-    def _find_units(self, tiling: Tiling) -> Floats:
-        """[planes, columns], such that no mapped weight and no sum of products overflows."""
+    def _find_scales(self, tiling: Tiling) -> Floats:
+        """Find the quantisation scales, [planes, columns], at which no weight and no sum overflows."""
         units = []
         in_shorts = [
             [plane_format(self.format(tiling), i) == WeightFormat.INT16] for i in range(tiling.planes)
@@ -135,9 +142,9 @@ class PlaneWeights:
             pairs = panel[:-SCALE_ROWS].view(np.int16).reshape(self._taps, -1, LANES, 2)
             taps = pairs.transpose(0, 1, 3, 2).astype(np.float32, "C").reshape(self._taps, -1)
             planes = (self._maps[tiling.points] @ taps).reshape(tiling.planes, -1, LANES)
-            lengths = np.sqrt(np.einsum("pkc,pkc->pc", planes, planes)) / integers.SAFE_SHORTS
-            peaks = np.maximum(planes.max(axis=1), -planes.min(axis=1)) / integers.LARGEST_BYTE
+            lengths = np.sqrt(np.einsum("pkc,pkc->pc", planes, planes)) / integers.SAFE_INT16_NORM
+            peaks = np.maximum(planes.max(axis=1), -planes.min(axis=1)) / integers.INT8_MAX
             sizes = np.where(in_shorts, lengths, peaks)
-            units.append(np.maximum(sizes, integers.SMALLEST_UNIT) * panel[-SCALE_ROWS])
+            units.append(np.maximum(sizes, integers.SMALLEST_SCALE) * panel[-SCALE_ROWS])
         joined: Floats = np.concatenate(units, axis=1, dtype=np.float32)
-        return joined.clip(min=integers.SMALLEST_UNIT)
+        return joined.clip(min=integers.SMALLEST_SCALE)

@@ -1,4 +1,4 @@
-"""Checks of what kernels are given. Only what these refuse is the caller's fault."""
+"""Shape checks for kernels' inputs. Any other failure of a kernel is milrun's own fault."""
 
 import numpy as np
 
@@ -13,6 +13,6 @@ def broadcast(*shapes: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def require_fit(shape: tuple[int, ...], target: tuple[int, ...]) -> None:
-    """`shape` must spread over `target`, and not enlarge it."""
+    """Raise unless `shape` broadcasts to exactly `target`."""
     if shape != target and broadcast(shape, target) != target:
         raise InputError(f"{list(shape)} does not fit {list(target)}")

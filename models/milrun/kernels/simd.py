@@ -8,7 +8,7 @@ from milrun.buffers import LINE_FLOATS
 from milrun.kernels.emit import FLOAT, I32, VECTOR, call, fetch, fill, read, write
 from milrun.kernels.language import Kind, inline, instruction
 from milrun.kernels.processor import LANES as LANES
-from milrun.sizes import steps
+from milrun.sizes import ceil_div
 
 Vec: TypeAlias = Any  # LANES floats, with + - * /
 Pointer: TypeAlias = Any  # to floats, with + and []
@@ -51,7 +51,7 @@ def absolute(builder: Any, x: Any) -> Any:
 
 @instruction(vec, vec)
 def power_of_two(builder: Any, whole: Any) -> Any:
-    """For whole numbers up to 127; -127 gives zero. The sum leaves the exponent in the lowest bits."""
+    """2 ** whole, for integers up to 127, and zero for -127. The sum puts the exponent in the lowest bits."""
     ints = ir.VectorType(I32, LANES)
     bits = builder.bitcast(builder.fadd(whole, VECTOR([2.0**23 + 127] * LANES)), ints)
     return builder.bitcast(builder.shl(bits, ints([23] * LANES)), VECTOR)
@@ -122,10 +122,10 @@ def prefetch_vector(at: Pointer) -> None:
         prefetch(at + i)
 
 
-inline(steps)
+inline(ceil_div)
 
 
 @inline
 def padded(count: int) -> int:
     """`count`, rounded up to whole vectors."""
-    return steps(count, LANES) * LANES
+    return ceil_div(count, LANES) * LANES

@@ -19,7 +19,7 @@ from milrun.kernels.integers import WeightFormat, plane_format, round_planes
 from milrun.kernels.jit import Floats1, Floats2, Floats3, Int, Job, Kernel
 from milrun.kernels.language import inline, subroutine
 from milrun.kernels.layers import Conv
-from milrun.kernels.moments import merge, moments, new_tallies, tally
+from milrun.kernels.moments import add_row_stats, merge, moments, new_stats
 from milrun.kernels.plane_weights import PlaneWeights, plane_start
 from milrun.kernels.shapes import broadcast
 from milrun.kernels.simd import (
@@ -37,10 +37,10 @@ from milrun.kernels.simd import (
 from milrun.kernels.tilings import TILINGS, Tiling, best_tiling
 from milrun.kernels.transforms import transform
 from milrun.kernels.transpose import as_rows
-from milrun.sizes import steps
+from milrun.sizes import ceil_div
 
 BLOCK_TILES = 32
-NO_TALLIES = np.empty((0, 0, 0), np.float32)
+NO_STATS = np.empty((0, 0, 0), np.float32)
 
 
 @subroutine
@@ -55,7 +55,7 @@ def _read_samples(
     activation: int,
     samples: Pointer,
 ) -> None:
-    """A vector of channels from each of `count` rows, shaped. It fetches the same from row `upcoming` on."""
+    """Load, scale and activate a vector of channels from `count` rows, and prefetch from row `upcoming`."""
     scale, shift = load(row(parameters, SCALE) + left), load(row(parameters, SHIFT) + left)
     slope, gain = load(row(parameters, SLOPE) + left), load(row(parameters, GAIN) + left)
     centre, width = load(row(parameters, CENTRE) + left), x.shape[1] - left
@@ -105,7 +105,7 @@ def _convolve(
     addend: Floats2,
     second_addend: Floats2,
     out: Floats2,
-    tallies: Floats3,
+    stats: Floats3,
     tiling: Int,
     points: Int,
     planes: Int,
@@ -116,8 +116,8 @@ def _convolve(
     slab_panels: Int,
 ) -> None:
     panels, channels = len(weights), x.shape[1]
-    slabs, stride, overlap = steps(panels, slab_panels), outputs * dilation, points - outputs
-    vectors, most_tiles = steps(channels, LANES), block_rows // outputs
+    slabs, stride, overlap = ceil_div(panels, slab_panels), outputs * dilation, points - outputs
+    vectors, most_tiles = ceil_div(channels, LANES), block_rows // outputs
     pitch, plane_pitch = _pitches(vectors, format, most_tiles)
     samples = start(scratch)  # [vectors, points, LANES]
     spectra = samples + vectors * points * LANES  # one tile's [vectors, planes, LANES]
@@ -156,7 +156,7 @@ def _convolve(
                     )
                 tiles += 1
 
-        share, step = steps(bottom - top, planes * steps(tiles, TILE_ROWS)), fetch_step(tiles)
+        share, step = ceil_div(bottom - top, planes * ceil_div(tiles, TILE_ROWS)), fetch_step(tiles)
         for panel in range(first_panel, min(first_panel + slab_panels, panels)):
             left, fetched = panel * LANES, top
             for plane in range(planes):
@@ -165,7 +165,7 @@ def _convolve(
                     row(weights[panel], plane_start(format, plane, channels)),
                 )
                 words, ahead = (
-                    steps(channels, kind),
+                    ceil_div(channels, kind),
                     row(weights[panel], plane_start(format, plane + 1, channels)),
                 )
                 a, units = factors + plane * plane_pitch, scales + plane * plane_pitch
@@ -197,20 +197,20 @@ def _convolve(
             for phase in range(top, top + dilation):
                 for first in range(phase, bottom, stride):
                     transform(2 * tiling + 1, tile, samples, LANES)
-                    count = min(outputs, steps(bottom - first, dilation))
+                    count = min(outputs, ceil_div(bottom - first, dilation))
                     _write_samples(samples, count, first, dilation, left, bias, addend, second_addend, out)
-                    if len(tallies):
-                        sums = row(tallies, block) + left
-                        tally(samples, LANES, count, LANES, sums, tallies.shape[2], first == top)
+                    if len(stats):
+                        sums = row(stats, block) + left
+                        add_row_stats(samples, LANES, count, LANES, sums, stats.shape[2], first == top)
                     tile = tile + planes * LANES
         task = parallel.next_task(job)
 
 
 @inline
 def _pitches(vectors: int, format: int, tiles: int) -> tuple[int, int]:
-    """Of a tile and a plane of factors. An odd number of lines spreads them over the cache."""
-    pitch = (steps(vectors * LANES // plane_format(format, 0), LINE_FLOATS) | 1) * LINE_FLOATS
-    return pitch, (steps(tiles * (pitch + 2), LINE_FLOATS) | 1) * LINE_FLOATS
+    """The strides of a tile and of a plane. An odd number of cache lines avoids cache conflicts."""
+    pitch = (ceil_div(vectors * LANES // plane_format(format, 0), LINE_FLOATS) | 1) * LINE_FLOATS
+    return pitch, (ceil_div(tiles * (pitch + 2), LINE_FLOATS) | 1) * LINE_FLOATS
 
 
 @dataclass
@@ -221,7 +221,7 @@ class SignalConv:
     planes: PlaneWeights | None  # None if it always goes the direct way
     activation: Activation = Activation.IDENTITY
     with_moments: bool = False
-    spent_addend: int | None = None  # the one that it may overwrite
+    reusable_addend: int | None = None  # the index of an addend that the result may overwrite
 
     def __call__(
         self, x: Floats, addends: tuple[Floats, ...] = (), **parameters: Floats
@@ -264,30 +264,33 @@ class SignalConv:
         dense, geometry = self.direct.dense, self.direct.geometry
         (taps,), (dilation,), columns = geometry.kernel, geometry.dilations, dense.weights.columns
         weights, format, outputs = self.planes(tiling), self.planes.format(tiling), tiling.outputs(taps)
-        tiles = _block_groups(steps(length, outputs * dilation), dilation) * dilation
-        rows, panels, vectors = tiles * outputs, len(weights), steps(x.shape[1], LANES)
-        blocks = steps(length, rows)
-        slab_panels = steps(panels, steps(threads.share(), blocks))
+        tiles = _block_groups(ceil_div(length, outputs * dilation), dilation) * dilation
+        rows, panels, vectors = tiles * outputs, len(weights), ceil_div(x.shape[1], LANES)
+        blocks = ceil_div(length, rows)
+        slab_panels = ceil_div(panels, ceil_div(threads.share(), blocks))
         scratch = (vectors * (tiling.points + tiling.planes) + tiles * tiling.planes) * LANES
         scratch += tiling.planes * _pitches(vectors, format, tiles)[1]
-        spent = None if self.spent_addend is None else addends[self.spent_addend][0].T
+        spent = None if self.reusable_addend is None else addends[self.reusable_addend][0].T
         out = spent if spent is not None and spent.flags.c_contiguous else buffers.empty(length, columns)
-        tallies = new_tallies(length, rows, columns) if self.with_moments else NO_TALLIES
+        stats = new_stats(length, rows, columns) if self.with_moments else NO_STATS
         first, second = [*(as_rows(addend[0].T) for addend in addends), NOTHING, NOTHING][:2]
         parallel.run(
             _convolve,
-            blocks * steps(panels, slab_panels),
+            blocks * ceil_div(panels, slab_panels),
             scratch,
             *(as_rows(x[0].T), parameters, self.activation, format, weights, dense.bias, first, second),
-            *(out, tallies, TILINGS.index(tiling), tiling.points, tiling.planes, outputs, dilation, pad),
+            *(out, stats, TILINGS.index(tiling), tiling.points, tiling.planes, outputs, dilation, pad),
             *(rows, slab_panels),
         )
         if self.with_moments:
-            return out.T[None], merge(tallies, rows, length, columns)
+            return out.T[None], merge(stats, rows, length, columns)
         return out.T[None]
 
 
 def _block_groups(groups: int, dilation: int) -> int:
-    """A group is a tile of each phase. Blocks ignore the thread count, so that moments round alike."""
-    blocks = steps(groups, max(1, BLOCK_TILES // dilation))
-    return steps(groups, blocks if blocks == 1 else steps(blocks, 2) * 2)
+    """The groups in a block, where a group is one tile of each dilation phase.
+
+    It ignores the thread count, so that the moments round the same way on any number of cores.
+    """
+    blocks = ceil_div(groups, max(1, BLOCK_TILES // dilation))
+    return ceil_div(groups, blocks if blocks == 1 else ceil_div(blocks, 2) * 2)

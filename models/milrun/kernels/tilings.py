@@ -1,4 +1,4 @@
-"""Ways to convolve a tile with fewer multiplications.
+"""Winograd and Fourier tilings, which convolve a tile with fewer multiplications.
 
 A tiling maps a tile's samples to planes, multiplies each plane by its own transformed weights, and maps
 the products back. Each map is a chain of sparse matrices, which `tiled_conv` compiles to straight code.
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from milrun.sizes import steps
+from milrun.sizes import ceil_div
 
 Matrix = NDArray[np.floating]
 Chain = list[Matrix]  # the first is applied first
@@ -51,14 +51,14 @@ TILINGS = (
 def best_tiling(
     taps: int, dilation: int, length: int, channels: int, columns: int, speed: int
 ) -> Tiling | None:
-    """The quickest for `length` outputs, or None for direct convolution. Larger tiles map more weights.
+    """Choose the fastest tiling for `length` outputs, or None for direct convolution.
 
     `speed` is that of the products, as a multiple of that of floats.
     """
     best, least = None, float(taps * length)  # in rows of the product
     for tiling in TILINGS:
         if taps in tiling.taps and tiling.planes * channels * columns <= MOST_MAPPED_FLOATS:
-            tiles = steps(length, tiling.outputs(taps) * dilation) * dilation
+            tiles = ceil_div(length, tiling.outputs(taps) * dilation) * dilation
             cost = tiling.planes * (
                 tiles * (1 + speed * TRANSFORM_CHANNELS / channels) + MAPPING_ROWS + speed * taps
             )

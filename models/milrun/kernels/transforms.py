@@ -1,4 +1,4 @@
-"""A tiling's maps of samples and of products, compiled."""
+"""Compiles each tiling's forward and backward transform to straight-line code."""
 
 from typing import Any
 

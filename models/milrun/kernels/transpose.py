@@ -13,14 +13,14 @@ from milrun.kernels.emit import FLOAT, I32, read, write
 from milrun.kernels.jit import Floats1, Floats2, Int, Job, Kernel
 from milrun.kernels.language import Kind, instruction, subroutine
 from milrun.kernels.simd import Pointer, pointer, row
-from milrun.sizes import steps
+from milrun.sizes import ceil_div
 
 SIDE = 8
 TASK_FLOATS = 1 << 16
 
 
 @instruction(Kind.VOID, pointer, Kind.INT, pointer, Kind.INT)
-def _flip_square(builder: Any, source: Any, source_pitch: Any, target: Any, target_pitch: Any) -> None:
+def _transpose_square(builder: Any, source: Any, source_pitch: Any, target: Any, target_pitch: Any) -> None:
     def line(base: Any, pitch: Any, index: int) -> Any:
         return builder.gep(base, [builder.mul(pitch, pitch.type(index))])
 
@@ -36,7 +36,7 @@ def _flip_square(builder: Any, source: Any, source_pitch: Any, target: Any, targ
 
 
 @subroutine
-def flip(
+def transpose_block(
     source: Pointer, source_pitch: int, rows: int, columns: int, target: Pointer, target_pitch: int
 ) -> None:
     """target[c, r] = source[r, c]."""
@@ -49,7 +49,7 @@ def flip(
         for left in range(0, columns, SIDE):
             for upper in range(top, min(top + 4 * SIDE, rows), SIDE):
                 r, c = min(upper, rows - SIDE), min(left, columns - SIDE)  # the last squares overlap
-                _flip_square(
+                _transpose_square(
                     source + (r * source_pitch + c),
                     source_pitch,
                     target + (c * target_pitch + r),
@@ -62,7 +62,9 @@ def _transpose(job: Job, scratch: Floats1, x: Floats2, out: Floats2, rows: Int) 
     task = parallel.first_task(job)
     while task >= 0:
         top = task * rows
-        flip(row(x, 0) + top, x.strides[0] // 4, len(x), min(rows, len(out) - top), row(out, top), len(x))
+        transpose_block(
+            row(x, 0) + top, x.strides[0] // 4, len(x), min(rows, len(out) - top), row(out, top), len(x)
+        )
         task = parallel.next_task(job)
 
 
@@ -76,6 +78,6 @@ def as_rows(x: Floats) -> Floats:
         return x
     if x.ndim != 2 or x.strides[0] != x.itemsize:
         return np.ascontiguousarray(x)
-    out, rows = buffers.empty(*x.shape), steps(TASK_FLOATS, x.shape[1] * 4 * SIDE) * 4 * SIDE
-    parallel.run(_transpose, steps(len(x), rows), 0, x.T, out, rows)
+    out, rows = buffers.empty(*x.shape), ceil_div(TASK_FLOATS, x.shape[1] * 4 * SIDE) * 4 * SIDE
+    parallel.run(_transpose, ceil_div(len(x), rows), 0, x.T, out, rows)
     return out

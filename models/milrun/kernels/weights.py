@@ -12,10 +12,10 @@ from milrun.kernels.integers import WeightFormat
 from milrun.kernels.jit import Floats1, Floats2, Floats3, Int, Job, Kernel
 from milrun.kernels.language import subroutine
 from milrun.kernels.simd import LANES, Pointer, clear, load, padded, row, start, store
-from milrun.kernels.transpose import flip
-from milrun.sizes import steps
+from milrun.kernels.transpose import transpose_block
+from milrun.sizes import ceil_div
 
-SCALE_ROWS = 2  # a panel of integers ends in its columns' units and their sums
+SCALE_ROWS = 2  # a panel of integers ends with its columns' scales and their sums
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class PackedWeights:
 
 
 def pack(*weights: Floats, format: WeightFormat = WeightFormat.FLOAT32) -> PackedWeights:
-    """Arrays of [columns, channels, *kernel], joined."""
+    """Concatenate arrays of [columns, channels, *kernel] along their columns, and pack them."""
     columns, depth = sum(map(len, weights)), math.prod(weights[0].shape[1:])
     if format is not WeightFormat.FLOAT32:
         weights = tuple(_as_words(np.moveaxis(part, 1, -1).reshape(-1, depth), format) for part in weights)
@@ -35,18 +35,18 @@ def pack(*weights: Floats, format: WeightFormat = WeightFormat.FLOAT32) -> Packe
 
 
 def _as_words(rows: Floats, format: WeightFormat) -> Floats:
-    """Each row as whole numbers that pass for floats, then its unit and their sum."""
+    """Quantise each row into 32-bit words, viewed as floats, followed by its scale and its integers' sum."""
     if format is WeightFormat.INT8:
-        mixed = np.matmul(lanes(rows).reshape(-1, LANES), integers.MIXING / LANES, dtype=np.float32)
+        mixed = np.matmul(pad_to_vectors(rows).reshape(-1, LANES), integers.MIXING / LANES, dtype=np.float32)
         rows = mixed.reshape(len(rows), -1)
     peaks = np.abs(rows).max(axis=1)
     if format is WeightFormat.INT16:
         lengths = np.sqrt(np.einsum("rk,rk->r", rows, rows, dtype=np.float64))
-        units = np.maximum(peaks / integers.LARGEST_SHORT, lengths / integers.LONGEST_SHORTS)
+        units = np.maximum(peaks / integers.INT16_MAX, lengths / integers.MAX_INT16_NORM)
     else:
-        units = peaks / integers.LARGEST_BYTE
-    units = np.maximum(units, integers.SMALLEST_UNIT).astype(np.float32)
-    words = np.zeros((len(rows), steps(rows.shape[1], format) + SCALE_ROWS), np.float32)
+        units = peaks / integers.INT8_MAX
+    units = np.maximum(units, integers.SMALLEST_SCALE).astype(np.float32)
+    words = np.zeros((len(rows), ceil_div(rows.shape[1], format) + SCALE_ROWS), np.float32)
     whole = words.view(f"int{32 // format}")[:, : rows.shape[1]]
     with np.errstate(invalid="ignore"):  # a weight that is not finite spoils its unit, and so its column
         whole[:] = np.rint(rows / units[:, None])
@@ -59,7 +59,7 @@ def pack_panel(rows: Pointer, pitch: int, count: int, depth: int, panel: Pointer
     """The first LANES of `count` rows become the columns of a panel; missing ones are zeros."""
     if count < LANES:
         clear(panel, depth * LANES)
-    flip(rows, pitch, min(count, LANES), depth, panel, LANES)
+    transpose_block(rows, pitch, min(count, LANES), depth, panel, LANES)
 
 
 @Kernel
@@ -79,16 +79,16 @@ def pack_panels(*weights: Floats) -> Floats:
     if any(len(part) % LANES for part in weights[:-1]):
         weights = (np.concatenate(weights),)
     depth, taps = math.prod(weights[0].shape[1:]), math.prod(weights[0].shape[2:])
-    panels, done = buffers.lasting(steps(sum(map(len, weights)), LANES), depth, LANES), 0
+    panels, done = buffers.weight_array(ceil_div(sum(map(len, weights)), LANES), depth, LANES), 0
     for part in weights:
-        count = steps(len(part), LANES)
+        count = ceil_div(len(part), LANES)
         rows = np.ascontiguousarray(part, np.float32).reshape(len(part), depth)
         parallel.run(_pack, count, 0 if taps == 1 else depth * LANES, rows, taps, panels[done:])
         done += count
     return panels
 
 
-def lanes(values: Floats) -> Floats:
+def pad_to_vectors(values: Floats) -> Floats:
     """`values`, with zeros up to whole vectors along the last axis."""
     count = values.shape[-1]
     result = np.zeros((*values.shape[:-1], padded(count)), np.float32)

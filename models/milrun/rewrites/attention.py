@@ -1,4 +1,4 @@
-"""Attention, however it is spelled."""
+"""Rewrites that fuse attention, whether it is written as separate ops or as MIL's own op."""
 
 from typing import Any
 
@@ -24,7 +24,7 @@ def _scores(
     editor: Editor, var: Var, biases: tuple[Var, ...] = ()
 ) -> tuple[Op, float, tuple[Var, ...]] | None:
     """(product, scale, biases) if `var` is scale * product + biases."""
-    op = editor.only_for(var, "matmul", "mul", "real_div", "add", "reshape")
+    op = editor.fusable_producer(var, "matmul", "mul", "real_div", "add", "reshape")
     if op is None:
         return None
     if op.kind == "matmul":
@@ -41,7 +41,7 @@ def _scores(
             continue
         if op.kind == "add" and len(biases) < 2 and (found := _scores(editor, x, (y, *biases))):
             return found
-        if op.kind != "add" and (factor := scalar(y)) and (product := editor.only_for(x, "matmul")):
+        if op.kind != "add" and (factor := scalar(y)) and (product := editor.fusable_producer(x, "matmul")):
             return product, factor if op.kind == "mul" else 1 / factor, biases
     return None
 
@@ -59,7 +59,7 @@ def fuse_attention(editor: Editor, op: Op) -> list[Op] | None:
     """softmax(scale * q @ k + biases) @ v is one kernel."""
     if op.kind != "matmul" or value(op, "transpose_x") or value(op, "transpose_y"):
         return None
-    softmax = editor.only_for(arg(op, "x"), "softmax")
+    softmax = editor.fusable_producer(arg(op, "x"), "softmax")
     if (
         not softmax
         or value(softmax, "axis", -1) not in (-1, 3)

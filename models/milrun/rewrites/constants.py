@@ -1,4 +1,4 @@
-"""Work that can be done once, at load."""
+"""Rewrites that do the work on constants once, at load time."""
 
 from itertools import accumulate, pairwise
 from typing import Any
@@ -8,7 +8,7 @@ import numpy as np
 from milrun.dtypes import Array
 from milrun.executor import Executor
 from milrun.graph import Block, Op
-from milrun.rewrites.editor import Editor, arg, fixed, is_float, make, value
+from milrun.rewrites.editor import Editor, arg, has_constant_inputs, is_float, make, value
 from milrun.rewrites.fused import Fused
 
 SPARSE_SHARE = 1 / 16
@@ -22,7 +22,7 @@ def fold(editor: Editor, op: Op) -> list[Op] | None:
         or isinstance(op, Fused)
         or op.kind.startswith("random")
         or not op.outputs
-        or not fixed(op)
+        or not has_constant_inputs(op)
     ):
         return None
     with np.errstate(all="ignore"):
@@ -36,7 +36,12 @@ def fold(editor: Editor, op: Op) -> list[Op] | None:
 
 def sparse_matmul(editor: Editor, op: Op) -> list[Op] | None:
     """A constant matrix that is nearly all zeros, times y, is a weighted sum of a few of y's rows."""
-    if op.kind != "matmul" or not fixed(op, "y") or value(op, "transpose_x") or value(op, "transpose_y"):
+    if (
+        op.kind != "matmul"
+        or not has_constant_inputs(op, "y")
+        or value(op, "transpose_x")
+        or value(op, "transpose_y")
+    ):
         return None
     matrix, y = value(op, "x"), arg(op, "y")
     if not is_float(y) or matrix.ndim != 2 or y.shape is None or y.shape[:-1] != matrix.shape[1:]:
@@ -56,7 +61,7 @@ def _sum_rows(y: Array, rows: Array, weights: Array) -> Any:
 
 def split_by_views(editor: Editor, op: Op) -> list[Op] | None:
     """A split of known sizes is a tuple of slices."""
-    if op.kind != "split" or not fixed(op, "x") or (shape := arg(op, "x").shape) is None:
+    if op.kind != "split" or not has_constant_inputs(op, "x") or (shape := arg(op, "x").shape) is None:
         return None
     axis, sizes = int(value(op, "axis")) % len(shape), value(op, "split_sizes")
     if sizes is None or shape[axis] != sizes.sum():

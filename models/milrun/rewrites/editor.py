@@ -8,7 +8,7 @@ import numpy as np
 
 from milrun.graph import Block, Op, Var
 
-# A rule gives the ops that replace an op and make its outputs, or None. What nothing reads any more goes.
+# A rule returns the ops that replace an op and make its outputs, or None. Unread ops are then removed.
 Rule = Callable[["Editor", Op], list[Op] | None]
 # A name binds a variable, a number matches a constant, and (kind, x) or (kind, x, y) matches an op.
 Pattern = str | float | tuple[Any, ...]
@@ -20,7 +20,7 @@ class Editor:
     def __init__(self, block: Block) -> None:
         self.block = block
         self.memo: dict[Any, Any] = {}  # what the rules of one pass share
-        self._makers: dict[Var, Op] = {}
+        self._producers: dict[Var, Op] = {}
         self._readers = Counter(block.outputs)
         for op in block.ops:
             self._enter(op)
@@ -46,25 +46,25 @@ class Editor:
         self.block.ops = [op for op in done if self._is_live(op)]
         self.memo = {}
 
-    def maker(self, var: Var) -> Op | None:
-        return self._makers.get(var)
+    def producer(self, var: Var) -> Op | None:
+        return self._producers.get(var)
 
     def reader_count(self, var: Var) -> int:
         return self._readers[var]
 
-    def only_for(self, var: Var, *kinds: str) -> Op | None:
+    def fusable_producer(self, var: Var, *kinds: str) -> Op | None:
         """The op that makes `var`, if it is one of `kinds` and can be fused into `var`'s only reader."""
-        op = self._makers.get(var)
+        op = self._producers.get(var)
         return op if op and op.kind in kinds and self._readers[var] == len(op.outputs) == 1 else None
 
-    def only_fused(self, var: Var, kind: type[AnyOp]) -> AnyOp | None:
-        """The same, for a fused op."""
-        op = self._makers.get(var)
+    def fusable_producer_of(self, var: Var, kind: type[AnyOp]) -> AnyOp | None:
+        """Like `fusable_producer`, for a fused op of the class `kind`."""
+        op = self._producers.get(var)
         return op if isinstance(op, kind) and self._readers[var] == len(op.outputs) == 1 else None
 
     def add_output(self, op: Op, var: Var) -> None:
         op.outputs += (var,)
-        self._makers[var] = op
+        self._producers[var] = op
 
     def match(self, op: Op, pattern: tuple[Any, ...]) -> dict[str, Var] | None:
         """The variables that the pattern's names stand for, if `op` ends it."""
@@ -86,14 +86,14 @@ class Editor:
         elif not isinstance(pattern, tuple):
             if scalar(var) == pattern:
                 yield bound
-        elif op := self.only_for(var, pattern[0]):
+        elif op := self.fusable_producer(var, pattern[0]):
             yield from self._match_op(op, pattern, bound)
 
     def _is_live(self, op: Op) -> bool:
-        return not op.outputs or self._makers.get(op.outputs[0]) is op
+        return not op.outputs or self._producers.get(op.outputs[0]) is op
 
     def _enter(self, op: Op) -> None:
-        self._makers.update(dict.fromkeys(op.outputs, op))
+        self._producers.update(dict.fromkeys(op.outputs, op))
         self._readers.update(op.reads())
 
     def _drop(self, op: Op) -> None:
@@ -101,15 +101,15 @@ class Editor:
         while unread:
             op = unread.pop()
             for var in op.outputs:
-                if self._makers.get(var) is op:
-                    del self._makers[var]
+                if self._producers.get(var) is op:
+                    del self._producers[var]
             for var in op.reads():
                 self._readers[var] -= 1
                 if not self._readers[var]:
                     var.value = None  # so that weights are freed as they are repacked
-                    maker = self._makers.get(var)
-                    if maker and not any(self._readers[each] for each in maker.outputs):
-                        unread.append(maker)
+                    producer = self._producers.get(var)
+                    if producer and not any(self._readers[each] for each in producer.outputs):
+                        unread.append(producer)
 
 
 def arg(op: Op, name: str) -> Var:
@@ -129,13 +129,13 @@ def value(op: Op, name: str, default: Any = None) -> Any:
     return arg(op, name).value if name in op.inputs else default
 
 
-def fixed(op: Op, *varying: str) -> bool:
+def has_constant_inputs(op: Op, *varying: str) -> bool:
     """Whether all inputs but `varying` are constants."""
     return all(var.value is not None for name in op.inputs if name not in varying for var in group(op, name))
 
 
 def operands(op: Op) -> list[tuple[Var, Var]]:
-    """The orders in which a binary op may be read, the one that puts its later operand first leading."""
+    """List a binary op's operands in each valid order, with (y, x) first if the op commutes."""
     x, y = arg(op, "x"), arg(op, "y")
     return [(y, x), (x, y)] if op.kind in COMMUTATIVE else [(x, y)]
 
@@ -153,7 +153,7 @@ def is_static(shape: tuple[int | None, ...] | None) -> TypeGuard[tuple[int, ...]
 
 
 def constant(given: Any) -> Var:
-    """Arrays keep their shape for rules to read; anything else is just carried to the kernel."""
+    """Wrap a value as a constant variable. An array's shape is recorded for rules to read."""
     return Var("constant", shape=getattr(given, "shape", None), value=given)
 
 

@@ -1,4 +1,4 @@
-"""The ops that rewrites make and `lowering` binds to kernels. Their fields say what they have taken in."""
+"""The fused ops that rewrites make and `lowering` binds to kernels. Their fields are the fused steps."""
 
 from dataclasses import dataclass, field, fields
 
@@ -11,7 +11,7 @@ from milrun.kernels.layers import Geometry
 
 @dataclass(eq=False)
 class Fused(Op):
-    """Its `inputs` are those of its fields that are variables. `dataclasses.replace` extends it."""
+    """A fused op, whose `inputs` are those fields that hold variables. Rewrites extend it with `replace`."""
 
     kind: str = field(init=False)
     inputs: dict[str, Var | tuple[Var, ...]] = field(init=False)
@@ -49,7 +49,7 @@ class Product(Fused):
 
 @dataclass(eq=False, kw_only=True)
 class Linear(Product):
-    """Linear layers of one input, side by side, which may gather and normalise the rows that they read."""
+    """One or more linear layers on the same input, which may first gather and normalise its rows."""
 
     weights: tuple[Var, ...]
     biases: tuple[Var, ...]
@@ -73,7 +73,7 @@ class DirectConv(Product):
 
 
 @dataclass(eq=False, kw_only=True)
-class Shaping(Fused):
+class ChannelTransform(Fused):
     """Reads [1, channels, time] as activation((x - centre) * scale + shift), channel by channel."""
 
     x: Var
@@ -86,24 +86,24 @@ class Shaping(Fused):
 
 
 @dataclass(eq=False, kw_only=True)
-class Channelwise(Shaping):
-    """The shaped signal itself."""
+class Channelwise(ChannelTransform):
+    """The per-channel transform on its own, with no convolution after it."""
 
 
 @dataclass(eq=False, kw_only=True)
-class TiledConv(Shaping):
-    """A convolution of the shaped signal, plus addends. A second output is its moments."""
+class TiledConv(ChannelTransform):
+    """A convolution of the transformed signal, plus addends. A second output is its mean and variance."""
 
     weight: Var
     bias: Var | None
     geometry: Geometry
     addends: tuple[Var, ...] = ()
-    spent_addend: int | None = None  # the one that nothing reads afterwards, and so may hold the result
+    reusable_addend: int | None = None  # the one that nothing reads afterwards, and so may hold the result
 
 
 @dataclass(eq=False, kw_only=True)
 class SignalSum(Fused):
-    """Signals laid end to end in time, plus another."""
+    """A concatenation of signals along time, plus another signal."""
 
     parts: tuple[Var, ...]
     addend: Var

@@ -18,8 +18,17 @@ from milrun.kernels.lstm import Lstm
 from milrun.kernels.moments import moments
 from milrun.kernels.plane_weights import PlaneWeights
 from milrun.kernels.tiled_conv import SignalConv
-from milrun.kernels.weights import lanes, pack, pack_panels
-from milrun.rewrites.editor import Editor, Rule, arg, fixed, is_float, is_static, make_kernel, value
+from milrun.kernels.weights import pack, pack_panels, pad_to_vectors
+from milrun.rewrites.editor import (
+    Editor,
+    Rule,
+    arg,
+    has_constant_inputs,
+    is_float,
+    is_static,
+    make_kernel,
+    value,
+)
 from milrun.rewrites.fused import Channelwise, DirectConv, Linear, Moments, RowNorm, SignalSum, TiledConv
 from milrun.rewrites.products import row_norm_of
 
@@ -40,11 +49,11 @@ def _bind(kind: str, op: Op, kernel: Callable[..., Any], *names: str) -> list[Op
 
 
 def _table(norm: RowNorm) -> Floats:
-    return lanes(np.stack([norm.gamma, norm.beta]))
+    return pad_to_vectors(np.stack([norm.gamma, norm.beta]))
 
 
 def _bias(bias: Var | None, weight: Var) -> Floats:
-    return lanes(np.zeros(len(weight.value), np.float32) if bias is None else bias.value)
+    return pad_to_vectors(np.zeros(len(weight.value), np.float32) if bias is None else bias.value)
 
 
 def _is_worth_rounding(weight: Var) -> bool:
@@ -61,9 +70,9 @@ def _linear_format(narrowest: WeightFormat, op: Linear) -> WeightFormat:
 
 
 def _conv_format(narrowest: WeightFormat, weight: Var) -> WeightFormat:
-    """Taps keep 16 bits, and are mapped to planes from there, but for a short filter over many channels.
+    """Choose a convolution's weight format: at least 16 bits, except for 3 taps over many channels.
 
-    Its weights are most of a model's, and in bytes it is as quick directly as by tiles in 16 bits.
+    Such filters hold most of a model's weights, and run as fast directly in int8 as by tiles in int16.
     """
     _, channels, *kernel = weight.value.shape
     if not _is_worth_rounding(weight) or channels % 2:
@@ -77,7 +86,7 @@ def linear(narrowest: WeightFormat, editor: Editor, op: Op) -> list[Op] | None:
     key = op.weights, _linear_format(narrowest, op)
     if key not in editor.memo:  # layers that share weights share their panels
         editor.memo[key] = pack(*(var.value for var in op.weights), format=key[1])
-    bias = lanes(np.concatenate([var.value for var in op.biases]))
+    bias = pad_to_vectors(np.concatenate([var.value for var in op.biases]))
     dense = Dense(editor.memo[key], bias, activation=op.activation, slope=op.slope)
     if op.norm:
         dense.norm, dense.epsilon = _table(op.norm), op.norm.epsilon
@@ -104,7 +113,7 @@ def tiled_conv(narrowest: WeightFormat, editor: Editor, op: Op) -> list[Op] | No
     planes = None if weights.format is WeightFormat.INT8 else PlaneWeights(weights, taps, narrowest)
     direct = layers.Conv(Dense(weights, _bias(op.bias, op.weight)), op.geometry)
     conv = SignalConv(
-        direct, planes, op.activation, with_moments=len(op.outputs) > 1, spent_addend=op.spent_addend
+        direct, planes, op.activation, with_moments=len(op.outputs) > 1, reusable_addend=op.reusable_addend
     )
     return _bind("tiled_conv_kernel", op, conv, "x", "addends", "centre", "scale", "shift", "slope", "gain")
 
@@ -127,7 +136,11 @@ def layer_norm(editor: Editor, op: Op) -> list[Op] | None:
 
 
 def lstm(editor: Editor, op: Op) -> list[Op] | None:
-    if op.kind != "lstm" or not fixed(op, "x", "initial_h", "initial_c") or not value(op, "output_sequence"):
+    if (
+        op.kind != "lstm"
+        or not has_constant_inputs(op, "x", "initial_h", "initial_c")
+        or not value(op, "output_sequence")
+    ):
         return None
     ways = LSTM_DIRECTIONS.get(value(op, "direction", "forward"))
     usual = all(value(op, name, default) == default for name, default in LSTM_ACTIVATIONS.items())
@@ -135,6 +148,8 @@ def lstm(editor: Editor, op: Op) -> list[Op] | None:
         return None
     weights = [value(op, f"weight_ih{way}") for way in ways]
     bias = np.concatenate([value(op, f"bias{way}", np.zeros(len(weights[0]), np.float32)) for way in ways])
-    recurrent = pack_panels(*(lanes(value(op, f"weight_hh{way}").T).T for way in ways))
-    kernel = Lstm(Dense(pack(*weights), lanes(bias)), recurrent.reshape(len(ways), -1, *recurrent.shape[1:]))
+    recurrent = pack_panels(*(pad_to_vectors(value(op, f"weight_hh{way}").T).T for way in ways))
+    kernel = Lstm(
+        Dense(pack(*weights), pad_to_vectors(bias)), recurrent.reshape(len(ways), -1, *recurrent.shape[1:])
+    )
     return _bind("lstm_kernel", op, kernel, "x", "initial_h", "initial_c")

@@ -18,8 +18,8 @@ from milrun.rewrites.editor import (
     Editor,
     arg,
     constant,
-    fixed,
     group,
+    has_constant_inputs,
     is_float,
     make,
     operands,
@@ -31,19 +31,23 @@ GELUS = {"exact": Activation.GELU, "tanh_approximation": Activation.GELU_TANH}
 
 
 def activation_of(op: Op) -> tuple[Activation, float] | None:
-    """With its slope, if `op` is an activation that kernels know."""
+    """Return the activation and its slope, if `op` is one that the kernels implement."""
     if op.kind == "relu":
         return Activation.RELU, 0.0
-    if op.kind == "leaky_relu" and fixed(op, "x"):
+    if op.kind == "leaky_relu" and has_constant_inputs(op, "x"):
         return Activation.LEAKY_RELU, float(value(op, "alpha", 0.01))
-    if op.kind == "gelu" and fixed(op, "x") and (mode := value(op, "mode", "exact").lower()) in GELUS:
+    if (
+        op.kind == "gelu"
+        and has_constant_inputs(op, "x")
+        and (mode := value(op, "mode", "exact").lower()) in GELUS
+    ):
         return GELUS[mode], 0.0
     return None
 
 
 def row_norm_of(op: Op) -> RowNorm | None:
-    """If `op` is a layer norm over the last axis alone."""
-    if op.kind != "layer_norm" or not fixed(op, "x") or "axes" not in op.inputs:
+    """Return the parameters of `op`, if it is a layer norm over the last axis alone."""
+    if op.kind != "layer_norm" or not has_constant_inputs(op, "x") or "axes" not in op.inputs:
         return None
     shape = arg(op, "x").shape
     if not shape or not (width := shape[-1]) or ints(value(op, "axes")) not in ((-1,), (len(shape) - 1,)):
@@ -63,7 +67,12 @@ def convolution_of(op: Op) -> dict[str, Any]:
 
 def matmul_as_linear(editor: Editor, op: Op) -> list[Op] | None:
     """x @ W for a constant matrix W is a linear layer."""
-    if op.kind != "matmul" or not fixed(op, "x") or value(op, "transpose_x") or value(op, "y").ndim != 2:
+    if (
+        op.kind != "matmul"
+        or not has_constant_inputs(op, "x")
+        or value(op, "transpose_x")
+        or value(op, "y").ndim != 2
+    ):
         return None
     if not value(op, "y").size:
         return None
@@ -75,7 +84,7 @@ def linear_as_dense(editor: Editor, op: Op) -> list[Op] | None:
     """A linear layer with constant weights is a dense product."""
     if (
         op.kind != "linear"
-        or not fixed(op, "x")
+        or not has_constant_inputs(op, "x")
         or not is_float(arg(op, "x"))
         or not value(op, "weight").size
     ):
@@ -89,7 +98,7 @@ def merge_siblings(editor: Editor, op: Op) -> list[Op] | None:
     if not editor.memo:
         families = editor.memo["families"] = defaultdict(list)
         for each in editor.block.ops:
-            if each.kind == "reshape" and (dense := editor.only_fused(arg(each, "x"), Linear)):
+            if each.kind == "reshape" and (dense := editor.fusable_producer_of(arg(each, "x"), Linear)):
                 families[dense.x].append(dense)
     if not isinstance(op, Linear) or op not in (family := editor.memo["families"][op.x]) or len(family) < 2:
         return None
@@ -106,7 +115,12 @@ def merge_siblings(editor: Editor, op: Op) -> list[Op] | None:
 
 def conv_as_dense(editor: Editor, op: Op) -> list[Op] | None:
     """An ungrouped convolution is a dense product over its windows."""
-    if op.kind != "conv" or not fixed(op, "x") or value(op, "groups", 1) != 1 or not is_float(arg(op, "x")):
+    if (
+        op.kind != "conv"
+        or not has_constant_inputs(op, "x")
+        or value(op, "groups", 1) != 1
+        or not is_float(arg(op, "x"))
+    ):
         return None
     return [DirectConv(op.outputs, x=arg(op, "x"), **convolution_of(op))]
 
@@ -114,7 +128,7 @@ def conv_as_dense(editor: Editor, op: Op) -> list[Op] | None:
 def fuse_addend(editor: Editor, op: Op) -> list[Op] | None:
     """product + y is the product with y added as it is stored."""
     for x, y in operands(op) if op.kind == "add" else ():
-        product = editor.only_fused(x, Product)
+        product = editor.fusable_producer_of(x, Product)
         if product and x.shape == y.shape and product.is_bare:
             channels = (x.shape or (None,))[-1 if isinstance(product, Linear) else 1]
             return [replace(product, outputs=op.outputs, addend=y)] if channels else None
@@ -123,7 +137,7 @@ def fuse_addend(editor: Editor, op: Op) -> list[Op] | None:
 
 def fuse_activation(editor: Editor, op: Op) -> list[Op] | None:
     """activation(product) is the product, activated as it is stored."""
-    if not (found := activation_of(op)) or not (product := editor.only_fused(arg(op, "x"), Product)):
+    if not (found := activation_of(op)) or not (product := editor.fusable_producer_of(arg(op, "x"), Product)):
         return None
     if product.activation is not Activation.IDENTITY:
         return None
@@ -132,7 +146,7 @@ def fuse_activation(editor: Editor, op: Op) -> list[Op] | None:
 
 def fuse_norm(editor: Editor, op: Op) -> list[Op] | None:
     """dense(layer_norm(x)) is a product that normalises each row as it reads it."""
-    if not isinstance(op, Linear) or op.norm or not (before := editor.only_for(op.x, "layer_norm")):
+    if not isinstance(op, Linear) or op.norm or not (before := editor.fusable_producer(op.x, "layer_norm")):
         return None
     joins_rows = op.source is not None and op.source.shape[1] > 1
     if joins_rows or not (norm := row_norm_of(before)) or len(norm.gamma) != op.depth:

@@ -5,12 +5,12 @@ import numpy as np
 from milrun.graph import Op, Var
 from milrun.kernels.resampling import interleave_phases, repeat_pixels, spread_taps
 from milrun.ops.windows import per_axis, resolve_padding
-from milrun.rewrites.editor import Editor, arg, fixed, is_float, make, value
+from milrun.rewrites.editor import Editor, arg, has_constant_inputs, is_float, make, value
 
 
 def _stride_and_crop(op: Op) -> dict[str, int] | None:
-    """If `op` is a 1-D transposed convolution with no dilation, and a padding that needs no input size."""
-    if op.kind != "conv_transpose" or not fixed(op, "x") or value(op, "weight").ndim != 3:
+    """Return the stride and crop of an undilated 1-D transposed convolution with fixed padding, or None."""
+    if op.kind != "conv_transpose" or not has_constant_inputs(op, "x") or value(op, "weight").ndim != 3:
         return None
     pad_type, kernel = value(op, "pad_type", "valid").lower(), value(op, "weight").shape[2:]
     if per_axis(value(op, "dilations"), 1) != (1,) or pad_type not in ("valid", "custom"):
@@ -47,7 +47,7 @@ def conv_transpose_by_phases(editor: Editor, op: Op) -> list[Op] | None:
 
 
 def conv_transpose_by_taps(editor: Editor, op: Op) -> list[Op] | None:
-    """With a group for each channel, it is a sum of the signal times each tap."""
+    """A depthwise transposed convolution is a sum of the signal times each tap."""
     if not (layout := _stride_and_crop(op)) or not is_float(arg(op, "x")):
         return None
     weight = value(op, "weight")
@@ -58,8 +58,12 @@ def conv_transpose_by_taps(editor: Editor, op: Op) -> list[Op] | None:
 
 
 def upsample_by_repeating(editor: Editor, op: Op) -> list[Op] | None:
-    """The nearest neighbours at a whole factor are each pixel, repeated."""
-    if op.kind != "upsample_nearest_neighbor" or not fixed(op, "x") or len(arg(op, "x").shape or ()) != 4:
+    """Nearest-neighbour upsampling by an integer factor repeats each pixel."""
+    if (
+        op.kind != "upsample_nearest_neighbor"
+        or not has_constant_inputs(op, "x")
+        or len(arg(op, "x").shape or ()) != 4
+    ):
         return None
     down, across = (float(value(op, f"scale_factor_{axis}", 1)) for axis in ("height", "width"))
     if down % 1 or across % 1 or min(down, across) < 1:

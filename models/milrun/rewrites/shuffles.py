@@ -9,7 +9,7 @@ import numpy as np
 from milrun.dtypes import Array
 from milrun.executor import Executor
 from milrun.graph import Block, Op, Var
-from milrun.rewrites.editor import Editor, fixed, group, is_static, operands
+from milrun.rewrites.editor import Editor, group, has_constant_inputs, is_static, operands
 from milrun.rewrites.fused import Linear
 
 MOVES = {"reshape", "transpose", "gather", "slice_by_index", "concat", "expand_dims", "squeeze"}
@@ -23,8 +23,8 @@ def _trace(editor: Editor, var: Var, private: bool = False) -> tuple[Var, Array]
     origins: set[Var] = set()
 
     def visit(each: Var) -> None:
-        op = editor.maker(each)
-        if not op or op.kind not in MOVES or not fixed(op, "x", "values"):
+        op = editor.producer(each)
+        if not op or op.kind not in MOVES or not has_constant_inputs(op, "x", "values"):
             origins.add(each)
         elif op not in chain:
             for given in group(op, "x") + group(op, "values"):
@@ -78,7 +78,7 @@ def fuse_target(editor: Editor, op: Op) -> list[Op] | None:
         if not is_static(y.shape) or moved.shape != y.shape or not (traced := _trace(editor, moved, True)):
             continue
         origin, rows = traced
-        dense = editor.only_fused(origin, Linear)
+        dense = editor.fusable_producer_of(origin, Linear)
         if not dense or not dense.is_bare:
             continue
         if _unless_in_order(np.sort(rows), origin) is None:

@@ -14,12 +14,22 @@ from milrun.kernels.tilings import TILINGS
 from milrun.ops.normalization import DEFAULT_EPSILON
 from milrun.ops.registry import ints
 from milrun.ops.windows import per_axis
-from milrun.rewrites.editor import Editor, arg, constant, fixed, group, is_float, make, operands, value
-from milrun.rewrites.fused import Channelwise, DirectConv, Moments, Shaping, SignalSum, TiledConv
+from milrun.rewrites.editor import (
+    Editor,
+    arg,
+    constant,
+    group,
+    has_constant_inputs,
+    is_float,
+    make,
+    operands,
+    value,
+)
+from milrun.rewrites.fused import ChannelTransform, Channelwise, DirectConv, Moments, SignalSum, TiledConv
 from milrun.rewrites.products import activation_of, convolution_of
 
 FEWEST_CHANNELS = 16
-OWN_RESULTS = DirectConv, Shaping, SignalSum  # what they give is never a view of anything else
+OWN_THEIR_RESULTS = DirectConv, ChannelTransform, SignalSum  # their results are never views of other arrays
 _ANGLE = ("mul", "x", "rate")
 # x + gain * sin(alpha * x) ** 2 as people write it, and the `rate` for an alpha of one.
 SNAKES = {
@@ -71,7 +81,7 @@ def _standardizer(
 
 
 def _affine(editor: Editor, var: Var) -> Channelwise | None:
-    op = editor.only_fused(var, Channelwise)
+    op = editor.fusable_producer_of(var, Channelwise)
     return op if op and op.activation is Activation.IDENTITY else None
 
 
@@ -109,7 +119,7 @@ def activate_channelwise(editor: Editor, op: Op) -> list[Op] | None:
     _, channels, length = x.shape or ()
     if length is not None and length < (channels or 0):  # likely tokens, whose last axis is contiguous
         return None
-    for signal, scale in operands(scaled) if (scaled := editor.only_for(x, "mul")) else ():
+    for signal, scale in operands(scaled) if (scaled := editor.fusable_producer(x, "mul")) else ():
         if signal.shape == x.shape and _is_per_channel(scale, x):
             return [Channelwise(op.outputs, x=signal, scale=scale, activation=activation, slope=slope)]
     return [Channelwise(op.outputs, x=x, activation=activation, slope=slope)]
@@ -140,22 +150,22 @@ def merge_channelwise(editor: Editor, op: Op) -> list[Op] | None:
 
 def conv_by_tiles(editor: Editor, op: Op) -> list[Op] | None:
     """A 1-D convolution of stride one is a tiling of fewer products, which takes in the pass before it."""
-    if op.kind != "conv" or not fixed(op, "x") or not _is_signal(x := arg(op, "x")):
+    if op.kind != "conv" or not has_constant_inputs(op, "x") or not _is_signal(x := arg(op, "x")):
         return None
     plain = value(op, "groups", 1) == 1 and per_axis(value(op, "strides"), 1) == (1,)
     if not plain or not any(value(op, "weight").shape[2] in tiling.taps for tiling in TILINGS):
         return None
     conv = TiledConv(op.outputs, x=x, **convolution_of(op))
-    if before := editor.only_fused(x, Channelwise):
-        shaping: dict[str, Any] = before.inputs
-        return [replace(conv, activation=before.activation, **shaping)]
+    if before := editor.fusable_producer_of(x, Channelwise):
+        channel_transform: dict[str, Any] = before.inputs
+        return [replace(conv, activation=before.activation, **channel_transform)]
     return [conv]
 
 
 def fuse_tiled_addend(editor: Editor, op: Op) -> list[Op] | None:
     """conv + y is the convolution with y added as it is stored."""
     for x, y in operands(op) if op.kind == "add" else ():
-        conv = editor.only_fused(x, TiledConv)
+        conv = editor.fusable_producer_of(x, TiledConv)
         if conv and x.shape == y.shape and len(conv.addends) < 2:
             return [replace(conv, outputs=op.outputs, addends=(*conv.addends, y))]
     return None
@@ -168,7 +178,7 @@ def add_by_rows(editor: Editor, op: Op) -> list[Op] | None:
     if arg(op, "x").shape != arg(op, "y").shape or _is_per_channel(arg(op, "x"), arg(op, "x")):
         return None
     for x, y in operands(op):
-        joined = editor.only_for(x, "concat")
+        joined = editor.fusable_producer(x, "concat")
         if joined and value(joined, "axis") in (2, -1) and not value(joined, "interleave", False):
             return [SignalSum(op.outputs, parts=group(joined, "values"), addend=y)]
     return [SignalSum(op.outputs, parts=(arg(op, "x"),), addend=arg(op, "y"))]
@@ -176,9 +186,16 @@ def add_by_rows(editor: Editor, op: Op) -> list[Op] | None:
 
 def mean_by_moments(editor: Editor, op: Op) -> list[Op] | None:
     """The mean of a kernel's whole signal is the mean of its channels' means."""
-    if op.kind != "reduce_mean" or not fixed(op, "x") or value(op, "keep_dims") or "axes" not in op.inputs:
+    if (
+        op.kind != "reduce_mean"
+        or not has_constant_inputs(op, "x")
+        or value(op, "keep_dims")
+        or "axes" not in op.inputs
+    ):
         return None
-    if ints(value(op, "axes")) != (1, 2) or not isinstance(editor.maker(x := arg(op, "x")), Shaping):
+    if ints(value(op, "axes")) != (1, 2) or not isinstance(
+        editor.producer(x := arg(op, "x")), ChannelTransform
+    ):
         return None
     moments = Var(op.outputs[0].name)
     return [Moments((moments,), x=x), make("mean_of_means", op.outputs, _mean_of_means, x=moments)]
@@ -188,17 +205,19 @@ def _mean_of_means(x: Array) -> Any:
     return x[:1].mean(axis=1)
 
 
-def overwrite_spent_addend(editor: Editor, op: Op) -> list[Op] | None:
+def overwrite_dead_addend(editor: Editor, op: Op) -> list[Op] | None:
     """A convolution may store its result over an addend whose other readers have run, and kept no view."""
-    if not isinstance(op, Shaping | Moments) or (isinstance(op, TiledConv) and op.spent_addend is not None):
+    if not isinstance(op, ChannelTransform | Moments) or (
+        isinstance(op, TiledConv) and op.reusable_addend is not None
+    ):
         return None
     reads = Counter(op.reads())
     so_far = editor.memo.setdefault("reads", Counter())
     so_far.update(reads)
     for index, var in enumerate(op.addends) if isinstance(op, TiledConv) else ():
         is_last = reads[var] == 1 and so_far[var] == editor.reader_count(var)
-        if is_last and isinstance(op, TiledConv) and isinstance(editor.maker(var), OWN_RESULTS):
-            return [replace(op, spent_addend=index)]
+        if is_last and isinstance(op, TiledConv) and isinstance(editor.producer(var), OWN_THEIR_RESULTS):
+            return [replace(op, reusable_addend=index)]
     return None
 
 
@@ -206,7 +225,7 @@ def fuse_moments(editor: Editor, op: Op) -> list[Op] | None:
     """The moments of a convolution are gathered as it is stored."""
     if (
         isinstance(op, Moments)
-        and isinstance(conv := editor.maker(op.x), TiledConv)
+        and isinstance(conv := editor.producer(op.x), TiledConv)
         and len(conv.outputs) == 1
     ):
         editor.add_output(conv, op.outputs[0])

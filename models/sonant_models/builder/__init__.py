@@ -1,1 +1,1 @@
-"""From trained weights to mlpackages. Only the child process that builds imports this."""
+"""Builds mlpackages from trained weights. Only the child process that builds imports this."""

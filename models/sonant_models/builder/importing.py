@@ -23,7 +23,7 @@ from sonant_models.store.workspace import workspace
 def import_package(
     layout: Layout, model: Model, package: Package, source: Path, others: dict[str, Entry]
 ) -> None:
-    """It must have the package's signature, and run with the `others` of its model."""
+    """Import `source`, if it has the package's signature and runs with its model's `others`."""
     if source.suffix not in (".mlpackage", ".mlmodelc"):
         raise InvalidModelInput(f"{source.name} is neither an .mlpackage nor an .mlmodelc.")
     target = Entry(layout.data / f"{package.name}{IMPORTED}")

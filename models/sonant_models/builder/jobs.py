@@ -1,4 +1,4 @@
-"""Builds what a model lacks: from the download to the published packages."""
+"""Downloads a model's weights, then builds and publishes its missing packages."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from sonant_models.store.workspace import workspace
 def build(
     layout: Layout, model: Model, entries: dict[str, Entry], precisions: Mapping[str, Precision]
 ) -> dict[str, Cases] | None:
-    """Returns the probes' cases, unless another process has done the work meanwhile."""
+    """Build the missing packages and return their probe results, or None if another process built them."""
     from sonant_models.store.hub import fetching_extras
 
     with workspace(layout.cache, model.name) as scratch:
@@ -34,15 +34,18 @@ def build(
         for package in wanted:
             keep_probe(drafts[package.name], cases[package.name])
             entries[package.name].publish(drafts[package.name])
-            for recipe in range(1, package.recipe):
-                old = layout.built(package, precisions[package.name], recipe).folder
+            for version in range(1, package.version):
+                old = layout.built(package, precisions[package.name], version).folder
                 for folder in [old, *layout.cache.glob(f"{old.name}.*")]:
                     Entry(folder).remove(scratch)
         return cases
 
 
 def build_variants(layout: Layout, model: Model, package: Package, precision: Precision) -> None:
-    """Only from weights that are at hand: this runs in the background, where nobody expects a download."""
+    """Build the fixed-shape variants from cached weights.
+
+    This runs in the background, where nobody expects a download.
+    """
     from sonant_models.store.hub import cached
 
     if not cached(model.weights):
@@ -57,7 +60,7 @@ def build_variants(layout: Layout, model: Model, package: Package, precision: Pr
 
 
 def copy_assets(package: Package, draft: Entry, others: Sequence[Entry] = ()) -> None:
-    """From one of the `others` that is whole, which needs no network, or else from the hub."""
+    """Copy the package's assets from an intact entry among `others`, or else download them."""
     from sonant_models.store.hub import download
 
     for file in package.assets:

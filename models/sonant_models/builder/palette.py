@@ -11,9 +11,9 @@ from coremltools.optimize.coreml import OpPalettizerConfig, OptimizationConfig
 from coremltools.optimize.coreml._quantization_passes import palettize_weights
 from numpy.typing import NDArray
 
-_COLOURS = 256
+_PALETTE_SIZE = 256
 _ROUNDS = 20
-_SMALLEST_WEIGHT = 8192  # above every bias
+_SMALLEST_WEIGHT = 8192  # elements; larger than any bias, so biases are left alone
 _LAYERS = ("conv", "conv_transpose", "linear")
 
 
@@ -24,7 +24,7 @@ def palettize(program: Any) -> None:
 
 
 def k_means(weight: NDArray[np.float16]) -> tuple[NDArray[np.float16], NDArray[np.uint8]]:
-    """The palette and the indices. coremltools' own k-means is native code."""
+    """Return the palette and each weight's index into it. coremltools' own k-means needs native code."""
     # There are few float16 numbers, so their histogram stands for the weight.
     bits = weight.ravel().view(np.uint16)
     histogram = np.bincount(bits)
@@ -33,9 +33,9 @@ def k_means(weight: NDArray[np.float16]) -> tuple[NDArray[np.float16], NDArray[n
     palette = _first_palette(values.astype(np.float64), counts)
     for _ in range(_ROUNDS):
         nearest = np.searchsorted((palette[1:] + palette[:-1]) / 2, values)
-        members = np.bincount(nearest, counts, _COLOURS)
+        members = np.bincount(nearest, counts, _PALETTE_SIZE)
         palette = np.where(
-            members > 0, np.bincount(nearest, counts * values, _COLOURS) / members.clip(1), palette
+            members > 0, np.bincount(nearest, counts * values, _PALETTE_SIZE) / members.clip(1), palette
         )
     index_of = np.zeros(histogram.size, np.uint8)
     index_of[present] = nearest
@@ -43,7 +43,10 @@ def k_means(weight: NDArray[np.float16]) -> tuple[NDArray[np.float16], NDArray[n
 
 
 def _first_palette(values: NDArray[np.float64], counts: NDArray[np.int64]) -> NDArray[np.float64]:
-    """Spaced by the cube root of the density, which is near the best. An even one is wasted on outliers."""
-    density, edges = np.histogram(values, 4 * _COLOURS, weights=counts)
+    """Space the initial palette by the cube root of the density.
+
+    That is nearly optimal, whereas even spacing wastes entries on outliers.
+    """
+    density, edges = np.histogram(values, 4 * _PALETTE_SIZE, weights=counts)
     share = np.concatenate([[0], np.cumsum(np.cbrt(density))])
-    return np.asarray(np.interp(np.linspace(0, share[-1], _COLOURS), share, edges))
+    return np.asarray(np.interp(np.linspace(0, share[-1], _PALETTE_SIZE), share, edges))

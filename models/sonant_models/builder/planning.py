@@ -1,4 +1,4 @@
-"""Chooses each package's products by a check against float32, and packs its weights for them."""
+"""Chooses the number type that milrun multiplies in for each package, and packs its weights for it."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from sonant_models.store.workspace import workspace
 def make_plans(
     layout: Layout, model: Model, plans: list[Plan], cases: dict[str, Cases] | None = None
 ) -> None:
-    """`cases` are those of a build that has just run the probes."""
+    """Make the missing plans. A build that has just run the probes passes their results as `cases`."""
     with workspace(layout.cache, model.name) as scratch:
         wanted = [plan for plan in plans if not plan.is_checked()]
         if not cases and any(plan.available() for plan in wanted):
@@ -51,7 +51,7 @@ def _draft_plan(plan: Plan, draft: Path, cases: Cases) -> None:
 
 
 def _least_agreement_db(plan: Plan, model: milrun.Model, cases: Cases) -> float:
-    """It stops at the first case that misses the bar."""
+    """Return the lowest agreement over the cases, stopping at the first that is below the tolerance."""
     least_db = math.inf
     for inputs, expected in cases:
         least_db = min(least_db, agreement_db(plan.package, expected, model.predict(inputs)))

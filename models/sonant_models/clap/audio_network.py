@@ -93,7 +93,7 @@ def swin_block(w: Weights, x: Var, shifted: bool) -> Var:
 
 
 def roll(x: Var, side: int, shift: int) -> Var:
-    """With slices, since the Neural Engine leaves a gather to the CPU."""
+    """Shift the image cyclically. It uses slices, because the Neural Engine cannot run a gather."""
     x, cut = mb.reshape(x=x, shape=[1, side, side, -1]), -shift % side
     for axis in (1, 2):
         end, begin = list(x.shape), [0] * 4
@@ -112,7 +112,7 @@ def position_bias(w: Weights) -> NDArray[np.float32]:
 
 
 def seam_mask(side: int) -> NDArray[np.float32]:
-    """Keeps apart the tokens that only the roll brought into one window."""
+    """The attention mask that separates tokens which share a window only because of the shift."""
     wrapped = np.arange(side) >= side - WINDOW // 2
     region = (2 * wrapped[:, None] + wrapped).reshape(-1, WINDOW, side // WINDOW, WINDOW)
     region = region.transpose(0, 2, 1, 3).reshape(1, -1, 1, WINDOW**2)

@@ -1,4 +1,4 @@
-"""What the checkpoint was trained with."""
+"""The audio and text settings that CLAP's checkpoint was trained with."""
 
 SAMPLE_RATE_HZ = 48_000
 FFT_SAMPLES = 1024

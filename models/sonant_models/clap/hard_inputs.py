@@ -1,4 +1,4 @@
-"""The spectrograms on which the audio encoder magnifies rounding, so that 8 bits are too few.
+"""Detects the spectrograms for which the audio encoder is too inaccurate in int8.
 
 They are unlike any recording that it was trained on. A digital test tone at 12 kHz has a cosine of 0.995 in
 8 bits, and with the faintest noise added, of over 0.9996.
@@ -12,7 +12,7 @@ from sonant_models.package import Arrays
 _FRAME_STEP = 7  # a sample of the frames is enough
 _PURE_CONTRAST_DB = 70  # of a frame's loudest band over its median
 _PURE_SHARE = 0.25
-_FAINT_PEAK_DB = 0  # that of a tone at about -50 dBFS
+_FAINT_PEAK_DB = 0  # the spectrogram's peak for a tone at about -50 dBFS
 
 
 def is_too_pure_or_faint(inputs: Arrays) -> bool:

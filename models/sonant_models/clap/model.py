@@ -1,4 +1,4 @@
-"""Features and texts to vectors."""
+"""Runs CLAP's encoders, which turn log-mel features and texts into vectors."""
 
 from __future__ import annotations
 
@@ -28,7 +28,10 @@ class Clap:
 
     @property
     def identity(self) -> str:
-        """Changes when the vectors would. Back ends and precisions agree closely enough to share one."""
+        """A string that changes whenever the vectors would.
+
+        Back ends and precisions agree closely enough to share one identity.
+        """
         editions = [self._store.edition(package.name) for package in (AUDIO, TEXT)]
         return "+".join([f"{WEIGHTS.repository}@{WEIGHTS.revision[:12]}", *filter(None, editions)])
 
@@ -38,19 +41,19 @@ class Clap:
         return self._store.table(AUDIO.name, "mel_bank")
 
     def embed_audio(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
-        """One window's [1001, 64] log-mel spectrogram to a vector of unit length."""
+        """Embed one window's [1001, 64] log-mel spectrogram as a vector of unit length."""
         outputs = self._store.load(AUDIO.name).predict({"input_features": features[None, None]})
         return _unit(outputs["audio_embeds"])
 
     def tokenize(self, text: str) -> list[int]:
-        """With the start and end tokens, and never cut: compare the length with MAX_TOKENS.
+        """Return the token ids, with the start and end tokens. They may be more than MAX_TOKENS.
 
         A text that spells a special token, such as <pad>, stays text.
         """
         return list(self._tokenizer.encode(text, encode_special_tokens=True).ids)
 
     def embed_texts(self, texts: Iterable[Sequence[int]]) -> list[NDArray[np.float32]]:
-        """Each text's tokens to a vector of unit length. Several short ones cost less together."""
+        """Embed each tokenized text as a vector of unit length. Short texts are faster in a batch."""
         cases = [{"input_ids": np.array([ids], np.int32)} for ids in texts]
         return [_unit(each["text_embeds"]) for each in predict_each(self._store.load(TEXT.name), cases)]
 

@@ -1,4 +1,4 @@
-"""CLAP's two encoders, as the store sees them. They are two models, since many users need only one."""
+"""Declares CLAP's packages. Each encoder is a model of its own, since many users need only one."""
 
 from functools import partial
 
@@ -19,7 +19,7 @@ _EMBEDDING = Tensor((1, EMBEDDING_SIZE))
 AUDIO = Package(
     name="clap_audio",
     network="sonant_models.clap.audio_network:audio_encoder",
-    recipe=1,
+    version=1,
     inputs={"input_features": Tensor((1, 1, WINDOW_FRAMES, MEL_BANDS))},
     outputs={"audio_embeds": _EMBEDDING},
     tolerance_db=30,
@@ -31,7 +31,7 @@ AUDIO = Package(
 TEXT = Package(
     name="clap_text",
     network="sonant_models.clap.text_network:text_encoder",
-    recipe=1,
+    version=1,
     inputs={"input_ids": Tensor((1, Length("tokens", MAX_TOKENS)), ids=VOCABULARY_SIZE)},
     outputs={"text_embeds": _EMBEDDING},
     tolerance_db=30,

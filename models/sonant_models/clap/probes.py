@@ -1,4 +1,4 @@
-"""Small runs of the encoders, as unlike as real inputs are, on which devices and precisions are checked."""
+"""Small, varied inputs for the encoders, on which devices and precisions are checked."""
 
 import numpy as np
 from numpy.typing import NDArray

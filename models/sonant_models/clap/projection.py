@@ -7,5 +7,5 @@ from sonant_models.builder.weights import Var, Weights
 
 
 def projection(w: Weights, x: Var) -> Var:
-    """Into the space that sounds and texts share."""
+    """Project an encoder's output into the embedding space that sounds and texts share."""
     return linear(w / "linear2", mb.relu(x=linear(w / "linear1", x)))

@@ -16,7 +16,7 @@ HEADS = 12
 
 
 def padded_text_encoder(weights: Weights, input_ids: Var) -> dict[str, Var]:
-    """No token attends to the padding."""
+    """The text encoder for padded input, with the padding masked out of attention."""
     is_padding = mb.cast(x=mb.equal(x=input_ids, y=PADDING_ID), dtype="fp32")
     penalty = mb.expand_dims(x=mb.mul(x=is_padding, y=-1e4), axes=[1, 2])
     return text_encoder(weights, mb.maximum(x=input_ids, y=0), lambda scores: mb.add(x=scores, y=penalty))

@@ -1,4 +1,4 @@
-"""The ways in which a package may run."""
+"""The devices that a package can run on, and the route that says which one an input goes to."""
 
 from __future__ import annotations
 
@@ -17,8 +17,8 @@ _FLOAT32_ON_CPU_FROM_MACOS = 27
 
 
 @dataclass(frozen=True)
-class Entrant:
-    """A device of Core ML, with the package itself or with its variants of fixed shape."""
+class DeviceOption:
+    """A Core ML device, running either the package itself or its fixed-shape variants."""
 
     device: str
     fixed: bool = False
@@ -29,10 +29,10 @@ class Entrant:
 
 @dataclass(frozen=True)
 class Route:
-    """An input goes to the first of the entrants that takes its length, or else to milrun."""
+    """Where a package runs: on the first device option that takes the input's length, or else on milrun."""
 
     plan: Plan
-    entrants: tuple[Entrant, ...]
+    device_options: tuple[DeviceOption, ...]
     compiled: Mapping[str, Path]  # by the name of the package or variant
 
 
@@ -42,13 +42,13 @@ class Placement:
     reason: str
 
 
-def entrants(package: Package, precision: Precision, with_variants: bool) -> list[Entrant]:
+def device_options(package: Package, precision: Precision, with_variants: bool) -> list[DeviceOption]:
     devices = [NEURAL_ENGINE, GPU, CPU]
     if precision == "float32":
         devices.remove(NEURAL_ENGINE)  # it computes only in float16
     if package.recurrent or (precision == "float32" and macos_major() >= _FLOAT32_ON_CPU_FROM_MACOS):
         devices.remove(GPU)  # both are known to abort there
-    found = [Entrant(device) for device in devices]
+    found = [DeviceOption(device) for device in devices]
     if with_variants and package.variants:
-        found += [Entrant(device, fixed=True) for device in devices if device != CPU]
+        found += [DeviceOption(device, fixed=True) for device in devices if device != CPU]
     return found

@@ -1,4 +1,7 @@
-"""What a worker does. A whole chain of packages runs here, so that what passes between them stays here."""
+"""The functions that a worker runs.
+
+A whole chain of packages runs here, so its intermediate tensors are never copied between processes.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,7 @@ from numpy.typing import NDArray
 
 from sonant_models.child import report
 from sonant_models.coreml import native
-from sonant_models.coreml.devices import COMPUTE_UNITS, Entrant, Route
+from sonant_models.coreml.devices import COMPUTE_UNITS, DeviceOption, Route
 from sonant_models.errors import StoreError
 from sonant_models.package import Arrays, Predictor
 from sonant_models.signature import length_of
@@ -30,7 +33,10 @@ def devices() -> list[str]:
 
 
 def compile_package(root: Path, model: str, source: Entry, target: Entry, outdated: str) -> None:
-    """It holds the model's lock, so nothing is removed under it. `outdated` is a pattern of folders."""
+    """Compile `source` into `target`, and remove the folders that match the glob `outdated`.
+
+    The model's lock is held, so nothing removes the source meanwhile.
+    """
     with workspace(root, model) as scratch:
         if target.state() == "ready":
             return
@@ -49,11 +55,11 @@ def compile_package(root: Path, model: str, source: Entry, target: Entry, outdat
 def open_routes(routes: list[Route]) -> None:
     for route in routes:
         package = route.plan.package
-        for entrant in route.entrants:
-            with _busy_with(route, entrant):
-                for each in [variant.package for variant in package.variants] if entrant.fixed else [package]:
-                    native.open_model(route.compiled[each.name], COMPUTE_UNITS[entrant.device])
-        if not route.entrants:
+        for option in route.device_options:
+            with _running_on(route, option):
+                for each in [variant.package for variant in package.variants] if option.fixed else [package]:
+                    native.open_model(route.compiled[each.name], COMPUTE_UNITS[option.device])
+        if not route.device_options:
             _milrun(route)
 
 
@@ -73,27 +79,27 @@ class _Routed:
     def predict(self, inputs: Mapping[str, NDArray[Any]], /) -> Arrays:
         package, arrays = self.route.plan.package, dict(inputs)
         length = length_of(package, arrays)
-        for entrant in self.route.entrants:
-            if not entrant.fixed:
-                return self._on(entrant, package.name, arrays)
+        for option in self.route.device_options:
+            if not option.fixed:
+                return self._on(option, package.name, arrays)
             for variant in package.variants:
                 if fitting := [most for most in variant.lengths if length <= most]:
                     padded = variant.pad(arrays, min(fitting))
-                    return variant.crop(self._on(entrant, variant.package.name, padded), length)
+                    return variant.crop(self._on(option, variant.package.name, padded), length)
         return _milrun(self.route).predict(arrays)
 
-    def _on(self, entrant: Entrant, name: str, inputs: Arrays) -> Arrays:
-        with _busy_with(self.route, entrant):
-            outputs = native.predict(self.route.compiled[name], COMPUTE_UNITS[entrant.device], inputs)
+    def _on(self, option: DeviceOption, name: str, inputs: Arrays) -> Arrays:
+        with _running_on(self.route, option):
+            outputs = native.predict(self.route.compiled[name], COMPUTE_UNITS[option.device], inputs)
             if not all(np.isfinite(np.vdot(array, array)) for array in outputs.values()):
                 raise StoreError("gave numbers that are not finite")
         return outputs
 
 
 @contextmanager
-def _busy_with(route: Route, entrant: Entrant) -> Iterator[None]:
-    """Tells the parent, which blames this entrant if the call ends before it hears otherwise."""
-    report((route.plan.package.name, entrant))
+def _running_on(route: Route, option: DeviceOption) -> Iterator[None]:
+    """Tell the parent which device is in use, so that it knows which to blame for a crash or a timeout."""
+    report((route.plan.package.name, option))
     yield
     report(None)
 

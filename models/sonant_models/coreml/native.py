@@ -25,7 +25,7 @@ _latest_inputs: dict[tuple[Path, str], Arrays] = {}
 
 
 @contextmanager
-def _reported() -> Iterator[None]:
+def _as_store_error() -> Iterator[None]:
     try:
         yield
     except Exception as error:  # coremltools raises the bare class
@@ -33,16 +33,16 @@ def _reported() -> Iterator[None]:
 
 
 def devices() -> list[str]:
-    """Those that this Mac has. A virtual one has no Neural Engine."""
+    """List this Mac's devices. A virtual Mac has no Neural Engine."""
     kinds = ct.models.compute_device
     names = {kinds.MLNeuralEngineComputeDevice: NEURAL_ENGINE, kinds.MLGPUComputeDevice: GPU}
-    with _reported():
+    with _as_store_error():
         found = kinds.MLComputeDevice.get_all_compute_devices()
     return [CPU, *(name for kind, name in names.items() if any(isinstance(each, kind) for each in found))]
 
 
 def compile_package(package: Path, destination: Path) -> None:
-    with _reported():
+    with _as_store_error():
         ct.models.utils.compile_model(str(package), str(destination))
 
 
@@ -52,18 +52,18 @@ def _open(path: Path, units: str) -> Any:
 
 
 def open_model(path: Path, units: str) -> None:
-    with _reported():
+    with _as_store_error():
         _open(path, units)
 
 
 def predict(path: Path, units: str, inputs: Arrays) -> Arrays:
-    """Core ML reads the arrays in place, and only writable float32 or int32."""
+    """Run a compiled model. Core ML reads inputs in place, so they must be writable float32 or int32."""
     held = {
         name: np.require(array, np.float32 if array.dtype.kind == "f" else np.int32, ["C", "W", "A"])
         for name, array in inputs.items()
     }
     try:
-        with _reported():
+        with _as_store_error():
             outputs = _open(path, units).predict(dict(held))
     finally:
         now = time.monotonic()

@@ -13,8 +13,8 @@ import milrun
 from sonant_models.agreement import agreement_db
 from sonant_models.coreml.devices import Route
 from sonant_models.coreml.worker import Worker
-from sonant_models.package import Arrays, Local, Package
-from sonant_models.signature import flexible_length, stretched
+from sonant_models.package import Arrays, MilrunPredictor, Package
+from sonant_models.signature import flexible_length, resized_inputs
 from sonant_models.stopwatch import timed
 from sonant_models.store.plans import Plan
 
@@ -26,11 +26,11 @@ atexit.register(_engine_in_use.acquire, timeout=10)
 
 
 @dataclass(frozen=True)
-class Result:
+class RaceResult:
     seconds: list[float] = field(default_factory=list)  # at each of the race's lengths
     agreement_db: float | None = None  # the worst
     failure: str | None = None  # why there is no time
-    failures: int = 0  # how many races in a row have ended so
+    failures: int = 0  # how many races in a row have failed
 
     def __str__(self) -> str:
         if self.seconds:
@@ -39,23 +39,29 @@ class Result:
 
 
 def race_lengths(package: Package) -> list[int]:
-    """A short one and a long one. Neither is the length that Core ML prepares for."""
+    """Return a short and a long input length. Neither is the default that Core ML optimises for."""
     length = flexible_length(package)
     return [max(ROUNDS + 1, length.most // 40), max(2 * ROUNDS + 2, length.most // 4)] if length else [1]
 
 
 class Race:
-    """Each timed run is at a length that the device has not met, as real inputs are."""
+    """Times one package on each device.
+
+    Like a real input, each timed run has a length that the device has not seen before.
+    """
 
     def __init__(
-        self, plan: Plan, local: Local, quiet: Callable[[], AbstractContextManager[None]] = nullcontext
+        self,
+        plan: Plan,
+        local: MilrunPredictor,
+        timed_run: Callable[[], AbstractContextManager[None]] = nullcontext,
     ) -> None:
-        self._package, self._local, self._quiet = plan.package, local, quiet
+        self._package, self._local, self._timed_run = plan.package, local, timed_run
         self._float32 = local if local.products == "float32" else milrun.load(plan.entry.model)
         self._probe = plan.entry.probe_inputs()
         self._expected: dict[int, Arrays] = {}
 
-    def on_milrun(self) -> Result:
+    def on_milrun(self) -> RaceResult:
         def predict(n: int, inputs: Arrays) -> tuple[Arrays, float]:
             with _engine_in_use:
                 outputs, seconds = timed(lambda: self._local.predict(inputs))
@@ -65,29 +71,29 @@ class Race:
 
         return self._run(predict, [], -math.inf)
 
-    def on_device(self, worker: Worker, route: Route, needed_db: float) -> Result:
-        """Raises WorkerFailed. Every shape of a variant is checked, whether it is timed or not."""
-        [entrant] = route.entrants
+    def on_device(self, worker: Worker, route: Route, needed_db: float) -> RaceResult:
+        """Time a device, or raise WorkerFailed. Every fixed shape is checked, even if it is not timed."""
+        [option] = route.device_options
         worker.prepare("open_routes", [route])
-        shapes = [most for variant in self._package.variants for most in variant.lengths if entrant.fixed]
+        shapes = [most for variant in self._package.variants for most in variant.lengths if option.fixed]
         return self._run(lambda _, x: worker.predict("time_prediction", route, x), shapes, needed_db)
 
     def _run(
         self, predict: Callable[[int, Arrays], tuple[Arrays, float]], untimed: list[int], needed_db: float
-    ) -> Result:
+    ) -> RaceResult:
         lengths = race_lengths(self._package)
         best, worst_db = dict.fromkeys(lengths, math.inf), math.inf
         runs = [(n, None) for n in [lengths[0] - ROUNDS, *untimed]]
         for n, length in [*runs, *((n - less, n) for less in range(ROUNDS) for n in lengths)]:
-            inputs = stretched(self._package, self._probe, n)
-            with self._quiet() if length else nullcontext():
+            inputs = resized_inputs(self._package, self._probe, n)
+            with self._timed_run() if length else nullcontext():
                 outputs, seconds = predict(n, inputs)
             if n not in self._expected:
                 with _engine_in_use:
                     self._expected[n] = self._float32.predict(inputs)
             worst_db = min(worst_db, agreement_db(self._package, self._expected[n], outputs))
             if worst_db < needed_db:
-                return Result(agreement_db=max(worst_db, 0))
+                return RaceResult(agreement_db=max(worst_db, 0))
             if length:
                 best[length] = min(best[length], seconds)
-        return Result(list(best.values()), max(worst_db, 0))
+        return RaceResult(list(best.values()), max(worst_db, 0))

@@ -6,7 +6,7 @@ import threading
 from typing import Any
 
 from sonant_models.child import Child
-from sonant_models.coreml.devices import Entrant
+from sonant_models.coreml.devices import DeviceOption
 from sonant_models.errors import StoreError
 
 OPEN_TIMEOUT_SECONDS = 600  # the Neural Engine compiles a package the first time that it is opened
@@ -14,15 +14,19 @@ PREDICT_TIMEOUT_SECONDS = 60
 
 
 class WorkerFailed(StoreError):
-    """The message has no subject. `culprit` is the package and entrant that Core ML was busy with, if any."""
+    """A call to a worker failed.
 
-    def __init__(self, what_happened: str, culprit: tuple[str, Entrant] | None) -> None:
+    The message completes a sentence about the worker. `culprit` is the package and device option that Core ML
+    was running, if any.
+    """
+
+    def __init__(self, what_happened: str, culprit: tuple[str, DeviceOption] | None) -> None:
         super().__init__(what_happened)
         self.culprit = culprit
 
 
 class Worker:
-    """One call at a time, to a function of `jobs`."""
+    """A child process that runs the functions of `jobs`, one call at a time."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -33,14 +37,14 @@ class Worker:
         return bool(self._child and self._child.alive)
 
     def prepare(self, job: str, *arguments: Any) -> Any:
-        """A call that may be slow. It starts the process, if there is none."""
+        """Run a slow job, such as compiling or loading, and start the process first if needed."""
         with self._lock:
             if not self.alive:
                 self._child = Child()
             return self._call(job, arguments, OPEN_TIMEOUT_SECONDS)
 
     def predict(self, job: str, *arguments: Any) -> Any:
-        """A call that needs what `prepare` has opened."""
+        """Run a prediction on the models that `prepare` has loaded."""
         with self._lock:
             return self._call(job, arguments, PREDICT_TIMEOUT_SECONDS)
 
@@ -52,7 +56,7 @@ class Worker:
     def _call(self, job: str, arguments: tuple[Any, ...], seconds: float) -> Any:
         if not (self._child and self._child.alive):
             raise WorkerFailed("had ended", None)
-        busy: list[tuple[str, Entrant] | None] = [None]
+        busy: list[tuple[str, DeviceOption] | None] = [None]
         try:
             function = f"sonant_models.coreml.jobs:{job}"
             return self._child.call(function, *arguments, timeout_seconds=seconds, listener=busy.append)

@@ -1,4 +1,4 @@
-"""The stages in turn, and the steps between them."""
+"""Runs Kokoro's stages in order, with the NumPy steps between them."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _HELLO_WORLD_IDS = [0, 50, 83, 54, 156, 31, 16, 65, 156, 87, 123, 54, 46, 4, 0] 
 
 @dataclass(frozen=True)
 class Utterance:
-    """Phonemes that have been timed, but not yet spoken."""
+    """Phonemes with their predicted durations, ready to be turned into audio."""
 
     ids: NDArray[np.int32]
     style: NDArray[np.float32]

@@ -14,7 +14,10 @@ from sonant_models.builder.weights import Weights
 
 
 def read_onnx(path: Path) -> Weights:
-    """The exporter lost most weights' names, but kept those of their biases and of their nodes."""
+    """Read the weights.
+
+    The export lost most of their names, so they are named after their biases and nodes.
+    """
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         graph = onnx.ModelProto.FromString(memoryview(data)).graph  # `onnx.load` would first copy the file
     arrays = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}

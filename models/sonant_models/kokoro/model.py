@@ -1,4 +1,4 @@
-"""Phonemes and a voice to samples."""
+"""Runs Kokoro, which turns phonemes and a voice into audio samples."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class Kokoro:
 
     @cached_property
     def identity(self) -> str:
-        """Changes when the sound would: with the weights, a package, the back end or the precision."""
+        """A string that changes with the weights, a package, the back end or the precision."""
         store = self._store
         packages = [
             (store.edition(each.name), store.precision_of(each), store.plan(each.name).candidates)
@@ -38,12 +38,12 @@ class Kokoro:
 
     @cached_property
     def vocabulary(self) -> dict[str, int]:
-        """Each symbol's id."""
+        """The token id of each phoneme symbol."""
         text = self._store.asset("kokoro_albert", TOKENIZER).read_text("utf-8")
         return {symbol: n for symbol, n in json.loads(text)["model"]["vocab"].items() if n != BOUNDARY_ID}
 
     def encode(self, phonemes: str, voice: NDArray[np.float32], speed: float = 1.0) -> Utterance:
-        """The cheap part. `voice` has a style for each number of phonemes."""
+        """Predict the durations, which is fast. `voice` has one style row for each number of phonemes."""
         if not 0 < len(phonemes) <= self.MAX_PHONEMES:
             raise InvalidModelInput(
                 f"Kokoro takes 1 to {self.MAX_PHONEMES} phonemes at once, not {len(phonemes)}."

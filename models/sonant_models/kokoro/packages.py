@@ -1,4 +1,4 @@
-"""Kokoro's stages, as the store sees them."""
+"""Declares Kokoro's stages as packages for the store."""
 
 from functools import partial
 
@@ -40,8 +40,12 @@ _DECODER_TOLERANCE_DB = 28  # at 35 dB, whole speech is 0.1 dB (log-mel) from th
 _NETWORKS = "sonant_models.kokoro.networks"
 
 
-def _spectrum_in_parts(outputs: Arrays) -> Arrays:
-    """Rounding may flip a phase between -pi and pi, except in the first bin, where the sign must hold."""
+def _complex_spectrum(outputs: Arrays) -> Arrays:
+    """Convert the spectrum to real and imaginary parts for comparison.
+
+    Rounding may flip a phase between -pi and pi. That is harmless except in the first bin, whose phase is
+    compared too.
+    """
     magnitude, phase = np.split(outputs["spectrum"], 2, axis=1)
     parts = [magnitude * np.cos(phase), magnitude * np.sin(phase), (magnitude * phase)[:, :1]]
     return {"spectrum": np.concatenate(parts, axis=1)}
@@ -57,27 +61,27 @@ _STAGES = (
     Package(
         name="kokoro_albert",
         network=f"{_NETWORKS}.language:albert",
-        recipe=1,
+        version=1,
         inputs={"input_ids": _PHONEME_IDS},
         outputs={"context": _CONTEXT},
         tolerance_db=25,
-        sets_timing=True,
+        affects_durations=True,
         assets=(TOKENIZER,),
     ),
     Package(
         name="kokoro_duration",
         network=f"{_NETWORKS}.language:duration",
-        recipe=1,
+        version=1,
         inputs={"context": _CONTEXT, "style_prosody": _STYLE},
         outputs={"features": Tensor((1, _tokens, 640)), "durations": Tensor((1, _tokens))},
         tolerance_db=30,
-        sets_timing=True,
+        affects_durations=True,
         recurrent=True,
     ),
     Package(
         name="kokoro_text",
         network=f"{_NETWORKS}.language:text_encoder",
-        recipe=1,
+        version=1,
         inputs={"input_ids": _PHONEME_IDS},
         outputs={"encoding": Tensor((1, 512, _tokens))},
         tolerance_db=35,
@@ -88,7 +92,7 @@ _STAGES = (
     Package(
         name="kokoro_prosody",
         network=f"{_NETWORKS}.language:prosody",
-        recipe=1,
+        version=1,
         inputs={"features": Tensor((1, _frames(), 640)), "style_prosody": _STYLE},
         outputs={"F0_curve": _CURVE, "N_pred": _CURVE},
         tolerance_db=35,
@@ -97,17 +101,17 @@ _STAGES = (
     Package(
         name="kokoro_source",
         network=f"{_NETWORKS}.signal:source",
-        recipe=1,
+        version=1,
         inputs={"F0_curve": _CURVE},
         outputs={"spectrum": _SPECTRUM},
         tolerance_db=50,
-        comparable=_spectrum_in_parts,
+        comparable=_complex_spectrum,
         needs_float32=True,
     ),
     Package(
         name="kokoro_noise",
         network=f"{_NETWORKS}.decoder:noise",
-        recipe=1,
+        version=1,
         inputs={"spectrum": _SPECTRUM, "style_timbre": _STYLE},
         outputs=_SOURCES,
         tolerance_db=50,
@@ -118,7 +122,7 @@ _STAGES = (
     Package(
         name="kokoro_vocoder",
         network=f"{_NETWORKS}.decoder:vocoder",
-        recipe=1,
+        version=1,
         inputs={
             "F0_curve": _CURVE,
             "N_pred": _CURVE,
@@ -137,7 +141,7 @@ _STAGES = (
     Package(
         name="kokoro_tail",
         network=f"{_NETWORKS}.signal:tail",
-        recipe=1,
+        version=1,
         inputs={"x_pre": _FINE_FEATURES},
         outputs={"waveform": Tensor((1, _frames(SAMPLES_PER_FRAME)))},
         tolerance_db=50,

@@ -1,4 +1,4 @@
-"""The vocoder's variants of fixed shape: their signatures, and the way into and out of them."""
+"""Declares the vocoder's fixed-shape variants, and pads their inputs and crops their outputs."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _MASKED = {
 
 
 def vocoder_variant(frames: int) -> Variant:
-    """It takes one frame less than it holds, since there is one hop more than the frames have."""
+    """Declare a variant for up to `frames - 1` frames: the last frame makes room for the one extra hop."""
     rows = (frames // FRAMES_PER_ROW, FRAMES_PER_ROW * HOPS_PER_FRAME)
     steps, coarse = frames * STEPS_PER_FRAME, frames * COARSE_PER_FRAME
     shapes = {
@@ -40,7 +40,7 @@ def vocoder_variant(frames: int) -> Variant:
     package = Package(
         name=f"kokoro_vocoder-{frames}",
         network="sonant_models.kokoro.networks.folded:vocoder",
-        recipe=1,
+        version=1,
         inputs={name: Tensor(shape) for name, shape in shapes.items()},
         outputs={"anchor": Tensor((1,)), "x_pre": Tensor((1, 128, *rows))},
         tolerance_db=30,

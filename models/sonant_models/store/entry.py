@@ -37,7 +37,7 @@ class Entry:
 
     @property
     def probe(self) -> Path:
-        """A small, realistic input."""
+        """The file that holds a small, realistic input for checking the package."""
         return self.folder / "probe.npz"
 
     def probe_inputs(self) -> Arrays:
@@ -45,7 +45,7 @@ class Entry:
             return dict(arrays)
 
     def state(self, thorough: bool = False) -> State:
-        """A file is read only if something has written to it since it was last read, or if `thorough`."""
+        """Check the files against the receipt. A file is hashed only if it has changed, or if `thorough`."""
         if not self.folder.exists():
             return "missing"
         hashes = Hashes(self.folder)
@@ -65,7 +65,7 @@ class Entry:
 
     @property
     def unread_bytes(self) -> int:
-        """How much `state` would have to read."""
+        """The number of bytes that `state` would have to hash."""
         if not os.access(self.folder, os.W_OK):
             return 0
         try:
@@ -80,15 +80,15 @@ class Entry:
 
     @property
     def digest(self) -> str:
-        """Changes when the model does."""
+        """A short hash of the model's files."""
         hashes = sorted(
             sha256 for name, (_, _, sha256) in self._receipt().items() if name.startswith("model.")
         )
         return hashlib.sha256("".join(hashes).encode()).hexdigest()[:16]
 
     def publish(self, draft: Entry) -> None:
-        """Seal `draft` and move it here. The caller holds the model's lock."""
-        seconds = int(time.time()) - 2  # whole, to survive an archive; past, so that any later write shows
+        """Write the receipt of `draft`, and move it here atomically. The caller holds the model's lock."""
+        seconds = int(time.time()) - 2  # archives keep whole seconds; any later write has a later time
         files = sorted(path for path in draft.folder.rglob("*") if path.is_file())
         names = [path.relative_to(draft.folder).as_posix() for path in files]
         names = [name for name in names if name not in (_RECEIPT, Hashes.FILE)]
@@ -107,7 +107,7 @@ class Entry:
         draft.folder.rename(self.folder)
 
     def remove(self, scratch: Path) -> None:
-        """Moves it into a workspace, which deletes it on closing. So no reader finds half a package."""
+        """Move the folder into `scratch` for deletion, so that no reader sees a half-deleted package."""
         if self.folder.exists():
             self.folder.rename(scratch / f"{self.folder.name}.removed")
 

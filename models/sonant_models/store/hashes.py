@@ -18,9 +18,9 @@ _CLOCK_TICK_SECONDS = 0.02  # two writes this close may leave a file the same ti
 
 
 class Hashes:
-    """A file is read again once anything has written to it.
+    """The cached hashes of a folder's files. A file is hashed again after any write to it.
 
-    That shows in its change time, which no program can set back, unlike its size and modification time.
+    A write shows in the file's ctime, which no program can set back, unlike its size and mtime.
     """
 
     FILE = "hashes.json"
@@ -33,7 +33,7 @@ class Hashes:
     def current(self, name: str, thorough: bool = False) -> str:
         if not thorough and (sha256 := self.remembered(name)):
             return sha256
-        mark = self._mark(name)
+        mark = self._stat_key(name)
         if abs(time.time_ns() - mark[-1]) < _CLOCK_TICK_SECONDS * 1e9:
             time.sleep(_CLOCK_TICK_SECONDS)
         sha256 = file_sha256(self._folder / name)
@@ -41,14 +41,14 @@ class Hashes:
         return sha256
 
     def remembered(self, name: str) -> str | None:
-        """The hash, if the file need not be read for it."""
+        """Return the cached hash, or None if the file has changed or is due to be read again."""
         match self._known.get(name):
-            case {"sha256": str(sha256), "mark": mark, "read": int(seconds)} if mark == self._mark(name):
+            case {"sha256": str(sha256), "mark": mark, "read": int(seconds)} if mark == self._stat_key(name):
                 return sha256 if abs(time.time() - seconds) < REREAD_AFTER_SECONDS else None
         return None
 
     def is_as_recorded(self, name: str, thorough: bool = False) -> bool:
-        """Whether the file has the bytes that it had when it was last read. One that never was has not.
+        """Whether the file is unchanged since it was last hashed. False if it never was.
 
         A read-only folder cannot remember a new reading, so there the same size and time are enough.
         """
@@ -63,7 +63,7 @@ class Hashes:
         return False
 
     def keep_only(self, names: Iterable[str]) -> None:
-        """Remembers these files as they are now."""
+        """Record the current hashes of these files, and forget all others."""
         kept = {}
         for name in names:
             with suppress(FileNotFoundError):  # another process may replace it
@@ -76,7 +76,7 @@ class Hashes:
         if json.dumps(self._known) != self._saved:
             write_record(self._folder / self.FILE, self._known)
 
-    def _mark(self, name: str) -> list[int]:
+    def _stat_key(self, name: str) -> list[int]:
         stat = (self._folder / name).stat()
         return [stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
 

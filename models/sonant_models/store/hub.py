@@ -44,7 +44,7 @@ class _ReportingBar(_SilentBar):
 
 
 def download(file: HubFile, reporting: bool = False) -> Path:
-    """A copy that does not match the file's hash is fetched again."""
+    """Return the file's path in the cache, downloading it if it is missing or fails its hash."""
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # it tells of each retry, and urges a login
     for again in (False, True):
         path = _fetch(file, again, _ReportingBar if reporting else _SilentBar)
@@ -62,7 +62,7 @@ def cached(file: HubFile) -> Path | None:
 
 
 def keep_extra(folder: Path, file: HubFile) -> None:
-    """Copies it out of the hub's cache, which users are free to clear."""
+    """Download an extra file and copy it into `folder`, since users may clear the hub's cache."""
     source = download(file)
     with writing_to("SONANT_HOME"):
         folder.mkdir(parents=True, exist_ok=True)
@@ -71,7 +71,7 @@ def keep_extra(folder: Path, file: HubFile) -> None:
 
 
 def keep_cached_extras(folder: Path, files: Sequence[HubFile]) -> Path:
-    """Makes the folder from what the hub's cache has. If it cannot be made, the cache's own is returned."""
+    """Fill `folder` with the extras in the hub's cache. If it cannot be made, return the cache's folder."""
     found = [path for path in map(cached, files) if path]
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -88,7 +88,7 @@ def keep_cached_extras(folder: Path, files: Sequence[HubFile]) -> Path:
 
 @contextmanager
 def fetching_extras(model: Model, folder: Path) -> Iterator[None]:
-    """On a first download, brings the extras in meanwhile. Stragglers are fetched when needed."""
+    """During a first download, fetch the extras in parallel. Any that are late are fetched on first use."""
     if not model.extras or cached(model.weights):
         yield
         return
@@ -105,7 +105,7 @@ def fetching_extras(model: Model, folder: Path) -> Iterator[None]:
 
 
 def _check_reachable(file: HubFile) -> None:
-    """A download would try for half a minute before it reported that there is no network."""
+    """Fail quickly if there is no network. A download would retry for half a minute first."""
     url = huggingface_hub.hf_hub_url(file.repository, file.path, revision=file.revision)
     with suppress(HfHubHTTPError):  # any answer will do
         # Once it is connected, a mirror may take long to answer, while it fetches the file itself.

@@ -1,4 +1,4 @@
-"""Where each thing is kept. All that belongs to a package is in folders named `{package}[.-]*`."""
+"""The store's folder names. A package's folders all match `{package}[.-]*`."""
 
 from __future__ import annotations
 
@@ -17,16 +17,16 @@ class Layout:
     cache: Path  # what can be downloaded and built again
     data: Path  # what the user imported
 
-    def built(self, package: Package, precision: Precision, recipe: int | None = None) -> Entry:
-        return Entry(self.cache / f"{package.name}.{precision}.{recipe or package.recipe}")
+    def built(self, package: Package, precision: Precision, version: int | None = None) -> Entry:
+        return Entry(self.cache / f"{package.name}.{precision}.{version or package.version}")
 
     def imported(self, package: Package) -> Entry | None:
-        """The user's own package. One is in the cache only if it could not be moved out."""
+        """Find the user's imported package. It is in the cache only if it could not be migrated."""
         folders = [root / f"{package.name}{IMPORTED}" for root in (self.cache, self.data)]
         return next((Entry(folder) for folder in folders if folder.exists()), None)
 
     def tables(self, package: Package) -> Entry:
-        return Entry(self.cache / f"{package.name}.tables.{package.recipe}")
+        return Entry(self.cache / f"{package.name}.tables.{package.version}")
 
     def plan(self, package: Package, entry: Entry, candidates: tuple[Products, ...]) -> Plan:
         folder = self.cache / f"{entry.folder.name}.plan.{'-'.join(candidates) or 'float32'}"

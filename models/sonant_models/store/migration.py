@@ -15,7 +15,11 @@ log = logging.getLogger("sonant_models")
 
 
 def move_imports_out_of_the_cache(layout: Layout, model: Model) -> None:
-    """The old copy goes only when the new one is whole. One that cannot move is used where it is."""
+    """Move imported packages to the data folder.
+
+    The old copy is removed only once the new one is complete, and one that cannot be moved is used where it
+    is.
+    """
     for package in () if layout.is_read_only else model.packages:
         old, new = (Entry(root / f"{package.name}{IMPORTED}") for root in (layout.cache, layout.data))
         if old.folder.exists() and old.folder.resolve() != new.folder.resolve():

@@ -1,4 +1,4 @@
-"""Which packages there are, and getting each onto the disk."""
+"""Finds packages by name, and downloads, builds, imports and removes them."""
 
 from __future__ import annotations
 
@@ -21,17 +21,17 @@ from sonant_models.store.hashes import Hashes
 from sonant_models.store.layout import Layout
 from sonant_models.store.migration import move_imports_out_of_the_cache
 from sonant_models.store.plans import PACKED, Plan, discard_damaged
-from sonant_models.store.preparation import Work, explained, prepare
+from sonant_models.store.preparation import MissingWork, explaining_child_failures, prepare
 from sonant_models.store.progress import Preparation, Preparations
 from sonant_models.store.workspace import workspace
 
 _EXTRA_TIMEOUT_SECONDS = 20
 _QUICK_READ_BYTES = 8_000_000
-_FLOAT32_ROUNDING_DB = 85  # float16 anywhere on the way gives under 75
+_FLOAT32_ROUNDING_DB = 85  # any step in float16 gives under 75
 
 
 class PackageStore:
-    """Safe from many threads, and beside other processes that use the same folders."""
+    """The packages on disk. Several threads and processes may use the same folders at once."""
 
     def __init__(
         self, layout: Layout, models: Sequence[Model], asked: Precision | None, default: Precision
@@ -56,7 +56,7 @@ class PackageStore:
         return self.packages[name]
 
     def model(self, name: str) -> Model:
-        """By its own name, or that of one of its packages."""
+        """Find a model by its own name, or by the name of one of its packages."""
         return self.models.get(name) or self._owners[self.package(name).name]
 
     def select(self, names: Iterable[str] | None = None) -> list[str]:
@@ -70,16 +70,16 @@ class PackageStore:
     def precision_of(self, package: Package) -> Precision:
         if package.needs_float32 or self.precision == "float32":
             return "float32"
-        if self._asked or not package.sets_timing:
+        if self._asked or not package.affects_durations:
             return self.precision
         if package.name not in self._timing_precisions:
-            chosen = self.precision if self._must_keep_narrower(package) else "float32"
+            chosen = self.precision if self._cannot_build_float32(package) else "float32"
             self._timing_precisions.setdefault(package.name, chosen)
         return self._timing_precisions[package.name]
 
     def tolerance_db(self, package: Package) -> float:
         """The least signal-to-noise ratio against float32 that a device may show."""
-        is_exact = package.sets_timing and self.precision_of(package) == "float32"
+        is_exact = package.affects_durations and self.precision_of(package) == "float32"
         return _FLOAT32_ROUNDING_DB if is_exact else package.tolerance_db
 
     def entry(self, name: str) -> Entry:
@@ -95,26 +95,26 @@ class PackageStore:
         integers = () if self._asked == "float32" else package.integers
         return self.layout.plan(package, self.entry(name), integers)
 
-    def planned(self, name: str) -> Plan:
-        """The plan, checked first if it might use integers and this processor has not checked them."""
+    def checked_plan(self, name: str) -> Plan:
+        """Return the package's plan, after checking integer accuracy if this processor has not done so."""
         model = self.model(name)
-        self._prepare_unless_whole(self.entry(name), name)
+        self._prepare_unless_ready(self.entry(name), name)
         plan = self.plan(name)
         if plan.available() and not plan.is_checked() and not self.layout.is_read_only:
             with self._building[model.name]:
-                if not plan.is_checked() and not (work := self._lacks(model)).build:
-                    self._do(model, replace(work, plan=True))
+                if not plan.is_checked() and not (work := self._missing_work(model)).build:
+                    self._run_preparation(model, replace(work, plan=True))
         return plan
 
     def edition(self, name: str) -> str:
-        """What sets the package apart from the first build of its weights: an import's digest, or a recipe.
+        """Return the package's part of its model's identity: an import's digest, or its version if above 1.
 
-        From then on this store runs that edition or none, whatever other processes import or remove.
+        This pins it: if another process then imports or removes the package, `check_edition` fails.
         """
         if name not in self._imports_in_use:
             self._imports_in_use.setdefault(name, self._digest_if_imported(name))
-        recipe = self.packages[name].recipe
-        return self._imports_in_use[name] or (f"{name}.{recipe}" if recipe > 1 else "")
+        version = self.packages[name].version
+        return self._imports_in_use[name] or (f"{name}.{version}" if version > 1 else "")
 
     def check_edition(self, name: str) -> None:
         self.edition(name)
@@ -126,7 +126,7 @@ class PackageStore:
         found = self.model(model)
         if found.name not in self._ready:
             unread_bytes = sum(self.entry(package.name).unread_bytes for package in found.packages)
-            if unread_bytes < _QUICK_READ_BYTES and not self._lacks(found):
+            if unread_bytes < _QUICK_READ_BYTES and not self._missing_work(found):
                 self._ready.add(found.name)
         return found.name in self._ready
 
@@ -139,8 +139,8 @@ class PackageStore:
         found = self.model(model)
         if not self.is_ready(model):
             with self._building[found.name]:
-                if work := self._lacks(found):
-                    self._do(found, work)
+                if work := self._missing_work(found):
+                    self._run_preparation(found, work)
                 self._ready.add(found.name)
 
     def stored(self, name: str) -> Entry:
@@ -149,13 +149,13 @@ class PackageStore:
             model = self.model(name)
             with self._building[model.name]:
                 self._ready.discard(model.name)
-                if self._lacks(model).build:
-                    self._do(model, Work(build=True, plan=False, tables=[]))
+                if self._missing_work(model).build:
+                    self._run_preparation(model, MissingWork(build=True, plan=False, tables=[]))
         return self.entry(name)
 
     def asset(self, name: str, file: HubFile) -> Path:
         """A downloaded file that is kept with a package, such as its tokenizer."""
-        self._prepare_unless_whole(self.entry(name), name)
+        self._prepare_unless_ready(self.entry(name), name)
         return self.entry(name).folder / file.name
 
     def table(self, name: str, table: str) -> NDArray[Any]:
@@ -163,7 +163,7 @@ class PackageStore:
         entry = self.layout.tables(self.package(name))
         if self.layout.is_read_only and entry.state() != "ready":
             return np.asarray(call_once(self.packages[name].tables[table]))
-        self._prepare_unless_whole(entry, name)
+        self._prepare_unless_ready(entry, name)
         return np.asarray(np.load(entry.folder / f"{table}.npy"))
 
     def extras_folder(self, model: str) -> Path:
@@ -183,7 +183,7 @@ class PackageStore:
         """Copy in a user's mlpackage or mlmodelc, which from then on is used instead of the built one."""
         package, model = self.package(name), self.model(name)
         others = {other.name: self.stored(other.name) for other in model.packages if other is not package}
-        with explained(name):
+        with explaining_child_failures(name):
             job = "sonant_models.builder.importing:import_package"
             call_once(job, self.layout, model, package, source.absolute(), others)
         self._forget(name)
@@ -203,7 +203,7 @@ class PackageStore:
         return targets
 
     def verify(self, name: str) -> State:
-        """Reads every byte of the package, and of what was made from it. Its next use makes that again."""
+        """Check every byte of the package and its derived files. Damaged ones are rebuilt on next use."""
         state = self.entry(name).state(thorough=True)
         self.layout.tables(self.package(name)).state(thorough=True)
         for folder in self.layout.cache.glob(f"{self.entry(name).folder.name}.plan.*/{PACKED}"):
@@ -226,8 +226,8 @@ class PackageStore:
         self._ready.discard(self.model(name).name)
         self._imports_in_use.pop(name, None)
 
-    def _must_keep_narrower(self, package: Package) -> bool:
-        """Whether the store has it only in its default precision, and float32 would need a download."""
+    def _cannot_build_float32(self, package: Package) -> bool:
+        """Whether the package is stored only in the default precision, and float32 needs a download."""
         wide, narrow = (self.layout.built(package, each).folder for each in ("float32", self.precision))
         if wide.exists() or not narrow.exists():
             return False
@@ -246,27 +246,27 @@ class PackageStore:
             )
         return entry.digest
 
-    def _prepare_unless_whole(self, entry: Entry, name: str) -> None:
+    def _prepare_unless_ready(self, entry: Entry, name: str) -> None:
         if entry.state() != "ready":
             self._ready.discard(self.model(name).name)
             self.prepare(name)
 
-    def _lacks(self, model: Model) -> Work:
-        """A read-only store does without what it can."""
+    def _missing_work(self, model: Model) -> MissingWork:
+        """Find what must still be made. A read-only store skips the plans and tables."""
         entries = {package.name: self.entry(package.name) for package in model.packages}
         build = any(entry.state() != "ready" for entry in entries.values())
         if self.layout.is_read_only:
-            return Work(build, False, [])
+            return MissingWork(build, False, [])
         plan = build or not all(self.plan(name).products() for name in entries)
         tables = [p for p in model.packages if p.tables and self.layout.tables(p).state() != "ready"]
-        return Work(build, plan, tables)
+        return MissingWork(build, plan, tables)
 
-    def _do(self, model: Model, work: Work) -> None:
+    def _run_preparation(self, model: Model, work: MissingWork) -> None:
         for package in model.packages:
             self._digest_if_imported(package.name)  # nothing can repair a damaged import
         plans = [self.plan(package.name) for package in model.packages]
         precisions = {package.name: self.precision_of(package) for package in model.packages}
-        with self._preparations.following(model.name) as listener:
+        with self._preparations.tracking(model.name) as listener:
             prepare(self.layout, model, work, plans, precisions, listener)
 
     def _unknown(self, name: str) -> UnknownModel:

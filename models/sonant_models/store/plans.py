@@ -1,4 +1,4 @@
-"""A package as milrun runs it here: the products that passed the check, and the weights packed for them."""
+"""How milrun runs a package on this machine: the number type that passed the check, and packed weights."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 import milrun
-from sonant_models.package import Arrays, Local, Package
+from sonant_models.package import Arrays, MilrunPredictor, Package
 from sonant_models.store.entry import Entry
 from sonant_models.store.hashes import Hashes
 from sonant_models.store.records import read_record
@@ -32,18 +32,18 @@ class Plan:
     folder: Path
 
     def terms(self) -> dict[str, Any]:
-        """What a check was made of. When any of it changes, the check is made again."""
+        """What the accuracy check depends on. If any of it changes, the check is repeated."""
         return {"package": self.entry.digest, "needed_db": self.package.integer_tolerance_db}
 
     def products(self) -> milrun.Products | None:
-        """The check's choice, or None if it is yet to be made."""
+        """Return the number type that the check chose, or None if it has not run."""
         record = read_record(self.folder / RECORD)
         if record.get("terms") == self.terms() and record.get("products") in (*self.candidates, "float32"):
             return record["products"]  # type: ignore[no-any-return]
         return None
 
     def is_checked(self) -> bool:
-        """On a processor like this one. Unlike `products`, it asks LLVM about the processor."""
+        """Whether the check has run on a processor like this one. Unlike `products`, this loads LLVM."""
         return (
             bool(self.products()) and read_record(self.folder / RECORD).get("available") == self.available()
         )
@@ -51,17 +51,17 @@ class Plan:
     def available(self) -> list[milrun.Products]:
         return [kind for kind in self.candidates if kind in milrun.available_products()]
 
-    def open(self) -> Local:
-        """Unchecked integers are never used."""
+    def open(self) -> MilrunPredictor:
+        """Load the package on milrun, in float32 unless integers have passed the check."""
         products = (self.is_checked() and self.products()) or "float32"
         opener = partial(open_packed, self.entry, folder=self.folder / PACKED)
         if products == "int8" and self.package.too_hard_for_int8:
-            return _MostlyInt8(opener, self.package.too_hard_for_int8)
+            return _Int8WithFallback(opener, self.package.too_hard_for_int8)
         return opener(products)
 
 
-class _MostlyInt8:
-    """16 bits answer the inputs that are too hard. They are packed and loaded for the first of them."""
+class _Int8WithFallback:
+    """Runs in int8, but in int16 for inputs that need it. The int16 weights load on first need."""
 
     products: milrun.Products = "int8"
 
@@ -81,7 +81,11 @@ class _MostlyInt8:
 
 
 def open_packed(entry: Entry, products: milrun.Products, folder: Path) -> milrun.Model:
-    """milrun packs again what is missing or outdated, but cannot see a changed weight."""
+    """Load a package with cached packed weights.
+
+    Their hashes are checked here, because milrun notices a missing or outdated file but not a corrupted
+    weight.
+    """
     hashes = Hashes(folder)
     if not discard_damaged(folder, hashes):
         return milrun.load(entry.model, products=products)
@@ -92,7 +96,7 @@ def open_packed(entry: Entry, products: milrun.Products, folder: Path) -> milrun
 
 
 def discard_damaged(folder: Path, hashes: Hashes, thorough: bool = False) -> bool:
-    """Deletes the packed files that nothing vouches for. False if one has to stay."""
+    """Delete the packed files that do not match a recorded hash. Return False if one cannot be deleted."""
     try:
         for path in list(folder.glob(_PACKED_FILES)):
             if not hashes.is_as_recorded(path.name, thorough):

@@ -1,4 +1,4 @@
-"""Shares out a model's preparation among child processes, so that compiling hides behind the download."""
+"""Prepares a model in several child processes, so that kernels compile during the download."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _MOST_COMPILERS = 2  # each first spends half a second on starting numba
 
 
 @dataclass(frozen=True)
-class Work:
+class MissingWork:
     build: bool
     plan: bool
     tables: list[Package]
@@ -31,14 +31,14 @@ class Work:
 def prepare(
     layout: Layout,
     model: Model,
-    work: Work,
+    work: MissingWork,
     plans: list[Plan],
     precisions: Mapping[str, Precision],
     listener: Listener,
 ) -> None:
     # The children end before the pool waits for its threads, so a failure or Ctrl-C stops all at once.
     with (
-        explained(model.name),
+        explaining_child_failures(model.name),
         ThreadPoolExecutor(thread_name_prefix="prepare") as pool,
         ExitStack() as stack,
     ):
@@ -52,7 +52,7 @@ def prepare(
             pool.submit(each.call, "milrun:compile_kernels", *model.kernels[n::count])
             for n, each in enumerate(compilers)
         ]
-        tabling = [
+        making_tables = [
             pool.submit(child().call, f"{_BUILDER}.tables:make_tables", layout, model.name, package)
             for package in work.tables
         ]
@@ -69,12 +69,12 @@ def prepare(
         if work.plan:
             planner = compilers[0] if compilers else builder or child()
             planner.call(f"{_BUILDER}.planning:make_plans", layout, model, plans, cases, listener=listener)
-        for future in tabling:
+        for future in making_tables:
             future.result()
 
 
 @contextmanager
-def explained(subject: str) -> Iterator[None]:
+def explaining_child_failures(subject: str) -> Iterator[None]:
     try:
         yield
     except ChildFailed as error:

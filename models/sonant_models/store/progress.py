@@ -13,19 +13,19 @@ from typing import TYPE_CHECKING, Literal
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
 
-Step = Literal["waiting", "downloading", "building"]
-News = tuple[Step, float | None]
+PreparationStep = Literal["waiting", "downloading", "building"]
+ProgressUpdate = tuple[PreparationStep, float | None]
 
 
 @dataclass(frozen=True)
 class Preparation:
     model: str
-    step: Step
+    step: PreparationStep
     fraction: float | None  # of this step, where it is known
 
 
 class Preparations:
-    """Those under way. A terminal shows a bar for each; a log gets one line."""
+    """The preparations in progress. A terminal shows a bar for each, and a log gets one line."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -36,18 +36,18 @@ class Preparations:
         return list(self._current.copy().values())
 
     @contextmanager
-    def following(self, model: str) -> Iterator[Callable[[News], None]]:
-        """Yields the function that takes the model's news."""
+    def tracking(self, model: str) -> Iterator[Callable[[ProgressUpdate], None]]:
+        """Track a model's preparation, and yield the callback for its progress updates."""
         task = self._begin(model)
 
-        def update(news: News) -> None:
-            step, fraction = news
+        def on_update(update: ProgressUpdate) -> None:
+            step, fraction = update
             self._current[model] = Preparation(model, step, fraction)
             if self._bars and task is not None:
                 self._bars.update(task, step=step, completed=fraction or 0)
 
         try:
-            yield update
+            yield on_update
         finally:
             self._end(model, task)
 
@@ -91,7 +91,10 @@ def _start_bars() -> Progress:
 
 @contextmanager
 def _logs_following_stderr() -> Iterator[None]:
-    """The bars swap `sys.stderr` for one that prints above them. A log that kept the old would cross them."""
+    """Keep log handlers on the current `sys.stderr`.
+
+    rich replaces it to print above the bars, and a handler that kept the old one would write over them.
+    """
     before = sys.stderr
     yield
     for handler in logging.getLogger().handlers:

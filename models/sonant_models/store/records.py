@@ -1,4 +1,4 @@
-"""Small JSON files of what has been worked out. To lose one costs only the time to work it out again."""
+"""Small JSON files of cached results. Losing one costs only the time to compute it again."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ log = logging.getLogger("sonant_models")
 
 
 def read_record(path: Path) -> dict[str, Any]:
-    """Empty if it is missing or damaged."""
+    """Read a record, which is empty if the file is missing or damaged."""
     try:
         record = json.loads(path.read_bytes())
     except (OSError, ValueError):
@@ -21,7 +21,7 @@ def read_record(path: Path) -> dict[str, Any]:
 
 
 def write_record(path: Path, record: dict[str, Any]) -> None:
-    """Whole or, on a disk that is full or read-only, not at all."""
+    """Write a record atomically. On a full or read-only disk, skip it."""
     draft = path.with_name(f".{uuid.uuid4().hex}")
     try:
         draft.write_text(json.dumps(record, indent=1))

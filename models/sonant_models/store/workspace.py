@@ -1,4 +1,4 @@
-"""The right to change a model's files, which one process holds at a time."""
+"""The lock on a model's files, and the scratch folder in which its holder works."""
 
 from __future__ import annotations
 
@@ -23,9 +23,9 @@ _CURES = {
 
 @contextmanager
 def workspace(root: Path, model: str, variable: str = "SONANT_HOME") -> Iterator[Path]:
-    """Takes the lock, and yields an empty folder on the same disk. A killed holder's is cleared.
+    """Take the model's lock, and yield an empty scratch folder on the same disk.
 
-    Whoever needs both the cache's and the data folder's takes the cache's first.
+    Files left by a killed process are cleared. To hold both locks, take the cache's before the data folder's.
     """
     from filelock import FileLock
 
@@ -50,7 +50,7 @@ def writing_to(variable: str) -> Iterator[None]:
 
 
 def disk_error(error: OSError, variable: str) -> StoreError:
-    """`variable` is the setting that names the folder."""
+    """Explain a failed write. `variable` is the environment variable that names the folder."""
     cause = error.strerror or "a copy failed"
     cure = _CURES.get(error.errno or 0, "Check the disk, or set")
     return StoreError(f"Cannot write to {_PLACES[variable]}: {cause}. {cure} {variable} to another folder.")

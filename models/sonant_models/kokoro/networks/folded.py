@@ -7,13 +7,16 @@ from coremltools.converters.mil import Builder as mb
 
 from sonant_models.builder.weights import Var, Weights
 from sonant_models.kokoro.networks.decoder import coarse_features, finish
-from sonant_models.kokoro.networks.styled import Time
+from sonant_models.kokoro.networks.styled import TimeAxis
 
 _STRIDE, _PAD = 6, 3  # of the last upsampling
 
 
-class PaddedTime(Time):
-    """Gives the true part of a padded signal what it would get alone. Each mask is 1 over that part."""
+class PaddedTimeAxis(TimeAxis):
+    """The layers for a padded signal, masked so that padding does not change the result.
+
+    Each mask is 1 over the real signal and 0 over the padding.
+    """
 
     def __init__(self, masks: list[Var]) -> None:
         self._masks = {mask.shape[2:]: mask for mask in masks}
@@ -22,7 +25,11 @@ class PaddedTime(Time):
         return mb.mul(x=x, y=self._masks[x.shape[2:]])
 
     def normalize(self, x: Var) -> Var:
-        """Zeros leave a centred signal's mean alone, and thin its variance by the share that they take."""
+        """Instance norm over the real signal only.
+
+        Zero padding leaves a centred signal's mean at zero and scales its variance by the real share, which
+        is undone here.
+        """
         axes = list(range(2, x.rank))
         share = mb.reduce_mean(x=self._masks[x.shape[2:]], axes=axes, keep_dims=True)
         mean = mb.real_div(x=mb.reduce_mean(x=self.masked(x), axes=axes, keep_dims=True), y=share)
@@ -38,7 +45,7 @@ class PaddedTime(Time):
 
 
 def with_halos(x: Var, width: int) -> Var:
-    """[1, channels, rows, time]: each row between the end of the one before and the start of the next."""
+    """Extend each row of [1, channels, rows, time] by `width` samples from its neighbouring rows."""
     _, channels, rows, length = x.shape
     size, nothing = [1, channels, rows - 1, width], np.zeros((1, channels, 1, width), np.float32)
     ends = mb.slice_by_size(x=x, begin=[0, 0, 0, length - width], size=size)
@@ -57,7 +64,7 @@ def vocoder(
     x_source_1: Var,
     **masks: Var,
 ) -> dict[str, Var]:
-    time, w = PaddedTime(list(masks.values())), weights / "decoder.decoder.generator"
+    time, w = PaddedTimeAxis(list(masks.values())), weights / "decoder.decoder.generator"
     _, channels, rows, length = x_source_1.shape
     x = time.masked(coarse_features(weights, time, F0_curve, N_pred, asr, style_timbre, x_source_0))
     x = with_halos(mb.reshape(x=x, shape=[1, x.shape[1], rows, -1]), 1)

@@ -7,14 +7,14 @@ from coremltools.converters.mil import Builder as mb
 
 from sonant_models.builder.layers import BERT_EPSILON, attention, bert_embeddings, layer_norm, linear, mlp
 from sonant_models.builder.weights import Var, Weights
-from sonant_models.kokoro.networks.styled import Time, adain_block, conv, modulate
+from sonant_models.kokoro.networks.styled import TimeAxis, adain_block, conv, modulate
 
 ALBERT_LAYERS = 12
 ALBERT_HEADS = 12
 
 
 def albert(weights: Weights, input_ids: Var) -> dict[str, Var]:
-    """Each phoneme in its context: one transformer layer, applied twelve times."""
+    """Encode each phoneme in its context, with one transformer layer applied twelve times."""
     w = weights / "encoder.bert"
     layer = w / "encoder.albert_layer_groups.0.albert_layers.0"
     x = linear(w / "encoder.embedding_hidden_mapping_in", bert_embeddings(w / "embeddings", input_ids))
@@ -41,34 +41,34 @@ def duration(weights: Weights, context: Var, style_prosody: Var) -> dict[str, Va
 
 
 def text_encoder(weights: Weights, input_ids: Var) -> dict[str, Var]:
-    """What each phoneme sounds like."""
+    """Encode the phonemes as the features that the vocoder takes."""
     w = weights / "encoder.text_encoder"
     x = mb.gather(x=w["embedding.weight"], indices=input_ids, axis=0)
     for i in range(3):
-        x = swap(conv(w / f"cnn.{i}.0", swap(x)))
+        x = swap_axes(conv(w / f"cnn.{i}.0", swap_axes(x)))
         x = mb.layer_norm(
             x=x, axes=[-1], gamma=w[f"cnn.{i}.1.gamma"], beta=w[f"cnn.{i}.1.beta"], epsilon=1e-5
         )
         x = mb.leaky_relu(x=x, alpha=0.2)
-    return {"encoding": swap(lstm(w / "lstm", x))}
+    return {"encoding": swap_axes(lstm(w / "lstm", x))}
 
 
 def prosody(weights: Weights, features: Var, style_prosody: Var) -> dict[str, Var]:
     """Pitch in Hz, and energy, twice a frame."""
     w = weights / "encoder.predictor"
-    shared = swap(lstm(weights / "encoder.shared", features))
+    shared = swap_axes(lstm(weights / "encoder.shared", features))
 
     def curve(name: str) -> Var:
         x = shared
         for i in range(3):
-            x = adain_block(w / f"{name}.{i}", Time(), x, style_prosody)
+            x = adain_block(w / f"{name}.{i}", TimeAxis(), x, style_prosody)
         return mb.squeeze(x=conv(w / f"{name}_proj", x), axes=[1])
 
     return {"F0_curve": curve("F0"), "N_pred": curve("N")}
 
 
-def swap(x: Var) -> Var:
-    """Between [1, time, channels] and [1, channels, time]."""
+def swap_axes(x: Var) -> Var:
+    """Transpose [1, time, channels] to [1, channels, time], or back."""
     return mb.transpose(x=x, perm=[0, 2, 1])
 
 

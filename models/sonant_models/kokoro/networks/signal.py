@@ -46,7 +46,10 @@ def harmonic_angles(pitch: Var) -> Var:
 
 
 def running_fraction(turns: Var) -> Var:
-    """The running sum less whole turns. Multiples of 1/1024 add exactly in float32; the rest stays small."""
+    """The cumulative phase, without its whole turns.
+
+    Multiples of 1/1024 are summed apart, since they add exactly in float32, and the remainder stays small.
+    """
     coarse = mb.mul(x=mb.floor(x=mb.mul(x=turns, y=1024.0)), y=1 / 1024)
     exact = fraction(mb.cumsum(x=fraction(coarse), axis=0))
     return mb.add(x=exact, y=mb.cumsum(x=mb.sub(x=turns, y=coarse), axis=0))
@@ -75,7 +78,7 @@ def stft(x: Var, constant: float) -> tuple[Var, Var]:
 
 
 def atan2(y: Var, x: Var) -> Var:
-    """In (-pi, pi]. The model needs +pi on the negative axis, where the first and last bins lie."""
+    """The angle in (-pi, pi]. The model needs +pi on the negative axis, where the first and last bins lie."""
     acute = mb.atan(x=mb.real_div(x=y, y=mb.maximum(x=mb.abs(x=x), y=1e-20)))
     half_turn = mb.add(x=mb.mul(x=mb.cast(x=mb.less(x=y, y=0.0), dtype="fp32"), y=-2 * np.pi), y=np.pi)
     return mb.select(cond=mb.less(x=x, y=0.0), a=mb.sub(x=half_turn, y=acute), b=acute)

@@ -45,8 +45,8 @@ def modulate(w: Weights, x: Var, style: Var, axis: int) -> Var:
     return mb.add(x=mb.mul(x=mb.add(x=gamma, y=1.0), y=x), y=beta)
 
 
-class Time:
-    """The layers whose result depends on where the signal ends. Here, that is where its tensor ends."""
+class TimeAxis:
+    """The layers whose result depends on where the signal ends, for a signal with no padding."""
 
     def masked(self, x: Var) -> Var:
         return x
@@ -59,7 +59,7 @@ class Time:
         return conv(w, self.masked(x), dilation)
 
 
-def adain(w: Weights, time: Time, x: Var, style: Var) -> Var:
+def adain(w: Weights, time: TimeAxis, x: Var, style: Var) -> Var:
     return modulate(w, time.normalize(x), style, axis=1)
 
 
@@ -70,7 +70,7 @@ def snake(w: Weights, name: str, x: Var) -> Var:
     return mb.add(x=x, y=mb.mul(x=square, y=1 / alpha))
 
 
-def adain_block(w: Weights, time: Time, x: Var, style: Var) -> Var:
+def adain_block(w: Weights, time: TimeAxis, x: Var, style: Var) -> Var:
     """A residual block. One that has a `pool` doubles the length."""
     y = mb.leaky_relu(x=adain(w / "norm1", time, x, style), alpha=0.2)
     if "pool.weight" in w:
@@ -88,7 +88,7 @@ def adain_block(w: Weights, time: Time, x: Var, style: Var) -> Var:
     return mb.mul(x=mb.add(x=y, y=shortcut), y=0.5**0.5)
 
 
-def snake_block(w: Weights, time: Time, x: Var, style: Var) -> Var:
+def snake_block(w: Weights, time: TimeAxis, x: Var, style: Var) -> Var:
     for i, dilation in enumerate((1, 3, 5)):
         y = snake(w, f"alpha1.{i}", adain(w / f"adain1.{i}", time, x, style))
         y = time.conv(w / f"convs1.{i}", y, dilation)

@@ -6,10 +6,10 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-PATIENCE_SECONDS = 2  # after this, either side goes ahead
+MAX_WAIT_SECONDS = 2  # after this, either side goes ahead
 
 
-class Traffic:
+class TimingGate:
     def __init__(self) -> None:
         self._changed = threading.Condition()
         self._requests = 0
@@ -18,7 +18,7 @@ class Traffic:
     @contextmanager
     def request(self) -> Iterator[None]:
         with self._changed:
-            self._changed.wait_for(lambda: not self._timing, PATIENCE_SECONDS)
+            self._changed.wait_for(lambda: not self._timing, MAX_WAIT_SECONDS)
             self._requests += 1
         try:
             yield
@@ -28,12 +28,12 @@ class Traffic:
                 self._changed.notify_all()
 
     @contextmanager
-    def quiet(self) -> Iterator[None]:
-        """Waits for a lull. Failing that, it holds new requests back while those in hand finish."""
+    def timed_run(self) -> Iterator[None]:
+        """Wait until no request is running, and hold new requests back during the timed run."""
         with self._changed:
-            self._changed.wait_for(lambda: not self._requests, PATIENCE_SECONDS)
+            self._changed.wait_for(lambda: not self._requests, MAX_WAIT_SECONDS)
             self._timing = True
-            self._changed.wait_for(lambda: not self._requests, PATIENCE_SECONDS)
+            self._changed.wait_for(lambda: not self._requests, MAX_WAIT_SECONDS)
         try:
             yield
         finally:

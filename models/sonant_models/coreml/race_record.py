@@ -1,4 +1,4 @@
-"""What a package's race found, kept for each chip and build of macOS."""
+"""The saved results of a package's race, for one chip and one build of macOS."""
 
 from __future__ import annotations
 
@@ -6,30 +6,30 @@ import time
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from sonant_models.coreml.devices import MILRUN, Entrant
-from sonant_models.coreml.race import Result
+from sonant_models.coreml.devices import MILRUN, DeviceOption
+from sonant_models.coreml.race import RaceResult
 from sonant_models.package import Package
 from sonant_models.store.records import read_record, write_record
 
 KEPT_SECONDS = 30 * 24 * 3600
-FAILURES_TO_GIVE_UP = 3  # each in a process of its own; one or two may be a machine under strain
+FAILURES_TO_GIVE_UP = 3  # in separate processes; one or two may come from an overloaded machine
 
 
 @dataclass
-class Verdict:
+class RaceRecord:
     package: Package
     path: Path
     digest: str
     made: float = field(default_factory=lambda: time.time())
-    results: dict[str, Result] = field(default_factory=dict)  # by entrant, and for milrun
+    results: dict[str, RaceResult] = field(default_factory=dict)  # by device option, and for milrun
 
     @classmethod
-    def read(cls, package: Package, path: Path, digest: str) -> Verdict:
-        """An empty one in place of one that is missing, damaged, too old or about other weights."""
+    def read(cls, package: Package, path: Path, digest: str) -> RaceRecord:
+        """Read the record. It is empty if the file is missing, damaged, expired or for other weights."""
         record = read_record(path)
         try:
             if record["digest"] == digest and abs(time.time() - record["made"]) < KEPT_SECONDS:
-                results = {name: Result(**fields) for name, fields in record["results"].items()}
+                results = {name: RaceResult(**fields) for name, fields in record["results"].items()}
                 return cls(package, path, digest, record["made"], results)
         except (KeyError, TypeError, AttributeError):
             pass
@@ -39,20 +39,20 @@ class Verdict:
         results = {name: asdict(result) for name, result in self.results.items()}
         write_record(self.path, {"digest": self.digest, "made": self.made, "results": results})
 
-    def is_open(self, entrant: Entrant) -> bool:
-        """Whether it has yet to be raced. A failure is no verdict until it has proved to last."""
-        result = self.results.get(str(entrant))
+    def needs_race(self, option: DeviceOption) -> bool:
+        """Whether the option still needs a race. One that failed is retried until it has failed too often."""
+        result = self.results.get(str(option))
         return result is None or 0 < result.failures < FAILURES_TO_GIVE_UP
 
-    def ranking(self, entrants: list[Entrant]) -> list[Entrant]:
-        """Those that agree and beat milrun at every length, fastest first."""
+    def ranking(self, device_options: list[DeviceOption]) -> list[DeviceOption]:
+        """List the options that are accurate enough and beat milrun at every length, fastest first."""
         times = {name: result.seconds for name, result in self.results.copy().items() if result.seconds}
         if MILRUN not in times:
             return []
         shares = {
-            entrant: [ours / theirs for ours, theirs in zip(times[str(entrant)], times[MILRUN], strict=True)]
-            for entrant in entrants
-            if str(entrant) in times
+            option: [ours / theirs for ours, theirs in zip(times[str(option)], times[MILRUN], strict=True)]
+            for option in device_options
+            if str(option) in times
         }
         return sorted((each for each in shares if max(shares[each]) < 1), key=lambda each: sum(shares[each]))
 
