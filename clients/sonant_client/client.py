@@ -1,4 +1,4 @@
-"""The two clients. Each only moves bytes: the routes are written once, in `routes`."""
+"""The sync and async clients. They only send and receive: each call is defined once, in `routes`."""
 
 import asyncio
 import functools
@@ -24,7 +24,7 @@ H = TypeVar("H", bound=httpx.Client | httpx.AsyncClient)
 
 
 def _method(route: Callable[P, Call[T]], run: Callable[[C, Call[T]], R]) -> Callable[Concatenate[C, P], R]:
-    """A method with the route's name, arguments and help, which hands the route's call to `run`."""
+    """Makes a client method from a route function, with the same name, signature and docstring."""
 
     def method(self: C, /, *args: P.args, **kwargs: P.kwargs) -> R:
         return run(self, route(*args, **kwargs))
@@ -35,7 +35,7 @@ def _method(route: Callable[P, Call[T]], run: Callable[[C, Call[T]], R]) -> Call
     return method
 
 
-def _each(client: "Client", call: Call[T]) -> Generator[T, None, None]:
+def _stream(client: "Client", call: Call[T]) -> Generator[T, None, None]:
     connection = client.connection
     if isinstance(call.text, AsyncIterable):
         raise InvalidRequest("An async iterable of text needs AsyncClient.")
@@ -63,7 +63,7 @@ def _each(client: "Client", call: Call[T]) -> Generator[T, None, None]:
             yield from call.reader.finish()
 
 
-async def _each_async(client: "AsyncClient", call: Call[T]) -> AsyncGenerator[T, None]:
+async def _stream_async(client: "AsyncClient", call: Call[T]) -> AsyncGenerator[T, None]:
     connection = client.connection
     if not isinstance(call.text, str | None):
         if call.streams:
@@ -94,13 +94,13 @@ async def _each_async(client: "AsyncClient", call: Call[T]) -> AsyncGenerator[T,
                     yield result
 
 
-def _one(client: "Client", call: Call[T]) -> T:
-    (result,) = _each(client, call)
+def _single(client: "Client", call: Call[T]) -> T:
+    (result,) = _stream(client, call)
     return result
 
 
-async def _one_async(client: "AsyncClient", call: Call[T]) -> T:
-    (result,) = [result async for result in _each_async(client, call)]
+async def _single_async(client: "AsyncClient", call: Call[T]) -> T:
+    (result,) = [result async for result in _stream_async(client, call)]
     return result
 
 
@@ -123,7 +123,7 @@ class Client(_Base[httpx.Client]):
     """Calls a Sonant server, and may be shared between threads.
 
     `url` defaults to SONANT_URL, then to http://127.0.0.1:8000, and `api_key` to SONANT_API_KEY.
-    `timeout` is the longest silence to bear, in seconds. By default there is no limit, because
+    `timeout` is how many seconds to wait for data from the server. By default there is no limit, because
     a server's first call may download a model.
     """
 
@@ -138,27 +138,27 @@ class Client(_Base[httpx.Client]):
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    embed = _method(routes.embed, _one)
-    stream_windows = _method(routes.stream_windows, _each)
-    embed_text = _method(routes.embed_text, _one)
-    classify = _method(routes.classify, _one)
-    detect = _method(routes.detect, _one)
-    stream_events = _method(routes.stream_events, _each)
-    search = _method(routes.search, _one)
-    describe_index = _method(routes.describe_index, _one)
-    search_like = _method(routes.search_like, _one)
-    hit_audio = _method(routes.hit_audio, _one)
-    synthesize = _method(routes.synthesize, _one)
-    stream_speech = _method(routes.stream_speech, _each)
-    stream_audio = _method(routes.stream_audio, _each)
-    save_speech = _method(routes.save_speech, _one)
-    read = _method(routes.read, _one)
-    phonemize = _method(routes.phonemize, _one)
-    voices = _method(routes.voices, _one)
-    models = _method(routes.models, _one)
-    predict = _method(routes.predict, _one)
-    health = _method(routes.health, _one)
-    metrics = _method(routes.metrics, _one)
+    embed = _method(routes.embed, _single)
+    stream_windows = _method(routes.stream_windows, _stream)
+    embed_text = _method(routes.embed_text, _single)
+    classify = _method(routes.classify, _single)
+    detect = _method(routes.detect, _single)
+    stream_events = _method(routes.stream_events, _stream)
+    search = _method(routes.search, _single)
+    describe_index = _method(routes.describe_index, _single)
+    search_like = _method(routes.search_like, _single)
+    hit_audio = _method(routes.hit_audio, _single)
+    synthesize = _method(routes.synthesize, _single)
+    stream_speech = _method(routes.stream_speech, _stream)
+    stream_audio = _method(routes.stream_audio, _stream)
+    save_speech = _method(routes.save_speech, _single)
+    read = _method(routes.read, _single)
+    phonemize = _method(routes.phonemize, _single)
+    voices = _method(routes.voices, _single)
+    models = _method(routes.models, _single)
+    predict = _method(routes.predict, _single)
+    health = _method(routes.health, _single)
+    metrics = _method(routes.metrics, _single)
 
 
 class AsyncClient(_Base[httpx.AsyncClient]):
@@ -175,24 +175,24 @@ class AsyncClient(_Base[httpx.AsyncClient]):
     async def __aexit__(self, *exception: object) -> None:
         await self.aclose()
 
-    embed = _method(routes.embed, _one_async)
-    stream_windows = _method(routes.stream_windows, _each_async)
-    embed_text = _method(routes.embed_text, _one_async)
-    classify = _method(routes.classify, _one_async)
-    detect = _method(routes.detect, _one_async)
-    stream_events = _method(routes.stream_events, _each_async)
-    search = _method(routes.search, _one_async)
-    describe_index = _method(routes.describe_index, _one_async)
-    search_like = _method(routes.search_like, _one_async)
-    hit_audio = _method(routes.hit_audio, _one_async)
-    synthesize = _method(routes.synthesize, _one_async)
-    stream_speech = _method(routes.stream_speech, _each_async)
-    stream_audio = _method(routes.stream_audio, _each_async)
-    save_speech = _method(routes.save_speech, _one_async)
-    read = _method(routes.read, _one_async)
-    phonemize = _method(routes.phonemize, _one_async)
-    voices = _method(routes.voices, _one_async)
-    models = _method(routes.models, _one_async)
-    predict = _method(routes.predict, _one_async)
-    health = _method(routes.health, _one_async)
-    metrics = _method(routes.metrics, _one_async)
+    embed = _method(routes.embed, _single_async)
+    stream_windows = _method(routes.stream_windows, _stream_async)
+    embed_text = _method(routes.embed_text, _single_async)
+    classify = _method(routes.classify, _single_async)
+    detect = _method(routes.detect, _single_async)
+    stream_events = _method(routes.stream_events, _stream_async)
+    search = _method(routes.search, _single_async)
+    describe_index = _method(routes.describe_index, _single_async)
+    search_like = _method(routes.search_like, _single_async)
+    hit_audio = _method(routes.hit_audio, _single_async)
+    synthesize = _method(routes.synthesize, _single_async)
+    stream_speech = _method(routes.stream_speech, _stream_async)
+    stream_audio = _method(routes.stream_audio, _stream_async)
+    save_speech = _method(routes.save_speech, _single_async)
+    read = _method(routes.read, _single_async)
+    phonemize = _method(routes.phonemize, _single_async)
+    voices = _method(routes.voices, _single_async)
+    models = _method(routes.models, _single_async)
+    predict = _method(routes.predict, _single_async)
+    health = _method(routes.health, _single_async)
+    metrics = _method(routes.metrics, _single_async)

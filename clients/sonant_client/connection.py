@@ -35,7 +35,7 @@ class Call(Generic[T]):
     fields: Mapping[str, Any] | None = None
     """Sent as JSON, or as a form beside `audio`."""
     audio: Sequence[tuple[str, Audio]] = ()
-    """Each with the name of its field."""
+    """The audio to upload, as pairs of a form field's name and its audio."""
     text: Text | None = None
     query: Mapping[str, Any] | None = None
     body: bytes | None = None
@@ -76,7 +76,7 @@ class Connection:
 
     @contextmanager
     def request(self, http: httpx.Client | httpx.AsyncClient, call: Call[Any]) -> Iterator[httpx.Request]:
-        """The call's request, which can be sent any number of times while the context lasts."""
+        """Builds the call's HTTP request, which can be sent any number of times inside the context."""
         with ExitStack() as stack:
             stack.enter_context(call.reader)
             fields = call.fields if call.text is None else {**(call.fields or {}), "text": call.text}
@@ -118,7 +118,7 @@ class Connection:
 
     @contextmanager
     def reading(self, broken: tuple[type[Exception], ...] = (httpx.RequestError,)) -> Iterator[None]:
-        """Names the failures that can come once an answer has begun."""
+        """Turns a failure while a response is being read into a `SonantError`."""
         try:
             yield
         except SonantError:
@@ -130,7 +130,7 @@ class Connection:
 
     @property
     def address(self) -> str:
-        """The URL as it may be shown: without a password."""
+        """The server's URL without its password, for messages."""
         return str(self.url.copy_with(userinfo=b"")).rstrip("/")
 
 
@@ -147,7 +147,7 @@ def _parse_url(text: str) -> httpx.URL:
 
 
 def as_json(fields: Mapping[str, Any] | None) -> bytes:
-    """Half a character, or NaN, is sent as it is: the server says what it makes of them."""
+    """Encodes fields as JSON. Lone surrogates and NaN are sent too, for the server to judge."""
 
     def plain(value: object) -> object:
         if isinstance(value, Mapping):

@@ -1,4 +1,4 @@
-"""What can go wrong with a call, as one small family."""
+"""The errors that the SDK raises."""
 
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -28,19 +28,19 @@ class InvalidRequest(SonantError, ValueError):
 
 
 class AuthenticationError(SonantError):
-    """The server wants an API key, or another one."""
+    """The API key is missing or wrong."""
 
 
 class ServerError(SonantError):
-    """The server is busy or has failed, or what answered is no Sonant server."""
+    """The server is busy or has failed, or the program that answered is not Sonant."""
 
 
 class ConnectionFailed(SonantError):
-    """No answer came."""
+    """The server could not be reached, or did not answer in time."""
 
 
 class StreamInterrupted(SonantError):
-    """The answer began but did not end: what has arrived is only part of it."""
+    """The response was cut off, so what has arrived is incomplete."""
 
 
 class _Detail(BaseModel):
@@ -52,7 +52,7 @@ class ErrorBody(BaseModel):
 
 
 def error_for(response: httpx.Response) -> SonantError:
-    """The error that an unsuccessful response, already read, stands for."""
+    """Returns the exception for a failed response, whose body must already have been read."""
     status = response.status_code
     kind: type[SonantError] = InvalidRequest if response.is_client_error and status != 429 else ServerError
     try:

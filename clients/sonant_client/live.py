@@ -26,7 +26,7 @@ _END = json.dumps({"end": True})
 
 
 class _Exchange(Generic[T]):
-    """The protocol, for both clients."""
+    """The WebSocket protocol of one speech request, which the sync and async clients share."""
 
     def __init__(self, connection: Connection, call: Call[T]) -> None:
         self._connection = connection
@@ -40,8 +40,8 @@ class _Exchange(Generic[T]):
             "proxy": None if connection.is_local else True,
             "open_timeout": CONNECT_TIMEOUT_SECONDS,
             "compression": None,
-            "max_size": None,  # a word comes back as it was written, however long
-            "ping_interval": None,  # a caller who reads at the pace of playback would see the answer late
+            "max_size": None,  # the server echoes each word, which may be of any length
+            "ping_interval": None,  # a caller that reads at playback speed would miss the pong's deadline
         }
 
     def results(self, message: str | bytes) -> Iterable[T]:
@@ -88,11 +88,11 @@ def each(connection: Connection, call: Call[T], texts: Iterable[str]) -> Generat
     sending: Future[None] = Future()
 
     def was_sent(message: str) -> bool:
-        """The text may come from a WebSocket too, and that one's closing is the caller's to see."""
+        """Catches only our own socket's closing: if `texts` reads a WebSocket, its errors must propagate."""
         try:
             socket.send(message)
         except ConnectionClosed:
-            return False  # the reader meets it too
+            return False  # the reading side reports it
         return True
 
     def send() -> None:

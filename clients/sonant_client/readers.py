@@ -17,11 +17,11 @@ class Reader(Generic[T]):
         """Called when the answer starts."""
 
     def feed(self, data: bytes) -> Iterable[T]:
-        """The results that these bytes complete."""
+        """Takes the next bytes of the response, and returns the results that they complete."""
         raise NotImplementedError
 
     def finish(self) -> Iterable[T]:
-        """The results that the end of the answer completes."""
+        """Returns any results that remain when the response ends."""
         return ()
 
     def __enter__(self) -> None:
@@ -32,7 +32,7 @@ class Reader(Generic[T]):
 
 
 class Whole(Reader[T]):
-    """One result from the whole answer."""
+    """Collects the whole response, and parses it into one result."""
 
     def __init__(self, parse: Callable[[bytes], T]) -> None:
         self._parse = parse
@@ -61,7 +61,7 @@ class Raw(Reader[bytes]):
 
 
 class Lines(Reader[T]):
-    """A result from each line of NDJSON. `is_last` knows the closing line, in a stream that has one."""
+    """Parses each line of NDJSON into a result. `is_last` recognises the closing line, if there is one."""
 
     def __init__(
         self, parse: Callable[[dict[str, Any]], T], is_last: Callable[[dict[str, Any]], bool] | None = None
@@ -92,7 +92,7 @@ class Lines(Reader[T]):
 
 
 class ToFile(Reader[Path]):
-    """Writes the answer beside `path`, and gives it that name only once it is whole."""
+    """Writes the response to a temporary file, and renames that to `path` once it is complete."""
 
     def __init__(self, path: Path) -> None:
         self._path = path

@@ -23,7 +23,7 @@ Floats: TypeAlias = Annotated[
 
 
 class Result(BaseModel):
-    """Fields that a later server adds are ignored."""
+    """The base of the result types. Unknown fields from a newer server are ignored."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
@@ -40,7 +40,7 @@ class Embedding(Result):
     embedding: Floats
     windows: list[Window]
     lost_seconds: float = 0.0
-    """Damaged audio that silence stands in for."""
+    """The seconds of damaged audio that were replaced by silence."""
 
 
 class Model(Result):
@@ -99,7 +99,7 @@ class Hit(Result):
     end: float
     score: float
     duration: float | None = None
-    """The whole file's."""
+    """The duration of the whole file."""
     copies: list[str] = []
     """The other files with the same content."""
 

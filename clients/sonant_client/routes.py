@@ -1,4 +1,4 @@
-"""The protocol: each function describes one call, and becomes a method of both clients."""
+"""The SDK's calls. Each function describes one request, and becomes a method of both clients."""
 
 import base64
 import io
@@ -118,7 +118,7 @@ def detect(
 def stream_events(
     audio: Audio, labels: Iterable[str] | None = None, **options: Unpack[DetectOptions]
 ) -> Call[Event]:
-    """Each event of a recording, by its start, as soon as it is known."""
+    """Each event of a recording, in order of start time, as soon as it is found."""
     return _detect(_lines_of(Event), audio, labels, options)
 
 
@@ -262,12 +262,12 @@ def _clips(clips: Audio | list[Audio] | None) -> list[Audio]:
 
 
 def _lines_of(kind: type[R]) -> Reader[R]:
-    """The stream ends with a line for the whole recording."""
+    """Reads NDJSON results, up to the closing line that describes the whole recording."""
     return Lines(kind.model_validate, is_last=lambda line: "duration" in line)
 
 
 def _labels(labels: Iterable[str] | None) -> list[str] | None:
-    """A form cannot tell an empty list from none, which means the built-in vocabulary."""
+    """Refuses an empty list, which a form would send as no labels, meaning the built-in vocabulary."""
     if labels is not None and not (labels := _listed(labels)):
         raise InvalidRequest("The list of labels is empty. Give some, or None for the built-in ones.")
     return labels

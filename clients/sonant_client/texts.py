@@ -1,4 +1,4 @@
-"""Text to speak, which may still be arriving."""
+"""The type of the text to speak, which is a string or a stream of strings."""
 
 import asyncio
 from collections.abc import AsyncIterable, AsyncIterator, Iterable
@@ -22,6 +22,6 @@ async def each_text(texts: Iterable[str] | AsyncIterable[str]) -> AsyncIterator[
             yield text
         return
     wrapped = ([text] for text in texts)
-    # Waiting for one must not stop the event loop.
+    # A plain iterable may block, so it is read in a thread.
     while item := await asyncio.to_thread(lambda: next(wrapped, [])):
         yield item[0]

@@ -20,7 +20,7 @@ Audio: TypeAlias = str | os.PathLike[str] | bytes | bytearray | IO[bytes] | tupl
 
 
 def sample_rate_of(audio: Audio) -> int | None:
-    """That of an array, which goes beside it. A file states its own."""
+    """Returns the rate of `(samples, rate)`, or None for a file, which states its own."""
     match audio:
         case (_, int() | float() | np.number() as rate) if 1 <= float(rate) < math.inf:
             return round(float(rate))
@@ -29,7 +29,7 @@ def sample_rate_of(audio: Audio) -> int | None:
 
 @contextmanager
 def open_audio(audio: Audio) -> Iterator[IO[bytes]]:
-    """A seekable file of the audio. A file that the caller opened stays open."""
+    """Opens the audio as a seekable file. A file that the caller opened is left open."""
     if isinstance(audio, str | os.PathLike):
         with Path(audio).expanduser().open("rb") as named, open_audio(named) as file:
             yield file

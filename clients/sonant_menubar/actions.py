@@ -1,4 +1,4 @@
-"""What the app does, for the menu and the window alike. It does one thing at a time."""
+"""The app's actions, which the menu and the window share. Only one runs at a time."""
 
 from collections.abc import Coroutine
 from concurrent.futures import Future
@@ -22,11 +22,11 @@ LISTENING = "Listening…"
 
 class Actions(QObject):
     activity_changed = Signal(str)
-    """What is going on, or "" when nothing is."""
+    """Carries a description of the current action, or "" when the app is idle."""
     preferences_changed = Signal()
     recorded = Signal(float)
     identified = Signal(str, object)
-    """Where the sound came from, and its `Classification`."""
+    """Carries the name of the sound's source, and its `Classification`."""
     finished = Signal(str)
     failed = Signal(str)
 

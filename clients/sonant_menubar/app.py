@@ -19,7 +19,7 @@ from sonant_menubar.ui.window import Window
 
 
 class App:
-    """The parts of the app, joined. `folder` holds its settings and the log of a server that it starts."""
+    """Creates and connects the app's parts. `folder` holds its settings and its server's log."""
 
     def __init__(self, folder: Path, url: str | None = None) -> None:
         path = folder / "menubar.json"
@@ -54,7 +54,7 @@ def run(url: str | None, show: bool) -> int | str:
     os.environ["QT_MAC_DISABLE_FOREGROUND_APPLICATION_TRANSFORM"] = "1"
     qt = QApplication(["Sonant"])
     qt.setApplicationName("Sonant")
-    _leave_the_dock()
+    _hide_dock_icon()
     folder = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppConfigLocation))
     folder.mkdir(parents=True, exist_ok=True)
     lock = QLockFile(str(folder / "menubar.lock"))
@@ -83,8 +83,8 @@ def run(url: str | None, show: bool) -> int | str:
         app.close()
 
 
-def _leave_the_dock() -> None:
-    """LSUIElement speaks only for the bundle: a framework build of Python is an app of its own."""
+def _hide_dock_icon() -> None:
+    """Hide the Dock icon. LSUIElement covers only the bundle, and a framework Python is its own app."""
     if sys.platform == "darwin":
         import AppKit
 

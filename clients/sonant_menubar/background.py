@@ -1,4 +1,4 @@
-"""Everything that waits runs on an asyncio loop in a second thread, so the window never freezes."""
+"""Runs slow work on an asyncio loop in a second thread, so that the window never freezes."""
 
 import asyncio
 import threading

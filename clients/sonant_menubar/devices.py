@@ -31,7 +31,10 @@ async def play(chunks: AsyncIterable[NDArray[np.float32]], sample_rate: int) -> 
 
 
 async def record(seconds: float, progress: Callable[[float], None]) -> tuple[NDArray[np.float32], int]:
-    """Samples from the microphone, with their rate. `progress` is told the share recorded so far."""
+    """Records from the microphone, and returns the samples and their rate.
+
+    `progress` is called with the fraction recorded so far.
+    """
     blocks = []
     count = round(seconds / BLOCK_SECONDS)
     async with _device("microphone") as stream:

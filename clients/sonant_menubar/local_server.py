@@ -40,7 +40,7 @@ class LocalServer:
             )
 
     def take_failure(self) -> str | None:
-        """Why the server has stopped, told once, if it has."""
+        """Returns the reason that the server stopped, once, or None if it has not."""
         if self._process is None or self.running:
             return None
         self._process = None

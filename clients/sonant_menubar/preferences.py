@@ -45,7 +45,7 @@ class Preferences(BaseModel):
             )
 
     def save(self, path: Path) -> None:
-        # A temporary file is its owner's alone, as the home of an API key should be.
+        # Only its owner can read a temporary file, which suits a file that holds an API key.
         with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
             file.write(self.model_dump_json(indent=2).encode())
         Path(file.name).replace(path)

@@ -1,2 +1,2 @@
 class Problem(Exception):
-    """Something that the user can put right. Its text is shown as it is."""
+    """An error that the user can fix. Its text is shown to them unchanged."""

@@ -93,7 +93,7 @@ class ServerLink(QObject):
         self._check(with_voices=True)
 
     def follow(self, activity: str) -> None:
-        """While the app waits for the server, checks it often, to tell of a model that must be fetched."""
+        """Polls the server more often during an action, so that a model's download shows promptly."""
         self._busy = bool(activity)
         if self._busy and self._timer.remainingTime() > WHILE_BUSY_MS:
             self._timer.start(WHILE_BUSY_MS)
@@ -112,7 +112,7 @@ class ServerLink(QObject):
         self._checking = self._background.start(ask(), self._checked)
 
     def _checked(self, answer: Future[tuple[Health, list[Voice]]]) -> None:
-        if answer is not self._checking:  # about a server that is no longer ours
+        if answer is not self._checking:  # a stale answer, from before the latest check
             return
         place = self.connection.url.netloc.decode()
         try:
@@ -153,7 +153,7 @@ class ServerLink(QObject):
 
 
 def _describe_preparation(health: Health) -> str:
-    """There is room for one model: one that is being worked on, if any is."""
+    """Describes one model, as the status line has room for only one. An active one comes first."""
     first = min(health.preparing, key=lambda preparation: preparation.step == "waiting")
     doing = f"{STEPS.get(first.step, 'Preparing')} {MODELS.get(first.model, first.model)}"
     return f"{doing}…" if first.fraction is None else f"{doing}: {first.fraction:.0%}"

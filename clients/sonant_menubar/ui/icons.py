@@ -10,7 +10,7 @@ _BAR_HEIGHTS = (0.3, 0.65, 1.0, 0.5, 0.25)
 
 
 def tray_icon() -> QIcon:
-    """On a Mac, a template that the menu bar colours; elsewhere a tile, which shows on any panel."""
+    """Returns a template image on a Mac, and elsewhere a coloured tile that shows on any panel."""
     is_template = sys.platform == "darwin"
     icon = QIcon(QPixmap.fromImage(_draw(64, tile=not is_template)))
     icon.setIsMask(is_template)

@@ -1,4 +1,4 @@
-"""Answers "What is this sound?" for the microphone or a file."""
+"""The window's page that identifies a sound from the microphone or a file."""
 
 from pathlib import Path
 

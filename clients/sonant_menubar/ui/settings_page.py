@@ -1,4 +1,4 @@
-"""Which server to use, and which sounds to choose from."""
+"""The window's page of settings: the server to use, and the labels to choose from."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Type or paste text; hear it or save it."""
+"""The window's page for speaking or saving typed text."""
 
 from pathlib import Path
 

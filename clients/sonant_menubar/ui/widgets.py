@@ -60,7 +60,7 @@ def meter() -> QProgressBar:
 
 
 def row(*widgets: QWidget | None) -> QHBoxLayout:
-    """Widgets side by side. None stands for stretching space."""
+    """Lays widgets out side by side. None stands for a stretching space."""
     layout = QHBoxLayout()
     layout.setSpacing(8)
     for widget in widgets:
