@@ -73,7 +73,7 @@ def new_stats(length: int, rows: int, channels: int) -> Floats:
 
 
 def merge(stats: Floats, rows: int, length: int, channels: int) -> Floats:
-    """Each channel's mean and variance, [2, channels], from the tallies of blocks of `rows` rows."""
+    """Each channel's mean and variance, [2, channels], from the statistics of blocks of `rows` rows."""
     out = np.empty((2, channels), np.float32)
     _merge(stats, rows, length, out)
     return out

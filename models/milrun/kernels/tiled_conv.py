@@ -270,8 +270,8 @@ class SignalConv:
         slab_panels = ceil_div(panels, ceil_div(threads.share(), blocks))
         scratch = (vectors * (tiling.points + tiling.planes) + tiles * tiling.planes) * LANES
         scratch += tiling.planes * _pitches(vectors, format, tiles)[1]
-        spent = None if self.reusable_addend is None else addends[self.reusable_addend][0].T
-        out = spent if spent is not None and spent.flags.c_contiguous else buffers.empty(length, columns)
+        reused = None if self.reusable_addend is None else addends[self.reusable_addend][0].T
+        out = reused if reused is not None and reused.flags.c_contiguous else buffers.empty(length, columns)
         stats = new_stats(length, rows, columns) if self.with_moments else NO_STATS
         first, second = [*(as_rows(addend[0].T) for addend in addends), NOTHING, NOTHING][:2]
         parallel.run(
