@@ -15,13 +15,13 @@ class Hindi(CldrLanguage):
         return super().ordinal(n, form)
 
     def is_postcode(self, written: str, at: Place) -> bool:
-        """Six digits at the end of an address."""
+        """A postcode is six digits at the end of an address."""
         return len(written) == 6 and not at.after and any(at[-step].trail == "," for step in range(1, 5))
 
 
 @rule(r"(?:[\u0900-\u0963]{1,4}\.)+[\u0900-\u0963]{1,4}")
 def initials(found: Match, at: Place, language: Grammar) -> Said:
-    """एम.ए."""
+    """Say initials such as एम.ए. one by one."""
     is_listed = found[0] in language.abbreviations
     return None if is_listed else Expansion(found[0].replace(".", " "), trail=own_stop(at))
 

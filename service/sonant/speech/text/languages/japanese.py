@@ -37,7 +37,7 @@ _lock = threading.Lock()
 
 
 def in_kana(text: str) -> str:
-    """As it is read, a space after each word. Unchanged if Japanese is not installed."""
+    """Write the text in kana, with a space after each word. It is unchanged without the ja extra."""
     if not find_spec("pyopenjtalk"):
         return text
     with _lock:

@@ -10,7 +10,7 @@ from sonant.speech.text.wordlists import table, word_set
 
 class Spanish(CldrLanguage):
     def cardinal(self, n: int, gender: Gender | None = None) -> str:
-        """CLDR has "doscientos mil personas"."""
+        """Spell a number. CLDR leaves the hundreds masculine in "doscientas mil personas"."""
         said = super().cardinal(n, gender)
         is_feminine = gender == "feminine" and n < 10**6
         return re.sub(r"ientos(?= (?:\w+ ){0,3}mil\b)", "ientas", said) if is_feminine else said

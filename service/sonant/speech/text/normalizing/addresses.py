@@ -21,7 +21,7 @@ _SCHEME = re.compile(r"(?i)^(?:https?://|mailto:)")
 
 
 def address_parts(text: str) -> list[str] | None:
-    """Its words, numbers and marks in order, without the http:// that nobody says. None for other text."""
+    """An address's words, numbers and marks, without its http://. None if it is no address."""
     if not _ADDRESS.fullmatch(text):
         return None
     return re.findall(r"[^\W\d_]+|\d+|[-.@/_:?=&#~+%\\]", _SCHEME.sub("", text).replace("__", ""))

@@ -23,7 +23,7 @@ def ends_sentence(last: Token, following: Token, may_run_on: Callable[[Token, To
 
 
 def ends_clause(last: Token, following: Token) -> bool:
-    """Only between plain words: "Austin, TX" and "May 3, 2025" hold together."""
+    """A clause ends only between plain words, so "Austin, TX" and "May 3, 2025" hold together."""
     if last.trail.strip("*_") not in (",", ";") or last.sign or following.sign or following.lead.strip("*_"):
         return False
     word = following.text

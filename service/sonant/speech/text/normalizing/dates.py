@@ -10,13 +10,13 @@ YEAR = r"(?:1\d\d\d|2[01]\d\d)"
 
 
 def say_date(date: Date, at: Place, *, day_first: bool) -> str | None:
-    """None if there is no such day or month."""
+    """The words for a date, or None if there is no such day or month."""
     is_valid = date.day in (None, *range(1, 32)) and date.month in (None, *range(1, 13))
     return at.language.say_date(date, at, day_first=day_first) if is_valid else None
 
 
 def numeric_date(written: str, at: Place) -> str | None:
-    """A day and a month in the language's order, unless only the other order fits, and then any year."""
+    """Say a date in the language's order of day and month, unless only the other order fits."""
     first, second, *year = map(int, re.split("[-/.]", written))
     day_first = second <= 12 and (at.language.day_first or first > 12 or "." in written)
     day, month = (first, second) if day_first else (second, first)
@@ -56,7 +56,7 @@ def month_and_year(found: Match, at: Place) -> str | None:
 
 @rule(rf"({DAY})(\D{{3,14}}?)(?:[-/]?(\d{{4}}|\d\d))?")
 def day_then_name(found: Match, at: Place) -> str | None:
-    """3-Mar-2024."""
+    """Say a date such as 3-Mar or 3-Mar-2024."""
     month = at.language.month_number(re.sub(rf"^{at.language.day_ending}[-–/]?", "", found[2]))
     date = Date(int(found[3]) if found[3] else None, month, int(found[1]))
     return say_date(date, at, day_first=True) if month else None
@@ -64,7 +64,7 @@ def day_then_name(found: Match, at: Place) -> str | None:
 
 @rule(rf"([^\W\d]{{3,10}})(?:\.?[-/]?({DAY})(\D\D|)(?:[-/,](\d{{4}}|\d\d))?|[-/.]?({YEAR}))")
 def name_then_day(found: Match, at: Place) -> str | None:
-    """Mar-3, and Mar-2024."""
+    """Say a date such as Mar-3 or Mar-2024."""
     month, year = at.language.month_number(found[1]), found[4] or found[5]
     if not (month and re.fullmatch(at.language.day_ending, found[3] or "")):
         return None

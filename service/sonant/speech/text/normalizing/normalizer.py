@@ -39,7 +39,7 @@ def expand(at: Place, text: str | None = None) -> Expansion:
 
 
 def _stated(at: Place) -> Token:
-    """A token whose kind the writer gave. If the language has no words for it, the rules read its text."""
+    """Say a token whose kind the writer gave. If the language cannot, the rules will read its text."""
     token = at[0]
     if token.is_said or not (token.value and (words := say_value(token.value, at))):
         return token

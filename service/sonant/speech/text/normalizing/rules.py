@@ -35,6 +35,10 @@ class Place:
         tokens = (*self._tokens[: self.index], token, *self._tokens[self.index + 1 :])
         return Place(tokens, self.index, self.language)
 
+    def near(self, start: int, stop: int) -> str:
+        """The text of the tokens from `self[start]` up to `self[stop]`, with spaces between them."""
+        return " ".join(self[step].text for step in range(start, stop))
+
     @property
     def is_alone(self) -> bool:
         return len(self._tokens) == 1

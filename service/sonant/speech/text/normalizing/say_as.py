@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def say_value(value: values.Value, at: Place) -> str | None:
-    """None if the language has no words for it."""
+    """The words for a value, or None if the language has none for it."""
     language = at.language
     match value:
         case values.Characters(text):

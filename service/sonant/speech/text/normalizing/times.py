@@ -10,7 +10,7 @@ TIME = rf"(?:[01]?\d|2[0-4])(?:[:.hH][0-5]\d(?::[0-5]\d)?(?:h|min)?|h)?(?:{PERIO
 
 
 def parse_time(written: str) -> Time | None:
-    """9, 9:30, 9.30pm, 9h30 or 21:30:05."""
+    """Parse a time such as 9, 9:30, 9.30pm, 9h30 or 21:30:05. Return None for other text."""
     if not re.fullmatch(TIME, written):
         return None
     hour, minute, second, *_ = *map(int, re.findall(r"\d+", written)), 0, 0
@@ -20,7 +20,7 @@ def parse_time(written: str) -> Time | None:
 
 @rule(r"(\d\d?):([0-5]\d):([0-5]\d)")
 def elapsed(found: Match, at: Place) -> str | None:
-    """With seconds, and an hour that is early or is on no clock, it is a length of time."""
+    """Say 1:30:05 as a length of time, unless its hour or its context makes it a time of day."""
     duration = Duration(*map(int, found.groups()))
     is_clock = duration.hours <= 24 and (duration.hours > 9 or at.language.expects_time(at))
     return None if is_clock else at.language.say_duration(duration)
@@ -28,7 +28,7 @@ def elapsed(found: Match, at: Place) -> str | None:
 
 @rule(rf"({TIME})(?:[-–]({TIME}))?")
 def clock(found: Match, at: Place) -> Said:
-    """A time, or a range of two."""
+    """Say a time of day, or a range of two."""
     language, ends = at.language, [end for end in found.groups() if end]
     is_completed = bool(re.fullmatch(rf"{PERIOD}(?:\.?[-–].*)?|o'clock|noon", at.after))
     if "h" in found[0].lower():  # 3h is read as any unit is

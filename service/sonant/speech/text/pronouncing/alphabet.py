@@ -112,7 +112,7 @@ def possessive_ending(phonemes: str) -> str:
 
 
 def restressed(phonemes: str, change: int) -> str:
-    """With its stress raised (1, 2), lowered (-1) or taken away (-2)."""
+    """The phonemes with their stress raised (1, 2), lowered (-1) or taken away (-2)."""
     if change < 0:
         return phonemes.replace("ˌ", "").replace("ˈ", "ˌ" if change == -1 else "")
     if change == 0 or "ˈ" in phonemes:

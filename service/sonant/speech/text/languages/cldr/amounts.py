@@ -22,7 +22,6 @@ from sonant.speech.text.signs import SIGNS
 from sonant.speech.text.values import Fraction, Measure, Money
 
 _MANY = Decimal(1_000_000)
-_SIGNS = SIGNS | {"-": "minus", "–": "minus"}
 
 
 @rule(CURRENCY)
@@ -35,7 +34,7 @@ def currency_alone(found: Match, at: Place, language: Grammar) -> Said:
 
 @rule(r"(\d{1,4})(€|m)(\d\d)")
 def split_amount(found: Match, at: Place, language: Grammar) -> str:
-    """3€50 and 1m80."""
+    """Say an amount whose unit stands in place of the decimal mark, as in 3€50 and 1m80."""
     name = measure_name(found[2], Decimal(found[1]), language)
     return f"{number(found[1], language, 'masculine')} {name} {language.cardinal(int(found[3]))}"
 
@@ -74,7 +73,7 @@ def amount(found: Match, at: Place, language: Grammar) -> Said:
         gender = "masculine" if is_million else gender or "masculine"
 
     sign = found["sign"] or found["minus"]
-    said = [language.word_for(_SIGNS[sign])] if sign else []
+    said = [language.word_for(SIGNS.get(sign, "minus"))] if sign else []
     if found["low"]:
         is_minus = at.after == "="
         joint = language.word_for("minus") if is_minus else language.range_word(at)
@@ -115,13 +114,10 @@ def say_amount(language: Grammar, amount: Money | Measure) -> str | None:
 
 
 def _digits(written: str, at: Place, language: Grammar, *, is_measured: bool, is_scaled: bool) -> str:
-    """Without the zero that pads 01 h, or the comma in "2,500 años", which groups as it does in English."""
+    """Drop the zero that pads 01 h, and the comma of "2,500 años", which groups as in English."""
     is_counted = is_noun(at.after, language) and not (is_measured or is_scaled)
-    if (
-        is_counted
-        and re.fullmatch(r"[1-9]\d{0,2},\d\d0", written)
-        and not re.match(language.decimal_nouns, at.after)
-    ):
+    is_grouped = re.fullmatch(r"[1-9]\d{0,2},\d\d0", written)
+    if is_counted and is_grouped and not re.match(language.decimal_nouns, at.after):
         return written.replace(",", "")
     return written[1:] if is_measured and re.fullmatch(r"0\d", written) else written
 
@@ -153,31 +149,23 @@ def _unit_gender(name: str, language: Grammar) -> Gender | None:
 
 
 def _gender(noun: str, size: Decimal, at: Place, language: Grammar, *, is_sure: bool) -> Gender | None:
-    """None where the number counts nothing, as in "page 21" and "in 2021"."""
+    """The gender of what a number counts, or None if it counts nothing, as in "page 21"."""
     before = at.before.lower()
     if is_sure:
         return _unit_gender(noun, language)
     agrees = size < 2 or re.search(f"(?:{language.plural})$", noun.lower())
+    is_feminine = before in language.feminine_articles
     if is_noun(noun, language) and agrees and before not in language.labels:
-        is_feminine = (
-            before in language.feminine_articles and size > 1 and re.search(f"{language.plural}$", before)
-        )
-        return "feminine" if is_feminine else gender_of(noun, language)
-    return (
-        "feminine"
-        if before in language.feminine_articles - language.ambiguous_articles and size < 25
-        else None
-    )  # a las 21
+        is_plural_article = size > 1 and re.search(f"{language.plural}$", before)
+        return "feminine" if is_feminine and is_plural_article else gender_of(noun, language)
+    return "feminine" if is_feminine and size < 25 and before not in language.ambiguous_articles else None
 
 
 def _plain(written: str, at: Place, language: Grammar, gender: Gender | None, *, counts: bool = False) -> str:
     if language.year_words and not counts and re.fullmatch(r"1[1-9]\d\d", written):
         is_dated = at[-2].text.isdecimal() and len(at[-2].text) < 3
-        if (
-            is_dated
-            or not at.after
-            or any(re.fullmatch(language.year_words, w) for w in (at.before, at.after))
-        ):
+        is_cued = any(re.fullmatch(language.year_words, word) for word in (at.before, at.after))
+        if is_dated or is_cued or not at.after:
             return in_hundreds(int(written), language)
     return number(written, language, gender)
 
@@ -189,7 +177,7 @@ def in_hundreds(year: int, language: Grammar) -> str:
 
 def _fraction(whole: str | None, part: str, gender: Gender | None, at: Place, language: Grammar) -> str:
     top, bottom = map(int, part.split("/"))
-    if not whole and bottom in (5, 10, 20, 100) and re.search(language.rating_words, _near(at)):
+    if not whole and bottom in (5, 10, 20, 100) and re.search(language.rating_words, at.near(-4, 0)):
         return f"{language.cardinal(top)} {language.word_for('out of')} {language.cardinal(bottom)}"
     return say_fraction(language, Fraction(top, bottom, int(whole) if whole else None), gender)
 
@@ -202,17 +190,12 @@ def say_fraction(language: Grammar, fraction: Fraction, gender: Gender | None = 
     said = proper_fraction(fraction.numerator, fraction.denominator, language)
     if part == "1/2" and (count or gender):
         said = language.half.split(",")[gender == "feminine"]
-    return (
-        f"{count} {language.word_for('and')} {said.split()[-1] if part == '1/2' else said}" if count else said
-    )
-
-
-def _near(at: Place) -> str:
-    return " ".join(at[-step].text for step in range(1, 5))
+    rest = said.split()[-1] if part == "1/2" else said
+    return f"{count} {language.word_for('and')} {rest}" if count else said
 
 
 def _price(written: str, symbol: str, language: Grammar) -> str | None:
-    """A sum with cents."""
+    """The words for a sum of money that has cents, or None for any other amount."""
     currency = symbol.partition("/")[0]
     code, parts = currency_code(currency, language), parse(written, language)
     if not (code and parts and 0 < len(parts[2]) <= 2):

@@ -18,13 +18,13 @@ _PART = re.compile(
 
 @rule(".*")
 def operator(_: Match, at: Place, language: Grammar) -> str | None:
-    """A term of a formula, which was named when that was parsed."""
+    """Translate the name that a term was given when its formula was parsed."""
     return None if at[0].sign[:1].isdigit() else language.word_for(at[0].sign)
 
 
 @rule(r"([^\W\d]+'|n\.?[°º])(\d.*|[IVX]{2,}e?)")
 def prefixed(found: Match, at: Place, language: Grammar) -> Said:
-    """l'8 marzo, n°5."""
+    """Say a number that is joined to the word before it, as in l'8 marzo and n°5."""
     said = expand(at, found[2])
     prefix = found[1] if "'" in found[1] else f"{language.word_for('number')} "
     return said._replace(words=prefix + said.words.lstrip())
@@ -34,7 +34,7 @@ def prefixed(found: Match, at: Place, language: Grammar) -> Said:
 def between_numbers(found: Match, at: Place, language: Grammar) -> str | None:
     if not (at.before[-1:].isdigit() and at.after[:1].isdigit()):
         return None
-    near = " ".join(at[-step].lower for step in range(2, 7))
+    near = at.near(-6, -1).lower()
     if found[0] == "x" and not is_sum(at) and re.search(language.score_words, near):
         return language.word_for("to")
     return language.word_for("divided by" if found[0] == "/" else "times" if is_sum(at) else "by")
@@ -52,7 +52,7 @@ def word(found: Match, at: Place, language: Grammar) -> Said:
 
 
 def is_sum(at: Place) -> bool:
-    return any("=" in at[step].text for step in range(-4, 5))
+    return "=" in at.near(-4, 5)
 
 
 @rule(".+")

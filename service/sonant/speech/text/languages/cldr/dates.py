@@ -21,7 +21,7 @@ def _months(locale: str, width: Literal["wide", "abbreviated"] = "wide") -> list
 
 
 def month_number(language: Grammar, name: str) -> int | None:
-    """From its name, in full or short."""
+    """The number of the month that has this full or short name."""
     names = [*_months(language.locale), *_months(language.locale, "abbreviated")]
     name = name.lower().rstrip("॰")
     return names.index(name) % 12 + 1 if name in names else 9 if name in ("sep", "sept") else None
@@ -44,7 +44,7 @@ def say_date(language: Grammar, date: Date, at: Place, *, day_first: bool) -> st
 
 
 def is_date(language: Grammar, written: str, at: Place) -> bool:
-    """Where it is no likely fraction, and no law's number as 5/2020 is."""
+    """Two numbers are a date unless they are a likely fraction, or a law's number such as 5/2020."""
     first, second, *_ = re.split("[-–/]", written)
     if len(second) == 4:
         return len(first) == 2
@@ -59,7 +59,7 @@ def _month_follows(at: Place, language: Grammar) -> bool:
 
 @rule(r"\d\d?(?:/\d\d?)+")
 def days(found: Match, at: Place, language: Grammar) -> str | None:
-    """Les 17/18 juin."""
+    """Say several days of one month, as in "les 17/18 juin"."""
     if not _month_follows(at, language):
         return None
     return ", ".join(_day(int(day), language) for day in found[0].split("/"))
@@ -132,7 +132,7 @@ def say_duration(language: Grammar, duration: Duration) -> str:
 
 @rule(r"[01]?\d|2[0-4]")
 def spaced_clock(found: Match, at: Place, language: Grammar) -> Said:
-    """14 h 30."""
+    """Say a time that is written as three words, as 14 h 30 is."""
     minute = at.moved(1).after
     if at.after != "h" or not re.fullmatch(r"[0-5]\d", minute) or at.moved(2).after == "min":
         return None

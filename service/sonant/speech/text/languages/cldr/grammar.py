@@ -87,18 +87,18 @@ class Grammar(Language):
         return self.symbols.get(name.replace(" ", "_"), name)
 
     def cardinal(self, n: int, gender: Gender | None = None) -> str:
-        """With no gender, as in counting."""
+        """Spell a number. With no gender, it has the form that is used in counting."""
         return self._spelled(n, f"cardinal-{gender}", "numbering")
 
     def ordinal(self, n: int, form: str = "masculine") -> str:
         return self._spelled(n, f"ordinal-{form}", f"ordinal-{form.partition('-')[0]}")
 
     def is_postcode(self, written: str, at: Place) -> bool:
-        """Five digits before a town."""
+        """In most languages, a postcode is five digits before a town."""
         return len(written) == 5 and at[-1].trail in (",", "–") and at.after.istitle()
 
     def _spelled(self, n: int, *rule_sets: str) -> str:
-        """By the first of CLDR's rule sets that the language has."""
+        """Spell a number by the first of these CLDR rule sets that the language has."""
         engine = _engine(self.locale[:2])
         name = next(name for rules in rule_sets if (name := f"spellout-{rules}") in engine.rulesets)
         return rewritten(engine.format_number(n, ruleset_names=[name]).text, self.repairs)
@@ -118,7 +118,7 @@ def rewritten(text: str, replacements: dict[str, str]) -> str:
 
 
 def rule(pattern: str) -> Callable[[Callable[[Match, Place, Grammar], Said]], Rule]:
-    """A rule whose function is also given the language."""
+    """Make a rule of a function that also takes the language."""
     return lambda say: Rule(pattern, wraps(say)(lambda found, at: say(found, at, cast(Grammar, at.language))))
 
 

@@ -33,7 +33,7 @@ def value(written: str, language: Grammar) -> Decimal:
 
 
 def number(written: str, language: Grammar, gender: Gender | None = None) -> str:
-    """Anything that matches NUMBER."""
+    """The words for any text that matches NUMBER."""
     if not (parts := parse(written, language)):
         joint = f" {language.word_for('dot')} " if "." in written else ", "
         return joint.join(number(part, language) for part in re.split(r"\D", written))
@@ -50,7 +50,7 @@ def number(written: str, language: Grammar, gender: Gender | None = None) -> str
 
 
 def slashed(fraction: str) -> str:
-    """½ as 1/2."""
+    """Rewrite a fraction such as ½ with a slash."""
     return unicodedata.normalize("NFKC", fraction).replace("⁄", "/")
 
 
@@ -77,5 +77,5 @@ def gender_of(noun: str, language: Grammar) -> Gender:
 
 
 def is_noun(word: str, language: Grammar) -> bool:
-    """Or an adjective before one: any word that is not a function word."""
+    """Any word that is not a function word counts as a noun, or as an adjective before one."""
     return bool(re.fullmatch(r"[^\W\d][^\d']+", word)) and word.lower() not in language.function_words

@@ -38,7 +38,7 @@ def ordinal_number(found: Match, at: Place, language: Grammar) -> str | None:
 
 def _is_degrees(n: int, mark: str, at: Place, language: Grammar) -> bool:
     before = at.before.lower()
-    is_measured = re.search(language.angle_words, " ".join(at[-step].text for step in range(1, 5)))
+    is_measured = re.search(language.angle_words, at.near(-4, 0))
     if before in language.labels or (before in language.masculine_articles and before[-1] not in "si"):
         return False
     if is_measured or re.fullmatch(f"(?i){language.compass_words}|[NSEOW]", at.after):

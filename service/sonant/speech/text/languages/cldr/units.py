@@ -43,7 +43,7 @@ def is_plural(size: Decimal, language: Grammar) -> bool:
 
 
 def measure_name(symbol: str, size: Decimal, language: Grammar) -> str | None:
-    """As it is said after that number. None if it is no unit or currency."""
+    """The name of a unit or currency as it is said after `size`, or None if it is neither."""
     symbol = _RATES.get(symbol) or language.units.get(symbol, symbol)
     if own := language.measures.get(symbol):
         return own.split(",")[is_plural(size, language)]

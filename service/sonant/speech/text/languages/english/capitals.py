@@ -38,7 +38,7 @@ _SAYABLE = r"""(?:[bcfgps]?l|[bcdfgpt]?r|s[ckmnptw]|s[cpt]r|spl|[cstw]h|[cpst]hr
 
 
 def _is_word(word: str, at: Place) -> bool:
-    """One that no dictionary has must begin and end as English words do. COPD and HDMI do not."""
+    """Whether capitals are a word. An unknown one must be sayable, as COPD and HDMI are not."""
     if word in _SHORT_WORDS or word.upper() in _ACRONYMS:
         return True
     if len(word) <= 3 and not is_shouted(at):
@@ -75,7 +75,7 @@ def capitals(found: Match, at: Place) -> str:
 
 @rule("[Aa]")
 def letter_a(found: Match, at: Place) -> str:
-    """The letter, where the article cannot stand."""
+    """Say A as a letter where the article cannot stand."""
     following = at.after
     leads_nothing = not (following or at[1].phonemes or at[0].trail.startswith(("…", "..", "—", "–", "-")))
     if leads_nothing or following in ("is", "and", "or", "to", "was", "of", "in", "has", "with", *"=+<>"):

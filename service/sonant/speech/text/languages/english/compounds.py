@@ -59,7 +59,7 @@ def _address_part(part: str) -> str:
 
 @rule(".*")
 def operator(_: Match, at: Place) -> str | None:
-    """A term of a formula or a sum, which was named when that was parsed."""
+    """Say the name that a term was given when its formula or sum was parsed."""
     if not (sign := at[0].sign):
         return None
     if "/" in sign and at.before.isdecimal():
@@ -113,7 +113,7 @@ def compound(found: Match, at: Place) -> Said:
 
 
 def _is_listed(text: str, at: Place) -> bool:
-    """iPhone and YouTube, whose parts would be said otherwise."""
+    """Whether the dictionary has a word such as iPhone, whose parts would be said otherwise."""
     return (
         len(text) > 3 and not re.search("[A-Z]{2}", text) and bool(dictionary.look_up(text, is_british(at)))
     )

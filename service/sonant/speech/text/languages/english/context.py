@@ -59,7 +59,7 @@ def is_name(at: Place) -> bool:
 
 
 def is_about_scores(at: Place) -> bool:
-    near = " ".join(at[step].lower for step in range(-4, 3))
+    near = at.near(-4, 3).lower()
     return bool(re.search(r"\b(?:scor|rat(?:e|ing)|stars?\b|gave|give it)", near))
 
 
@@ -81,7 +81,7 @@ def abbreviated(
 
 
 def describes_noun(number: Place, last: Place) -> bool:
-    """As in "a 5 km run" and "a $20 bill", where the unit stays singular."""
+    """Whether an amount describes a noun, as in "a 5 km run", so that its unit is singular."""
     before, noun = number.before.lower(), last.after
     is_definite = before in ("the", "this", "my", "your") and number.index == last.index and noun.islower()
     is_verb = re.fullmatch(r"\w+ed|paid|spent|went|came|left|lost|won|due|\w+[^s]s", noun)

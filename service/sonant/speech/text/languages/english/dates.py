@@ -20,10 +20,8 @@ from sonant.speech.text.wordlists import word_list, word_set
 
 _MONTHS = word_list("January February March April May June July August September October November December")
 _DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
-_MONTH_OF = {form: name for name in _MONTHS for form in (name, name[:3])} | {
-    "Sept": "September",
-    "Febr": "February",
-}
+_MONTH_OF = {form: name for name in _MONTHS for form in (name, name[:3])}
+_MONTH_OF |= {"Sept": "September", "Febr": "February"}
 _DAY_OF = {name[:3]: name for name in _DAYS} | {"Tues": "Tuesday", "Thur": "Thursday", "Thurs": "Thursday"}
 _SHORT = "|".join(form for form, name in (_MONTH_OF | _DAY_OF).items() if form != name)
 DAY_ENDING = "(?i:st|nd|rd|th)?"
@@ -41,7 +39,7 @@ ERAS = word_set("AD BC CE BCE")
 
 
 def month(word: str) -> str | None:
-    """In lower case, may and march are more often verbs."""
+    """The month that a word names. In small letters, "may" and "march" are more often verbs."""
     return None if word in ("may", "march", "mar", "august") else _MONTH_OF.get(word.title())
 
 
@@ -59,7 +57,7 @@ def is_short_name(word: str) -> bool:
 
 
 def _is_month(at: Place, word: str) -> bool:
-    """A year near it makes even "may" one."""
+    """Whether the word is a month here. With a year near it, even "may" is one."""
     has_year = any(re.fullmatch(YEAR, at[step].text) for step in (1, 2))
     return bool(month(word)) or (word.title() in _MONTH_OF and (has_year or at[0].spoken == "March"))
 
@@ -71,7 +69,7 @@ def say_date(date: Date, at: Place, *, day_first: bool) -> str:
 
 
 def _year(n: int) -> str:
-    """It may have lost its century, as in '05."""
+    """The words for a year, which may have lost its century, as '05 has."""
     return year(n) if n >= 100 else pair(n) if n else "two thousand"
 
 
@@ -91,7 +89,7 @@ def is_date(written: str, at: Place) -> bool:
 
 
 def _are_likely_dates(pairs: list[str], at: Place) -> bool:
-    near = " ".join(at[step].lower for step in range(-4, 3))
+    near = at.near(-4, 3).lower()
     if is_about_scores(at) or is_plural_noun(at.after) or re.search(_ARITHMETIC, near):
         return False
     others = [at[2 * side].text for side in (-1, 1) if at[side].text in _BETWEEN_DAYS]

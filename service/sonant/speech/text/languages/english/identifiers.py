@@ -51,7 +51,7 @@ def _measures(at: Place) -> bool:
 
 
 def counts(at: Place) -> bool:
-    """As in "order 5000 units"."""
+    """Whether the number counts or measures something, as in "order 5000 units"."""
     return is_plural_noun(at.after) or _measures(at)
 
 
@@ -79,7 +79,7 @@ def _is_record(at: Place, written: str) -> bool:
     )
     if not (step := cue(at, _RECORDS)):
         if words[0] in ("is", "was", "be") and not counts(at) and not written.endswith("00"):
-            subject = " ".join(at[-back].lower for back in range(9, 1, -1))
+            subject = at.near(-9, -1).lower()
             return bool(re.search(_SUBJECT, subject)) or (is_numbered and len(written) > 4)
         return is_numbered and len(written.lstrip("#")) > 4 and words[1:2] != ["the"]
     if is_numbered or at[-1].trail == ":":
@@ -104,7 +104,7 @@ def record(found: Match, at: Place) -> str | None:
 
 @rule(r"\d{2,6}")
 def next_group(found: Match, at: Place) -> Said:
-    """The second half of "code 004 211", and the short number in "text STOP to 55512"."""
+    """Say by its digits the second half of "code 004 211", or the end of "text STOP to 55512"."""
     is_continued = len(at.before) > 2 and at.before.isdecimal() and at[-1].spoken == digits(at.before)
     is_texted = (
         at.before == "to" and len(found[0]) > 4 and any(at[-step].lower == "text" for step in (2, 3, 4))
@@ -177,7 +177,7 @@ def runway(found: Match, at: Place) -> str | None:
 
 @rule(r"([A-Z]{1,3})-?([1-9]\d{1,3})(s?)")
 def model(found: Match, at: Place) -> str | None:
-    """A320, I-405, BA2490."""
+    """Say the number in pairs in a name such as A320, I-405 or BA2490."""
     if len(found[2]) == 2 and not found[3]:
         return None
     if len(found[2]) > 3 and cue(at, _RECORDS):

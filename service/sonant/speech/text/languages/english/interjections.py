@@ -19,7 +19,7 @@ _DOUBLED = word_set("good cool too soon see well all yell off oops free need fee
 
 @lru_cache(maxsize=4096)
 def noise(word: str, *, british: bool) -> str | None:
-    """Its phonemes, if it is one."""
+    """The phonemes of a noise such as "hmm", or None for any other word."""
     found = None if word.isupper() and len(word) < 3 else re.fullmatch(_NOISE, word.lower())
     if not found or not found.lastindex:
         return None
@@ -31,7 +31,7 @@ def noise(word: str, *, british: bool) -> str | None:
 
 @lru_cache(maxsize=4096)
 def undrawn(word: str) -> str:
-    """Sooo as so, and goood as good."""
+    """Shorten a word that is drawn out: "sooo" becomes "so", and "goood" becomes "good"."""
     if not re.search(r"([a-z])\1\1", word) or not re.search("[aeiouy]", word):
         return word
     double = re.sub(r"([a-z])\1{2,}", r"\1\1", word)

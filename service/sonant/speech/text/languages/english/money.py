@@ -78,7 +78,7 @@ def money(found: Match, at: Place) -> Said:
 
 @rule(_CURRENCY)
 def currency_alone(found: Match, at: Place) -> Said:
-    """Before a number, it is read with that: $ 5 is $5."""
+    """Say a currency that stands apart. Before a number it is read with that, as $5 is."""
     amount = at[1].text if found[0].startswith("Rs") and at[1].text[:1].isdigit() else at.after
     if (whole := money.pattern.fullmatch(found[0] + amount)) and (said := money.expand(whole, at.moved(1))):
         return said._replace(joined=1)
@@ -98,7 +98,7 @@ def pence(found: Match, _: Place) -> str:
 
 
 def _pointed(amount: str) -> str:
-    """1.234,50 as 1234.50, and 5.00 as 5."""
+    """Rewrite an amount with a decimal point: 1.234,50 becomes 1234.50, and 5.00 becomes 5."""
     amount = (
         amount.replace(".", "").replace(",", ".") if amount[-3:-2] == "," or amount.count(".") > 1 else amount
     )
@@ -106,7 +106,7 @@ def _pointed(amount: str) -> str:
 
 
 def _shares_scale(at: Place, currency: str | None) -> bool:
-    """As in "$5 to $10 million"."""
+    """Whether a later amount has the scale for this one too, as in "$5 to $10 million"."""
     is_scaled = at[3].lower in _SCALES and len(at[3].text) > 2
     return is_scaled and at.after in ("to", "and", "or") and at[2].text.startswith(currency or "?")
 
@@ -116,7 +116,7 @@ def _has_cents(amount: str, names: list[str]) -> bool:
 
 
 def _sum(amount: str, names: list[str]) -> tuple[str, str]:
-    """Its words, and apart from them the last: the name of the currency or of its hundredth."""
+    """The words for an amount, and apart from them the name of the currency or of its cents."""
     if not _has_cents(amount, names):
         return number(amount), names[amount != "1"]
     whole, _, decimals = amount.partition(".")

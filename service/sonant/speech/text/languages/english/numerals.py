@@ -13,15 +13,8 @@ SIGNED = rf"[-–+±]?{NUMBER}"
 _SMALL = word_list("""zero one two three four five six seven eight nine ten eleven twelve thirteen
     fourteen fifteen sixteen seventeen eighteen nineteen""")
 _TENS = dict(enumerate(["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"], 2))
-_SCALES = {
-    10**18: "quintillion",
-    10**15: "quadrillion",
-    10**12: "trillion",
-    10**9: "billion",
-    10**6: "million",
-    1000: "thousand",
-    100: "hundred",
-}
+_LARGE = word_list("thousand million billion trillion quadrillion quintillion")
+_SCALES = {100: "hundred"} | {1000**power: name for power, name in enumerate(_LARGE, 1)}
 _MAX_DIGITS = 21
 _ORDINALS = table("one=first; two=second; three=third; five=fifth; eight=eighth; nine=ninth; twelve=twelfth")
 _SIGNS = {"-": "minus", "–": "minus", "+": "plus", "±": "plus or minus"}
@@ -38,7 +31,7 @@ def cardinal(n: int) -> str:
     if n < 100:
         head, rest = _TENS[n // 10], n % 10
     else:
-        size = next(size for size in _SCALES if n >= size)
+        size = max(size for size in _SCALES if n >= size)
         head, rest = f"{cardinal(n // size)} {_SCALES[size]}", n % size
     return f"{head} {cardinal(rest)}" if rest else head
 
@@ -64,7 +57,7 @@ def year(n: int) -> str:
 
 
 def in_pairs(written: str) -> str:
-    """As a flight or a room is said: 214 is two fourteen, and 1549 fifteen forty nine."""
+    """Say a flight's or a room's number: 214 is two fourteen, and 1549 fifteen forty nine."""
     n = int(written)
     if n < 100 or n % 1000 == 0 or (n < 1000 and n % 100 == 0):
         return cardinal(n)
@@ -88,7 +81,7 @@ def and_fraction(words: str) -> str:
 
 
 def number(text: str) -> str:
-    """Anything that matches SIGNED."""
+    """The words for any text that matches SIGNED."""
     if text[0] in _SIGNS:
         return f"{_SIGNS[text[0]]} {number(text[1:])}"
     if text[-1] in FRACTIONS:
@@ -111,5 +104,5 @@ def with_british_and(words: str) -> str:
 
 
 def spell(letters: str) -> str:
-    """A lone capital is said as its letter."""
+    """Write the letters as separate capitals, each of which is then said by its name."""
     return " ".join(filter(str.isalpha, letters.upper()))

@@ -31,11 +31,11 @@ def _grouped(text: str) -> str:
 
 
 def _is_about_calls(at: Place) -> bool:
-    return bool(re.search(_CALL, " ".join(at[step].text for step in range(-9, 4))))
+    return bool(re.search(_CALL, at.near(-9, 4)))
 
 
 def _is_called(at: Place) -> bool:
-    """As in "call us at"."""
+    """Whether words such as "call us at" lead up to the number."""
     return bool(cue(at, _CALLING, _FILLERS))
 
 
@@ -54,7 +54,7 @@ def joined(found: Match, at: Place) -> Said:
 
 @rule(_GROUP)
 def spaced(found: Match, at: Place) -> Said:
-    """The first group of a number written with spaces, which says the others too."""
+    """Say all the groups of a phone number that is written with spaces."""
     written, count = "", 0
     while count < _MAX_GROUPS and re.fullmatch(_GROUP, at[count].text):
         token = at[count]
@@ -73,7 +73,7 @@ def spaced(found: Match, at: Place) -> Said:
 
 @rule(r"[2-9]11|999|988|112|111|\d\d")
 def service(found: Match, at: Place) -> str | None:
-    """911 and *67, anywhere near a word about calls."""
+    """Say a short number such as 911 or *67 by its digits, near a word about calls."""
     is_starred = at[0].lead == "*" and not any("*" in at[step].trail for step in range(6))
     if len(found[0]) == 2 and not is_starred:
         return None

@@ -91,7 +91,7 @@ def span(found: Match, at: Place) -> str:
 
 @rule(r"(\d+),(\d\d?)")
 def decimal_comma(found: Match, at: Place) -> str | None:
-    """7,5 euros. But 2,3 may be a list."""
+    """Say the comma of "7,5 euros" as a point. In 2,3 it may separate a list."""
     is_list = int(found[2]) == int(found[1]) + 1
     return number(f"{found[1]}.{found[2]}") if is_plural_noun(at.after.lower()) and not is_list else None
 

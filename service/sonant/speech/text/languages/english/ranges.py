@@ -16,7 +16,7 @@ _TIME_WORDS = word_set("present today now noon midnight am pm a.m p.m Spring Sum
 
 
 def with_ranges(tokens: list[Token], language: Language) -> list[Token]:
-    """The tokens, with each such dash as one of its own."""
+    """The tokens, with a token for "to" in place of each dash that marks a range."""
     tokens = [part for index in range(len(tokens)) for part in _parted(Place(tokens, index, language))]
     return [part for index in range(len(tokens)) for part in _joined(Place(tokens, index, language))]
 
@@ -26,7 +26,7 @@ def _is_named(word: str) -> bool:
 
 
 def _parted(at: Place) -> Iterator[Token]:
-    """22-April as two tokens, where it is the middle of Oct. 22-April 13 and not a date of its own."""
+    """Split 22-April in two where it is the middle of Oct. 22-April 13, and no date of its own."""
     token = at[0]
     halves = None if token.is_said or token.text.isalpha() else _HALVES.fullmatch(token.text)
     if not halves or not _is_range(halves[1], halves[3], at):

@@ -55,22 +55,16 @@ def numeral(found: Match, at: Place) -> str | None:
         return cardinal(value) + ending
     if len(written) == 1 or written in _OTHER_WORDS or (value > 39 and len(written) < 4):
         return None
+    follows_name = bool(before) and is_name(at.moved(-1))
     if (
-        written in ("II", "III", "IV")
-        and before
-        and is_name(at.moved(-1))
+        written in ("III", "IV")
+        and follows_name
         and is_name(at.moved(-2))
         and at.moved(-1).before
         and at[-3].text
-        and written != "II"
     ):
         return f"the {ordinal(value)}{ending}"
-    if (
-        written in ("IV", "XX")
-        and not (before and is_name(at.moved(-1)))
-        and not at.is_alone
-        and not (at.index == 0 and at[0].trail)
-    ):
+    if written in ("IV", "XX") and not (follows_name or at.is_alone or (at.index == 0 and at[0].trail)):
         return spell(written) + ending
     return year(value) + ending
 

@@ -67,14 +67,14 @@ def is_listed(word: str, voice: str) -> bool:
     return bool((clitic := _CLITIC.fullmatch(word)) and is_listed(clitic[1], voice))
 
 
-def by_parts(spoken: str, readings: Mapping[int, str], voice: str) -> str:
-    """Words said part by part. `readings` has the phonemes of some parts, by where they start."""
+def by_parts(spoken: str, chosen: Mapping[int, str], voice: str) -> str:
+    """Words said part by part. `chosen` has the phonemes of some parts, by where they start."""
     said: list[str] = []
     following = ""
     for part in reversed(list(re.finditer(r"([^\s,-]+)([\s,-]*)", spoken))):
         word, joint = part.groups()
-        if part.start() in readings:
-            phonemes = _with_clitic(readings[part.start()], _CLITIC.fullmatch(word), voice)
+        if part.start() in chosen:
+            phonemes = _with_clitic(chosen[part.start()], _CLITIC.fullmatch(word), voice)
         elif following and joint == "-" and word.lower() in _PREFIXES:
             phonemes = _PREFIXES[word.lower()]
         else:

@@ -91,7 +91,7 @@ def compass(found: Match, at: Place) -> Said:
     is_trailing = is_trailing and not (
         at[-1].text in ("Dr", "St") and len(point) == 1 and at[1].text.istitle()
     )
-    near = " ".join(at[step].lower for step in range(-4, 3))
+    near = at.near(-4, 3).lower()
     is_bearing = (
         re.search(r"\b(?:winds?|gusts?|breeze)\b|\b(?:miles?|mi|km) [nsew]+\b|°", near) and "° c" not in near
     )

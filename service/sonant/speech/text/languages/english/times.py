@@ -39,7 +39,7 @@ def expects_time(at: Place) -> bool:
 
 @rule(rf"({PERIOD})(?:\.?[-–]({TIME}))?")
 def period(found: Match, at: Place) -> Said:
-    """The "pm" of "7 pm", and of "7 pm-9"."""
+    """Say the "pm" of "7 pm" and of "7 pm-9"."""
     follows_time = re.fullmatch(rf"(?:.*[-–])?{TIME}", at.before)
     is_marked = "." in found[1] or (found[1].isupper() and at.before.islower())
     if at.after == "I" and found[0] == "am":

@@ -42,9 +42,7 @@ _UNITS = table(
     °S=degree* south; °E=degree* east; °W=degree* west"""
 )
 _ANY_CASE = {unit.lower(): name for unit, name in reversed(_UNITS.items()) if len(unit) > 1}
-_ONLY_AS_LISTED = word_set(
-    "in ac ha mo pa ah ma mi mp nm ms mw min cal gal sec mol atm"
-)  # MS, Cal, Ma and the like
+_ONLY_AS_LISTED = word_set("in ac ha mo pa ah ma mi mp nm ms mw min cal gal sec mol atm")  # not MS or Cal
 _FOODS = (
     r"(?:cream|milk|buttermilk|water|stock|broth|beer|ale|lager|cider|juice|oil|vinegar|yogh?urt|flour|sugar"
     r"|butter|salt|rice|\w*berries|tomatoes|blood|baking|vanilla|cinnamon|pepper|honey|lemon|yeast)\b"
@@ -65,6 +63,7 @@ _SENSES = (
     ("BA", r"\d ?BR\b", "bath*"),
     ("st", r"\bweigh|lbs?\b", "stone"),
 )
+_BEFORE_LENGTHS = word_set("is was by x × measures of")
 _POWERS = {"²": "square", "2": "square", "³": "cubic", "3": "cubic"}
 _PREFIXES = {"sq": "square", "cu": "cubic", "fl": "fluid"}
 _COUNTS = {"k": "thousand", "K": "thousand", "M": "million", "B": "billion", "bn": "billion", "mn": "million"}
@@ -91,7 +90,7 @@ def _form(forms: str, singular: bool) -> str:
 
 def _unit_in_context(symbol: str, at: Place, *, singular: bool) -> str | None:
     for symbols, words, forms in _SENSES:
-        if re.fullmatch(symbols, symbol) and re.search(words, _nearby(at), re.IGNORECASE):
+        if re.fullmatch(symbols, symbol) and re.search(words, at.near(-6, 5), re.IGNORECASE):
             return _form(forms, singular)
     return unit(symbol, singular=singular)
 
@@ -172,18 +171,10 @@ def height(found: Match, at: Place) -> Said:
 
 
 def _is_inches(at: Place) -> bool:
-    """As against "I put 3 in."."""
+    """Whether "in" means inches here, as it does not in "I put 3 in."."""
     if at[-2].text in ("ft", "feet", "foot") or at.after in ("x", "×") or at[-1].text in _PREFIXES:
         return True
-    is_measured = not at[-1].text.isdecimal() or at[-2].text in (
-        "is",
-        "was",
-        "by",
-        "x",
-        "×",
-        "measures",
-        "of",
-    )
+    is_measured = not at[-1].text.isdecimal() or at[-2].text in _BEFORE_LENGTHS
     return has_stop(at) and (is_measured or at[1].text[:1].islower() or at[0].trail[1:2] in (",", ")"))
 
 
@@ -197,7 +188,7 @@ def is_inch_mark(at: Place) -> bool:
 
 @rule(NUMBER)
 def length_in_marks(found: Match, at: Place) -> Said:
-    """27" and 6', unless the mark closes a quotation."""
+    """Say 27" and 6' as lengths, unless the mark closes a quotation."""
     mark = at[0].trail[:1].replace("”", '"')
     if mark not in ('"', "'") or _is_quoted(at, mark) or re.fullmatch(r"(?:1[89]|20)\d\d", found[0]):
         return None
@@ -234,17 +225,13 @@ def say_measure(amount: str, symbol: str) -> str | None:
     return f"{measured(amount, top)} {per(divisors)}" if is_known else None
 
 
-def _nearby(at: Place) -> str:
-    return " ".join(at[step].text for step in range(-6, 5))
-
-
 def _is_temperature(amount: str, at: Place) -> bool:
-    """Seat 14C is not."""
+    """Whether C or F after this number means degrees, as it does not in "seat 14C"."""
     is_hot = re.search(
-        r"(?i)\b(?:oven|bake|(?:pre)?heat|temp|hot|cold|warm|fever|outside|high|low)", _nearby(at)
+        r"(?i)\b(?:oven|bake|(?:pre)?heat|temp|hot|cold|warm|fever|outside|high|low)", at.near(-6, 5)
     )
     return amount[0] == "-" or "." in amount or (len(amount) > 1 and bool(is_hot))
 
 
 def _is_about_power(at: Place) -> bool:
-    return bool(re.search(r"\d ?[VW]\b|current|fuse|draw|charg|circuit|force|energy", _nearby(at)))
+    return bool(re.search(r"\d ?[VW]\b|current|fuse|draw|charg|circuit|force|energy", at.near(-6, 5)))

@@ -28,7 +28,7 @@ Vector = NDArray[np.float64]
 
 
 def key(piece: str) -> bytes:
-    """What a piece is looked up by. All numbers are one."""
+    """The key under which a piece is looked up. All numbers share one key."""
     return b"0" if piece[0].isdigit() else piece.lower().encode(errors="replace")
 
 
