@@ -214,7 +214,8 @@ def test_the_clock_parser(written, time):
     [
         ("es", "15-ene-2020", "quince de enero de dos mil veinte"),
         ("it", "2020-03-04T10:30", "quattro marzo duemilaventi, dieci e trenta"),
-        ("es", "entre 9:00-10:30", "entre nueve y diez y treinta"),
+        ("es", "entre 3:30-4:00", "entre tres y treinta a cuatro"),
+        ("fr-fr", "entre 9h-10h30", "entre neuf heures et dix heures trente"),
         ("fr-fr", "00:00:00", "zéro heure"),
         ("fr-fr", "1000000 habitants", "un million d'habitants"),
         ("en-us", "45:30:10", "forty five hours thirty minutes and ten seconds"),
@@ -228,6 +229,10 @@ def test_every_language_has_every_form_of_date_and_time(language, text, said):
 def test_no_rule_consumes_a_word_of_the_lexicon():
     assert spoken("Son 5 km.", "es", {"km": "kilos"}) == "Son cinco kilos."
     assert spoken("It is $5 USD.", lexicon={"USD": "American"}) == "It is five dollars American."
+
+
+def test_a_unit_after_a_sum_of_money_does_not_silence_it():
+    assert spoken("Por $5 km", "es") == "Por cinco dólares km"
 
 
 def test_a_paragraph_that_ends_in_a_unit_still_ends():

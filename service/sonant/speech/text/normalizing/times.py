@@ -40,10 +40,13 @@ def clock(found: Match, at: Place) -> Said:
         return None
     times = [time for end in ends if (time := parse_time(end))]
     is_bare = is_completed or bool(times[-1].period)
-    said = (
-        language.say_time(t, is_bare=is_bare or end.isdecimal()) for t, end in zip(times, ends, strict=True)
-    )
-    words = f" {language.range_word(at)} ".join(said)
+    said = [
+        language.say_time(time, is_bare=is_bare or end.isdecimal())
+        for time, end in zip(times, ends, strict=True)
+    ]
+    joint = language.range_word(at)
+    is_taken = joint in " ".join(said).split()  # "entre tres y treinta y cuatro" would be heard as 3:34
+    words = f" {language.word_for('to') if is_taken else joint} ".join(said)
     if at.after in language.hour_words:
         return Expansion(words, joined=1)
     return Expansion(words, trail=language.stop_after_time(at) if found[0].lower().endswith(".m") else "")

@@ -55,6 +55,8 @@ def amount(found: Match, at: Place, language: Grammar) -> Said:
     symbol = symbol or found["currency"] or ""
     if found["currency"] and currency_code(symbol, language) is None:  # $5/kg
         symbol = found["currency"] + symbol
+        if not measure_name(symbol, _MANY, language):  # in "$5 ha", what follows is no unit of the sum
+            symbol, count = found["currency"], int(bool(scale) and not found["symbol"])
     taken += count
     is_short = taken and (at[taken].text in language.units or at[taken].text in language.measures)
     stop = own_stop(at.moved(taken)) if is_short or (symbol and at[taken].trail[1:2] == ",") else ""

@@ -79,10 +79,12 @@ def money(found: Match, at: Place) -> Said:
 @rule(_CURRENCY)
 def currency_alone(found: Match, at: Place) -> Said:
     """Say a currency that stands apart. Before a number it is read with that, as $5 is."""
-    amount = at[1].text if found[0].startswith("Rs") and at[1].text[:1].isdigit() else at.after
+    stop = "." if found[0].startswith("Rs") and at[1].text[:1].isdigit() else ""
+    amount = at[1].text if stop else at.after
     if (whole := money.pattern.fullmatch(found[0] + amount)) and (said := money.expand(whole, at.moved(1))):
         return said._replace(joined=1)
-    return spell(found[0]) if found[0].isalpha() else _NAMES[found[0]].split(",")[found[0] != "$"]
+    name = spell(found[0]) if found[0].isalpha() else _NAMES[found[0]].split(",")[found[0] != "$"]
+    return Expansion(name, trail=stop)
 
 
 def say_money(amount: str, currency: str) -> str | None:
