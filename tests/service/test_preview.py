@@ -38,3 +38,9 @@ def test_what_cannot_be_heard_is_refused_as_detect_refuses_it(server, body, caus
     assert preview.status_code == detect.status_code
     assert preview.json()["error"]["message"] == detect.json()["error"]["message"]
     assert cause in preview.json()["error"]["message"]
+
+
+@pytest.mark.parametrize(("peak", "status"), [(9999, 200), (1, 400)])
+def test_the_status_waits_until_samples_have_been_scanned(server, peak, status):
+    np.save(file := io.BytesIO(), np.array([peak, -peak] * 4000))
+    assert server.http.post("/preview?sample_rate=8000", content=file.getvalue()).status_code == status

@@ -1,12 +1,12 @@
 """An uploaded recording as the model hears it, in a form that any browser plays and seeks in exactly."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from contextlib import closing
+from itertools import chain
 
 from fastapi import APIRouter, Request, Response
 
-from sonant import limits
-from sonant.audio import Source, decode
+from sonant.audio import Samples, decode
 from sonant.http.bodies import upload_schema
 from sonant.http.dependencies import RequestTurns, RequestUpload
 from sonant.http.routes.sound import AudioFields
@@ -28,12 +28,15 @@ ENCODING = Encoding.named("mp3", sample_rate=32_000, bitrate=64)
 async def preview(request: Request, upload: RequestUpload, turns: RequestTurns) -> Response:
     """The recording as mono MP3 at a constant 64 kbit/s, on the same clock as the events of `/detect`."""
     fields = upload.parse(AudioFields)
-    pieces = _transcode(fields.source(upload), fields.channel)
+    blocks = turns.closing(decode(fields.source(upload), ENCODING.sample_rate, channel=fields.channel))
+    async for first in turns.each(blocks):
+        if len(first):  # the status waits for the first sound, so that a bad file gets its own
+            break
+    pieces = _encode(chain([first], blocks))
     return await stream_response(request, turns, pieces, ENCODING.format.media_type)
 
 
-def _transcode(source: Source, channel: int | None) -> Generator[bytes, None, None]:
-    blocks = decode(source, ENCODING.sample_rate, max_seconds=limits.MAX_AUDIO_SECONDS, channel=channel)
-    with closing(blocks), closing(StreamEncoder(ENCODING)) as encoder:
-        yield from map(encoder.encode, blocks)
+def _encode(blocks: Iterable[Samples]) -> Generator[bytes, None, None]:
+    with closing(StreamEncoder(ENCODING)) as encoder:
+        yield from (encoder.encode(block) if len(block) else b"" for block in blocks)
         yield encoder.close()
