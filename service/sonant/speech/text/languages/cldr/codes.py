@@ -15,16 +15,10 @@ def postcode(found: Match, at: Place, language: Grammar) -> str | None:
 
 @rule(r".*[.:/@].*")
 def address(found: Match, at: Place, language: Grammar) -> str | None:
-    parts = address_parts(found[0])
-    return (
-        parts
-        and " ".join(
-            number(part, language)
-            if part.isdecimal()
-            else language.word_for(ADDRESS_MARKS.get(part, "")) or part
-            for part in parts
-        )
-    ) or None
+    return " ".join(
+        number(part, language) if part.isdecimal() else language.word_for(ADDRESS_MARKS.get(part, "")) or part
+        for part in address_parts(found[0]) or ()
+    )
 
 
 @rule(r"\+?\d[\d.)-]*")
@@ -32,7 +26,7 @@ def phone(found: Match, at: Place, language: Grammar) -> Said:
     count = 0
     while count < 6 and at[count].trail in ("", ")") and re.fullmatch(r"\d[\d-]+|\d", at[count + 1].text):
         count += 1
-    written = " ".join(at[step].text for step in range(count + 1))
+    written = at.near(0, count + 1)
     groups = re.findall(r"\d+", written)
     lengths = [len(group) for group in groups]
     is_cued = any(at[-step].lower in language.codes for step in (1, 2, 3)) and not (

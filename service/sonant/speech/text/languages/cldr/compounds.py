@@ -1,4 +1,4 @@
-"""Tokens that no other rule reads: plain language, symbols, and letters that are joined to numbers."""
+"""Tokens that no other rule reads: plain words, symbols, and letters that are joined to numbers."""
 
 import re
 from decimal import Decimal
@@ -59,14 +59,12 @@ def is_sum(at: Place) -> bool:
 def compound(found: Match, at: Place, language: Grammar) -> str:
     """Letters, numbers and symbols with nothing between them: A4, 2+2=4."""
     parts = _PART.findall(found[0])
-    said = []
+    said, word_for = [], language.word_for
     for before, part, after in zip(["", *parts], parts, [*parts[1:], ""], strict=False):
         is_between = before[-1:].isdigit() and after[:1].isdigit()
         if part[0] in SUPERSCRIPTS:
             name, power = exponent(part)
-            said.append(
-                f"{language.word_for(name)} {language.word_for('minus') * ('-' in power)} {power.strip('-')}"
-            )
+            said.append(f"{word_for(name)} {word_for('minus') * ('-' in power)} {power.strip('-')}")
         elif part in FRACTIONS:
             top, bottom = map(int, slashed(part).split("/"))
             said.append(proper_fraction(top, bottom, language))
@@ -75,19 +73,17 @@ def compound(found: Match, at: Place, language: Grammar) -> str:
         elif part == "-":
             is_sign = before.upper() in ("UTC", "GMT") or not (before and is_wordlike(before[-1]))
             is_minus = is_sum(at) or (is_sign and after[:1].isdigit())
-            said.append(language.word_for("minus") if is_minus else "")
+            said.append(word_for("minus") if is_minus else "")
         elif is_between and part in ("x", "*", ":"):
-            said.append(
-                language.word_for("to" if part == ":" else "times" if is_sum(at) or part == "*" else "by")
-            )
+            said.append(word_for("to" if part == ":" else "times" if is_sum(at) or part == "*" else "by"))
         elif part == "." and before.isalpha() and after.isalpha() and len(before) > 1:
-            said.append(language.word_for("dot"))
+            said.append(word_for("dot"))
         elif part == "#" and after[:1].isdigit():
-            said.append(language.word_for("number"))
+            said.append(word_for("number"))
         elif currency_code(part, language):
             said.append(measure_name(part, Decimal(2), language) or "")
         elif part in SIGNS or (len(part) == 1 and not part.isalpha()):
-            said.append(language.word_for(sign_name(part)))
+            said.append(word_for(sign_name(part)))
         else:
             said.append(part)
     return " ".join(said)

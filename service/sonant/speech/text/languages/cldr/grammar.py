@@ -65,7 +65,7 @@ class Grammar(Language):
 
     ordinal_endings: dict[str, str]  # to the end of the name of CLDR's rule set
     max_ordinal_with_degree_sign: int = MAX_ORDINAL  # before a noun
-    short_ordinals: frozenset[str] = frozenset()  # Roman ones of one letter that are no word
+    roman_ordinals: str = "[A-Z]{2,}[ºª°]"  # a pattern for a Roman numeral with such an ending
     labels_take_ordinals: bool = False  # capitolo terzo
     century: str = NEVER  # a pattern for how its name starts
     max_century_ordinal: int = 0  # a later one is a plain number

@@ -4,13 +4,11 @@ import re
 
 from sonant.speech.text.characters import ROMAN, roman_value
 from sonant.speech.text.languages.cldr.grammar import MAX_ORDINAL, Grammar, rule
-from sonant.speech.text.languages.cldr.numerals import (
-    gender_of,
-    is_noun,
-)
+from sonant.speech.text.languages.cldr.numerals import gender_of, is_noun
 from sonant.speech.text.normalizing.rules import Match, Place
 from sonant.speech.text.wordlists import word_set
 
+# A text in any language may name them.
 _QUEENS = word_set("isabel isabelle élisabeth elisabeth elizabeth catherine marie anne marguerite beatriz")
 _KINGS = word_set(
     """carlos felipe fernando alfonso enrique juan pedro jaime luis pablo pío león francisco charles louis
@@ -48,9 +46,11 @@ def _is_degrees(n: int, mark: str, at: Place, language: Grammar) -> bool:
     return n > 3 and (n > language.max_ordinal_with_degree_sign or not is_noun(at.after, language))
 
 
-@rule(rf"({ROMAN})(e|ème|er|re|ère|º|ª|°)?(?:[-–]({ROMAN})e?)?|([ivx]{{2,6}})")
+@rule(rf"({ROMAN})([^\dA-Z–-]{{1,3}})?(?:[-–]({ROMAN})e?)?|([ivx]{{2,6}})")
 def roman(found: Match, at: Place, language: Grammar) -> str | None:
     written, ending = found[1] or found[4], found[2]
+    if ending and not re.fullmatch(language.roman_ordinals, written + ending):
+        return None
     n, before = roman_value(written), at.before.lower()
     steps = (1, 3 if 0 < len(at.after) < 3 and before not in _KINGS | _QUEENS else 1)
     near = [at[-1].spoken if before or at[-1].rule else "", *(at[step].text for step in steps)]  # s. XIX
@@ -68,21 +68,16 @@ def roman(found: Match, at: Place, language: Grammar) -> str | None:
         first, last = (_numbered(roman_value(end), is_century, language) for end in found.group(1, 3))
         return f"{first} {language.word_for('to')} {last}"
     if ending:
-        is_ordinal = ending in language.ordinal_endings and (
-            len(written) > 1 or found[0] in language.short_ordinals
-        )
-        return language.ordinal(n, language.ordinal_endings[ending]) if is_ordinal else None
+        form = language.ordinal_endings.get(ending)
+        return form and language.ordinal(n, form)
     if is_labelled:
         return _numbered(n, is_century, language)
     if is_ruler:
         is_queen = before in _QUEENS or (before.endswith("a") and before != "papa")
         form = "feminine" if is_queen else "masculine"
         return language.ordinal(n, form) if n <= language.max_ruler_ordinal else language.cardinal(n)
-    has_article = (
-        before in language.masculine_articles | language.feminine_articles | language.ambiguous_articles
-        and is_noun(at.after, language)
-    )
-    if has_article and (len(written) > 1 or at.after.istitle()):
+    articles = language.masculine_articles | language.feminine_articles | language.ambiguous_articles
+    if before in articles and is_noun(at.after, language) and (len(written) > 1 or at.after.istitle()):
         return _before_noun(n, gender_of(at.after, language), at, language)
     if before in language.masculine_articles and len(written) > 1 and language.max_century_ordinal > n:
         return language.ordinal(n)  # il XIX e il XX secolo
