@@ -11,17 +11,14 @@ _ENDINGS = (
     "|txt|md|pdf|docx?|xlsx?|csv|tsv|json|ya?ml|toml|xml|html?|css|js|ts|py|rs|sh|cpp|zip|gz|exe|png|jpe?g|gif|svg"
     "|mp[34]|wav|ogg|log|ini|cfg"
 )
-_ADDRESS = re.compile(
-    rf"""(?i:[a-z]{{2,9}}://|www\.|mailto:).+ | [\w.+'%-]++@[\w-]++\.[\w.-]+
+_ADDRESS = rf"""(?i:[a-z]{{2,9}}://|www\.|mailto:).+ | [\w.+'%-]++@[\w-]++\.[\w.-]+
     | [\w-]++(?:\.[\w-]+)*\.(?:{_ENDINGS}|COM|ORG|NET)(?:[:/?].*)?
-    | (?:localhost|\d{{1,3}}(?:\.\d{{1,3}}){{3}})[:/].+ | (?:(?:~|\.\.?)?/|[A-Z]:\\)[\w.].*""",
-    re.VERBOSE,
-)
-_SCHEME = re.compile(r"(?i)^(?:https?://|mailto:)")
+    | (?:localhost|\d{{1,3}}(?:\.\d{{1,3}}){{3}})[:/].+ | (?:(?:~|\.\.?)?/|[A-Z]:\\)[\w.].*"""
+_SCHEME = r"(?i)^(?:https?://|mailto:)"
 
 
 def address_parts(text: str) -> list[str] | None:
     """An address's words, numbers and marks, without its http://. None if it is no address."""
-    if not _ADDRESS.fullmatch(text):
+    if not re.fullmatch(_ADDRESS, text, re.VERBOSE):
         return None
-    return re.findall(r"[^\W\d_]+|\d+|[-.@/_:?=&#~+%\\]", _SCHEME.sub("", text).replace("__", ""))
+    return re.findall(r"[^\W\d_]+|\d+|[-.@/_:?=&#~+%\\]", re.sub(_SCHEME, "", text).replace("__", ""))

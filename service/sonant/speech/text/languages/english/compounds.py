@@ -36,7 +36,7 @@ _SPELLED = word_set("www io ai edu uk us ca au eu de fr es br py md rs sh ts api
 _NUMERALS = FRACTIONS + SUPERSCRIPTS
 _LETTERS = rf"(?:[Α-ω]|[^\W\d_{_NUMERALS}Α-ω]+)"
 _HYPHENATED = re.compile(rf"(?![Aa]-){_LETTERS}(?:['-]{_LETTERS})*")
-_PART = re.compile(
+_PART = (
     rf"\d+(?:st|nd|rd|th)\b|{DECIMAL}[{FRACTIONS}]?|[{SUPERSCRIPTS}]+|{_LETTERS}(?:'[A-Za-z]+)?|'s\b"
     r"|[!=]==|[<>!=]=|[-=]>|\+/-|&&|."
 )
@@ -144,7 +144,7 @@ def _joint(mark: str, pieces: list[str], at: Place) -> str:
 
 def _run_together(text: str, at: Place) -> str:
     """Letters, numbers and symbols with nothing between them: B2B, max_value, 2+2."""
-    parts = _PART.findall(text)
+    parts = re.findall(_PART, text)
     words: list[str] = []
     for before, part, after in zip(["", *parts], parts, [*parts[1:], ""], strict=False):
         if part[0] in SUPERSCRIPTS:

@@ -42,7 +42,7 @@ _SUBJECT = (
     rf"\b(?:(?:{'|'.join(sorted(_RECORDS))}) (?:number|code|id)|pin|passcode|zip) (?:for|on|of|we|you|i)\b"
 )
 _MAX_LISTED = 8
-_STATUSES = re.compile(r"20[1-6]|30[1-8]|40[1-9]|41\d|42[2-9]|50[1-5]")
+_STATUSES = r"20[1-6]|30[1-8]|40[1-9]|41\d|42[2-9]|50[1-5]"
 
 
 def _measures(at: Place) -> bool:
@@ -126,7 +126,7 @@ def label(found: Match, at: Place) -> str | None:
     is_noun = before is not at or (at.before.lower() in _NEVER_COUNT and not found[2].endswith("0"))
     is_cued = step and at[-1].trail in ("", ".", ":") and (is_proper or is_noun or not counts(at))
     is_cued = is_cued or (found[2] in _TAX_FORMS and (found[4][:1] == "-" or at.before in DETERMINERS))
-    is_status = _STATUSES.fullmatch(found[0]) and (
+    is_status = re.fullmatch(_STATUSES, found[0]) and (
         (at.after.istitle() and at.after in ("Not", "Forbidden", "Unauthorized", "Bad", "Service", "Too"))
         or (at.before in ("a", "returns", "returned") and not counts(at))
     )
@@ -137,7 +137,7 @@ def label(found: Match, at: Place) -> str | None:
         at.before.lower() in ("a", "the") or found[4] == "s" or found[3]
     )
     is_labelled = at.after.lower() in _LABELLED and (
-        _STATUSES.fullmatch(found[0]) or at.before in DETERMINERS
+        re.fullmatch(_STATUSES, found[0]) or at.before in DETERMINERS
     )
     is_airline = re.fullmatch(r"AA|UA|DL|BA|LH|AF|QF|EK|WN|CS|US|SR", at.before) and not counts(at)
     if not (is_cued or is_status or is_course or is_plane or is_labelled or is_airline):

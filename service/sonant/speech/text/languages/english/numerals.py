@@ -19,7 +19,7 @@ _MAX_DIGITS = 21
 _ORDINALS = table("one=first; two=second; three=third; five=fifth; eight=eighth; nine=ninth; twelve=twelfth")
 _SIGNS = {"-": "minus", "–": "minus", "+": "plus", "±": "plus or minus"}
 _BELOW_100 = "|".join([*_SMALL[1:], *_TENS.values(), *_ORDINALS.values(), "twent|thirt|fort|fift"])
-_BRITISH_AND = re.compile(
+_BRITISH_AND = (
     rf"(?<=hundred )(?={_BELOW_100})|(?:(?<=thousand )|(?<=illion ))(?={_BELOW_100})"
     r"(?!(?:\w+ ){1,2}(?:hundred|thousand|\w+illion))"
 )
@@ -100,7 +100,7 @@ def is_singular(text: str) -> bool:
 
 
 def with_british_and(words: str) -> str:
-    return _BRITISH_AND.sub("and ", words)
+    return re.sub(_BRITISH_AND, "and ", words)
 
 
 def spell(letters: str) -> str:

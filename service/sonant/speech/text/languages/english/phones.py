@@ -15,7 +15,7 @@ _CALLING = word_set(
 _CALL = r"(?i)\b(?:call|dial|phone|text|ring|emergenc|crisis|(?:hot|help|life)line|operator|dispatch)"
 _FILLERS = word_set("is was at on in us me number no to")
 _GROUP = r"\+?\d[\d(-]*"
-_PHONE = re.compile(
+_PHONE = (
     r"\+\d[\d ()-]{7,}|(?:1 )?\(\d{2,5}\) [\d -]{6,}|0\d{1,4} [\d -]{6,}"
     r"|(?:1 )?\d{3} \d{3}[ -]\d{4}|\d{4}(?: \d{4}){3}"
 )
@@ -63,7 +63,7 @@ def spaced(found: Match, at: Place) -> Said:
         if token.trail.strip(")"):
             break
     is_cued = _is_called(at) and sum(map(str.isdigit, written)) >= 7
-    if count < 2 or not (is_cued or _PHONE.fullmatch(written.strip())):
+    if count < 2 or not (is_cued or re.fullmatch(_PHONE, written.strip())):
         return None
     first, *rest = (
         Expansion(_grouped(at[step].text), lead="(", pause_after=True) for step in range(count - 1)

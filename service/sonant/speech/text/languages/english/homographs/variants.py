@@ -1,8 +1,8 @@
 """The readings that a word can have, and the parts of speech that each can be."""
 
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from sonant.speech.text.pronouncing import dictionary
 from sonant.speech.text.pronouncing.dictionary import USUAL
@@ -17,8 +17,7 @@ _TAGS_BY_KEY = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Variant:
+class Variant(NamedTuple):
     name: str  # a sense, or its first part of speech
     tags: tuple[str, ...]
     phonemes: str
