@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -24,6 +25,7 @@ from sonant.index.stored.folder import EmbeddingConfig
 from sonant.index.stored.parts import Content
 from sonant.index.stored.search_copy import SearchCopy
 from sonant.index.stored.writer import Writer, create
+from sonant.jobs import Job
 
 QUERY = "a dog barking in the distance"
 WALK = """
@@ -143,10 +145,10 @@ class Rehearsed(sonant.Embedder):
     """Has heard its files beforehand, so that only the index's own work is timed."""
 
     def rehearse(self, paths):
-        self.clips = dict(zip(paths, super().embed_many(paths), strict=True))
+        self.steps = list(super().embedding().batch_job(paths).steps())
 
-    def embed_many(self, sources, *_, **__):
-        return map(self.clips.get, sources)
+    def embedding(self, *_, **__):
+        return SimpleNamespace(batch_job=lambda paths: Job((), (step for step in self.steps)))
 
 
 def large(folder, scale):

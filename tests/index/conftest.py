@@ -2,6 +2,7 @@ import io
 import os
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import duckdb
 import numpy as np
@@ -10,6 +11,7 @@ import soundfile
 
 from sonant import Embedder, Index
 from sonant.index.stored import parts, writer
+from sonant.jobs import Job
 
 
 @pytest.fixture(scope="session")
@@ -35,16 +37,29 @@ def record():
 
 
 class CountingEmbedder(Embedder):
-    """The real model. `heard` holds the names of the files that it was given."""
+    """The real model. `heard` holds the names of the files that it was given in batches.
+
+    A test may replace `after_hearing`, which is called once a file is heard and before the index has it.
+    """
 
     def __init__(self):
         super().__init__()
         self.heard = []
+        self.after_hearing = lambda: None
 
-    def embed_many(self, sources, *arguments, **options):
-        sources = list(sources)
-        self.heard += [Path(source).name for source in sources]
-        return super().embed_many(sources, *arguments, **options)
+    def embedding(self, *arguments, **options):
+        real = super().embedding(*arguments, **options)
+
+        def work(sources):
+            self.heard += [Path(source).name for source in sources]
+            for step in real.batch_job(sources).steps():
+                if step.items:
+                    self.after_hearing()
+                yield step
+
+        return SimpleNamespace(
+            job=real.job, stream_job=real.stream_job, batch_job=lambda sources: Job((), work(sources))
+        )
 
 
 @pytest.fixture(scope="session")

@@ -112,15 +112,9 @@ def test_only_audio_can_fail(index, sounds):
 
 
 def test_a_file_that_grows_while_it_is_read_is_not_stored(index, sounds, record, monkeypatch):
-    growing, embed_many = record(sounds / "d.wav", 440), index.embedder.embed_many
-
-    def embed_and_grow(*arguments, **options):
-        clips = list(embed_many(*arguments, **options))
-        record(growing, 440, 2)
-        return clips
-
+    growing = record(sounds / "d.wav", 440)
     with monkeypatch.context() as patch:
-        patch.setattr(index.embedder, "embed_many", embed_and_grow)
+        patch.setattr(index.embedder, "after_hearing", lambda: record(growing, 440, 2))
         assert index.update(sounds) == Summary(unchanged=3, unreadable=1)
     assert index.update(sounds) == Summary(embedded=1, unchanged=3)
 

@@ -116,3 +116,10 @@ def test_a_namesake_of_the_same_size_from_another_time_is_not_taken_for_a_moved_
     os.utime(sounds / "kit 1/hit.wav")
     assert index.update(sounds) == Summary(embedded=1, moved=2)
     assert index.describe().files == 3
+
+
+def test_a_copy_of_one_namesake_is_not_taken_for_the_other(index, old, sounds):
+    shutil.copytree(sounds / "kit 1", sounds / "kit 3")
+    shutil.rmtree(sounds / "kit 2")
+    assert index.update(sounds) == Summary(unchanged=2, removed=1, copied=1)
+    np.testing.assert_array_equal(table(index).embedding[1], old.embedding[0])

@@ -171,16 +171,15 @@ def test_new_permissions_cost_no_embedding(index, sounds):
 @pytest.mark.parametrize("seconds", [1, 2], ids=["a size that others have", "a size of its own"])
 @pytest.mark.parametrize("is_edited", [False, True])
 def test_a_file_that_is_touched_while_it_is_heard(index, sounds, record, monkeypatch, seconds, is_edited):
-    path, embed_many = record(sounds / "d.wav", 440, seconds), index.embedder.embed_many
+    path = record(sounds / "d.wav", 440, seconds)
 
-    def embed_and_touch(*arguments, **options):
-        clips, before = list(embed_many(*arguments, **options)), path.stat()
+    def touch():
+        before = path.stat()
         monkeypatch.undo()
         record(path, "noise" if is_edited else 440, seconds)
         os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-        return clips
 
-    monkeypatch.setattr(index.embedder, "embed_many", embed_and_touch)
+    monkeypatch.setattr(index.embedder, "after_hearing", touch)
     assert index.update(sounds).unreadable <= is_edited
     check_rows_are_the_files_own(index)
     index.update(sounds)

@@ -5,7 +5,7 @@ import re
 import stat
 import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path, PurePath
 
 from sonant.errors import InvalidInput, NotFound
@@ -37,7 +37,12 @@ def is_named_as_recording(path: str) -> bool:
 
 
 def is_in_system_folder(path: str) -> bool:
-    return bool(_IN_SYSTEM_FOLDER.search(path))
+    return _has_system_folder(path[: path.rfind("/") + 1])
+
+
+@lru_cache(maxsize=64)  # an index asks about each file of a folder in turn
+def _has_system_folder(folders: str) -> bool:
+    return bool(_IN_SYSTEM_FOLDER.search(folders))
 
 
 class Walk:

@@ -14,15 +14,7 @@ from sonant.files.folders import is_in_system_folder
 from sonant.index.results import Damage, Description, Failure, Hit, Summary, Watcher
 from sonant.index.searching.excerpt import read_excerpt
 from sonant.index.searching.hits import find_hits
-from sonant.index.searching.query import (
-    Examples,
-    Filters,
-    check_limit,
-    checked_vector,
-    embed_query,
-    listed,
-    locate,
-)
+from sonant.index.searching.query import Examples, Filters, check_limit, checked_vector, locate, query_job
 from sonant.index.stored.files import LibraryFile, is_under
 from sonant.index.stored.folder import Skipped, locked
 from sonant.index.stored.search_copy import SearchCopy
@@ -169,20 +161,20 @@ class Index:
         **filters: Unpack[FilterOptions],
     ) -> Job[Embedding, list[Hit]]:
         """`search` as a job, whose items are the embeddings of the examples."""
-        examples = listed(like)
+        check_limit(limit)
+        query = query_job(self.embedder, text, like, channel)
 
         def work() -> Generator[Step[Embedding], None, list[Hit]]:
-            check_limit(limit)
             snapshot = self._copy.current()
             chosen = Filters(snapshot, **filters)
             snapshot.config.check_model(self.embedder.model)
             if chosen.pass_all:
                 snapshot.prefetch()
-            vector = yield from embed_query(self.embedder, text, examples, channel)
+            yield from query.steps()
             snapshot.config.check_model(self.embedder.model)  # which is now that of the weights that ran
-            return find_hits(snapshot, vector, limit, chosen)
+            return find_hits(snapshot, query.result(), limit, chosen)
 
-        return Job(["clap_text"] * bool(text) + ["clap_audio"] * bool(examples), work())
+        return Job(query.models, work())
 
     def search_like(self, source: Examples, limit: int = DEFAULT_HITS) -> list[Hit]:
         """Short for `search(like=source)`."""

@@ -38,8 +38,8 @@ def add_digests(folder: Path, snapshot: Snapshot, library: Library, progress: Pr
         for file in files
         if (stamp := read_stamp(file.path)) and stamp.resembles(file.stamp)
     }
-    absent = [file for file in files if file.path not in places and is_absent(file.path)]
-    moved = _recognise(absent, list(places.values()), snapshot, library) if absent else {}
+    missing = [file for file in files if file.path not in places]
+    moved = _recognise(missing, list(places.values()), snapshot, library) if missing else {}
     due = grouped(
         (file for file in files if file.path in places or file.path in moved), lambda file: file.part
     )
@@ -64,18 +64,21 @@ def add_digests(folder: Path, snapshot: Snapshot, library: Library, progress: Pr
 
 
 def _recognise(
-    absent: Sequence[LibraryFile], present: Sequence[LibraryFile], snapshot: Snapshot, library: Library
+    missing: Sequence[LibraryFile], present: Sequence[LibraryFile], snapshot: Snapshot, library: Library
 ) -> dict[str, LibraryFile]:
-    """For each absent file, the new one that has its name, size and time, if that leaves no doubt.
+    """For each missing file, the new one that has its name, size and time, if that leaves no doubt.
 
     Where several have, the names of the folders above must tell them apart. Another disk may round the time.
     """
-    indexed, sizes = {file.path for file in snapshot.under("/")}, {file.stamp.size for file in absent}
-    arrivals = [
-        LibraryFile(path, Stamp(*stamp))
-        for path, stamp in library.files.items()
-        if stamp[0] in sizes and path not in indexed
-    ]
+    wanted = {(file.path.rpartition("/")[2], file.stamp.size) for file in missing}
+    namesakes = {
+        path for path, stamp in library.files.items() if (path.rpartition("/")[2], stamp[0]) in wanted
+    }
+    if not namesakes:
+        return {}
+    namesakes -= {file.path for file in snapshot.under("/")}
+    arrivals = [LibraryFile(path, Stamp(*library.files[path])) for path in namesakes]
+    absent = [file for file in missing if is_absent(file.path)]
     found: dict[str, LibraryFile] = {}
     for is_exact in False, True:
         # The files that have stayed are on both sides, since a new file may be a copy of one of them.

@@ -18,7 +18,7 @@ from sonant.errors import InvalidInput, LimitExceeded, SonantError
 from sonant.files.folders import is_in_system_folder
 from sonant.index.stored.segment import Segment
 from sonant.index.stored.snapshot import Snapshot
-from sonant.jobs import Step
+from sonant.jobs import Job, Step
 from sonant.sound import Embedder, Embedding
 from sonant.sound.captions import tidy
 from sonant.sound.results import DIMENSIONS, Vector, unit
@@ -28,39 +28,44 @@ Examples: TypeAlias = Source | Sequence[Source]
 _MAX_PATH_CHARACTERS = 4096
 
 
-def listed(like: Examples | None) -> list[Source]:
-    is_recording = isinstance(like, tuple) and len(like) == 2 and isinstance(like[1], Real)
-    if isinstance(like, list | tuple) and not is_recording:
-        return cast(list[Source], list(like))
-    return [] if like is None else [cast(Source, like)]
-
-
-def embed_query(
-    embedder: Embedder, text: str | None, examples: Sequence[Source], channel: int | None
-) -> Generator[Step[Embedding], None, Vector]:
-    """Yield each example's embedding, and return the query's vector. Examples weigh as much as words."""
-    text = tidy(text or "")
+def query_job(
+    embedder: Embedder, text: str | None, like: Examples | None, channel: int | None
+) -> Job[Embedding, Vector]:
+    """Its items are the examples' embeddings, and its result is the query's vector."""
+    text, examples = text or "", _listed(like)
+    if len(text) <= limits.MAX_CAPTION_CHARACTERS:  # a longer one is slow to tidy, and is refused anyway
+        text = tidy(text)
     if not text and not examples:
         raise InvalidInput("The query is empty. Describe a sound in a few words, or give an example file.")
     if len(examples) > limits.MAX_SEARCH_EXAMPLES:
         raise LimitExceeded(
             f"There are {len(examples):,} examples and the limit is {limits.MAX_SEARCH_EXAMPLES}."
         )
-    halves, heard = [embedder.embed_text(text)] if text else [], []
-    for number, example in enumerate(examples, 1):
-        try:
-            with closing(embedder.stream(example, channel=channel)) as items:
-                for item in items:
-                    clip = item
-                    yield Step()
-        except SonantError as error:
-            name = os.fspath(example) if isinstance(example, str | os.PathLike) else f"Example {number}"
-            raise type(error)(f"{name}: {error}") from error
-        heard.append(clip.embedding)
-        yield Step((cast(Embedding, clip),))
-    if heard:
-        halves.append(unit(np.sum(heard, axis=0)))
-    return unit(np.sum(halves, axis=0))
+    words = [embedder.text_job([text])] if text else []
+    sounds = [embedder.embedding(channel=channel).stream_job(example) for example in examples]
+
+    def work() -> Generator[Step[Embedding], None, Vector]:
+        halves = [vector for job in words for vector in job.items()]
+        for number, (example, job) in enumerate(zip(examples, sounds, strict=True), 1):
+            try:
+                with closing(job.steps()) as steps:
+                    yield from (Step((), step.position) for step in steps)
+            except SonantError as error:
+                name = os.fspath(example) if isinstance(example, str | os.PathLike) else f"Example {number}"
+                raise type(error)(f"{name}: {error}") from error
+            yield Step((job.result(),))
+        if sounds:  # together they weigh as much as the words
+            halves.append(unit(np.sum([job.result().embedding for job in sounds], axis=0)))
+        return unit(np.sum(halves, axis=0))
+
+    return Job({model for job in (*words, *sounds) for model in job.models}, work())
+
+
+def _listed(like: Examples | None) -> list[Source]:
+    is_recording = isinstance(like, tuple) and len(like) == 2 and isinstance(like[1], Real)
+    if isinstance(like, list | tuple) and not is_recording:
+        return cast(list[Source], list(like))
+    return [] if like is None else [cast(Source, like)]
 
 
 def checked_vector(vector: ArrayLike) -> Vector:

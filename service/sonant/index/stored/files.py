@@ -1,10 +1,12 @@
 """How an index knows a file: quickly by its stamp, and surely by the digest of its content."""
 
+# These run for each file of a library, and making a Path costs more than the system call.
+# ruff: noqa: PTH116, PTH123
+
 import hashlib
 import os
 import stat
 from collections.abc import Callable, Hashable, Iterable
-from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar, cast
 
 import xxhash
@@ -52,7 +54,7 @@ def grouped(files: Iterable[LibraryFile], key: Callable[[LibraryFile], Key]) -> 
 def read_digest(path: str, stamp: Stamp) -> str:
     """The digest of a file, or nothing if it cannot be read or no longer resembles that stamp."""
     try:
-        with Path(path).open("rb", buffering=0) as file:
+        with open(path, "rb", buffering=0) as file:
             digest = hashlib.file_digest(file, cast(Any, xxhash.xxh3_128)).hexdigest()
             return digest if stamp.resembles(Stamp.of(os.fstat(file.fileno()))) else ""
     except OSError:
@@ -61,7 +63,7 @@ def read_digest(path: str, stamp: Stamp) -> str:
 
 def read_stamp(path: str) -> Stamp | None:
     try:
-        return Stamp.of(Path(path).stat())
+        return Stamp.of(os.stat(path))
     except OSError:
         return None
 
@@ -69,7 +71,7 @@ def read_stamp(path: str) -> Stamp | None:
 def is_absent(path: str) -> bool:
     """Whether a file is known not to be there. One that may not be looked at is not absent."""
     try:
-        return not stat.S_ISREG(Path(path).stat().st_mode)
+        return not stat.S_ISREG(os.stat(path).st_mode)
     except OSError as error:
         return isinstance(error, FileNotFoundError | NotADirectoryError)
 

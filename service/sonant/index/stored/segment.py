@@ -158,7 +158,7 @@ class Segment:
 
 
 def content_keys(digests: Iterable[str]) -> NDArray[np.uint64]:
-    return np.array([int(digest[:16], 16) for digest in digests], np.uint64)
+    return np.frombuffer(bytes.fromhex("".join([digest[:16] for digest in digests])), np.uint64)
 
 
 def build_segment(part: Path, stamp: tuple[int, int], offset: int) -> tuple[SegmentEntry, list[NDArray[Any]]]:
@@ -190,19 +190,19 @@ def _file_table(files: Any, end: NDArray[np.float64], vectors: Vector) -> tuple[
     columns |= {name: files[name].fill_null(0).to_numpy() for name in Stamp._fields}
     firsts, ends = columns["first_row"], columns["first_row"] + columns["windows"]
     names, digests = files["path"].to_pylist(), files["digest"].fill_null("").to_pylist()
-    paths = [name.encode() + b"\0" for name in names]
-    lengths = np.array(list(map(len, paths)), np.int64)
+    paths = "\0".join([*names, ""]).encode()
+    path_ends = np.flatnonzero(np.frombuffer(paths, np.uint8) == 0)
     columns |= {
         # Where the digest is not known, identical files still have identical vectors.
         "content": content_keys(
             digest or xxhash.xxh3_64_hexdigest(vectors[first:last].data)
-            for digest, first, last in zip(digests, firsts, ends, strict=True)
+            for digest, first, last in zip(digests, firsts.tolist(), ends.tolist(), strict=True)
         ),
-        "path_start": lengths.cumsum() - lengths,
-        "path_end": lengths.cumsum() - 1,
+        "path_start": np.append(0, path_ends + 1)[:-1],
+        "path_end": path_ends,
         "duration": end[ends - 1],
         "digest": digests,
         "in_bin": list(map(is_in_system_folder, names)),
     }
     arrays = [np.asarray(columns[name], dtype).tobytes() for name, dtype in _OF_FILES.items()]
-    return any(columns["in_bin"]), np.frombuffer(b"".join([*arrays, *paths]), np.uint8)
+    return any(columns["in_bin"]), np.frombuffer(b"".join([*arrays, paths]), np.uint8)

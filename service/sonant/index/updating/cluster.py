@@ -16,7 +16,7 @@ import pyarrow as pa
 from sonant.errors import InvalidInput, Unavailable
 from sonant.index.stored.files import LibraryFile
 from sonant.index.stored.folder import EmbeddingConfig
-from sonant.index.updating.embedding import Outcome, embed_files
+from sonant.index.updating.embedding import FileResult, embed_files
 from sonant.settings import Settings
 from sonant.sound import Embedder
 
@@ -27,7 +27,7 @@ BATCH_BYTES = 16 * 1024 * 1024
 
 def embed_on_ray(
     address: str, files: Sequence[LibraryFile], config: EmbeddingConfig
-) -> Generator[Outcome, None, None]:
+) -> Generator[FileResult, None, None]:
     if find_spec("ray") is None:
         raise Unavailable("Ray is not installed. Install the extra: pip install 'sonant[ray]'.")
     if address in ("", "local"):  # Ray would start a head node, which probes cloud metadata services

@@ -16,7 +16,7 @@ _AUDIO_OPENINGS = re.compile(rb"(RIFF|RF64|BW64)....WAVE|FORM....AIF|fLaC|ID3|Og
 _OPENING_BYTES = 12
 
 
-class Outcome(NamedTuple):
+class FileResult(NamedTuple):
     """A file with its digest and its embedding, or else with the reason why it has none."""
 
     file: LibraryFile
@@ -26,17 +26,17 @@ class Outcome(NamedTuple):
     )
 
 
-EmbedFiles: TypeAlias = Callable[[Sequence[LibraryFile], EmbeddingConfig], Generator[Outcome, None, None]]
+EmbedFiles: TypeAlias = Callable[[Sequence[LibraryFile], EmbeddingConfig], Generator[FileResult, None, None]]
 
 
 def embed_files(
     embedder: Embedder, files: Sequence[LibraryFile], config: EmbeddingConfig
-) -> Generator[Outcome, None, None]:
+) -> Generator[FileResult, None, None]:
     config.check_model(embedder.model)
-    clips = embedder.embed_many([file.path for file in files], config.hop, return_errors=True)
-    for file, clip in zip(files, clips, strict=True):
-        if isinstance(clip, SonantError):
-            yield Outcome(file, error=clip)
+    outcomes = embedder.embedding(config.hop).batch_job([file.path for file in files]).items()
+    for file, outcome in zip(files, outcomes, strict=True):
+        if outcome.error:
+            yield FileResult(file, error=outcome.error)
             continue
         config.check_model(embedder.model)  # which is now that of the weights that ran
         known = file._replace(digest=file.digest or read_digest(file.path, file.stamp))
@@ -45,7 +45,7 @@ def embed_files(
         if known.digest and not file.digest and read_stamp(file.path) != file.stamp:
             yield from embed_files(embedder, [known], config)
         else:
-            yield Outcome(known, clip) if is_unchanged(known) else Outcome(file)
+            yield FileResult(known, outcome.result) if is_unchanged(known) else FileResult(file)
 
 
 def is_unchanged(file: LibraryFile) -> bool:

@@ -36,9 +36,10 @@ class Library(Walk):
             raise NotFound(f"{missing} does not exist. Check its path, and that its disk is connected.")
         super().__init__(folders, exclude, skip=os.path.realpath(index))
         self.read_digest = cache(read_digest)
+        self._stems = tuple(root.rstrip("/") + "/" for root in self.roots)
 
     def covers(self, path: str) -> bool:
-        return any(is_under(path, root) for root in self.roots)
+        return f"{path}/".startswith(self._stems)
 
     def ignores(self, path: str) -> bool:
         """Whether a file is not to be read, because it is in a bin or excluded."""

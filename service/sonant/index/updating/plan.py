@@ -39,7 +39,7 @@ class Plan:
         self.left_behind = 0
 
         rest = [file for file in moved_away if file in unpaired]
-        turned_up = {file.digest for file in self._copies(rest)}
+        turned_up = self._turned_up(rest)
         namesakes = grouped((file for file in new if rest and file.path not in self.replaced), _name)
         for old in rest:
             alike = (file.path for file in namesakes.get(_name(old), ()) if file.path not in self.replaced)
@@ -94,21 +94,27 @@ class Plan:
 
     def _in_moved_folders(self, absent: Sequence[LibraryFile]) -> dict[LibraryFile, str]:
         """The files of each vanished folder around these, if most of what it held has turned up."""
-        tops = {folders[-1] for file in absent if (folders := self._vacant_around(file.path))}
-        inside = [file for top in tops for file in self._snapshot.under(top)]
-        turned_up = {file.digest for file in self._copies(inside)}
+        suspects = {self._vacant_around(file.path) for file in absent} - {()}
+        inside = [file for top in {vacant[-1] for vacant in suspects} for file in self._snapshot.under(top)]
+        turned_up = self._turned_up(inside)
         held, found = Counter[str](), Counter[str]()
-        for file in inside:
-            for folder in self._vacant_around(file.path):
-                if not is_in_system_folder(file.path[len(folder) :]):  # nobody copies a bin
-                    held[folder] += 1
-                    found[folder] += file.digest in turned_up
-        suspects = {folder for file in absent for folder in self._vacant_around(file.path)}
-        moved = {folder for folder in suspects if 2 * found[folder] > held[folder]}
+        for vacant, files in grouped(inside, lambda file: self._vacant_around(file.path)).items():
+            for folder in vacant:
+                if not is_in_system_folder(files[0].path[len(folder) :]):  # nobody copies a bin
+                    held[folder] += len(files)
+                    found[folder] += sum(file.digest in turned_up for file in files)
+        moved = {folder for vacant in suspects for folder in vacant if 2 * found[folder] > held[folder]}
         return {
             file: file.path[len(max(around, key=len)) :]
             for file in inside
             if (around := moved.intersection(self._vacant_around(file.path)))
+        }
+
+    def _turned_up(self, files: Sequence[LibraryFile]) -> set[str]:
+        """A set that has the digest of each of these files whose content is now in the named folders."""
+        due = {file.digest for file in self._files} - {""}
+        return due | {
+            copy.digest for copy in self._copies([file for file in files if file.digest not in due])
         }
 
     def _copies(self, files: Sequence[LibraryFile]) -> list[LibraryFile]:
