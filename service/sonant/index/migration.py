@@ -76,8 +76,8 @@ def _recognise(
     }
     if not namesakes:
         return {}
-    namesakes -= {file.path for file in snapshot.under("/")}
-    arrivals = [LibraryFile(path, Stamp(*library.files[path])) for path in namesakes]
+    contents = dict(zip((file.path for file in snapshot.under("/")), snapshot.column("content"), strict=True))
+    arrivals = [LibraryFile(path, Stamp(*library.files[path])) for path in namesakes.difference(contents)]
     absent = [file for file in missing if is_absent(file.path)]
     found: dict[str, LibraryFile] = {}
     for is_exact in False, True:
@@ -98,7 +98,8 @@ def _recognise(
                 if old[each] == new[each]:
                     continue
                 digests = (library.read_digest(file.path, file.stamp) for file in new[each])
-                if len(old[each]) == len(new[each]) and len(set(digests)) == 1:
+                are_alike = len({contents[file.path] for file in old[each]}) == 1
+                if are_alike and len(old[each]) == len(new[each]) and len(set(digests)) == 1:
                     pairs = zip(old[each], new[each], strict=True)
                     found |= {was.path: now for was, now in pairs if _is_same_time(was.stamp, now.stamp)}
                 else:
