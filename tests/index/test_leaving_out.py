@@ -90,3 +90,13 @@ def test_an_index_never_takes_the_place_of_an_input(index, sounds, tmp_path):
         with pytest.raises(NotFound, match="no index"):
             Index(output).nearest(np.ones(512))
     assert {path: path.read_bytes() for path in sounds.iterdir()} == before
+
+
+def test_excluded_rows_do_not_hide_an_unplugged_drive(index, sounds, record, spans):
+    record(sounds / "long.wav", 440, 40)
+    index.update(sounds)
+    shutil.rmtree(sounds)
+    sounds.mkdir()
+    with pytest.raises(NotFound, match="3 of the 3"):
+        index.update(sounds, exclude="long.wav")
+    assert len(spans()) == 7

@@ -23,13 +23,15 @@ class Changes:
     """What the index holds of those that have changed."""
     gone: list[LibraryFile] = field(default_factory=list)
     in_bins: list[LibraryFile] = field(default_factory=list)
+    excluded: list[LibraryFile] = field(default_factory=list)
     misnamed: list[str] = field(default_factory=list)
     """The paths that are not UTF-8, which Parquet needs."""
     unchanged: int = 0
-    excluded: int = 0
 
 
 class Library(Walk):
+    """The files of the named folders, by their real paths and without the index's own."""
+
     def __init__(self, roots: Iterable[str | os.PathLike[str]], exclude: Iterable[str], index: Path) -> None:
         folders = [os.path.realpath(root) for root in roots]
         if missing := next((folder for folder in folders if not Path(folder).exists()), None):
@@ -74,7 +76,7 @@ class Library(Walk):
         if is_in_system_folder(path[len(root.rstrip("/")) :]):
             changes.in_bins.append(file)
         elif self.is_excluded(path):
-            changes.excluded += 1
+            changes.excluded.append(file)
         elif path in self.unreadable_files or any(is_under(path, each) for each in self.unreadable_folders):
             pass  # it may well be there
         elif is_absent(path) or path in aliases:

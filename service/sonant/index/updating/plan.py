@@ -17,7 +17,10 @@ from sonant.index.updating.library import Aliases, Changes, Library
 
 
 class Plan:
-    """`files` are those that are due, each with its digest if the index may hold that content."""
+    """Which indexed files an update replaces, removes or leaves behind.
+
+    `files` are those that are due, each with its digest if the index may hold that content.
+    """
 
     def __init__(
         self, snapshot: Snapshot, library: Library, changes: Changes, files: Sequence[LibraryFile]
@@ -61,10 +64,11 @@ class Plan:
         tops = Counter(folders[-1] for file in lost if (folders := self._vacant_around(file.path)))
         emptied = [folder for folder, count in tops.items() if count > 1 and Path(folder).is_dir()]
         copies, roots = self._copies(lost), self._library.roots
+        unseen = {*self._changes.in_bins, *self._changes.excluded}
         for folder in [*roots, *emptied]:
             remaining = {file.digest for file in copies if is_under(file.path, folder)}
             missing = [file for file in lost if is_under(file.path, folder) and file.digest not in remaining]
-            inside = set(self._snapshot.under(folder) if missing else ()).difference(self._changes.in_bins)
+            inside = set(self._snapshot.under(folder) if missing else ()) - unseen
             if 2 * sum(file.windows for file in missing) > sum(file.windows for file in inside):
                 cure = "" if folder in roots else "delete the empty folder, or "
                 raise NotFound(

@@ -43,7 +43,7 @@ class Update:
         with locked(self.folder):
             snapshot, earlier = self._open(model, hop), Skipped.load(self.folder)
             changes = library.compare(snapshot, earlier.not_audio)
-            self._summary = Summary(unchanged=changes.unchanged, excluded=changes.excluded)
+            self._summary = Summary(unchanged=changes.unchanged, excluded=len(changes.excluded))
             self._skipped = earlier.without(lambda path: path not in library.files and library.covers(path))
             for path in changes.due.keys() & earlier.not_audio:
                 del self._skipped.not_audio[path]
