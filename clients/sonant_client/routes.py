@@ -63,6 +63,7 @@ class ReadingOptions(TypedDict, total=False):
     voice: str | None
     language: str | None
     lexicon: Mapping[str, str] | None
+    markup: bool | None
 
 
 class SpeechOptions(ReadingOptions, total=False):

@@ -90,7 +90,7 @@ class Settings:
             if (value := getattr(self, name)) is not None and value < floor:
                 raise InvalidInput(f"The setting {name} must be {floor} or more, not {value}.")
         for alias in self.alias:
-            if not re.fullmatch(r"(?a)[^\W_][\w-]{0,63}=.+", alias):
+            if not re.fullmatch(r"(?a)[^\W_][\w:-]{0,63}=.+", alias):
                 raise InvalidInput(f"An alias is NAME=VOICE, such as alloy=ef_dora, not {alias!r}.")
         if self.wyoming and not (
             re.fullmatch(r"(.+:)?\d{1,5}", self.wyoming) and self.wyoming_address[1] <= 65535

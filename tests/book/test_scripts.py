@@ -17,9 +17,7 @@ def narrator(synthesizer):
 
 def read_out(narrator, *paragraphs):
     """The sentences and pauses of a chapter."""
-    parts = [
-        script.in_latin_letters(part) if narrator.refusal(part) else part for part in script.parts(paragraphs)
-    ]
+    parts = [part.in_latin_letters() if narrator.refusal(part) else part for part in script.parts(paragraphs)]
     return [item for part in parts for item in narrator.synthesizer.sentences(part)]
 
 
@@ -48,6 +46,15 @@ def test_no_paragraph_ends_a_run(narrator, text, kind):
     assert items[-1].words[-1].text == "Onward"
 
 
+def test_words_point_at_the_books_own_characters(narrator):
+    (part,) = script.parts([Paragraph("AT&T <now>", "heading"), Paragraph("See #4 [sic].")])
+    assert part.text == "AT&T <now>\n\nSee #4 [sic]."
+    sentences = [item for item in narrator.synthesizer.sentences(part) if isinstance(item, Sentence)]
+    assert [(word.text, word.offset) for item in sentences for word in item.words] == [
+        (word, part.text.index(word)) for word in ("AT&T", "now", "See", "#4", "sic")
+    ]
+
+
 def test_a_part_that_is_all_in_another_script_is_read_in_latin_letters(narrator):
     (sentence,) = read_out(narrator, Paragraph("«Москва»—λόγος, мельница"))
     assert [word.text for word in sentence.words] == ["Moskva", "logos", "melnitsa"]
@@ -66,7 +73,7 @@ def test_a_part_that_is_all_in_another_script_is_read_in_latin_letters(narrator)
     ],
 )
 def test_a_headings_numeral_is_a_number(heading, said):
-    assert list(script.parts([Paragraph(heading, "heading")])) == [said]
+    assert [part.text for part in script.parts([Paragraph(heading, "heading")])] == [said]
 
 
 def test_a_heading_a_paragraph_and_a_scene_break_each_get_their_own_pause(narrator):
@@ -81,7 +88,7 @@ def test_a_heading_a_paragraph_and_a_scene_break_each_get_their_own_pause(narrat
 @pytest.mark.parametrize("piece", ["The wheel turned. ", "on and ", "x"])
 def test_an_endless_paragraph_is_cut_into_parts(piece):
     text = piece * 30_000
-    parts = list(script.parts([Paragraph(text)]))
+    parts = [part.text for part in script.parts([Paragraph(text)])]
     assert "".join(parts) == text
     assert max(map(len, parts)) <= 10_000
 

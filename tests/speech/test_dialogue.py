@@ -10,7 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sonant import InvalidInput, LimitExceeded, Settings, Synthesizer
+from sonant.speech.cast import Cast
 from sonant.speech.text import Pause, Sentence
+from sonant.speech.text.parsing import parse
+from sonant.speech.text.spans import Voice
 
 
 def plain(synthesizer, text, **options):
@@ -89,8 +92,8 @@ def test_ssml_is_read_as_it_asks(synthesizer, inner, said):
         ("date", "", "????0922", "september twenty second"),
         ("date", "m", "13", "thirteen"),
         ("fraction", "", "5+1/2", "five and a half"),
-        ("time", "", "1'21&quot;", "one minute twenty one seconds"),
-        ("duration", "ms", "01:18", "one minute eighteen seconds"),
+        ("time", "", "1'21&quot;", "one minute and twenty one seconds"),
+        ("duration", "ms", "01:18", "one minute and eighteen seconds"),
         ("telephone", "", "555x34", "five five five extension three four"),
         ("number_digit", "", "3.14", "three point one four"),
         ("number", "ordinal", "1,001", "one thousand first"),
@@ -101,11 +104,83 @@ def test_say_as_takes_the_forms_of_amazon_google_and_azure(synthesizer, kind, fo
     assert plain(synthesizer, text) == said
 
 
+@pytest.mark.parametrize(
+    ("language", "date", "ordinal", "fraction"),
+    [
+        ("es", "tres de abril", "tercero", "tres cuartos"),
+        ("fr", "trois avril", "troisième", "trois quarts"),
+        ("it", "tre aprile", "terzo", "tre quarti"),
+        ("pt", "três de abril", "terceiro", "três quartos"),
+        ("en-gb", "the third of april", "third", "three quarters"),
+    ],
+)
+def test_say_as_reaches_each_language_as_its_kind(synthesizer, language, date, ordinal, fraction):
+    def said(kind, content, form=""):
+        text = f'<speak><say-as interpret-as="{kind}" format="{form}">{content}</say-as></speak>'
+        return plain(synthesizer, text, language=language)
+
+    assert said("date", "3/4", "dm") == said("date", "4/3", "md") == date
+    assert (said("ordinal", "3"), said("fraction", "3/4")) == (ordinal, fraction)
+
+
+@pytest.mark.parametrize(
+    ("rates", "speeds"),
+    [
+        (["0%"], []),
+        (["+0%"], []),
+        (["10%"], [1.1]),
+        (["80%", "80%"], [0.8]),
+        (["slow", "default"], [0.8, 1]),
+        (["50%", "+20%"], [0.5, 0.6]),
+    ],
+)
+def test_only_a_change_of_rate_builds_on_the_rate_around_it(synthesizer, rates, speeds):
+    text = "<speak>" + "".join(f'<prosody rate="{rate}">Go ' for rate in rates) + "</prosody>" * len(rates)
+    spans = parse(text + "</speak>", Cast(synthesizer.voices, "default", speed=2)).spans()
+    assert [span.speed / 2 for span in spans if isinstance(span, Voice)] == pytest.approx(speeds)
+
+
+def test_a_word_in_a_language_that_kokoro_lacks_is_read_like_its_neighbours(synthesizer):
+    text = "<speak>She said <lang xml:lang='de-DE'>danke</lang> and left.</speak>"
+    assert synthesizer.read(text) == synthesizer.read("She said danke and left.")
+
+
+def test_azures_voice_names_can_be_aliased():
+    name = "en-US-Ava:DragonHDLatestNeural"
+    aliased = Synthesizer(Settings(alias=(f"{name}=fable",)))
+    assert aliased.read(f"<speak><voice name='{name}'>Car</voice></speak>") == aliased.read(
+        "Car", voice="fable"
+    )
+
+
+def test_nothing_in_ssmls_text_is_a_mark(synthesizer):
+    assert plain(synthesizer, "<speak>Type ~~this~~ [voice:nobody]</speak>") == "type this voice nobody"
+
+
+def test_punctuation_after_a_change_of_voice_stays_with_its_word(synthesizer):
+    first, second = synthesizer.sentences("<speak><voice name='onyx'>Really</voice>? Yes.</speak>")
+    assert (first.spoken, second.spoken) == ("Really?", "Yes.")
+
+
 @given(
-    st.sampled_from(["date", "time", "duration", "ordinal", "digits", "telephone", "fraction", "characters"]),
+    st.sampled_from(
+        [
+            "date",
+            "time",
+            "duration",
+            "ordinal",
+            "digits",
+            "telephone",
+            "fraction",
+            "characters",
+            "unit",
+            "currency",
+            "cardinal",
+        ]
+    ),
     st.text("ymdhs", max_size=4),
-    st.text("0129²?-./:+'x ", max_size=9),
-    st.sampled_from(["en", "fr"]),
+    st.text("0129²?-./:+'x$ ", max_size=9),
+    st.sampled_from(["en", "fr", "es", "hi"]),
 )
 def test_say_as_reads_any_content(synthesizer, kind, form, content, language):
     text = f'<speak>Go <say-as interpret-as="{kind}" format="{form}">{content}</say-as></speak>'
@@ -170,7 +245,6 @@ def test_words_point_at_the_callers_own_characters(synthesizer, items):
     ("text", "cause"),
     [
         ("Hi. [voice:onix] Bye.", "Did you mean 'onyx'"),
-        ("Hi. [speed:fast] Bye.", "needs a number"),
         ("Hi. [speed:9] Bye.", "0.25 to 4"),
         ("<speak>AT&T</speak>", "&amp;"),
         ("<speak><s>Hi</speak>", "mismatched tag"),

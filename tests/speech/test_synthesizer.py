@@ -1,5 +1,4 @@
 from itertools import pairwise
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -60,7 +59,7 @@ def test_speech_starts_at_once_and_chunks_meet_in_silence(story):
 def test_pieces_that_are_made_in_pairs_give_the_same_speech(synthesizer, story, monkeypatch):
     monkeypatch.setattr(narration, "PAIRED_AFTER_PHONEMES", 0)
     monkeypatch.setattr(narration, "PAIRED_CHARACTERS", 0)
-    monkeypatch.setattr(narration, "milrun", SimpleNamespace(thread_count=lambda: 2))
+    monkeypatch.setattr(narration.pool, "size", lambda: 2)
     for paired, alone in zip(synthesizer.stream(STORY), story, strict=True):
         assert paired.words == alone.words
         np.testing.assert_allclose(paired.samples, alone.samples, atol=2e-3)

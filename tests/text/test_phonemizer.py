@@ -201,7 +201,7 @@ def test_inline_marks():
         ("नमस्ते", "en-gb", r"Devanagari.*\(hi\)"),
         ("Καλημέρα", "en-us", "Greek"),
         ("Fine. " * 200 + "[pause:61s]", "en-us", "at most 60"),
-        ("Fine [pause:long]", "en-us", "Cannot read the pause"),
+        ("Fine <break time='long'/>", "en-us", "Cannot read the pause"),
         ("Fine. " * 200 + "[cat](/kˈæ7/)", "en-us", "7 is not in Kokoro's alphabet"),
         ("Hallo", "de", "Unknown language"),
     ],

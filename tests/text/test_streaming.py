@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from sonant.speech.text import Phonemizer, Sentence
+from sonant.speech.text import Phonemizer, Sentence, streaming
+from sonant.speech.text.parsing.regions import regions
 from sonant.speech.text.streaming import Stretches
 
 LINES = (Path(__file__).parent / "readings.txt").read_text(encoding="utf-8").splitlines()
@@ -24,6 +25,7 @@ AWKWARD = [
     "\n\nIV.\n\n",
     "\n1. Open it. Then wait\n2. Shut it\n- One. Two\n",
     "Wait. [pause:0.5s] Go.",
+    "Say it. A [new york](/nu jˈɔɹk/) day. [pause: for now] Go.",
 ]
 
 
@@ -73,7 +75,7 @@ def test_a_line_mark_in_mid_line_is_read_as_in_the_whole_text(end, rest):
         ("en-us", ["<think>One. Two. " + "More. " * 99 + "</think>Hi. ", "[voice:a.b, c. d] Go. ", "On"]),
         ("en-us", ["Run this:\n", "```sh\nls. Now\n```\n", '"Why?" she asked. ', "Bees count.[1] ", "Yes"]),
         ("es", ["El Sr. Ruiz pagó 1.500 €. ", "¿Vive en EE. UU. ahora? ", "Sí."]),
-        ("hi", ["डॉ. शर्मा आए। ", "ठीक है।"]),
+        ("hi", ["वे कल आए। ", "सब ठीक है॥ ", "डॉ. शर्मा आए। ", "ठीक है।"]),
         ("zh", ["你好。", "银行有25个。", "好"]),
     ],
 )
@@ -89,12 +91,40 @@ def test_a_sentence_is_released_before_the_next_begins():
     assert stream.finish() == ["Ask Dr. "]
 
 
+@pytest.mark.parametrize("stop", "।॥?!")
+def test_hindi_is_released_at_each_of_its_stops(stop):
+    stream = Stretches("hi")
+    assert stream.feed(f"वे कल आए{stop}") == []
+    assert stream.feed(" ") == [f"वे कल आए{stop} "]
+
+
+def test_without_markup_nothing_waits_for_a_closer():
+    text = "Use <think> and ``` here. Then [go on. "
+    assert Stretches(markup=False).feed(text) == ["Use <think> and ``` here. ", "Then [go on. "]
+
+
+@pytest.mark.parametrize("size", [700, 10**6])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Hi. <think>" + "More. " * 4000 + "</think>It is $4.50. Go on. ",
+        "Run:\n```\n" + "x != y\n" * 1500 + "```\nIt is done. Go on. ",
+        "and on " * 3000 + "we go. Go on. ",
+        "It is $4.50. " * 1000 + "Go on. ",
+    ],
+    ids=["thought", "code", "sentence", "sentences"],
+)
+def test_what_follows_a_very_long_part_is_still_released(text, size):
+    stream = Stretches()
+    stretches = [each for at in range(0, len(text), size) for each in stream.feed(text[at : at + size])]
+    stretches += stream.feed("Go on. " * 200)
+    assert "".join(stretches).startswith(text)
+    assert said(*stretches, *stream.finish()) == said(text + "Go on. " * 200)
+
+
 @pytest.mark.parametrize("unit", ["Dr. ", "<think>. ", "[a. ", "\n```\n", "a, B"])
 def test_held_text_is_not_read_over_and_over(unit, monkeypatch):
-    from sonant.speech.text import streaming
-    from sonant.speech.text.parsing import regions
-
     lengths = []
-    monkeypatch.setattr(streaming, "masked", lambda text: lengths.append(len(text)) or regions.masked(text))
+    monkeypatch.setattr(streaming, "regions", lambda text: lengths.append(len(text)) or regions(text))
     cut(unit * (20_000 // len(unit)), lambda: 20)
-    assert sum(lengths) < 12 * 20_000
+    assert 0 < sum(lengths) < 12 * 20_000

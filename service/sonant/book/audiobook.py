@@ -75,7 +75,7 @@ def make_audiobook(
     synthesizer = synthesizer or Synthesizer()
     loudness = DEFAULT_LUFS if loudness is None else loudness
     narrator = Narrator(synthesizer, *cast(book, synthesizer, voice, language), speed, loudness, lexicon)
-    narrator.speak("One.", encoding.sample_rate)  # checks every option, and speaks nothing until it is read
+    narrator.speak(script.Script(()), encoding.sample_rate)  # checks every option, and speaks nothing
     cover = as_cover(book.cover) if book.cover else None
     edition = binding.Edition(book, cover, narrator.language_code, encoding.sample_rate)
 
@@ -117,13 +117,11 @@ def _plan(chapters: tuple[Chapter, ...], narrator: "Narrator", is_folder: bool) 
     ]
 
 
-def _scripts(chapters: tuple[Chapter, ...], narrator: "Narrator") -> list[list[str]]:
+def _scripts(chapters: tuple[Chapter, ...], narrator: "Narrator") -> list[list[script.Script]]:
     """Each chapter's script. A Greek epigraph is put into Latin letters, but a Greek book is refused."""
     scripts = [list(script.parts(chapter.paragraphs)) for chapter in chapters]
     texts = [text for parts in scripts for text in parts]
     refused = {text: error for text in texts if (error := narrator.refusal(text))}
-    if 2 * sum(map(len, refused)) > sum(map(len, texts)):
+    if 2 * sum(len(part.text) for part in refused) > sum(len(part.text) for part in texts):
         raise next(iter(refused.values()))
-    return [
-        [script.in_latin_letters(text) if text in refused else text for text in parts] for parts in scripts
-    ]
+    return [[text.in_latin_letters() if text in refused else text for text in parts] for parts in scripts]

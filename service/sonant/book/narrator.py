@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sonant.book.model import Book
+from sonant.book.script import Script
 from sonant.errors import InvalidInput
 from sonant.speech import Chunk, Synthesizer
 from sonant.speech.text import LANGUAGES, Pause, Sentence, find_language
@@ -35,7 +36,7 @@ class Narrator:
     def language_code(self) -> str:
         return _CODE_OF_LANGUAGE.get(self.language.partition("-")[0], "und")
 
-    def speak(self, script: str, sample_rate: int) -> Iterator[Chunk]:
+    def speak(self, script: Script, sample_rate: int) -> Iterator[Chunk]:
         return self.synthesizer.stream(
             script,
             voice=self.voice,
@@ -46,7 +47,7 @@ class Narrator:
             sample_rate=sample_rate,
         )
 
-    def refusal(self, script: str) -> InvalidInput | None:
+    def refusal(self, script: Script) -> InvalidInput | None:
         """Why the synthesizer will not speak it, which is that most of it is in another writing system."""
         try:
             self._sentences(script)
@@ -54,7 +55,7 @@ class Narrator:
             return error
         return None
 
-    def fingerprint(self, script: str) -> bytes:
+    def fingerprint(self, script: Script) -> bytes:
         """Of all that decides the sound. A lexicon counts only by the phonemes that it changes."""
         options = self.language, float(self.speed), float(self.loudness)
         digest = hashlib.sha256(
@@ -66,7 +67,7 @@ class Narrator:
                 digest.update(item.phonemes.encode() + b"\n")
         return digest.digest()
 
-    def _sentences(self, script: str) -> Iterator[Sentence | Pause]:
+    def _sentences(self, script: Script) -> Iterator[Sentence | Pause]:
         return self.synthesizer.sentences(
             script, voice=self.voice, language=self.language, lexicon=self.lexicon
         )

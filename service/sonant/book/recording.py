@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from sonant.book.narrator import Narrator
+from sonant.book.script import Script
 from sonant.files.atomic import atomic_write
 from sonant.speech.formats import Encoding, Samples
 
@@ -26,7 +27,7 @@ MAX_BOOSTED_LUFS = -16.0  # any louder, and speech no longer fits under a peak o
 class Take:
     """A part of a chapter that is recorded, and kept, as one file."""
 
-    script: str
+    script: Script
     lead_seconds: float
     tail_seconds: float
     is_measured_alone: bool
@@ -44,17 +45,17 @@ class Recorder:
         return self._folder / f"{digest.hexdigest()[:32]}.speech"  # a suffix that no player looks for
 
     def record_all(self, paths: Mapping[Take, Path], progress: Callable[[int, int], None]) -> None:
-        done, total = 0, sum(len(part.script) for part in paths)
+        done, total = 0, sum(len(part.script.text) for part in paths)
         for part, path in paths.items():
             progress(done, total)
             self._record(part, path, lambda offset: progress(done + offset, total))  # noqa: B023
-            done += len(part.script)
+            done += len(part.script.text)
         progress(total, total)
 
     def _record(self, part: Take, path: Path, reached: Callable[[int], None]) -> None:
         """Encodes beside the model, on a thread. `reached` gets each offset in the script as it is spoken."""
         blocks: Iterable[Samples] = self._samples(part, self._narrator, reached)
-        if part.is_measured_alone and len(part.script) < SHORT_CHAPTER_CHARACTERS:
+        if part.is_measured_alone and len(part.script.text) < SHORT_CHAPTER_CHARACTERS:
             blocks = self._loud_enough(part, list(blocks))
         with atomic_write(path) as file, self._encoding.open(file) as write, ThreadPoolExecutor(1) as encoder:
             waiting: deque[Future[None]] = deque()

@@ -8,6 +8,7 @@ from sonant.cli.text_input import (
     FileOption,
     LanguageOption,
     LexiconOption,
+    MarkupOption,
     TextArguments,
     VoiceOption,
     read_text,
@@ -20,6 +21,7 @@ def phonemize(
     voice: VoiceOption = "default",
     language: LanguageOption = None,
     lexicon: LexiconOption = None,
+    markup: MarkupOption = True,
     as_json: JsonFlag = False,
 ) -> None:
     """Show how text is read: the plain words, then the phonemes.
@@ -32,7 +34,7 @@ def phonemize(
     from sonant.settings import Settings
     from sonant.speech import Synthesizer
 
-    synthesizer = Synthesizer(Settings.from_flags(lexicon=lexicon))
+    synthesizer = Synthesizer(Settings.from_flags(lexicon=lexicon), markup=markup)
     reading = synthesizer.read(read_text(text, file), voice=voice, language=language)
     if as_json:
         print_json(asdict(reading))

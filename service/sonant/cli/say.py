@@ -16,6 +16,7 @@ from sonant.cli.text_input import (
     FileOption,
     LanguageOption,
     LexiconOption,
+    MarkupOption,
     TextArguments,
     VoiceOption,
     read_arriving_text,
@@ -49,6 +50,7 @@ def say(
     bitrate: Annotated[int | None, Option(help="In kbit/s, for mp3, opus and aac.")] = None,
     subtitles: Annotated[Path | None, Option(help="Also write an .srt or .vtt file.")] = None,
     lexicon: LexiconOption = None,
+    markup: MarkupOption = True,
     phonemes: Annotated[bool, Option("--phonemes", help="The input is phonemes, not text.")] = False,
 ) -> None:
     """Speak text.
@@ -69,7 +71,7 @@ def say(
     check_outputs([file or STANDARD_STREAM, settings.lexicon], [output, subtitles])
     encoding = Encoding.named(audio_format or format_of(output or STANDARD_STREAM), sample_rate, bitrate)
     subtitle_format = subtitle_format_of(subtitles) if subtitles else ""
-    synthesizer = Synthesizer(settings)
+    synthesizer = Synthesizer(settings, markup=markup)
     source = None if phonemes else read_arriving_text(text, file)
     written = read_text(text, file) if phonemes else None
     chunks = synthesizer.stream(

@@ -28,6 +28,10 @@ FileOption = Annotated[Path | None, Option("--file", "-f", help="Read the text f
 VoiceOption = Annotated[str, Option("--voice", "-v", help="A name or a blend; see `sonant voices`.")]
 LanguageOption = Annotated[str | None, Option(help="A tag such as en-gb. By default, the voice's own.")]
 LexiconOption = Annotated[Path | None, Option(help="A file of words and how they are said.")]
+MarkupOption = Annotated[
+    bool,
+    Option(help="Follow Markdown, HTML, SSML and marks such as [pause:1s], or read the text as it stands."),
+]
 
 
 def read_text(text: list[str] | None, file: Path | None) -> str:

@@ -1,7 +1,8 @@
 """What the routes that answer with speech share."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from functools import partial
+from itertools import chain
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
@@ -9,6 +10,7 @@ from fastapi import Request, Response
 
 from sonant import limits
 from sonant.http.streams import stream_response
+from sonant.jobs import Job, Step
 from sonant.serving.metrics import SpeechCounter
 from sonant.serving.temp_space import IN_MEMORY_BYTES, Grow
 from sonant.serving.turns import Turns
@@ -23,16 +25,27 @@ AUDIO_CONTENT: dict[str, Any] = {
 }
 
 
-async def start_speech(
-    request: Request, turns: Turns, start: Callable[[], Iterable[Chunk]]
-) -> Iterator[Chunk]:
-    """The chunks of `start()`, which takes a turn, since checking a book takes a while."""
-    await turns.wait_for("kokoro")
-    return SpeechCounter(request.state.started).counted(turns.closing(await turns.run(start)))
+async def start_speech(request: Request, turns: Turns, job: Job[Chunk, None]) -> Iterator[Chunk | None]:
+    """The job's chunks, with None for each step that has none.
+
+    It first runs up to its first chunk, so that bad input anywhere in the text gets its status.
+    """
+    steps, counter = await turns.start(job), SpeechCounter(request.state.started)
+    step: Step[Chunk] = Step()
+    while not step.items:  # every speech has a chunk, if only of silence
+        step = await turns.run(next, steps)
+
+    def chunks() -> Iterator[Chunk | None]:
+        for each in chain([step], steps):
+            for chunk in each.items:
+                counter.count(chunk)
+            yield from each.items or [None]
+
+    return chunks()
 
 
 async def audio_response(
-    request: Request, turns: Turns, chunks: Iterable[Chunk], encoding: Encoding, *, stream: bool
+    request: Request, turns: Turns, chunks: Iterable[Chunk | None], encoding: Encoding, *, stream: bool
 ) -> Response:
     """Audio that is sent as it is made, or else a finished file with true sizes in its header."""
     media_type, headers = encoding.format.media_type, {SAMPLE_RATE_HEADER: str(encoding.sample_rate)}
@@ -51,10 +64,11 @@ async def audio_response(
 
 
 def _write(
-    chunks: Iterable[Chunk], file: IO[bytes], encoding: Encoding, grow: Grow
+    chunks: Iterable[Chunk | None], file: IO[bytes], encoding: Encoding, grow: Grow
 ) -> Generator[None, None, None]:
     with encoding.open(file) as write:
         for chunk in chunks:
-            write(chunk.samples)
-            grow(file.tell())
+            if chunk:
+                write(chunk.samples)
+                grow(file.tell())
             yield

@@ -13,6 +13,7 @@ from sonant.speech.synthesizer import SpeechOptions
 from sonant.speech.voices import DEFAULT_VOICE
 
 MAX_NAME_CHARACTERS = 4096
+MARKUP_DESCRIPTION = "False reads the text as it stands: nothing in it is Markdown, HTML, SSML or a mark."
 
 
 class ReadingFields(BaseModel):
@@ -25,6 +26,7 @@ class ReadingFields(BaseModel):
     )
     language: str | None = Field(None, description="A tag such as `en-gb`. By default, the voice's own.")
     lexicon: dict[str, str] | None = Field(None, description="Words, each with a respelling or /phonemes/.")
+    markup: bool = Field(True, description=MARKUP_DESCRIPTION)
 
 
 class PhonemizeRequest(ReadingFields):

@@ -13,8 +13,8 @@ from sonant.serving.scheduler import ClientLeft
 from sonant.serving.service import Service
 from sonant.serving.turns import Turns
 from sonant.speech import Chunk
-from sonant.speech.live import LiveSpeech
 from sonant.speech.reading import check_length
+from sonant.speech.synthesizer import SpeechOptions
 
 # A cancel is seen only if the socket is read, so reading goes on until this much waits for an answer.
 MAX_WAITING_REQUESTS = 1024
@@ -24,7 +24,7 @@ Opening = TypeVar("Opening")
 
 
 class LiveRequest:
-    """The socket's reader adds to its text while its speech is made."""
+    """One request on a socket. The socket's reader adds to its text while its speech is made."""
 
     def __init__(self, service: Service, opening_characters: int) -> None:
         self.started = time.perf_counter()
@@ -39,7 +39,7 @@ class LiveRequest:
 
     @property
     def characters(self) -> int:
-        """In all its messages."""
+        """How many characters all its messages have had."""
         return self._opening_characters + self._characters
 
     @property
@@ -70,25 +70,26 @@ class LiveRequest:
 
     @contextmanager
     def admitted(self) -> Iterator[Turns]:
-        """Its turns, which raise `ClientLeft` once it is cancelled. Afterwards it takes no more text."""
+        """The request's turns, which raise `ClientLeft` after a cancel. On exit it takes no more text."""
         try:
             with self._service.admit(self._cancelled.wait) as turns:
                 yield turns
         finally:
             self.end()
 
-    async def speak(self, turns: Turns, start: Callable[[], LiveSpeech]) -> AsyncGenerator[Chunk, None]:
-        """While it waits for text it holds no worker."""
-        await turns.wait_for("kokoro")
-        speech, counter = await turns.run(start), SpeechCounter(self.started)
-        is_last = False
+    async def speak(self, turns: Turns, options: SpeechOptions) -> AsyncGenerator[Chunk, None]:
+        """The speech of its text, as that arrives. While it waits for text it holds no worker."""
+        speech = await turns.result(self._service.synthesizer.live_job(**options))
+        counter, is_last = SpeechCounter(self.started), False
         while not is_last:
             text = await self._new_text()
             is_last = not self.is_open
-            chunks = speech.finish(text) if is_last else speech.feed(text)
-            async for chunk in turns.each(counter.counted(chunks)):
+            job = speech.finish(text) if is_last else speech.feed(text)
+            async for step in turns.each(job.steps()):
                 self._check()
-                yield chunk
+                for chunk in step.items:
+                    counter.count(chunk)
+                    yield chunk
 
     async def _new_text(self) -> str:
         patience = self._service.settings.stall_seconds
@@ -112,7 +113,7 @@ class LiveRequest:
 
 
 class LiveRequests(Generic[Opening]):
-    """One socket's. `Opening` is the message that starts a request."""
+    """The speech requests of one connection, answered in order. `Opening` is the message that starts one."""
 
     def __init__(self, service: Service) -> None:
         self._service = service
@@ -121,7 +122,7 @@ class LiveRequests(Generic[Opening]):
         self._answered = asyncio.Event()
 
     async def open(self, opening: Opening, characters: int) -> LiveRequest:
-        """`characters` is the length of the opening message."""
+        """Queue a request, once there is room. `characters` is the length of its opening message."""
         while sum(request.characters for request in self._unanswered) > MAX_WAITING_CHARACTERS:
             self._answered.clear()
             await self._answered.wait()

@@ -1,7 +1,6 @@
 """What `/metrics` reports, and each request's line in the log."""
 
 import time
-from collections.abc import Iterable, Iterator
 
 from prometheus_client import Counter, Gauge, Histogram
 
@@ -39,10 +38,8 @@ class SpeechCounter:
     def __init__(self, started: float) -> None:
         self._started: float | None = started
 
-    def counted(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
-        for chunk in chunks:
-            if self._started is not None:
-                FIRST_AUDIO.observe(time.perf_counter() - self._started)
-                self._started = None
-            AUDIO.labels("spoken").inc(chunk.duration)
-            yield chunk
+    def count(self, chunk: Chunk) -> None:
+        if self._started is not None:
+            FIRST_AUDIO.observe(time.perf_counter() - self._started)
+            self._started = None
+        AUDIO.labels("spoken").inc(chunk.duration)

@@ -1,4 +1,4 @@
-"""Speech: text becomes parts, sentences of phonemes, pieces, then chunks of audio with word times."""
+"""Speech: a document's spans become sentences of phonemes, pieces, then chunks of audio with word times."""
 
 from sonant.speech.reading import Reading
 from sonant.speech.results import Chunk, Speech, WordTime

@@ -3,13 +3,13 @@
 import re
 
 from sonant.speech.text import Word
+from sonant.speech.text.punctuation import CLOSERS, ENDS, OPENERS, one_of
 
-_OPENING = re.compile(r"[¿¡\"'“‘„«(（「『《*_~`\[]+\s?$")
+_OPENING = re.compile(one_of(OPENERS + "*_~`[") + r"+\s?$")
 # The rest of a link or of a pronunciation, a closing tag, or a citation
 _UNSAID = r"\]\([^)]{0,1000}\)|</[\w:-]{1,40}>| ?\[(?:\^\w{1,40}|\d[\d, –-]{0,20})\](?=[\[.,;:!?])"
 _CLOSING = re.compile(
-    rf"(?:{_UNSAID}"
-    r"|[.,;:!?…—–\-/\"'”’»)。、，；：！？）」』》।॥*_~`]"
+    rf"(?:{_UNSAID}|{one_of(ENDS + CLOSERS + '–-/*_~`')}"
     r"|[ \xa0\u202f][!?;:»—–-](?!\w)){0,12}"  # French marks and dashes stand after a space
 )
 _MARKUP = re.compile(rf"{_UNSAID}|[*_~`\[]")
@@ -19,7 +19,7 @@ _MAX_OPENING_CHARACTERS = 12
 
 
 class Captions:
-    """Takes a text's words in order."""
+    """Makes the captions of one text's words, which it must be given in order."""
 
     def __init__(self, text: str) -> None:
         self._text = text

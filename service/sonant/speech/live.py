@@ -1,14 +1,18 @@
 """Speaking a text while it is still being written, as a language model's reply is."""
 
 import codecs
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from typing import Never
 
 from sonant.errors import InvalidInput
-from sonant.speech.dialogue import Part, marked_parts, may_become_ssml
-from sonant.speech.narration import Narration
-from sonant.speech.reading import check_length, checked_parts
+from sonant.jobs import Job, Step
+from sonant.speech.narration import MODELS, Narration, SpeechSteps
+from sonant.speech.reading import check_length
 from sonant.speech.results import Chunk
+from sonant.speech.text.parsing import may_become_ssml, parse
+from sonant.speech.text.parsing.documents import Markdown, PlainText
+from sonant.speech.text.punctuation import ENDS, SENTENCE_ENDS
+from sonant.speech.text.spans import STEP_CHARACTERS, Document, Text, Voice
 from sonant.speech.text.streaming import Stretches
 
 # Whether a voice can read the text's script is judged on this much, so that no lone word is refused.
@@ -18,54 +22,66 @@ _TELLING_CHARACTERS = 64  # by these it is known whether a text may be SSML
 
 
 class LiveSpeech:
-    """Call `feed` as text arrives, then `finish`. Use up each call's chunks before the next call."""
+    """Call `feed` as text arrives, then `finish`. Run each call's job to its end before the next call."""
 
-    def __init__(self, narration: Narration) -> None:
-        self._narration = narration
-        self._role = narration.cast.narrator
-        self._stretches = Stretches(self._role.language)
-        self._stretches_language = self._role.language
+    def __init__(self, narration: Narration, *, markup: bool) -> None:
+        self._narration, self._markup = narration, markup
+        self._stretches = self._new_stretches()
         self._characters = 0
         # JavaScript may cut a text between the two halves of an emoji.
         self._mender = codecs.getincrementaldecoder("utf-16-le")("replace")
-        self._held: list[str] | None = []  # all of a text that may be SSML, which is read only when whole
+        self._held: list[str] | None = [] if markup else None  # SSML is read only when it is whole
         self._opening = ""
         self._judged = ""
         self._first: str | None = ""  # the text so far, until some of it has been said
 
-    def feed(self, text: str) -> Iterator[Chunk]:
+    def feed(self, text: str) -> Job[Chunk, None]:
         """The speech of whatever `text` makes safe to say."""
-        unread = self._taken(text)
-        if self._first is not None:
-            self._first = (self._first + unread)[:REHEARSED_CHARACTERS]
-        while unread and (safe := "".join(self._stretches.feed(unread))):
-            parts, unread = self._parts(safe), ""
-            if self._role.language != self._stretches_language:
-                # What follows the mark is cut anew, since each language has its own abbreviations.
-                last = parts.pop().text
-                safe, unread = safe[: len(safe) - len(last)], last + "".join(self._stretches.finish())
-                self._stretches, self._stretches_language = (
-                    Stretches(self._role.language),
-                    self._role.language,
-                )
-            self._first = None
-            yield from self._say(safe, parts, is_last=False)
-        if self._first and len(self._first) < REHEARSED_CHARACTERS:
-            self._rehearse(self._first)
+        return Job(MODELS, self._feed(text))
 
-    def finish(self, text: str = "") -> Iterator[Chunk]:
+    def finish(self, text: str = "") -> Job[Chunk, None]:
         """The speech of the rest, which ends with `text`."""
-        unread, narration = self._taken(text), self._narration
-        rest = "".join(self._held or self._stretches.finish()) + unread
-        if self._held and rest.strip():
-            yield from narration.say_text(rest, checked_parts(rest, narration.cast, narration.phonemizer))
-        else:
-            yield from self._say(rest, self._parts(rest), is_last=True)  # a reply may well be empty
+        return Job(MODELS, self._finish(text))
 
     def stream(self, texts: Iterable[str]) -> Iterator[Chunk]:
         for text in texts:
-            yield from self.feed(text)
-        yield from self.finish()
+            yield from self.feed(text).items()
+        yield from self.finish().items()
+
+    def _feed(self, text: str) -> SpeechSteps:
+        text = self._taken(text)
+        if self._first is not None:
+            self._first = (self._first + text)[:REHEARSED_CHARACTERS]
+        for start in range(0, len(text), STEP_CHARACTERS):
+            if start:
+                yield Step()
+            yield from self._say_what_is_safe(text[start : start + STEP_CHARACTERS])
+        if self._first and len(self._first) < REHEARSED_CHARACTERS:
+            self._rehearse(self._first)
+
+    def _say_what_is_safe(self, unread: str) -> SpeechSteps:
+        while unread and (safe := "".join(self._stretches.feed(unread))):
+            voice = yield from self._scan(self._document(safe, continues=True), is_last=False)
+            changes_language, unread = voice.language != self._narration.voice.language, ""
+            if changes_language:
+                # What follows the mark is cut anew, since each language has its own abbreviations.
+                safe, unread = safe[: voice.end], safe[voice.end :] + "".join(self._stretches.finish())
+            self._first = None
+            yield from self._narration.say(self._document(safe, continues=True), is_last=False)
+            self._narration.voice = voice
+            if changes_language:
+                self._stretches = self._new_stretches()
+
+    def _finish(self, text: str) -> SpeechSteps:
+        unread, narration = self._taken(text), self._narration
+        rest = "".join(self._held or self._stretches.finish()) + unread
+        if self._held and rest.strip():
+            document = parse(rest, narration.cast)
+            yield from narration.phonemizer.check_steps(document, narration.voice.language)
+        else:
+            document = self._document(rest, continues=False)  # a reply may well be empty
+            yield from self._scan(document, is_last=True)
+        yield from narration.say(document)
 
     def _taken(self, text: str) -> str:
         """What there is now to read, which is nothing while the text may be SSML."""
@@ -84,22 +100,29 @@ class LiveSpeech:
 
     def _rehearse(self, text: str) -> None:
         """Only the next word shows that a clause has ended. Its sound is made while that word is awaited."""
-        following = " and so " if text[-1] in ",;" else " The rest "
-        if re.search(r"\D[.!?,;]\Z", text) and Stretches(self._role.language).feed(text + following):
-            self._narration.rehearse(text, marked_parts(text, self._narration.cast, self._role))
+        following = " The rest " if text[-1] in SENTENCE_ENDS else " and so "
+        if text[-1] in ENDS and not text[-2:-1].isdigit() and self._new_stretches().feed(text + following):
+            self._narration.rehearse(self._document(text, continues=True))
 
-    def _parts(self, text: str) -> list[Part]:
-        parts = list(marked_parts(text, self._narration.cast, self._role))
-        self._role = parts[-1].role
-        return parts
+    def _scan(self, document: Document, *, is_last: bool) -> Generator[Step[Never], None, Voice]:
+        """Raise if a mark is wrong or the narrator cannot read the script. Returns the last voice."""
+        voice, language = self._narration.voice, self._narration.cast.narrator.language
+        is_judged = len(self._judged) >= JUDGED_CHARACTERS
+        for span in document.paced_spans():
+            if isinstance(span, Step):
+                yield span
+            elif isinstance(span, Voice):
+                voice = span
+            elif isinstance(span, Text) and voice.language == language:
+                self._judged += span.text if len(self._judged) < STEP_CHARACTERS else ""
+        if not is_judged and (is_last or len(self._judged) >= JUDGED_CHARACTERS) and self._judged.strip():
+            self._narration.phonemizer.check(self._judged, language, markup=False)
+        return voice
 
-    def _say(self, text: str, parts: list[Part], *, is_last: bool) -> Iterator[Chunk]:
-        self._judge_script(parts, is_last)
-        return self._narration.say_text(text, parts, is_last=is_last)
+    def _document(self, text: str, *, continues: bool) -> Document:
+        if not self._markup:
+            return PlainText(text, continues=continues)
+        return Markdown(text, self._narration.cast, self._narration.voice, continues=continues)
 
-    def _judge_script(self, parts: list[Part], is_last: bool) -> None:
-        language = self._narration.cast.narrator.language
-        if len(self._judged) < JUDGED_CHARACTERS:
-            self._judged += "".join(part.text for part in parts if part.role.language == language)
-            if (is_last or len(self._judged) >= JUDGED_CHARACTERS) and self._judged.strip():
-                self._narration.phonemizer.check(self._judged, language)
+    def _new_stretches(self) -> Stretches:
+        return Stretches(self._narration.voice.language, markup=self._markup)

@@ -1,42 +1,35 @@
-"""One speech, from its first part to its last: what carries over from piece to piece."""
+"""One speech, from its first sentence to its last: what carries over from piece to piece."""
 
 import math
-import re
-from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Generator, Iterator
+from concurrent.futures import Future
 from contextlib import closing
-from dataclasses import dataclass, replace
-from itertools import chain, dropwhile, islice, pairwise
+from dataclasses import dataclass
+from itertools import chain
+from typing import Never
 
-import milrun
+from sonant.concurrency import pool
 from sonant.concurrency.ordering import in_order
-from sonant.speech.dialogue import Cast, Part, Role
+from sonant.jobs import Step
+from sonant.speech.cast import Cast
 from sonant.speech.formats import check_sample_rate
 from sonant.speech.loudness import DEFAULT_LUFS, Leveller, check_loudness
-from sonant.speech.pieces import Piece, Unit, cut, phoneme_units, text_units
-from sonant.speech.reading import read_part
+from sonant.speech.pieces import Between, Piece, Unit, cut, phoneme_units, text_units
 from sonant.speech.results import Chunk
 from sonant.speech.speaker import Sound, Speaker, SpokenPiece
-from sonant.speech.text import Pause, Phonemizer, Sentence, find_language
+from sonant.speech.text import Pause, Phonemizer, find_language
+from sonant.speech.text.spans import Document, Voice
 from sonant.speech.timeline import Timeline
 from sonant_models.kokoro import Kokoro
 
+MODELS = ("kokoro",)
 # Two pieces at once keep the cores busier than one, but take more memory, and each takes longer. So only a
 # long text is paired, once playback has some ten seconds in hand.
 PAIRED_CHARACTERS, PAIRED_AFTER_PHONEMES = 600, 150
 PIECES_AT_ONCE = 2
 BRIEF_SILENCE_SECONDS = 0.25  # for a text of nothing but marks
 
-_CUT_HERE = Pause(0)
-_Run = tuple[Role, Iterable[Unit | Pause]]
-
-
-@dataclass(frozen=True)
-class _Job:
-    voice: str
-    speaker: Speaker
-    piece: Piece
-    may_be_paired: bool
+SpeechSteps = Generator[Step[Chunk], None, None]
 
 
 @dataclass(frozen=True)
@@ -45,84 +38,109 @@ class _Spoken:
     pieces: list[SpokenPiece]
 
 
+_Made = _Spoken | Pause | Step[Never]
+
+
 class Narration:
+    """Speaks one or more documents in turn, on one clock and at one level."""
+
     def __init__(
         self, model: Kokoro, phonemizer: Phonemizer, cast: Cast, sample_rate: int, loudness: float | None
     ) -> None:
         check_sample_rate(sample_rate)
         if loudness is not None:
             check_loudness(loudness)
-        cast.style(cast.narrator.voice)
+        cast.style(cast.narrator.name)
         self.phonemizer = phonemizer
         self.cast = cast
+        self.voice = cast.narrator
+        """The voice in which the next document starts."""
         self._model = model
         self._sample_rate = sample_rate
         self._loudness = loudness
         self._timeline = Timeline(sample_rate)
         self._levellers: dict[str, Leveller] = {}
         self._phonemes_said = 0
-        self._rehearsed: dict[Role, dict[str, Sound | None]] = {}
+        self._rehearsed: dict[Voice, dict[str, Sound | None]] = {}
 
-    def rehearse(self, text: str, parts: Iterable[Part]) -> None:
-        """Make the first sound of a text that will probably be the first to be said."""
-        for role, units in islice(self._runs(text, parts, is_last=False), 1):
-            speaker = self._speaker(role)
-            if isinstance(piece := next(cut(units, speaker.model_speed), None), Piece):
-                self._rehearsed = {role: {piece.phonemes: speaker.sound_of(piece)}}
+    def rehearse(self, document: Document) -> None:
+        """Make the first sound of a short text that will probably be the first to be said."""
+        for item in self._pieces(self._units(document, is_last=False)):
+            if isinstance(item, tuple):
+                voice, piece = item
+                self._rehearsed = {voice: {piece.phonemes: self._speaker(voice).sound_of(piece)}}
+                return
 
-    def say_text(
-        self, text: str, parts: Iterable[Part], *, is_last: bool = True, start: int = 0
-    ) -> Iterator[Chunk]:
-        """Speak the parts of `text`, which follows any text before it, from the offset `start` on."""
-        self._timeline.continue_with(text)
-        runs = self._runs(text, parts, is_last)
-        jobs = self._jobs(_from_offset(runs, start) if start else runs, len(text) - start)
-        yield from self._say(jobs, DEFAULT_LUFS if self._loudness is None else self._loudness)
+    def say(self, document: Document, *, is_last: bool = True, start: int = 0) -> SpeechSteps:
+        """Speak a document, which follows any before it, from the offset `start` on."""
+        self._timeline.continue_with(document.text)
+        lufs = DEFAULT_LUFS if self._loudness is None else self._loudness
+        yield from self._say(self._units(document, is_last, start), len(document.text) - start, lufs)
         if is_last and self._timeline.is_empty:
-            yield self._timeline.add_silence(BRIEF_SILENCE_SECONDS)
+            yield self._step(self._timeline.add_silence(BRIEF_SILENCE_SECONDS))
 
-    def say_phonemes(self, phonemes: str) -> Iterator[Chunk]:
+    def say_phonemes(self, phonemes: str) -> SpeechSteps:
         """Unless a loudness was asked for, those that fit the model come out exactly as it says them."""
-        role = self.cast.narrator
         self._timeline.continue_with(phonemes)
-        if spoken := self._speaker(role).say_verbatim(phonemes):
-            yield self._timeline.add(spoken, self._leveller(role.voice, self._loudness))
+        if spoken := self._speaker(self.voice).say_verbatim(phonemes):
+            yield self._step(self._timeline.add(spoken, self._leveller(self.voice.name, self._loudness)))
         else:
-            yield from self._say(self._jobs([(role, phoneme_units(phonemes))], len(phonemes)), self._loudness)
+            yield from self._say(phoneme_units(phonemes), len(phonemes), self._loudness)
 
-    def _runs(self, text: str, parts: Iterable[Part], is_last: bool) -> Iterator[_Run]:
-        with_words = (part for part in parts if part.text.strip())
-        for part, following in pairwise(chain(with_words, [None])):
-            if part:
-                items = read_part(part, text, self.phonemizer)
-                ends_speech = is_last and following is None
-                yield part.role, text_units(items if ends_speech else _running_on(items, part.text))
+    def _units(self, document: Document, is_last: bool, start: int = 0) -> Iterator[Unit | Between]:
+        items = self.phonemizer.read(document, self.voice.language, start)
+        return text_units(items if is_last else chain(items, [Pause(0)]))
 
-    def _jobs(self, runs: Iterable[_Run], characters: int) -> Iterator[_Job | Pause]:
-        paired_from = PAIRED_AFTER_PHONEMES if characters > PAIRED_CHARACTERS else math.inf
-        for role, units in runs:
-            speaker = self._speaker(role)
-            for item in cut(units, speaker.model_speed, self._phonemes_said):
-                if isinstance(item, Piece):
-                    job = _Job(role.voice, speaker, item, may_be_paired=self._phonemes_said >= paired_from)
-                    self._phonemes_said += len(item.phonemes) + 1
-                    yield job
+    def _pieces(self, units: Iterator[Unit | Between]) -> Iterator[tuple[Voice, Piece] | Pause | Step[Never]]:
+        """Each voice's units are cut anew, since the length of a piece depends on the speed."""
+        following: Voice | None = self.voice
+        while following:
+            voice, following = following, None
+            for item in cut(units, self._speaker(voice).model_speed, self._phonemes_said):
+                if isinstance(item, Voice):
+                    following = item
+                    break
+                yield (voice, item) if isinstance(item, Piece) else item
+
+    def _say(self, units: Iterator[Unit | Between], characters: int, lufs: float | None) -> SpeechSteps:
+        is_long = characters > PAIRED_CHARACTERS and pool.size() > 1
+        started = self._started(units, PAIRED_AFTER_PHONEMES if is_long else math.inf)
+        made: Generator[_Made, None, None] = in_order(started, PIECES_AT_ONCE + 1)
+        with closing(made):
+            for item in made:
+                if isinstance(item, _Spoken):
+                    for piece in item.pieces:
+                        yield self._step(self._timeline.add(piece, self._leveller(item.voice, lufs)))
+                elif isinstance(item, Step):
+                    yield Step(position=self._timeline.offset)
                 elif item.seconds:
-                    yield item
+                    yield self._step(self._timeline.add_silence(item.seconds))
 
-    def _say(self, jobs: Iterable[_Job | Pause], lufs: float | None) -> Iterator[Chunk]:
-        with closing(_done_in_order(jobs)) as results:
-            for result in results:
-                if isinstance(result, Pause):
-                    yield self._timeline.add_silence(result.seconds)
-                else:
-                    for piece in result.pieces:
-                        yield self._timeline.add(piece, self._leveller(result.voice, lufs))
+    def _started(
+        self, units: Iterator[Unit | Between], paired_from: float
+    ) -> Iterator[Future[_Made] | _Made]:
+        """A piece is made when it is asked for or, after `paired_from` phonemes, a little before."""
+        for item in self._pieces(units):
+            if isinstance(item, tuple):
+                voice, piece = item
+                is_paired = self._phonemes_said >= paired_from
+                self._phonemes_said += len(piece.phonemes) + 1
+                task = voice.name, self._speaker(voice), piece
+                yield pool.submit(_spoken, *task) if is_paired else _spoken(*task)
+            elif isinstance(item, Step):  # as a future it counts towards how far the text is read ahead
+                done = Future[_Made]()
+                done.set_result(item)
+                yield done
+            else:
+                yield item
 
-    def _speaker(self, role: Role) -> Speaker:
-        is_english = find_language(role.language).is_english
-        rehearsed = self._rehearsed.get(role, {})
-        return Speaker(self._model, self.cast.style(role.voice), role.speed, is_english, rehearsed)
+    def _step(self, chunk: Chunk) -> Step[Chunk]:
+        return Step((chunk,), self._timeline.offset)
+
+    def _speaker(self, voice: Voice) -> Speaker:
+        is_english = find_language(voice.language).is_english
+        rehearsed = self._rehearsed.get(voice, {})
+        return Speaker(self._model, self.cast.style(voice.name), voice.speed, is_english, rehearsed)
 
     def _leveller(self, voice: str, lufs: float | None) -> Leveller | None:
         if lufs is not None and voice not in self._levellers:
@@ -130,40 +148,5 @@ class Narration:
         return self._levellers.get(voice)
 
 
-def _from_offset(runs: Iterator[_Run], start: int) -> Iterator[_Run]:
-    """The runs from the first word that begins at or after `start`."""
-    for role, units in runs:
-        rest = dropwhile(lambda unit: isinstance(unit, Pause) or unit.word.offset < start, units)
-        if first := next(rest, None):
-            yield role, chain([first], rest)
-            yield from runs
-
-
-def _done_in_order(jobs: Iterable[_Job | Pause]) -> Generator[_Spoken | Pause, None, None]:
-    """A job is done when its result is asked for or, if it may be paired, a little before."""
-    pool = ThreadPoolExecutor(PIECES_AT_ONCE, "sonant-speak")
-
-    def do(job: _Job | Pause) -> _Spoken | Pause:
-        return job if isinstance(job, Pause) else _Spoken(job.voice, job.speaker.say(job.piece))
-
-    def start(job: _Job | Pause) -> Future[_Spoken | Pause] | _Spoken | Pause:
-        is_paired = isinstance(job, _Job) and job.may_be_paired and milrun.thread_count() > 1
-        return pool.submit(do, job) if is_paired else do(job)
-
-    results: Iterator[_Spoken | Pause] = in_order(map(start, jobs), PIECES_AT_ONCE + 1)
-    try:
-        yield from results
-    finally:
-        pool.shutdown(wait=False)
-
-
-def _running_on(items: Iterable[Sentence | Pause], text: str) -> Iterator[Sentence | Pause]:
-    """The items of a text that more follows, ending as its punctuation and line breaks say."""
-    words = text.rstrip()
-    is_punctuated = bool(re.search(r"[.!?…,;:。！？][\"'”’)*_]*$", words[-8:]))
-    ends_paragraph = text.count("\n", len(words)) > is_punctuated
-    for item, following in pairwise(chain(items, [_CUT_HERE])):
-        if following is _CUT_HERE and isinstance(item, Sentence):
-            item = replace(item, ends_paragraph=ends_paragraph)
-        yield item
-    yield _CUT_HERE
+def _spoken(voice: str, speaker: Speaker, piece: Piece) -> _Made:
+    return _Spoken(voice, speaker.say(piece))

@@ -10,10 +10,14 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, chain, pairwise
+from typing import Never
 
+from sonant.jobs import Step
 from sonant.speech.text import Pause, Sentence, Word
 from sonant.speech.text.pronouncing.alphabet import PUNCTUATION as PUNCTUATION
 from sonant.speech.text.pronouncing.alphabet import VOWELS
+from sonant.speech.text.punctuation import CLAUSE_ENDS, COMMAS, SENTENCE_ENDS
+from sonant.speech.text.spans import Voice
 
 # Lengths are in phonemes, about 16 to the second. A piece aims at a target and never passes a limit.
 FIRST_TARGET, FIRST_LIMIT = 36, 90
@@ -33,6 +37,9 @@ _OPENS_PHRASE = re.compile(
     "|en|con|para|por|dans|avec|pour|per|em|com",
     re.IGNORECASE,
 )
+
+Between = Pause | Voice | Step[Never]
+"""What passes through between units. A pause and a voice end a piece, and a step does not."""
 
 
 class Break(enum.Enum):
@@ -70,6 +77,8 @@ class Unit:
 
 @dataclass(frozen=True, slots=True)
 class Piece:
+    """The units that the model speaks at once."""
+
     units: tuple[Unit, ...]
 
     @property
@@ -103,23 +112,25 @@ class Piece:
         return Piece(self.units[:count]), Piece(self.units[count:])
 
 
-def text_units(items: Iterable[Sentence | Pause]) -> Iterator[Unit | Pause]:
-    for item, following in pairwise(chain(items, [None])):
-        if isinstance(item, Pause):
+def text_units(items: Iterable[Sentence | Between]) -> Iterator[Unit | Between]:
+    """A sentence's last unit is held until the next item shows what kind of break follows it."""
+    held: Unit | None = None
+    for item in items:
+        if held and not isinstance(item, Step):
+            # With no punctuation before the next sentence, it is a heading or an item of a list.
+            is_line = held.after is Break.WORD and isinstance(item, Sentence)
+            yield replace(held, after=Break.LINE) if is_line else held
+            held = None
+        if not isinstance(item, Sentence):
             yield item
-        elif item is not None and item.words:
+        elif item.words:
             *units, last = (
                 unit for word, then in pairwise([*item.words, None]) if word for unit in _units(word, then)
             )
             yield from units
-            if following is None:
-                yield replace(last, after=Break.END)
-            elif item.ends_paragraph:
-                yield replace(last, after=Break.PARAGRAPH)
-            elif last.after is Break.WORD and not isinstance(following, Pause):
-                yield replace(last, after=Break.LINE)  # a heading, or an item of a list
-            else:
-                yield last
+            held = replace(last, after=Break.PARAGRAPH) if item.ends_paragraph else last
+    if held:
+        yield replace(held, after=Break.END)
 
 
 def phoneme_units(phonemes: str, *, split_long: bool = True) -> Iterator[Unit]:
@@ -130,7 +141,7 @@ def phoneme_units(phonemes: str, *, split_long: bool = True) -> Iterator[Unit]:
         yield from _parts(unit, MAX_UNIT_PHONEMES) if split_long else [unit]
 
 
-def cut(units: Iterable[Unit | Pause], speed: float = 1.0, said: int = 0) -> Iterator[Piece | Pause]:
+def cut(units: Iterable[Unit | Between], speed: float = 1.0, said: int = 0) -> Iterator[Piece | Between]:
     """Pieces that hold every unit once, in order. Slow speech gets fewer phonemes to a piece.
 
     `said` is the number of phonemes spoken before these, which lets the first piece be longer.
@@ -139,6 +150,9 @@ def cut(units: Iterable[Unit | Pause], speed: float = 1.0, said: int = 0) -> Ite
     waiting: list[Unit] = []
     length = 0
     for item in chain(units, [None]):
+        if isinstance(item, Step):
+            yield item
+            continue
         if isinstance(item, Unit):
             waiting.append(item)
             length += len(item.phonemes) + 1
@@ -154,7 +168,7 @@ def cut(units: Iterable[Unit | Pause], speed: float = 1.0, said: int = 0) -> Ite
             length -= taken
             said += taken
             yield piece
-        if isinstance(item, Pause):
+        if isinstance(item, Pause | Voice):
             yield item
 
 
@@ -194,11 +208,11 @@ def _parts(unit: Unit, size: int) -> Iterator[Unit]:
 
 def _break_after(phonemes: str, following: Word | None) -> Break:
     marks = set(phonemes[len(phonemes.rstrip(PUNCTUATION)) :])
-    if marks & set(".!?…") and "," not in marks:
+    if marks & set(SENTENCE_ENDS) and marks.isdisjoint(COMMAS):
         return Break.SENTENCE
-    if marks & set(";:—"):
+    if marks & set(CLAUSE_ENDS):
         return Break.CLAUSE
-    if marks & set(",)"):
+    if marks & set(COMMAS + ")"):
         return Break.COMMA
     if following and (_OPENS_CLAUSE.fullmatch(following.text) or following.phonemes[0] in "(“"):
         return Break.CONJUNCTION

@@ -47,11 +47,11 @@ class Speech(Chunk):
 
 
 def encode_stream(
-    chunks: Iterable[Chunk], encoding: Encoding
+    chunks: Iterable[Chunk | None], encoding: Encoding
 ) -> Iterator[tuple[bytes, tuple[WordTime, ...]]]:
-    """Each chunk's bytes and words, then whatever the encoder still holds."""
+    """Each chunk's bytes and words, then whatever the encoder still holds. None, for no chunk, is empty."""
     with closing(StreamEncoder(encoding)) as encoder:
         for chunk in chunks:
-            yield encoder.encode(chunk.samples), chunk.words
+            yield (encoder.encode(chunk.samples), chunk.words) if chunk else (b"", ())
         if rest := encoder.close():
             yield rest, ()

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from sonant.errors import InvalidInput
 from sonant.speech.results import WordTime
+from sonant.speech.text.punctuation import CLAUSE_ENDS, CLOSERS, COMMAS, one_of
 
 LINE_CHARACTERS = 42
 CUE_CHARACTERS = 76  # two lines, with room for an uneven break
 CUE_SECONDS = 7.0
 GAP_SECONDS = 0.5  # a longer silence ends a cue
 
-_ENDS_CLAUSE = re.compile(r'[,;:—，、；]["”)]*$')
+_ENDS_CLAUSE = re.compile(f"{one_of(COMMAS + CLAUSE_ENDS)}{one_of(CLOSERS)}*$")
 _WORD_JOINER = "\u2060"
 
 

@@ -1,30 +1,34 @@
 """Text or phonemes to speech."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from functools import cached_property
-from itertools import islice
-from typing import TYPE_CHECKING, TypedDict, Unpack
+from typing import TYPE_CHECKING, Never, TypedDict, TypeVar, Unpack
 
 import numpy as np
 
 from sonant.errors import InvalidInput
+from sonant.jobs import Job, Step
 from sonant.models.store import open_store
 from sonant.settings import Settings
-from sonant.speech.dialogue import Cast
-from sonant.speech.narration import Narration
+from sonant.speech.cast import Cast
+from sonant.speech.narration import MODELS, Narration, SpeechSteps
 from sonant.speech.pieces import PUNCTUATION
-from sonant.speech.reading import Reading, check_length, checked_parts, mended, read_part
+from sonant.speech.reading import Reading, check_length, mended
 from sonant.speech.results import Chunk, Speech
 from sonant.speech.text import Pause, Phonemizer, Sentence, read_lexicon
+from sonant.speech.text.parsing import parse
 from sonant.speech.text.pronouncing import dictionary
+from sonant.speech.text.spans import Document, Voice
 from sonant.speech.voices import DEFAULT_VOICE, Voices
 from sonant_models.kokoro import Kokoro
 
 if TYPE_CHECKING:
     from sonant.speech.live import LiveSpeech
 
-SENTENCES_PER_READING = 50
+T = TypeVar("T")
+_Checking = Generator[Step[Never], None, T]
+"""The steps that check a request. They raise for bad input, and otherwise return what does the work."""
 
 
 class ReadingOptions(TypedDict, total=False):
@@ -34,6 +38,8 @@ class ReadingOptions(TypedDict, total=False):
     """A tag such as `en-gb`. By default, the voice's own."""
     lexicon: Mapping[str, str] | None
     """Words, each with a respelling or its /phonemes/. They come before the lexicon of the settings."""
+    markup: bool
+    """False reads the text as it stands: nothing in it is Markdown, HTML, LaTeX, SSML or a mark."""
 
 
 class SpeechOptions(ReadingOptions, total=False):
@@ -44,9 +50,13 @@ class SpeechOptions(ReadingOptions, total=False):
 
 
 class Synthesizer:
-    """Speaks with Kokoro. One serves any number of threads, and loads the model when it first speaks."""
+    """Speaks with Kokoro. One serves any number of threads, and loads the model when it first speaks.
 
-    def __init__(self, settings: Settings | None = None) -> None:
+    `markup` is the default for the option of that name.
+    """
+
+    def __init__(self, settings: Settings | None = None, *, markup: bool = True) -> None:
+        self._markup = markup
         self._settings = settings = settings or Settings()
         dictionary.use_store(settings.home)
         self._phonemizer = Phonemizer(read_lexicon(settings.lexicon) if settings.lexicon else None)
@@ -60,32 +70,53 @@ class Synthesizer:
         """Load the model and the front end now, so that the first real text does not wait for them."""
         self.synthesize("Ready to read.")
 
-    def sentences(self, text: str, **options: Unpack[ReadingOptions]) -> Iterator[Sentence | Pause]:
+    def sentences(
+        self, text: str | Document, **options: Unpack[ReadingOptions]
+    ) -> Iterator[Sentence | Pause]:
         """The text's sentences and pauses, read as they are needed. Bad input raises at the call."""
-        _check_names(options, ReadingOptions)
-        cast = Cast(self.voices, options.get("voice", DEFAULT_VOICE), options.get("language"))
-        phonemizer = self._phonemizer_with(options.get("lexicon"))
-        text = mended(text)
-        parts = checked_parts(text, cast, phonemizer)
-        return (item for part in parts if part.text.strip() for item in read_part(part, text, phonemizer))
+        items = Job((), self._prepare_reading(text, options)).result()
+        return (item for item in items if isinstance(item, Sentence | Pause))
 
-    def stream_reading(self, text: str, **options: Unpack[ReadingOptions]) -> Iterator[Reading]:
-        """`read`, some sentences at a time."""
-        sentences = (item for item in self.sentences(text, **options) if isinstance(item, Sentence))
-        while batch := list(islice(sentences, SENTENCES_PER_READING)):
-            yield Reading.joined(batch)
+    def reading_job(self, text: str | Document, **options: Unpack[ReadingOptions]) -> Job[Never, Reading]:
+        """`read` in steps. It needs no model."""
 
-    def read(self, text: str, **options: Unpack[ReadingOptions]) -> Reading:
+        def work() -> Generator[Step[Never], None, Reading]:
+            readings = []
+            for item in (yield from self._prepare_reading(text, options)):
+                if isinstance(item, Step):
+                    yield item
+                elif isinstance(item, Sentence):
+                    readings.append(Reading(item.phonemes, item.spoken))
+            return Reading.joined(readings)
+
+        return Job((), work())
+
+    def read(self, text: str | Document, **options: Unpack[ReadingOptions]) -> Reading:
         """The plain words and the phonemes that `text` is spoken as."""
-        return Reading.joined(self.stream_reading(text, **options))
+        return self.reading_job(text, **options).result()
 
     def phonemize(self, text: str, **options: Unpack[ReadingOptions]) -> str:
         """The phonemes that `text` is spoken as."""
         return self.read(text, **options).phonemes
 
+    def speech_job(
+        self,
+        text: str | Document | None = None,
+        *,
+        phonemes: str | None = None,
+        start: int = 0,
+        **options: Unpack[SpeechOptions],
+    ) -> Job[Chunk, None]:
+        """`stream` in steps. Bad input raises before the first step that has a chunk."""
+
+        def work() -> SpeechSteps:
+            yield from (yield from self._prepare_speech(text, phonemes, start, options))
+
+        return Job(MODELS, work())
+
     def stream(
         self,
-        text: str | Iterable[str] | None = None,
+        text: str | Document | Iterable[str] | None = None,
         *,
         phonemes: str | None = None,
         start: int = 0,
@@ -96,27 +127,23 @@ class Synthesizer:
         `text` may also be strings that are still arriving, such as a language model's reply.
         `start` resumes a text at a word's offset. What comes before is not said, but its markup still counts.
         """
-        if start and not (isinstance(text, str) and 0 < start <= len(text)):
-            raise InvalidInput("start must be an offset within the text. Give a word's offset, or 0.")
-        if text is not None and phonemes is None:
-            if not isinstance(text, str):
-                return self.live(**options).stream(text)
-            narration, text = self._narration(options), mended(text)
-            parts = checked_parts(text, narration.cast, narration.phonemizer)
-            return narration.say_text(text, parts, start=start)
-        if text is None and phonemes is not None:
-            return self._narration(options).say_phonemes(self._checked(phonemes))
-        raise InvalidInput("Give either text or phonemes" + (", not both." if text is not None else "."))
+        if isinstance(text, str | Document | None) or phonemes is not None or start:
+            return Job(MODELS, Job((), self._prepare_speech(text, phonemes, start, options)).result()).items()
+        return self.live_job(**options).result().stream(text)
 
-    def live(self, **options: Unpack[SpeechOptions]) -> "LiveSpeech":
-        """For a caller who hands text over as it arrives, where `stream` would ask for it."""
+    def live_job(self, **options: Unpack[SpeechOptions]) -> "Job[Never, LiveSpeech]":
+        """Start a speech for a caller who hands text over as it arrives, where `stream` would ask for it."""
         from sonant.speech.live import LiveSpeech
 
-        return LiveSpeech(self._narration(options))
+        def work() -> _Checking[LiveSpeech]:
+            narration = yield from self._narration(options)
+            return LiveSpeech(narration, markup=options.get("markup", self._markup))
+
+        return Job(MODELS, work())
 
     def synthesize(
         self,
-        text: str | Iterable[str] | None = None,
+        text: str | Document | Iterable[str] | None = None,
         *,
         phonemes: str | None = None,
         **options: Unpack[SpeechOptions],
@@ -126,19 +153,46 @@ class Synthesizer:
         samples = np.concatenate([chunk.samples for chunk in chunks])
         return Speech(samples, chunks[0].sample_rate, tuple(word for chunk in chunks for word in chunk.words))
 
-    def _narration(self, options: SpeechOptions) -> Narration:
+    def _prepare_reading(
+        self, text: str | Document, options: ReadingOptions
+    ) -> _Checking[Iterator[Sentence | Pause | Voice | Step[Never]]]:
+        _check_names(options, ReadingOptions)
+        cast = Cast(self.voices, options.get("voice", DEFAULT_VOICE), options.get("language"))
+        phonemizer = yield from self._phonemizer.lexicon_steps(options.get("lexicon") or {})
+        document = self._document(text, cast, options)
+        yield from phonemizer.check_steps(document, cast.narrator.language)
+        return phonemizer.read(document, cast.narrator.language)
+
+    def _prepare_speech(
+        self, text: object, phonemes: str | None, start: int, options: SpeechOptions
+    ) -> _Checking[SpeechSteps]:
+        if start and not (isinstance(text, str) and 0 < start <= len(text)):
+            raise InvalidInput("start must be an offset within the text. Give a word's offset, or 0.")
+        if (text is None) == (phonemes is None):
+            raise InvalidInput("Give either text or phonemes" + (", not both." if text is not None else "."))
+        narration = yield from self._narration(options)
+        if not isinstance(text, str | Document):
+            return narration.say_phonemes(self._checked(phonemes or ""))
+        document = self._document(text, narration.cast, options)
+        yield from narration.phonemizer.check_steps(document, narration.voice.language)
+        return narration.say(document, start=start)
+
+    def _narration(self, options: SpeechOptions) -> _Checking[Narration]:
         _check_names(options, SpeechOptions)
         voice, language = options.get("voice", DEFAULT_VOICE), options.get("language")
         return Narration(
             self.model,
-            self._phonemizer_with(options.get("lexicon")),
+            (yield from self._phonemizer.lexicon_steps(options.get("lexicon") or {})),
             Cast(self.voices, voice, language, options.get("speed", 1.0)),
             options.get("sample_rate", Kokoro.SAMPLE_RATE),
             options.get("loudness"),
         )
 
-    def _phonemizer_with(self, lexicon: Mapping[str, str] | None) -> Phonemizer:
-        return self._phonemizer.with_lexicon(lexicon) if lexicon else self._phonemizer
+    def _document(self, text: str | Document, cast: Cast, options: ReadingOptions) -> Document:
+        if isinstance(text, Document):
+            return text
+        check_length(len(text))
+        return parse(mended(text), cast, markup=options.get("markup", self._markup))
 
     def _checked(self, phonemes: str) -> str:
         check_length(len(phonemes))

@@ -21,6 +21,8 @@ class Timeline:
 
     def __init__(self, sample_rate: int) -> None:
         self._sample_rate = sample_rate
+        self.offset = 0
+        """Where the last word so far ends in the text."""
         self._samples_so_far = 0
         self._word_start: float | None = None  # of a word that a cut has left unfinished
         self._last_end = 0.0
@@ -69,6 +71,7 @@ class Timeline:
             if unit.ends_word:
                 self._last_end = round(max(now + float(end), self._word_start + MIN_WORD_SECONDS), 3)
                 word, caption = unit.word, self._captions.of(unit.word)
+                self.offset = self._text_offset + word.offset + len(word.text)
                 yield WordTime(
                     word.text,
                     self._word_start,

@@ -5,7 +5,6 @@ import json
 import secrets
 import socket
 from contextlib import aclosing, closing, suppress
-from functools import partial
 from http import HTTPStatus
 
 from wyoming.audio import AudioChunk, AudioStart, AudioStop
@@ -29,7 +28,7 @@ from sonant.serving.metrics import CLIENT_LEFT, count_request
 from sonant.serving.scheduler import ClientLeft
 from sonant.serving.service import Service
 from sonant.speech.formats import DEFAULT_SAMPLE_RATE, to_int16
-from sonant.speech.live import LiveSpeech
+from sonant.speech.synthesizer import SpeechOptions
 from sonant.speech.voices import DEFAULT_VOICE
 
 EVENT_SAMPLES = 2048  # a satellite has little memory
@@ -63,6 +62,8 @@ class _LimitedReader(asyncio.StreamReader):
 
 
 class _Conversation:
+    """Reads one connection's events into requests, and answers them."""
+
     def __init__(self, service: Service, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._service = service
         self._reader = reader
@@ -129,8 +130,8 @@ class _Conversation:
 
     async def _speak(self, opening: Opening, request: LiveRequest) -> None:
         with request.admitted() as turns:
-            start, has_begun = partial(self._start, opening.voice or SynthesizeVoice()), False
-            async with aclosing(request.speak(turns, start)) as chunks:
+            options, has_begun = await turns.run(self._options, opening.voice or SynthesizeVoice()), False
+            async with aclosing(request.speak(turns, options)) as chunks:
                 async for chunk in chunks:
                     if not has_begun:
                         has_begun = True
@@ -142,15 +143,15 @@ class _Conversation:
         if isinstance(opening, SynthesizeStart):
             await self._send(SynthesizeStopped())
 
-    def _start(self, wanted: SynthesizeVoice) -> LiveSpeech:
+    def _options(self, wanted: SynthesizeVoice) -> SpeechOptions:
         if not all(isinstance(value, str | None) for value in (wanted.name, wanted.language)):
             raise InvalidInput("A voice's name and language must be strings.")
-        synthesizer = self._service.synthesizer
         if wanted.name or not wanted.language:
-            return synthesizer.live(voice=wanted.name or DEFAULT_VOICE)
-        return synthesizer.live(
-            voice=synthesizer.voices.for_language(wanted.language), language=wanted.language
-        )
+            return {"voice": wanted.name or DEFAULT_VOICE}
+        return {
+            "voice": self._service.synthesizer.voices.for_language(wanted.language),
+            "language": wanted.language,
+        }
 
     def _info(self) -> Info:
         voices = [

@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from sonant import limits
-from sonant.book.reading.draft import Place
+from sonant.book.reading.draft import Anchor
 from sonant.errors import InvalidInput, LimitExceeded
 
 CONTAINER = "META-INF/container.xml"
@@ -39,7 +39,7 @@ class Archive:
     def __contains__(self, name: str) -> bool:
         return name in self._sizes
 
-    def follow(self, link: str, source: str) -> Place:
+    def follow(self, link: str, source: str) -> Anchor:
         """Where a link in the file `source` leads. The file may not be there."""
         target, _, fragment = link.strip().partition("#")
         if not target:

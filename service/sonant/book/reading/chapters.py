@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from sonant.book.labels import find_label
 from sonant.book.model import Chapter, Paragraph
-from sonant.book.reading.draft import Block, Draft, has_words
+from sonant.book.reading.draft import Draft, DraftBlock, has_words
 from sonant.book.reading.plain import heading_level
 
 MAX_TITLE_CHARACTERS = 200
@@ -54,7 +54,7 @@ def _by_contents(draft: Draft) -> Starts:
     return starts
 
 
-def _by_headings(blocks: list[Block]) -> Starts:
+def _by_headings(blocks: list[DraftBlock]) -> Starts:
     if sum(bool(block.level) for block in blocks) < 2:  # converters make headings of bold paragraphs
         for block in blocks:
             block.level = block.level or heading_level(block.text)
@@ -62,7 +62,7 @@ def _by_headings(blocks: list[Block]) -> Starts:
     deepest = _chapter_level([block.level for _, block in worded])
     starts: Starts = {}
     subtitle = None
-    for (n, block), (m, following) in pairwise([*worded, (len(blocks), Block())]):
+    for (n, block), (m, following) in pairwise([*worded, (len(blocks), DraftBlock())]):
         if 0 < block.level <= deepest and n != subtitle:
             starts[n] = block.text
             label = find_label(block.text)
@@ -88,11 +88,11 @@ def _chapter_level(levels: list[int]) -> int:
     return 0
 
 
-def _by_files(blocks: list[Block]) -> Starts:
+def _by_files(blocks: list[DraftBlock]) -> Starts:
     return {n: "" for n, block in enumerate(blocks) if any(file and not name for file, name in block.places)}
 
 
-def _paragraphs(blocks: list[Block], title: str) -> Iterator[Paragraph]:
+def _paragraphs(blocks: list[DraftBlock], title: str) -> Iterator[Paragraph]:
     """Footnotes wait until the chapter's end. Ornaments are scene breaks, and count only between texts."""
     held: Paragraph | None = None
     has_break = False

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from sonant.book.labels import find_label
-from sonant.book.reading.draft import Block
+from sonant.book.reading.draft import DraftBlock
 
 MIN_LINKS = 3
 MIN_LINKED_HEADINGS = 6
@@ -21,13 +21,13 @@ _COLUMN_TITLES = re.compile(r"(?:\W*(?:chap(?:ter)?|page))+\W*", re.IGNORECASE)
 _PAGE_NUMBER = re.compile(r"[ .](?:\d{1,4}|[ivx]{1,6})$")
 
 
-def without_contents(blocks: list[Block]) -> list[Block]:
+def without_contents(blocks: list[DraftBlock]) -> list[DraftBlock]:
     """What is left out keeps its places, since a chapter may start at one."""
     unread = {*_link_runs(blocks), *_titled_lists(blocks)}
-    return [Block(places=block.places) if n in unread else block for n, block in enumerate(blocks)]
+    return [DraftBlock(places=block.places) if n in unread else block for n, block in enumerate(blocks)]
 
 
-def _link_runs(blocks: list[Block]) -> Iterator[int]:
+def _link_runs(blocks: list[DraftBlock]) -> Iterator[int]:
     worded = (n for n, block in enumerate(blocks) if block.text)
     for is_link, group in groupby(worded, lambda n: bool(blocks[n].link)):
         run = list(group)
@@ -38,7 +38,7 @@ def _link_runs(blocks: list[Block]) -> Iterator[int]:
             yield from run
 
 
-def _titled_lists(blocks: list[Block]) -> Iterator[int]:
+def _titled_lists(blocks: list[DraftBlock]) -> Iterator[int]:
     keys = [_key(block.text) for block in blocks]
     following = dict(pairwise(n for n, block in enumerate(blocks) if block.text))
     to_come = Counter(keys)
@@ -61,7 +61,7 @@ def _titled_lists(blocks: list[Block]) -> Iterator[int]:
                 listed = None
 
 
-def _is_entry(block: Block, is_repeated: bool, comes_again: bool) -> bool:
+def _is_entry(block: DraftBlock, is_repeated: bool, comes_again: bool) -> bool:
     """In plain text, an entry looks like the heading that it names. It is the first of the two."""
     text, label = block.text, find_label(block.text)
     if _COLUMN_TITLES.fullmatch(text) or (

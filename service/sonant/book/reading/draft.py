@@ -4,14 +4,16 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 
-Place = tuple[str, str]
+from sonant.speech.text.punctuation import CLOSERS, SENTENCE_ENDS, one_of
+
+Anchor = tuple[str, str]
 """A file in an EPUB and an element's id in it, which is empty for the file's start."""
 
 _INVISIBLE = re.compile(
     r"\x1b\[[\d;]{0,20}m|[\0-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff\u202a-\u202e\ud800-\udfff]"
 )
 _SPACES = re.compile(r"\s{2,}|[^\S ](?<![\xa0\u202f\u2009])|[^\S ](?!(?<=\d.)\d)")  # but not that in 10 000
-_SENTENCE_END = re.compile(r"[.!?…:。！？।][\"'”’»」』)\]_*\s]{0,6}$")
+_SENTENCE_END = re.compile(rf"{one_of(SENTENCE_ENDS + ':')}(?:{one_of(CLOSERS + ']_*')}|\s){{0,6}}$")
 # What is printed among the words, in books made from scans: [Pg 12], and the mark of note [3].
 _PRINTED_MARKS = re.compile(
     r"\[(?:Pg|Page|p\.) ?[\divxlc]{1,6}\]|\[Illustration\.?\]"
@@ -20,12 +22,12 @@ _PRINTED_MARKS = re.compile(
 
 
 @dataclass(slots=True)
-class Block:
+class DraftBlock:
     """A paragraph or a heading. With no text, it is a scene break or only holds its places."""
 
     text: str = ""
     level: int = 0  # of a heading, from 1
-    places: list[Place] = field(default_factory=list)
+    places: list[Anchor] = field(default_factory=list)
     is_break: bool = False
     is_note: bool = False
     link: str = ""  # if it is mostly a link to elsewhere in the book, as a line of the contents is
@@ -33,12 +35,12 @@ class Block:
 
 @dataclass
 class Draft:
-    blocks: list[Block]
+    blocks: list[DraftBlock]
     title: str = ""
     author: str = ""
     language: str = ""
     cover: bytes | None = None
-    contents: list[tuple[Place, str]] = field(default_factory=list)
+    contents: list[tuple[Anchor, str]] = field(default_factory=list)
     """Where the book says that its chapters start, and their titles."""
 
 

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 from selectolax.lexbor import LexborHTMLParser
 
 from sonant.book.reading.archive import CONTAINER, Archive, damaged, open_archive
-from sonant.book.reading.draft import Draft, Place, clean
+from sonant.book.reading.draft import Anchor, Draft, clean
 from sonant.book.reading.html import page_blocks
 from sonant.book.reading.pages import attribute, decode_page, parse
 from sonant.errors import InvalidInput
@@ -92,7 +92,7 @@ class _Package:
             f"{self._archive.path} is locked with DRM, so its text is encrypted. Get a copy without DRM."
         )
 
-    def _navigation(self) -> list[tuple[Place, str]]:
+    def _navigation(self) -> list[tuple[Anchor, str]]:
         return [
             (self._archive.follow(attribute(link, "href"), item.file), clean(link.text()))
             for item in self._items.values()
@@ -100,7 +100,7 @@ class _Package:
             for link in self._page(item.file).css(r"nav:is([epub\:type~=toc], [role=doc-toc]) a[href]")
         ]
 
-    def _ncx(self) -> list[tuple[Place, str]]:
+    def _ncx(self) -> list[tuple[Anchor, str]]:
         """Read as HTML, since many hold a bare & or an &nbsp;."""
         entries = []
         for item in self._items.values():

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from sonant.book.reading.draft import Block, Draft
+from sonant.book.reading.draft import Draft, DraftBlock
 
 MAX_HEADER_CHARACTERS = 3_000
 MAX_LICENCE_CHARACTERS = 25_000
@@ -29,7 +29,7 @@ def without_licence(draft: Draft) -> Draft:
     if _length(header) > MAX_HEADER_CHARACTERS or _length(body[end:]) > MAX_LICENCE_CHARACTERS:
         return draft  # an edition that moved the marks, or joined several books
     body = body[:end]
-    first = next((block for block in body if block.text), Block())
+    first = next((block for block in body if block.text), DraftBlock())
     if _CREDIT.match(first.text):
         first.text = ""
     details = {name: value for name, _, value in (block.text.partition(": ") for block in header)}
@@ -43,5 +43,5 @@ def without_licence(draft: Draft) -> Draft:
     )
 
 
-def _length(blocks: list[Block]) -> int:
+def _length(blocks: list[DraftBlock]) -> int:
     return sum(len(block.text) for block in blocks)

@@ -8,7 +8,7 @@ from functools import partial
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sonant.book.labels import find_label
-from sonant.book.reading.draft import Block, Draft, Place, clean, ends_sentence, without_printed_marks
+from sonant.book.reading.draft import Anchor, Draft, DraftBlock, clean, ends_sentence, without_printed_marks
 from sonant.book.reading.pages import attribute, displays, parse
 from sonant.book.reading.roles import HEADINGS, Role, is_internal_link, role_of, short_text
 
@@ -33,7 +33,7 @@ def read_html(text: str) -> Draft:
     )
 
 
-def page_blocks(page: LexborHTMLParser, file: str, sheets: Iterable[str]) -> list[Block]:
+def page_blocks(page: LexborHTMLParser, file: str, sheets: Iterable[str]) -> list[DraftBlock]:
     walk = _Walk(file, displays(page, sheets))
     # A stack, not recursion: tags that are never closed nest as deep as the book is long.
     steps: list[LexborNode | Callable[[], None]] = [page.body] if page.body else []
@@ -46,7 +46,7 @@ def page_blocks(page: LexborHTMLParser, file: str, sheets: Iterable[str]) -> lis
         elif step.is_element_node and (leave := walk.enter(step)):
             steps += [leave, *reversed(list(step.iter(include_text=True)))]
     walk.end_paragraph()
-    return [*walk.blocks, Block(places=walk.places)]
+    return [*walk.blocks, DraftBlock(places=walk.places)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,8 +76,8 @@ class _Walk:
         self._file, self._shown_as = file, shown_as
         self._context, self._line = _Context(), _Line()
         self._initial: tuple[str, bool] | None = None  # a drop capital, and whether it is a picture
-        self.blocks: list[Block] = []
-        self.places: list[Place] = [(file, "")]
+        self.blocks: list[DraftBlock] = []
+        self.places: list[Anchor] = [(file, "")]
 
     def enter(self, node: LexborNode) -> Callable[[], None] | None:
         """What to do on leaving the element, or None to pass over what is in it."""
@@ -90,7 +90,7 @@ class _Walk:
             interrupted, self._line = self._line, _Line()
         self._separate(role)
         if role is Role.SCENE:
-            self.blocks.append(Block(is_break=True))
+            self.blocks.append(DraftBlock(is_break=True))
         has_own_text = role in (Role.UNREAD, Role.INITIAL, Role.EXPONENT)
         for each in node.traverse() if has_own_text else [node]:
             self.places += [(self._file, name) for key in ("id", "name") if (name := attribute(each, key))]
@@ -171,7 +171,9 @@ class _Walk:
         link = line.link if 2 * line.linked_letters > line.letters else ""
         # An anchor after the last word of a sentence marks what follows, but one after a title marks that.
         own = line.places_passed if ends_sentence(text) and not context.level else len(self.places)
-        self.blocks.append(Block(text, context.level, self.places[:own], is_note=context.in_note, link=link))
+        self.blocks.append(
+            DraftBlock(text, context.level, self.places[:own], is_note=context.in_note, link=link)
+        )
         self.places = self.places[own:]
 
 

@@ -4,7 +4,14 @@ import re
 from collections.abc import Iterator
 
 from sonant.book.labels import find_label
-from sonant.book.reading.draft import Block, Draft, clean, ends_sentence, has_words, without_printed_marks
+from sonant.book.reading.draft import (
+    Draft,
+    DraftBlock,
+    clean,
+    ends_sentence,
+    has_words,
+    without_printed_marks,
+)
 
 MAX_WRAP_COLUMNS = 100
 MAX_HEADING_CHARACTERS = 100
@@ -30,15 +37,15 @@ _FIELD = re.compile(r"(?:Title|Author|Language|Release [Dd]ate): |\*{3} ?(?:STAR
 
 def read_plain(text: str) -> Draft:
     text = _NUMBER_AT_FORM_FEED.sub("", re.sub(r"\r{1,2}\n|\r", "\n", text))
-    blocks: list[Block] = []
+    blocks: list[DraftBlock] = []
     for gap, written in _paragraphs(list(map(_cleaned, _PAGE_BREAK.sub(r"\n", text).splitlines()))):
         caption = _CAPTION.fullmatch(written)
         paragraph = _ITALICS.sub("", caption[1] if caption else written).strip()
-        last = blocks[-1] if blocks else Block()
+        last = blocks[-1] if blocks else DraftBlock()
         if not gap and _RULE.fullmatch(paragraph) and 0 < len(last.text) <= MAX_HEADING_CHARACTERS:
             last.level = last.level or CHAPTER
         elif not _PAGE_NUMBER.fullmatch(paragraph):
-            block = Block(paragraph, heading_level(paragraph), is_break=not has_words(paragraph))
+            block = DraftBlock(paragraph, heading_level(paragraph), is_break=not has_words(paragraph))
             blocks.append(block)
             if block.level or not paragraph[:1].isupper() or len(paragraph) > MAX_HEADING_CHARACTERS:
                 continue

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from sonant.errors import NotFound
 from sonant.http.dependencies import AppSynthesizer, RequestTurns
 from sonant.http.speech_replies import AUDIO_CONTENT, audio_response, start_speech
-from sonant.http.speech_schemas import MAX_NAME_CHARACTERS
+from sonant.http.speech_schemas import MARKUP_DESCRIPTION, MAX_NAME_CHARACTERS
 from sonant.http.streams import stream_response
 from sonant.speech import Chunk
 from sonant.speech.formats import FORMATS, Encoding, Format
@@ -51,6 +51,7 @@ class SpeechRequest(BaseModel):
     bitrate: int | None = Field(None, description="In kbit/s.")
     loudness: float | None = Field(None, description="In LUFS.")
     lexicon: dict[str, str] | None = None
+    markup: bool = Field(True, description=MARKUP_DESCRIPTION)
     volume_multiplier: float = Field(1.0, ge=0, le=10)
 
     @model_validator(mode="before")
@@ -93,15 +94,14 @@ async def create_speech(
     """Speak `input`, as audio or as server-sent events."""
     encoding = Encoding.named(body.response_format, body.sample_rate, body.bitrate)
     voice = body.voice if isinstance(body.voice, str) else body.voice.id
-
-    def start() -> Iterator[Chunk]:
-        options = body.model_dump(include={"speed", "loudness", "lexicon"})
-        chunks = synthesizer.stream(
-            body.input, voice=voice, language=body.lang_code, sample_rate=encoding.sample_rate, **options
-        )
-        return (replace(chunk, samples=chunk.samples * body.volume_multiplier) for chunk in chunks)
-
-    chunks = await start_speech(request, turns, start)
+    options = body.model_dump(include={"speed", "loudness", "lexicon", "markup"})
+    job = synthesizer.speech_job(
+        body.input, voice=voice, language=body.lang_code, sample_rate=encoding.sample_rate, **options
+    )
+    chunks = (
+        chunk and replace(chunk, samples=chunk.samples * body.volume_multiplier)
+        for chunk in await start_speech(request, turns, job)
+    )
     if body.stream_format == "sse":
         events, headers = _events(chunks, encoding, body), {"Cache-Control": "no-cache"}
         return await stream_response(request, turns, events, EVENT_STREAM, headers, b"data: %b\n\n")
@@ -146,14 +146,14 @@ def _wants_stream(body: SpeechRequest, request: Request, audio_format: Format) -
     return audio_format.name not in (("wav", "flac") if reads_all_first else ("wav",))
 
 
-def _events(chunks: Iterable[Chunk], encoding: Encoding, body: SpeechRequest) -> Iterator[bytes]:
+def _events(chunks: Iterable[Chunk | None], encoding: Encoding, body: SpeechRequest) -> Iterator[bytes]:
     """Usage counts characters in, and the model's frames out."""
     seconds = 0.0
 
-    def measured() -> Iterator[Chunk]:
+    def measured() -> Iterator[Chunk | None]:
         nonlocal seconds
         for chunk in chunks:
-            seconds += chunk.duration
+            seconds += chunk.duration if chunk else 0
             yield chunk
 
     for audio, _ in encode_stream(measured(), encoding):

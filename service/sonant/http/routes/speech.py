@@ -1,6 +1,5 @@
 """`/synthesize`, `/phonemize` and `/voices`."""
 
-from functools import partial
 from typing import Literal
 
 from fastapi import APIRouter, Request, Response
@@ -45,10 +44,11 @@ async def synthesize(
 ) -> Response:
     """Speak text or phonemes. A WebSocket at this path takes text that is still being written."""
     encoding = body.encoding
-    start = partial(synthesizer.stream, body.text, phonemes=body.phonemes, start=body.start, **body.options)
-    chunks = await start_speech(request, turns, start)
+    job = synthesizer.speech_job(body.text, phonemes=body.phonemes, start=body.start, **body.options)
+    chunks = await start_speech(request, turns, job)
     if wants_ndjson(request):
-        lines = (SpeechLine.of(audio, words) for audio, words in encode_stream(chunks, encoding))
+        encoded = encode_stream(chunks, encoding)
+        lines = (SpeechLine.of(audio, words) if audio or words else None for audio, words in encoded)
         return await ndjson_response(request, turns, lines)
     stream = encoding.format.name != "wav" if body.stream is None else body.stream
     return await audio_response(request, turns, chunks, encoding, stream=stream)
@@ -57,7 +57,7 @@ async def synthesize(
 @router.post("/phonemize")
 async def phonemize(body: PhonemizeRequest, synthesizer: AppSynthesizer, turns: RequestTurns) -> Reading:
     """The plain words and the phonemes that `/synthesize` would say."""
-    return Reading.joined(await turns.collect(synthesizer.stream_reading(**body.model_dump())))
+    return await turns.result(synthesizer.reading_job(**body.model_dump()))
 
 
 @router.get("/voices")

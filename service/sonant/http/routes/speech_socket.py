@@ -2,7 +2,6 @@
 
 import json
 from contextlib import aclosing, closing
-from functools import partial
 from http import HTTPStatus
 from typing import Any
 
@@ -59,6 +58,8 @@ def _parsed(data: str | bytes) -> Message:
 
 
 class _Conversation:
+    """Reads one WebSocket's messages into requests, and answers them."""
+
     def __init__(self, socket: WebSocket, service: Service) -> None:
         self._socket = socket
         self._service = service
@@ -141,9 +142,8 @@ class _Conversation:
     async def _speak(self, opening: Message, request: LiveRequest) -> None:
         with request.admitted() as turns:
             fields = validated(SpeechFields, opening)
-            start = partial(self._service.synthesizer.live, **fields.options)
             with closing(await turns.run(StreamEncoder, fields.encoding)) as encoder:
-                async with aclosing(request.speak(turns, start)) as chunks:
+                async with aclosing(request.speak(turns, fields.options)) as chunks:
                     async for chunk in chunks:
                         await self._send_audio(await turns.run(encoder.encode, chunk.samples), chunk.words)
                 if rest := await turns.run(encoder.close):

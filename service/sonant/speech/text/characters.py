@@ -5,6 +5,9 @@ import unicodedata
 from functools import lru_cache
 from itertools import pairwise
 
+from sonant.speech.text.punctuation import PLAIN_MARKS
+
+ACCENTS = r"\u0300-\u036f\u3099\u309a\uff9e\uff9f"  # for a regular expression: they join the letter before
 FRACTIONS = "½⅓⅔¼¾⅕⅖⅗⅘⅙⅚⅐⅛⅜⅝⅞⅑⅒"
 SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻"
 ROMAN = r"(?=[IVXLCDM])M{0,3}(?:CM|CD|D?C{0,3})(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3})"
@@ -13,12 +16,9 @@ _ROMAN = {"I": 1, "V": 5, "X": 10, "L": 50, "C": 100, "D": 500, "M": 1000}
 _KEPT = FRACTIONS + SUPERSCRIPTS + "…™ºª№"
 _PLAIN = {
     **dict.fromkeys("’‘‛ʼʻ´′‚", "'"),
-    **dict.fromkeys("«„‹「『《〈", "“"),
-    **dict.fromkeys("»›」』》〉‟", "”"),
+    **PLAIN_MARKS,
     **dict.fromkeys("‐‑‒−﹣", "-"),
-    **dict.fromkeys("―⸺⸻", "—"),
-    **dict.fromkeys("。।॥", "."),
-    **{"″": '"', "、": ",", "・": " ", "【": "(", "】": ")", "⁄": "/", "〜": "~", "˚": "°", "‽": "?"},
+    **{"″": '"', "・": " ", "⁄": "/", "〜": "~", "˚": "°"},
     **{"ⁿ": "^n", "🔟": "10", "➕": "+", "➖": "-", "➗": "÷"},
 }
 

@@ -3,14 +3,18 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import replace
+from functools import partial
 from itertools import chain, pairwise
 
 from sonant.speech.text.languages import find_language
 from sonant.speech.text.normalizing.boundaries import ends_clause, ends_sentence
-from sonant.speech.text.parsing.layout import BREAKS, Block, blocks
-from sonant.speech.text.parsing.regions import CODE, FENCE, FORMULA, masked, regions
-from sonant.speech.text.tokenizing.passages import block_tokens
+from sonant.speech.text.parsing.documents import block_spans
+from sonant.speech.text.parsing.inline import markdown_spans, prose_spans
+from sonant.speech.text.parsing.layout import BREAKS, TextBlock, blocks
+from sonant.speech.text.parsing.marks import MarkReader
+from sonant.speech.text.parsing.regions import CODE, FENCE, FORMULA, Region, masked_parts, regions
+from sonant.speech.text.punctuation import CLOSERS, OPENERS, one_of, wide, written
+from sonant.speech.text.tokenizing.passages import tokens
 from sonant.speech.text.tokenizing.tokens import Token
 
 _MIN_CLAUSE_WORDS = 3  # a shorter one is over before the rest of its sentence can have come
@@ -18,6 +22,7 @@ _TAIL_CHARACTERS = 48
 # Held text is looked through again as more comes. Past this length, only as often as keeps the work linear.
 _FREE_CHARACTERS = 600
 _LOOKS_PER_CHARACTER = 8
+_WINDOW_CHARACTERS = 8000  # the most that one look takes in. A longer sentence is cut at a space.
 
 _WHOLE = re.compile(
     rf"""{CODE}[^{CODE}]*+{CODE} | {FORMULA}[^{FORMULA}]*+{FORMULA}
@@ -26,13 +31,17 @@ _WHOLE = re.compile(
     | <[\w:-]{{1,40}}+\s++(?:[\w:-]{{1,40}}+=[^<>]{{0,4000}}+(?:>|\Z)|[\w:-]{{0,40}}+\Z)""",
     re.VERBOSE,
 )
+_STOPS, _BREATHS = written(".!?"), written(",;")
+_MAY_END = re.compile(one_of(_STOPS + "\n\r>"))
+_MAY_END_FIRST = re.compile(one_of(_STOPS + _BREATHS + "\n\r>"))
+# The space after the punctuation between two words
+_GAP = re.compile(rf"{one_of(_STOPS + _BREATHS)}[^\s\w{_STOPS}{_BREATHS}]{{0,8}}+(?:</\w++>)*+(\s++)")
+_WIDE_END = re.compile(rf"[{wide(_STOPS)}]++[{wide(CLOSERS)}”]*+\s*+(?=[\w{wide(OPENERS)}“])")
 _LINE_END = re.compile(rf"[^{BREAKS}]*+(\s*+)")
 _CODE_END = re.compile(rf"\s*+{FENCE}(\s*+)(?=\S)")
-_GAP = re.compile(r"[.!?,;।][^\s\w.!?,;]{0,8}+(?:</\w++>)*+(\s++)")  # after the punctuation between two words
 _BLANK_LINE = re.compile(r"\n[^\S\n]*+\n")
 _NUMERAL = re.compile(r"[IVXL]++(?:\.\)?|\))\s++")
 _LINE_MARK = re.compile(r"[#>|+*=-]++(?:\s|\Z)|[>|]|[IVXL]++[.)]")
-_WIDE_END = re.compile(r"[。！？]++[」』”）]*+\s*+(?=\w|[「『“（])")
 _ANY_WORD = Token("x")  # stands for one that has not come yet. Before it, every abbreviation runs on.
 
 
@@ -40,12 +49,13 @@ class Stretches:
     """Feed it a reply in pieces of any size, and speak each stretch that comes out.
 
     The stretches add up to the text, and have the words that the whole text would have. The first may end
-    at a clause, and the others end with a sentence or a line.
+    at a clause, and the others end with a sentence or a line. Without `markup`, it waits for no closing tag,
+    bracket or fence.
     """
 
-    def __init__(self, language: str = "en-us") -> None:
-        self._language = find_language(language)
-        self._may_run_on = self._language.may_run_on
+    def __init__(self, language: str = "en-us", *, markup: bool = True) -> None:
+        self._language, self._markup = find_language(language), markup
+        self._read = partial(markdown_spans, marks=MarkReader(None, None)) if markup else prose_spans
         self._reset()
 
     def _reset(self) -> None:
@@ -65,14 +75,13 @@ class Stretches:
         if self._awaited and not self._awaited.search(recent) and self._length < self._patience:
             return []
         self._awaited = None
-        marks = r"[.!?,;\n\r。！？>]" if self._is_first else r"[.!?\n\r。！？>]"
-        self._is_due = self._is_due or bool(
-            re.search(r"[\s>\u3000-\uffff]", text) and re.search(marks, recent)
-        )
-        if not self._is_due or self._length > max(self._credit, _FREE_CHARACTERS):
+        has_mark = (_MAY_END_FIRST if self._is_first else _MAY_END).search(recent)
+        self._is_due |= bool(has_mark and re.search(r"[\s>\u3000-\uffff]", text))
+        is_due = self._is_due or self._length > _WINDOW_CHARACTERS
+        if not is_due or self._length > max(self._credit, _FREE_CHARACTERS):
             return []
         self._credit, self._is_due = max(0, self._credit - self._length), False
-        return self._release("".join(self._parts))
+        return list(self._release("".join(self._parts)))
 
     def finish(self) -> list[str]:
         """What is left. The next text that is fed starts a new reply."""
@@ -80,53 +89,66 @@ class Stretches:
         self._reset()
         return [rest] if rest else []
 
-    def _release(self, text: str) -> list[str]:
-        cuts = [0]
-        # In mid-line a numeral is no heading. It goes alone, so that it is not read as one.
-        numeral = self._is_mid_line and _NUMERAL.match(text)
-        for cut in [numeral.end()] if numeral else self._cuts(text):
-            if cut > cuts[-1]:
-                cuts.append(cut)
-                self._is_first, self._is_mid_line = False, text[cut - 1] == " "
-        self._parts, self._length = [text[cuts[-1] :]], len(text) - cuts[-1]
-        return [text[start:end] for start, end in pairwise(cuts)]
+    def _release(self, text: str) -> Iterator[str]:
+        has_more = True
+        while has_more:
+            done = 0
+            # In mid-line a numeral is no heading. It goes alone, so that it is not read as one.
+            numeral = self._is_mid_line and _NUMERAL.match(text)
+            for cut in [numeral.end()] if numeral else self._cuts(text):
+                if cut > done:
+                    yield text[done:cut]
+                    done, self._is_first, self._is_mid_line = cut, False, text[cut - 1] == " "
+            has_more, text = bool(done) and len(text) > _WINDOW_CHARACTERS, text[done:]
+        self._parts, self._length = [text], len(text)
 
     def _cuts(self, text: str) -> Iterator[int]:
-        shown, found = masked(text), list(regions(text))
-        opened = next((region for region in found if region.awaits), None)
-        settled = opened.start if opened else len(text)
-        if opened and len(text) - settled > 2 * _TAIL_CHARACTERS:
-            self._awaited, self._patience = opened.awaits, 2 * len(text)
-        spans = [(region.start, region.start + len(region.shown)) for region in found]
-        is_fenced = shown.startswith(f"\n{FENCE}", settled)
-        shown = shown[:settled] + "\n\n" * is_fenced
-        wholes = [whole.span() for whole in _WHOLE.finditer(shown)]
+        """The safe places in the first window of the text, or else a place that gets past the window."""
+        found = list(_first_regions(text)) if self._markup else []
+        spans = [(region.start, region.end) for region in found]
+        unsettled = found[-1] if found and (found[-1].awaits or found[-1].end > _WINDOW_CHARACTERS) else None
+        settled = unsettled.start if unsettled else min(len(text), _WINDOW_CHARACTERS)
+        shown = "".join(masked_parts(text[:settled])) if self._markup else text[:settled]
+        wholes = [whole.span() for whole in _WHOLE.finditer(shown)] if self._markup else []
+        if wholes and wholes[-1][1] == settled and shown[wholes[-1][0]] in "[<":  # it may be unfinished
+            settled = wholes[-1][0]
+        is_fenced = unsettled and settled == unsettled.start and unsettled.shown.startswith(f"\n{FENCE}")
+        shown, is_cut = shown[:settled] + "\n\n" * bool(is_fenced), False
         for cut in self._ends(shown, is_spaced=text[settled - 1 : settled].isspace()):
             if shown[cut : cut + 1] == FENCE or cut > settled:
                 cut = min(cut - 1, settled)  # the mark has a line of its own, and that is not in the text
-            is_open = bool(wholes) and wholes[-1][1] == len(shown) == cut
-            if not (is_open or _is_inside(cut, spans) or _is_inside(cut, wholes)):
+            if cut and not (_is_inside(cut, spans) or _is_inside(cut, wholes)):
+                is_cut = True
                 yield cut
+        if unsettled and unsettled.awaits:
+            if len(text) - unsettled.start > 2 * _TAIL_CHARACTERS:
+                self._awaited, self._patience = unsettled.awaits, 2 * len(text)
+        elif not is_cut and len(text) > _WINDOW_CHARACTERS:
+            space = text.rfind(" ", spans[-1][1] if spans else 0, _WINDOW_CHARACTERS) + 1
+            yield unsettled.end if unsettled else space or _WINDOW_CHARACTERS
 
     def _ends(self, shown: str, *, is_spaced: bool) -> Iterator[int]:
-        plain = self._language if self._language.is_spaced else replace(self._language, is_spaced=True)
-        for block, following in pairwise(chain(blocks(shown), [None])):
+        # Finding the words of Chinese or Japanese is slow, and its stops are plain to see without them.
+        splitter = self._language if self._language.is_spaced else find_language("en-us")
+        found = filter(None, blocks(shown, 0, len(shown), markup=self._markup))
+        for block, following in pairwise(chain(found, [None])):
             if not block:
                 continue
-            tokens = [token for token in block_tokens(shown, block, plain) if isinstance(token, Token)]
-            is_labelled = bool(tokens) and bool(re.fullmatch("[IVXL]+", tokens[0].text))
+            items = tokens(block_spans(shown, block, self._read), splitter)
+            words = [item for item in items if isinstance(item, Token)]
+            is_labelled = bool(words) and bool(re.fullmatch("[IVXL]+", words[0].text))
             if block.kind not in ("heading", "row", "code"):
                 if not self._language.is_spaced:
                     yield from (end.end() for end in _WIDE_END.finditer(shown, block.start, block.end))
-                yield from self._sentence_ends(shown, tokens[is_labelled:], following, is_spaced)
-            if len(tokens) > is_labelled and (end := _block_end(shown, block, following)):
+                yield from self._sentence_ends(shown, words[is_labelled:], following, is_spaced)
+            if len(words) > is_labelled and (end := _block_end(shown, block, following)):
                 yield end
 
     def _sentence_ends(
-        self, shown: str, tokens: list[Token], next_block: Block | None, is_spaced: bool
+        self, shown: str, words: list[Token], next_block: TextBlock | None, is_spaced: bool
     ) -> Iterator[int]:
         is_quoted = False
-        for count, (last, following) in enumerate(pairwise([*tokens, None]), 1):
+        for count, (last, following) in enumerate(pairwise([*words, None]), 1):
             if not last or not (following or (is_spaced and not next_block)):
                 return
             is_quoted = is_quoted or (bool(last.lead) and "“" in last.opening)
@@ -135,7 +157,9 @@ class Stretches:
                 continue
             is_whole = following and re.search(r"\s", shown[following.end : following.end + _TAIL_CHARACTERS])
             is_early = self._is_first and count >= _MIN_CLAUSE_WORDS and not is_quoted
-            if ends_sentence(last, following if following and is_whole else _ANY_WORD, self._may_run_on):
+            if ends_sentence(
+                last, following if following and is_whole else _ANY_WORD, self._language.may_run_on
+            ):
                 # "Why?" she asked is one sentence.
                 if last.closing[-1] not in "”)" or (following and not following.text[:1].islower()):
                     yield gap.end()
@@ -143,7 +167,18 @@ class Stretches:
                 yield gap.end()
 
 
-def _block_end(shown: str, block: Block, following: Block | None) -> int | None:
+def _first_regions(text: str) -> Iterator[Region]:
+    """Those that start in the first window, up to one that is still open."""
+    for region in regions(text):
+        if region.start >= _WINDOW_CHARACTERS:
+            return
+        if region.shown:
+            yield region
+        if region.awaits:
+            return
+
+
+def _block_end(shown: str, block: TextBlock, following: TextBlock | None) -> int | None:
     """Where the next line starts, once it is sure that the block does not run on into it."""
     line_end = (_CODE_END if block.kind == "code" else _LINE_END).match(shown, block.end)
     if not line_end or not line_end[1]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from sonant.speech.text.normalizing.normalizer import normalize
 from sonant.speech.text.normalizing.rules import Expansion, Place, Rule
-from sonant.speech.text.parsing.markup import Run
 from sonant.speech.text.pronouncing.pronunciation import in_context, pronounce
+from sonant.speech.text.tokenizing.runs import Run
 from sonant.speech.text.tokenizing.tokens import Token, split
 from sonant.speech.text.values import Date, Duration, Fraction, Measure, Money, Time
 

@@ -9,7 +9,7 @@ from types import ModuleType
 from sonant.errors import InvalidInput
 from sonant.speech.text import values
 from sonant.speech.text.languages.english import English
-from sonant.speech.text.parsing.markup import Run
+from sonant.speech.text.tokenizing.runs import Run
 from sonant.speech.text.tokenizing.tokens import Token, split
 
 # Native letters and numbers. Punctuation and the words of other scripts lie between such stretches.
@@ -42,7 +42,7 @@ class UnspacedLanguage(English):
     fraction: str  # between the denominator and the numerator
 
     def tokenize(self, run: Run) -> Iterator[Token]:
-        if self.is_spaced or run.phonemes or run.sign:
+        if run.phonemes or run.sign:
             yield from split(run)
             return
         done = 0

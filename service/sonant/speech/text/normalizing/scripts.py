@@ -15,39 +15,50 @@ from sonant.speech.text.tokenizing.tokens import Token
 
 _MAX_GREEK_LETTERS = 2  # π and Δx are symbols; more make a Greek word
 _LETTERS_PER_WORD = {"CJK": 3, "HIRAGANA": 4, "KATAKANA": 6, "THAI": 6}  # where words have no spaces
-_MIN_FOREIGN_SHARE = 0.05  # of the letters. With fewer, the words need not be counted.
 
 
-def may_be_foreign(text: str, language: Language) -> bool:
-    if text.isascii():
-        return "&#" in text
-    letters = Counter({c: count for c, count in Counter(text).items() if c.isalpha()})
-    foreign = sum(count for c, count in letters.items() if script(c) not in language.scripts)
-    return foreign > _MIN_FOREIGN_SHARE * letters.total()
+def count_foreign_letters(text: str, language: Language) -> int:
+    letters = Counter(re.findall(r"[^\W\d\0-\u024f]", text) if not text.isascii() else ())
+    return sum(count for letter, count in letters.items() if script(letter) not in language.scripts)
 
 
-def check_script(tokens: Iterable[Token], language: Language) -> None:
-    """Raise if most of the words are in a script that the language cannot read."""
-    balance, first, scripts = 0, None, Counter[str]()
-    for token in tokens:
-        if letters := _foreign_letters(token, language):
-            balance += math.ceil(sum(1 / _LETTERS_PER_WORD.get(script(c), 300) for c in letters) - 1e-9)
-            first = first or token
-            scripts.update(map(script, letters))
-        elif token.phonemes or any(map(str.isalpha, token.text)):
-            balance -= 1
-    if not first or balance <= 0:
-        return
-    name = scripts.most_common(1)[0][0]
-    usual = {found for found, count in scripts.items() if count * 10 > scripts.total()}
-    able = [other for other in map(find_language, LANGUAGES) if usual <= set(other.scripts)]
-    cure = " or ".join(f"{other.voice} ({other.tag})" for other in able)
-    name = "Chinese or Japanese" if name in ("CJK", "HIRAGANA", "KATAKANA") else name.title()
-    raise InvalidInput(
-        f"{language.name} cannot read this text: from {first.text[:40]!r}, at character {first.start}, "
-        f"most of it is in {name} script. "
-        + (f"Choose a voice such as {cure}." if cure else "No voice reads that: write it in Latin letters.")
-    )
+class ScriptTally:
+    """Counts a text's words, a passage at a time, to find whether the language can read most of them."""
+
+    def __init__(self) -> None:
+        self._foreign_lead = 0
+        self._first: Token | None = None
+        self._scripts = Counter[str]()
+
+    def add(self, tokens: Iterable[Token], language: Language) -> None:
+        for token in tokens:
+            if letters := _foreign_letters(token, language):
+                words = sum(1 / _LETTERS_PER_WORD.get(script(c), 300) for c in letters)
+                self._foreign_lead += math.ceil(words - 1e-9)
+                self._first = self._first or token
+                self._scripts.update(map(script, letters))
+            elif token.phonemes or any(map(str.isalpha, token.text)):
+                self._foreign_lead -= 1
+
+    def check(self, language: Language) -> None:
+        """Raise if most of the words are in a script that the language cannot read."""
+        first, scripts = self._first, self._scripts
+        if not first or self._foreign_lead <= 0:
+            return
+        name = scripts.most_common(1)[0][0]
+        usual = {found for found, count in scripts.items() if count * 10 > scripts.total()}
+        able = [other for other in map(find_language, LANGUAGES) if usual <= set(other.scripts)]
+        cure = " or ".join(f"{other.voice} ({other.tag})" for other in able)
+        name = "Chinese or Japanese" if name in ("CJK", "HIRAGANA", "KATAKANA") else name.title()
+        raise InvalidInput(
+            f"{language.name} cannot read this text: from {first.text[:40]!r}, at character {first.start}, "
+            f"most of it is in {name} script. "
+            + (
+                f"Choose a voice such as {cure}."
+                if cure
+                else "No voice reads that: write it in Latin letters."
+            )
+        )
 
 
 def romanise(token: Token, written: str, language: Language) -> Token:

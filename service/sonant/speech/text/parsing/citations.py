@@ -4,7 +4,8 @@ import re
 from functools import cache
 
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
-_START = re.compile(rf"[\[【\ue200†‡⁽{_RAISED}]|<sup>|\^")
+PRINTED_STARTS = f"†‡⁽{_RAISED}"  # these are typography, and so are found in plain text too
+STARTS = rf"\[【\ue200<^{PRINTED_STARTS}"
 _CITATION = rf"""
     \[\^[\w-]{{1,40}}+\]:?
     | \[(?:\[\d{{1,3}}\]|\d{{1,3}})\]\((?:https?:|\#)[^()\s]{{0,500}}+\)
@@ -31,16 +32,11 @@ _TAKES_POWER = (
 _CONTEXT_CHARACTERS = 24
 
 
-def without_citations(text: str, start: int, end: int) -> str:
-    """That span of the text, with spaces where the marks were."""
-    parts: list[str] = []
-    done = start
-    for first in _START.finditer(text, start, end):
-        mark = _citation().match(text, first.start(), end) if first.start() >= done else None
-        if mark and _is_citation(mark, text[max(0, mark.start() - _CONTEXT_CHARACTERS) : mark.start()]):
-            parts += text[done : mark.start()], " " * len(mark[0])
-            done = mark.end()
-    return "".join([*parts, text[done:end]])
+def citation_end(text: str, start: int) -> int | None:
+    """Where the citation ends that starts here, if one does."""
+    mark = _citation().match(text, start)
+    before = text[max(0, start - _CONTEXT_CHARACTERS) : start]
+    return mark.end() if mark and _is_citation(mark, before) else None
 
 
 @cache

@@ -1,6 +1,7 @@
 """Parts of a text that lie between an opener and a closer: code, formulas, and what a reader never sees.
 
-`masked` blanks out the unseen and brackets the rest with marks of its own. Every character keeps its place.
+Whether an opener counts depends on text far ahead, so regions are found first. The Markdown parser then works
+on a masked copy, in which the unseen is blank and the rest is bracketed. Every character keeps its place.
 """
 
 import re
@@ -8,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
-from sonant.speech.text.parsing.citations import without_citations
+from sonant.speech.text.parsing.citations import STARTS, citation_end
 
 FORMULA, CODE, FENCE = "\ufdd0", "\ufdd1", "\ufdd2"  # noncharacters, which Unicode keeps for such use
 
@@ -18,7 +19,8 @@ _THOUGHTS = "think|thinking|thought|reasoning|scratchpad|tool_call"
 _UNSEEN = f"{_THOUGHTS}|style|script|head|svg|template|noscript|del|s|strike|rt"
 _STYLED_AWAY = r"(?:span|div|p)(?=\s(?:[^<>]*?(?:display:\s?none|line-through)|hidden>))"
 _ENVIRONMENTS = r"(?:equation|align|aligned|gather|multline|eqnarray|cases|[pbv]?matrix)\*?"
-_START = re.compile(r"[`~<$\\]")
+_OPENER_STARTS = "`~<$\\"
+_START = re.compile(rf"[{re.escape(_OPENER_STARTS)}{STARTS}]")
 _OPENER = rf"""
     (?P<fence>(?<!`)`{{3,9}}+(?=[\w+\#.-]{{0,30}}+(?:[ \t]*+(?:[\r\n]|\Z)|[ ]\w+=))
         | (?<!~)~{{3,9}}+(?=[a-z]{{1,12}}[\r\n]))[^\r\n`]*+
@@ -39,7 +41,6 @@ _OPENER = rf"""
 _BLANK_LINE = r"\n[ \t\r]{0,40}\n"
 _IS_FORMULA = re.compile(r"[\\^_=+<>]|\d|\A\W*[^\W\d]\W*\Z|[A-Za-z]\(")
 _HAS_WORDS = re.compile(r"[^\W\d]{2}[,;]? +[^\W\d]{2}|[^\W\d]{4}|\*\*")
-_NO_MARKS = str.maketrans(dict.fromkeys(FORMULA + CODE + FENCE, " "))
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,26 +49,37 @@ class Region:
     shown: str  # what takes its place
     awaits: re.Pattern[str] | None = None  # where the text ended too soon: what would settle it
 
+    @property
+    def end(self) -> int:
+        return self.start + len(self.shown)
 
-def masked(text: str) -> str:
-    parts: list[str] = []
+
+def masked_parts(text: str) -> Iterator[str]:
+    """The masked copy, in parts that each take little work. Some are empty."""
     done = 0
-    text = text.translate(_NO_MARKS) if any(mark in text for mark in (FORMULA, CODE, FENCE)) else text
+    for mark in (FORMULA, CODE, FENCE):
+        text = text.replace(mark, " ")
     for region in regions(text):
-        parts += without_citations(text, done, region.start), region.shown
-        done = region.start + len(region.shown)
-    return "".join([*parts, without_citations(text, done, len(text))])
+        if region.shown:
+            yield text[done : region.start]
+            done = region.end
+        yield region.shown
+    yield text[done:]
 
 
 def regions(text: str) -> Iterator[Region]:
+    """The regions in order, and an empty one wherever something only looked like an opener."""
     position = 0
     missing: set[re.Pattern[str]] = set()  # closers that the rest of the text is known to lack
-    while start := _START.search(text, position):
-        opener = _opener().match(text, start.start(), start.start() + _MAX_OPENER_CHARACTERS)
-        position = opener.end() if opener else start.end()
-        if opener and (region := _region(text, opener, missing)):
-            yield region
-            position = region.start + len(region.shown)
+    while found := _START.search(text, position):
+        start, limit = found.start(), found.start() + _MAX_OPENER_CHARACTERS
+        opener = _opener().match(text, start, limit) if found[0] in _OPENER_STARTS else None
+        if opener:
+            region = _region(text, opener, missing) or Region(start, "")
+        else:
+            region = Region(start, " " * ((citation_end(text, start) or start) - start))
+        yield region
+        position = max(region.end, (opener or found).end())
 
 
 @cache
@@ -108,11 +120,11 @@ def _ending(kind: str, opener: str) -> re.Pattern[str]:
     """Finds the closer, or what shows that there will be none. That includes another opener."""
     same = re.escape(opener)
     closer, stop = {
-        "fence": (rf"(?<![`~]){same}[`~]*+", "(?!)"),
+        "fence": (rf"{same}(?<![`~]{same})[`~]*+", ""),
         "code": (rf"(?<!`){same}(?!`)", r"[\r\n]"),
         "struck": (r"(?<=\S)~~", f"~~|{_BLANK_LINE}"),
-        "element": (rf"</{same}\s?>", "(?!)"),
-        "comment": ("-->", "(?!)"),
+        "element": (rf"</{same}\s?>", ""),
+        "comment": ("-->", ""),
         "inline": (
             r"(?<!\\)\$(?![A-Za-z\d$])|(?<=[}a-z])\$(?=th\b)",
             r"(?<!\\)\$|[\r\n]|\.\s|(?<=\w\w)[!?]\s",
@@ -122,7 +134,7 @@ def _ending(kind: str, opener: str) -> re.Pattern[str]:
             rf"(?<!\\){same}|{_BLANK_LINE}(?=[^\s\\$])",
         ),
     }[kind]
-    return re.compile(f"(?P<closer>{closer})|{stop}", re.IGNORECASE)
+    return re.compile(f"(?P<closer>{closer})" + (stop and f"|{stop}"), re.IGNORECASE)
 
 
 def _unclosed(text: str, opener: re.Match[str]) -> str:

@@ -1,15 +1,20 @@
 """A user's own pronunciations."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Generator, Mapping
 from pathlib import Path
+from typing import Never
 
 from sonant.errors import InvalidInput, LimitExceeded, NotFound
 from sonant.files.text import decode_text
+from sonant.jobs import Step
 from sonant.limits import MAX_LEXICON_ENTRIES, MAX_LEXICON_ENTRY_CHARACTERS
-from sonant.speech.text.parsing.markup import Run, runs
+from sonant.speech.text.parsing.inline import prose_spans
 from sonant.speech.text.pronouncing.alphabet import checked_phonemes, looks_like_phonemes, possessive_ending
+from sonant.speech.text.tokenizing.runs import Run, runs
 from sonant.speech.text.tokenizing.tokens import Token, split
+
+_ENTRIES_PER_STEP = 50
 
 _Key = tuple[str, ...]
 
@@ -49,21 +54,29 @@ class Lexicon:
 
     def __init__(self, entries: Mapping[str, str], under: "Lexicon | None" = None) -> None:
         """`under` has the entries that count where these have none."""
-        exact = dict(_entry(written, pronunciation) for written, pronunciation in entries.items())
-        loose = {_lowered(key): said for key, said in exact.items() if not "".join(key).isupper()}
-        self._entries, self._under = loose | exact, under
+        self._entries: dict[_Key, Token] = {}
+        self._exact: set[_Key] = set()  # the keys as they were written, which come before lowered ones
         self._longest: dict[str, int] = {}  # by a phrase's first word
-        for key in exact:
-            self._longest[key[0].lower()] = max(len(key), self._longest.get(key[0].lower(), 1))
+        self._under = under
+        for written, pronunciation in entries.items():
+            self._add(*_entry(written, pronunciation))
 
-    def extended(self, entries: Mapping[str, str]) -> "Lexicon":
-        """With a request's own entries, which come first."""
+    def _add(self, key: _Key, said: Token) -> None:
+        if not "".join(key).isupper() and _lowered(key) not in self._exact:
+            self._entries[_lowered(key)] = said
+        self._entries[key] = said
+        self._exact.add(key)
+        self._longest[key[0].lower()] = max(len(key), self._longest.get(key[0].lower(), 1))
+
+    def extended(self, entries: Mapping[str, str]) -> Generator[Step[Never], None, "Lexicon"]:
+        """The steps that make a lexicon with a request's own entries, which come first."""
         if len(entries) > MAX_LEXICON_ENTRIES:
             raise LimitExceeded(
                 f"The lexicon has {len(entries):,} entries, and the limit is {MAX_LEXICON_ENTRIES:,}. "
                 "Send only the words of this text, or give the file as SONANT_LEXICON."
             )
-        for written, pronunciation in entries.items():
+        lexicon = Lexicon({}, self)
+        for count, (written, pronunciation) in enumerate(entries.items(), 1):
             if not (isinstance(written, str) and isinstance(pronunciation, str)):
                 raise InvalidInput("A lexicon maps words to other spellings or to /phonemes/, all as text.")
             if max(len(written), len(pronunciation)) > MAX_LEXICON_ENTRY_CHARACTERS:
@@ -71,7 +84,10 @@ class Lexicon:
                     f"The lexicon's entry {written[:60]!r} is too long. A word and its pronunciation "
                     f"have at most {MAX_LEXICON_ENTRY_CHARACTERS} characters each."
                 )
-        return Lexicon(entries, self) if entries else self
+            lexicon._add(*_entry(written, pronunciation))
+            if count % _ENTRIES_PER_STEP == 0:
+                yield Step()
+        return lexicon if entries else self
 
     def apply(self, tokens: list[Token]) -> list[Token]:
         """The tokens, with each entry's made one and given its `spoken` or `phonemes`."""
@@ -133,7 +149,7 @@ def _lowered(key: _Key) -> _Key:
 
 
 def _words(text: str) -> _Key:
-    plain = (run for run in runs(text, 0, len(text)) if isinstance(run, Run))
+    plain = (run for run in runs(prose_spans(text, 0, len(text))) if isinstance(run, Run))
     return tuple(token.text for run in plain for token in split(run) if token.text)
 
 

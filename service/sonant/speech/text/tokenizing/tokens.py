@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sonant.speech.text.characters import is_wordlike
-from sonant.speech.text.parsing.markup import Run
+from sonant.speech.text.tokenizing.runs import Run
 from sonant.speech.text.values import Value
 
 # Where one run holds two words: a dash, an ellipsis, or punctuation typed with no space after it.
