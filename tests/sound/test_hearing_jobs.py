@@ -1,6 +1,8 @@
 """Hearing as jobs: their results, and how much work one step may hold."""
 
+import itertools
 import multiprocessing
+import threading
 from collections import Counter
 
 import numpy as np
@@ -88,6 +90,15 @@ def test_only_short_texts_share_a_step(monkeypatch):
     embedder.labels(["rain " * 70, "wind"])
     assert sum(map(len, batches)) == 42 + 2 * 4 > 4 * len(batches)
     assert max(sum(map(len, batch)) for batch in batches) <= 128
+
+
+def test_no_step_waits_for_a_long_text(embedder, every_step, monkeypatch):
+    may_end = threading.Event()
+    monkeypatch.setattr(Clap, "embed_texts", lambda *_: [np.ones(512)] * may_end.wait(30))
+    job = embedder.text_job(["rain " * 500])
+    assert [step.items for step in itertools.islice(job.steps(), 5)] == [()] * 5
+    may_end.set()
+    assert len(list(job.items())) == 1
 
 
 def test_a_long_classification_is_assembled_in_steps(embedder, every_step):

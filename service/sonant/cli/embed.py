@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from sonant.cli.exclude import ExcludeOption
-from sonant.cli.hearing import ChannelOption, HopOption, embed_each, warn_of_loss
+from sonant.cli.hearing import ChannelOption, HopOption, hear_each, warn_of_loss
 from sonant.cli.output import print_json, progress, warn
 from sonant.errors import InvalidInput
 
@@ -56,8 +56,10 @@ def embed(
         raise InvalidInput(f"{folder} is a folder. To index it, add -o INDEX.")
     from sonant.sound import Embedder
     from sonant.sound.results import as_record
+    from sonant.sound.windows import WINDOW_SECONDS
 
-    for path, clip in embed_each(Embedder(), paths, hop, channel):
+    embedding = Embedder().embedding(WINDOW_SECONDS if hop is None else hop, channel=channel)
+    for path, clip, _ in hear_each(embedding, paths, bar=False):
         record = {"path": path, **as_record(clip)}
         if not windows:
             del record["windows"]

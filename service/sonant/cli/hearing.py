@@ -12,7 +12,7 @@ from sonant.cli.output import progress, warn
 
 if TYPE_CHECKING:
     from sonant.audio import AudioInfo, Source
-    from sonant.sound import Analysis, Embedder, Embedding
+    from sonant.sound import Analysis
 
 Result = TypeVar("Result")
 
@@ -64,15 +64,6 @@ def hear_each(
             shown = reached
     if failed:
         raise typer.Exit(1)
-
-
-def embed_each(
-    embedder: "Embedder", paths: list[str], hop: float | None, channel: int | None = None
-) -> Iterator[tuple[str, "Embedding"]]:
-    from sonant.sound.windows import WINDOW_SECONDS
-
-    embedding = embedder.embedding(WINDOW_SECONDS if hop is None else hop, channel=channel)
-    return ((path, clip) for path, clip, _ in hear_each(embedding, paths, bar=False))
 
 
 def span(start: float, end: float) -> str:

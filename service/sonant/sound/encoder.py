@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import closing
@@ -15,7 +16,7 @@ from sonant.audio import AudioInfo, Samples, Source, decode
 from sonant.concurrency import pool
 from sonant.concurrency.ordering import in_order
 from sonant.errors import InvalidInput, LimitExceeded, SonantError
-from sonant.jobs import Step
+from sonant.jobs import PACE_SECONDS, Step
 from sonant.settings import Settings
 from sonant.sound.captions import captions
 from sonant.sound.features import log_mel, mel_power
@@ -97,7 +98,7 @@ class Encoder:
                     hearing.error = error
                 yield hearing
 
-        with closing(start()) as started, closing(stream := self._in_order(started)):
+        with closing(start()) as started, closing(stream := in_order(started, self._ahead)):
             yield from stream
 
     def windows(self, blocks: Iterable[Samples], hop: float) -> Iterator[Future[Step[Window]] | None]:
@@ -135,35 +136,55 @@ class Encoder:
         for number, text in enumerate(texts, 1):
             lengths.append(len(self._tokens(text, _name(number, len(texts)))))
             yield Step()
-        if len(batches := _batches(texts, lengths)) == 1:  # a query is quicker without a change of thread
-            yield Step(self._embed_texts(batches[0]))
+        if 0 < sum(lengths) <= _BATCH_TOKENS:  # a query is quicker without a change of thread
+            yield Step(self._embed_texts(tuple(texts)))
         else:
-            tasks = (self._submit(TEXT_MODEL, self._embed_texts, batch) for batch in batches)
-            yield from map(Step, self._in_order(tasks))
+            yield from self._text_steps(self._embed_texts, _batches(texts, lengths))
         return sum(lengths)
 
     def label_vectors(self, labels: Sequence[str], template: str | None = None) -> Preparation[list[Vector]]:
         """For each label, the mean of its captions' vectors. The most recent are remembered."""
-        batches: list[tuple[int, tuple[str, ...]]] = []
-        for row, label in enumerate(labels):
+        batches = []
+        for number, label in enumerate(labels, 1):
             texts = captions(label, template)
-            lengths = [len(self._tokens(text, _name(row + 1, len(labels)))) for text in texts]
-            batches += ((row, batch) for batch in _batches(texts, lengths))
+            batches += _batches(
+                texts, [len(self._tokens(text, _name(number, len(labels)))) for text in texts]
+            )
             yield Step()
-        found: list[list[Vector]] = [[] for _ in labels]
-        tasks = (self._submit(TEXT_MODEL, self._embed_captions, batch) for _, batch in batches)
-        for (row, _), vectors in zip(batches, self._in_order(tasks), strict=True):
-            found[row] += vectors
+        vectors: list[Vector] = []
+        for step in self._text_steps(self._embed_captions, batches):
+            vectors += step.items
             yield Step()
-        return [unit(np.sum(vectors, axis=0)) for vectors in found]
+        return [unit(each.sum(axis=0)) for each in np.split(np.array(vectors), len(labels))] if labels else []
+
+    def _text_steps(
+        self, embed: Callable[[tuple[str, ...]], tuple[Vector, ...]], batches: Iterable[tuple[str, ...]]
+    ) -> Iterator[Step[Vector]]:
+        """The vectors of each batch. A text can take as long as six windows, so no step waits for one."""
+        tasks = (self._submit(TEXT_MODEL, embed, batch) for batch in batches)
+        line = deque(itertools.islice(tasks, self._ahead))
+        try:
+            while line:
+                try:
+                    vectors = line[0].result(PACE_SECONDS)
+                except TimeoutError:
+                    yield Step()
+                else:
+                    line.popleft()
+                    line.extend(itertools.islice(tasks, 1))
+                    yield Step(vectors)
+        finally:
+            for task in line:
+                task.cancel()
 
     def _submit(self, model: str, function: Callable[..., T], *arguments: object) -> Future[T]:
         self.store.load(model)  # on the caller's thread, where Ctrl-C can stop a first download
         return pool.submit(function, *arguments)
 
-    def _in_order(self, tasks: Iterable[Future[T]]) -> Generator[T, None, None]:
-        """Run a task on each core, which is faster than all cores on each task, with one more waiting."""
-        return in_order(tasks, (self._settings.threads or pool.size()) + 1)
+    @property
+    def _ahead(self) -> int:
+        """A task on each core is faster than all cores on each task. One more keeps them from waiting."""
+        return (self._settings.threads or pool.size()) + 1
 
     def _embed_samples(self, samples: Samples) -> Vector:
         return unit(self.clap.embed_audio(log_mel(samples, self.clap.mel_bank)))
@@ -189,7 +210,7 @@ def _name(number: int, count: int) -> str:
 
 
 def _batches(texts: Iterable[str], lengths: Iterable[int]) -> list[tuple[str, ...]]:
-    """The texts in groups that fit one step. A text that is longer than that has a step to itself."""
+    """The texts in batches of about a window's work. A longer text is a batch by itself."""
     batches: list[tuple[str, ...]] = []
     room = 0
     for text, length in zip(texts, lengths, strict=True):
