@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from sonant import limits
 from sonant.errors import InvalidInput, LimitExceeded
-from sonant.speech.text import find_language
+from sonant.speech.text.languages import find_language
 from sonant.speech.text.parsing.inline import prose_spans
 from sonant.speech.text.parsing.ssml import attributes
 from sonant.speech.text.parsing.ssml.attributes import Attributes
