@@ -1,6 +1,7 @@
 """`/preview` gives any recording as an MP3 with a constant bit rate."""
 
 import io
+import subprocess
 
 import numpy as np
 import pytest
@@ -44,3 +45,11 @@ def test_what_cannot_be_heard_is_refused_as_detect_refuses_it(server, body, caus
 def test_the_status_waits_until_samples_have_been_scanned(server, peak, status):
     np.save(file := io.BytesIO(), np.array([peak, -peak] * 4000))
     assert server.http.post("/preview?sample_rate=8000", content=file.getvalue()).status_code == status
+
+
+def test_more_than_a_day_of_sound_is_refused(server, program, tmp_path):
+    silence = ["-f", "lavfi", "-i", "anullsrc=r=1000:cl=mono:n=65535:d=100000", "-frame_size", "65535"]
+    subprocess.run([program("ffmpeg"), "-v", "error", *silence, tmp_path / "days.flac"], check=True)
+    reply = server.http.post("/preview", content=(tmp_path / "days.flac").read_bytes())
+    assert reply.status_code == 413
+    assert "24 hours" in reply.json()["error"]["message"]

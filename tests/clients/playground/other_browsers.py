@@ -121,6 +121,7 @@ def test_speaking_listening_and_searching(page, locked_server, sounds):
 def test_recording(page, server):
     page.send("url", url=f"{server.url}/#/listen")
     page.click("#record")
+    page.until("$('#listen-status').textContent === 'Recording…'")
     time.sleep(2)
     page.click("#record")
     page.until("$('#sound-name').textContent.startsWith('Recording') && $('#sound').duration > 1")

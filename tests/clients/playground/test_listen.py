@@ -173,6 +173,7 @@ def test_a_recording_is_labelled(visit, server, sounds):
     page.get_by_role("tab", name="Speak").press("ArrowRight")
     page.get_by_label("Labels").fill(", ".join(reversed(sounds.labels)))
     page.get_by_role("button", name="Record").click()
+    expect(page.locator("#listen-status")).to_have_text("Recording…")
     page.wait_for_timeout(2000)
     page.get_by_role("button", name="Stop").click()
     expect(page.locator("#verdict")).to_have_text("a beep")

@@ -21,7 +21,7 @@ let stopRecording;
 const recording = new Task(panel, (running) => {
   recordButton.textContent = running ? "Stop" : "Record";
   recordButton.classList.toggle("recording", running);
-  status.textContent = running ? "Recording…" : "";
+  if (!running) status.textContent = "";
 });
 
 function labels() {
@@ -66,14 +66,14 @@ function receive(files) {
 async function recordSound(signal) {
   takeSpeaker();
   analysing.stop();
-  status.textContent = "Recording…";
+  status.textContent = "Opening the microphone…";
   const stopped = new Promise((stop) => {
     stopRecording = stop;
     panel.addEventListener("leave", stop, { signal });
     document.addEventListener("visibilitychange", () => document.hidden && stop(), { signal });
     signal.addEventListener("abort", stop);
   });
-  const file = await record(stopped);
+  const file = await record(stopped, () => signal.aborted || (status.textContent = "Recording…"));
   if (!signal.aborted) receive([file]);
 }
 

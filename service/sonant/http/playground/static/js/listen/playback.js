@@ -43,8 +43,9 @@ export function play({ start, end = Infinity }) {
   if (audio.readyState) {
     audio.currentTime = start;
     audio.play().catch(() => {}); // paused before it began, or the browser wants another click
-  } else if (!audio.src && !fetching.running) {
-    fetching.run(fetchSound);
+  } else {
+    audio.load(); // Safari loads and plays later only if the element was used during a click
+    if (!audio.src && !fetching.running) fetching.run(fetchSound);
   }
 }
 

@@ -6,8 +6,8 @@ const PROBLEMS = {
   NotFoundError: "No microphone was found. Connect one, or choose a file.",
 };
 
-/** Records until `stopped` resolves. Gives a file. */
-export async function record(stopped) {
+/** Records until `stopped` resolves. Gives a file. `begun` is called once the microphone is being heard. */
+export async function record(stopped, begun) {
   if (!navigator.mediaDevices) throw new Error("Browsers record only on localhost or over HTTPS. Choose a file instead.");
   // These filters are made for calls: they remove every sound but speech.
   const audio = { echoCancellation: false, noiseSuppression: false, autoGainControl: false };
@@ -18,6 +18,7 @@ export async function record(stopped) {
     const recorder = new MediaRecorder(stream);
     const recorded = new Promise((resolve) => (recorder.ondataavailable = ({ data }) => resolve(data)));
     const started = performance.now();
+    recorder.onstart = begun;
     recorder.start();
     stopped.then(() => recorder.stop());
     const data = await recorded;
