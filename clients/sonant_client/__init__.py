@@ -28,6 +28,7 @@ from sonant_client.results import (
     Voice,
     Window,
     WindowScores,
+    Word,
     WordTime,
 )
 from sonant_client.uploads import Audio
@@ -62,5 +63,6 @@ __all__ = [
     "Voice",
     "Window",
     "WindowScores",
+    "Word",
     "WordTime",
 ]

@@ -158,9 +158,21 @@ class Health(Result):
     preparing: list[Preparation] = []
 
 
+class Word(Result):
+    """A written word at `offset` in the text. `rule` chose its words, and `source` gave its phonemes."""
+
+    text: str
+    offset: int
+    spoken: str
+    phonemes: str
+    rule: str
+    source: str
+
+
 class Reading(Result):
     phonemes: str
     spoken: str = ""
+    words: list[Word] | None = None
 
 
 class WordTime(Result):

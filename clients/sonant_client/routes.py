@@ -192,9 +192,11 @@ def save_speech(
     return Call("POST", "/synthesize", ToFile(path), fields, text=text)
 
 
-def read(text: str, **options: Unpack[ReadingOptions]) -> Call[Reading]:
-    """The plain words and the phonemes that `synthesize` would say."""
-    return Call("POST", "/phonemize", Whole(Reading.model_validate_json), options, text=text)
+def read(text: str, *, explain: bool | None = None, **options: Unpack[ReadingOptions]) -> Call[Reading]:
+    """The plain words and the phonemes that `synthesize` would say. `explain` adds how each word was read."""
+    return Call(
+        "POST", "/phonemize", Whole(Reading.model_validate_json), {**options, "explain": explain}, text=text
+    )
 
 
 def phonemize(text: str, **options: Unpack[ReadingOptions]) -> Call[str]:

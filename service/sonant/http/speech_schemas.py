@@ -31,6 +31,7 @@ class ReadingFields(BaseModel):
 
 class PhonemizeRequest(ReadingFields):
     text: str
+    explain: bool = Field(False, description="Also give each word, with the rule that read it.")
 
 
 class SpeechFields(ReadingFields):

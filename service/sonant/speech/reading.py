@@ -1,11 +1,10 @@
 """What a text is read as, before any of it is spoken."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
 
 from sonant import limits
 from sonant.errors import LimitExceeded
+from sonant.speech.text import Word
 
 
 @dataclass(frozen=True)
@@ -15,11 +14,11 @@ class Reading:
     phonemes: str
     spoken: str
     """The plain words: "Doctor Lee paid four dollars."."""
+    words: tuple[Word, ...] | None = None
+    """With `explain`, each written word, with the rule that read it and the source of its phonemes."""
 
-    @classmethod
-    def joined(cls, readings: Iterable["Reading"]) -> Self:
-        pairs = [(each.phonemes, each.spoken) for each in readings]
-        return cls(" ".join(pair[0] for pair in pairs), " ".join(pair[1] for pair in pairs))
+    def given_fields(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if value is not None}
 
 
 def check_length(characters: int) -> None:

@@ -16,7 +16,7 @@ from sonant.speech.narration import MODELS, Narration, SpeechSteps
 from sonant.speech.pieces import PUNCTUATION
 from sonant.speech.reading import Reading, check_length, mended
 from sonant.speech.results import Chunk, Speech
-from sonant.speech.text import Pause, Phonemizer, Sentence, read_lexicon
+from sonant.speech.text import Pause, Phonemizer, Sentence, Word, read_lexicon
 from sonant.speech.text.parsing import parse
 from sonant.speech.text.pronouncing import dictionary
 from sonant.speech.text.spans import Document, Voice
@@ -77,23 +77,29 @@ class Synthesizer:
         items = Job((), self._prepare_reading(text, options)).result()
         return (item for item in items if isinstance(item, Sentence | Pause))
 
-    def reading_job(self, text: str | Document, **options: Unpack[ReadingOptions]) -> Job[Never, Reading]:
+    def reading_job(
+        self, text: str | Document, *, explain: bool = False, **options: Unpack[ReadingOptions]
+    ) -> Job[Never, Reading]:
         """`read` in steps. It needs no model."""
 
         def work() -> Generator[Step[Never], None, Reading]:
-            readings = []
+            phonemes, spoken, words = [], [], list[Word]()
             for item in (yield from self._prepare_reading(text, options)):
                 if isinstance(item, Step):
                     yield item
                 elif isinstance(item, Sentence):
-                    readings.append(Reading(item.phonemes, item.spoken))
-            return Reading.joined(readings)
+                    phonemes.append(item.phonemes)
+                    spoken.append(item.spoken)
+                    words += item.words if explain else ()
+            return Reading(" ".join(phonemes), " ".join(spoken), tuple(words) if explain else None)
 
         return Job((), work())
 
-    def read(self, text: str | Document, **options: Unpack[ReadingOptions]) -> Reading:
-        """The plain words and the phonemes that `text` is spoken as."""
-        return self.reading_job(text, **options).result()
+    def read(
+        self, text: str | Document, *, explain: bool = False, **options: Unpack[ReadingOptions]
+    ) -> Reading:
+        """The plain words and the phonemes that `text` is spoken as. `explain` adds each word's rule."""
+        return self.reading_job(text, explain=explain, **options).result()
 
     def phonemize(self, text: str, **options: Unpack[ReadingOptions]) -> str:
         """The phonemes that `text` is spoken as."""

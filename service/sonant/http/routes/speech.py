@@ -6,6 +6,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 
 from sonant.http.dependencies import AppSynthesizer, RequestTurns
+from sonant.http.routes.sound import json_response
 from sonant.http.speech_replies import AUDIO_CONTENT, audio_response, start_speech
 from sonant.http.speech_schemas import PhonemizeRequest, SpeechLine, SynthesizeRequest
 from sonant.http.streams import NDJSON, ndjson_response, wants_ndjson
@@ -54,10 +55,11 @@ async def synthesize(
     return await audio_response(request, turns, chunks, encoding, stream=stream)
 
 
-@router.post("/phonemize")
-async def phonemize(body: PhonemizeRequest, synthesizer: AppSynthesizer, turns: RequestTurns) -> Reading:
+@router.post("/phonemize", response_model=Reading)
+async def phonemize(body: PhonemizeRequest, synthesizer: AppSynthesizer, turns: RequestTurns) -> Response:
     """The plain words and the phonemes that `/synthesize` would say."""
-    return await turns.result(synthesizer.reading_job(**body.model_dump()))
+    reading = await turns.result(synthesizer.reading_job(**body.model_dump()))
+    return await json_response(turns, reading.given_fields())
 
 
 @router.get("/voices")

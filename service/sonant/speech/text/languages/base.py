@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from sonant.speech.text.normalizing.normalizer import normalize
-from sonant.speech.text.normalizing.rules import Expansion, Place, Rule
+from sonant.speech.text.normalizing.rules import Expansion, Place, Rule, Said
 from sonant.speech.text.pronouncing.pronunciation import in_context, pronounce
 from sonant.speech.text.tokenizing.runs import Run
 from sonant.speech.text.tokenizing.tokens import Token, split
@@ -33,6 +33,7 @@ class Language(ABC):
     day_ending: str = ""  # a pattern for what may follow a day's digits, as in 3rd
     date_cues: frozenset[str] = frozenset()  # words that are followed by a date
     date_time_joint: str = ", "
+    time_endings: frozenset[str] = frozenset()  # they follow a time and complete it, as "pm" does
     marks_hours_with_h: bool = True  # as in 14h30
     hour_words: frozenset[str] = frozenset()  # they follow a time, and its words include them
 
@@ -101,8 +102,12 @@ class Language(ABC):
     def say_number(self, written: str, /) -> str:
         """Digits with no sign or mark."""
 
+    def say_cardinal(self, n: int, at: Place) -> Said:
+        """The words for a number that counts something."""
+        return f"{self.word_for('minus') * (n < 0)} {self.say_number(str(abs(n)))}"
+
     @abstractmethod
-    def say_ordinal(self, n: int) -> str: ...
+    def say_ordinal(self, n: int, at: Place) -> str: ...
 
     @abstractmethod
     def say_letters(self, letters: str) -> str: ...

@@ -65,7 +65,9 @@ class UnspacedLanguage(English):
         if not token.value:
             return [token]
         parts = [
-            part._replace(spoken=part.text if part.phonemes else "", rule="say-as")
+            part._replace(
+                spoken=part.text if part.phonemes else "", rule=f"say-as.{type(token.value).__name__.lower()}"
+            )
             for word in self._written(token.value, token.text).split()
             for part in self.tokenize(Run(word, [(token.start, token.end)] * len(word)))
             if part.text

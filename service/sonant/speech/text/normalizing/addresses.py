@@ -2,10 +2,10 @@
 
 import re
 
-from sonant.speech.text.signs import SIGNS
+from sonant.speech.text.symbols import SYMBOL_NAMES
 from sonant.speech.text.wordlists import table
 
-ADDRESS_MARKS = SIGNS | table(".=dot; -=dash; _=underscore; :=colon; ?=question mark; ~=tilde")
+ADDRESS_MARKS = SYMBOL_NAMES | table(".=dot; -=dash; _=underscore; :=colon; ?=question mark; ~=tilde")
 _ENDINGS = (
     "com|org|net|edu|gov|int|mil|info|biz|io|ai|co|app|dev|me|tv|ly|xyz|us|uk|ca|au|nz|de|fr|es|it|pt|br|in|jp|cn|eu|mx"
     "|txt|md|pdf|docx?|xlsx?|csv|tsv|json|ya?ml|toml|xml|html?|css|js|ts|py|rs|sh|cpp|zip|gz|exe|png|jpe?g|gif|svg"

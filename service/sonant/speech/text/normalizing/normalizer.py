@@ -16,7 +16,6 @@ DIGIT = re.compile(rf"[\d{FRACTIONS}]")
 
 
 def normalize(tokens: list[Token], language: "Language") -> list[Token]:
-    tokens = [_stated(Place(tokens, n, language)) if token.value else token for n, token in enumerate(tokens)]
     result: list[Token] = []
     for context in contexts(tokens, language):
         row, kept, index = list(language.retokenize(context)), [], 0
@@ -38,23 +37,23 @@ def expand(at: Place, text: str | None = None) -> Expansion:
     return Expansion("")
 
 
-def _stated(at: Place) -> Token:
-    """Say a token whose kind the writer gave. If the language cannot, the rules will read its text."""
-    token = at[0]
-    if token.is_said or not (token.value and (words := say_value(token.value, at))):
-        return token
-    words = at.language.adjust(Expansion(words), at).words
-    return token._replace(spoken=" ".join(words.split()), rule=f"say-as.{type(token.value).__name__.lower()}")
+def _stated(at: Place) -> Expansion | None:
+    """The words for a token whose kind the writer gave. If the language has none, the rules read its text."""
+    if not (said := at[0].value and say_value(at[0].value, at)):
+        return None
+    name = f"say-as.{type(at[0].value).__name__.lower()}"
+    return Expansion(said, rule=name) if isinstance(said, str) else said._replace(rule=name)
 
 
 def _read(row: list[Token], index: int, language: "Language") -> int:
     """Give `row[index]` its words, and return how many tokens they say."""
     at = Place(row, index, language)
-    said = expand(at)
+    said = _stated(at) or expand(at)
     if said.joined or said.following:
         for end in range(index + 1, index + 1 + said.joined + len(said.following)):
-            if row[end].is_said:  # the lexicon and say-as are never overruled
-                said = expand(at := Place(row[:end], index, language))
+            if row[end].is_settled:  # the lexicon and say-as are never overruled
+                at = Place(row[:end], index, language)
+                said = _stated(at) or expand(at)
                 break
     _apply(language.adjust(said, at), row, index)
     return 1 + said.joined
@@ -71,7 +70,7 @@ def _apply(said: Expansion, row: list[Token], index: int) -> None:
         lead="".join(token.lead.rsplit(said.lead, 1)) if said.lead else token.lead,
         trail=trail,
         spoken=words,
-        rule=said.rule if words != token.text or trail != token.trail else "",
+        rule=said.rule if words != token.text or trail != token.trail or token.value else "",
     )
     if said.gap or said.pause_before:
         gap = "," if said.pause_before else row[index - 1].trail.removeprefix(said.gap)

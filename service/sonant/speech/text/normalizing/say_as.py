@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 from sonant.speech.text import values
 from sonant.speech.text.normalizing.addresses import ADDRESS_MARKS
 from sonant.speech.text.normalizing.dates import say_date
-from sonant.speech.text.normalizing.rules import Place
-from sonant.speech.text.signs import sign_name
+from sonant.speech.text.normalizing.rules import Place, Said
+from sonant.speech.text.symbols import symbol_name
 
 if TYPE_CHECKING:
     from sonant.speech.text.languages import Language
 
 
-def say_value(value: values.Value, at: Place) -> str | None:
+def say_value(value: values.Value, at: Place) -> Said:
     """The words for a value, or None if the language has none for it."""
     language = at.language
     match value:
@@ -26,9 +26,9 @@ def say_value(value: values.Value, at: Place) -> str | None:
             rest = f", {language.word_for('extension')} {_spelled(extension, language, dot='dot')}"
             return words + rest * bool(extension)
         case values.Cardinal(number):
-            return f"{language.word_for('minus') * (number < 0)} {language.say_number(str(abs(number)))}"
+            return language.say_cardinal(number, at)
         case values.Ordinal(number):
-            return language.say_ordinal(number)
+            return language.say_ordinal(number, at)
         case values.Fraction():
             return language.say_fraction(value)
         case values.Date():
@@ -50,6 +50,6 @@ def _spelled(text: str, language: "Language", dot: str) -> str:
             words.append(language.say_letters(part))
         else:
             words.append(
-                language.word_for(dot if part == "." else ADDRESS_MARKS.get(part) or sign_name(part))
+                language.word_for(dot if part == "." else ADDRESS_MARKS.get(part) or symbol_name(part))
             )
     return " ".join(words)

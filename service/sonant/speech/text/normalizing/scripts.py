@@ -10,7 +10,7 @@ from itertools import groupby, pairwise
 from sonant.errors import InvalidInput
 from sonant.speech.text.characters import script
 from sonant.speech.text.languages import LANGUAGES, Language, find_language
-from sonant.speech.text.signs import sign_name
+from sonant.speech.text.symbols import symbol_name
 from sonant.speech.text.tokenizing.tokens import Token
 
 _MAX_GREEK_LETTERS = 2  # π and Δx are symbols; more make a Greek word
@@ -88,7 +88,7 @@ def _foreign_letters(token: Token, language: Language) -> list[str]:
         return []
     letters = [c for c in text if c.isalpha() and script(c) not in language.scripts]
     is_symbol = len(letters) <= _MAX_GREEK_LETTERS and all(
-        "Α" <= c <= "ω" and sign_name(c) and not unicodedata.decomposition(c) for c in letters
+        "Α" <= c <= "ω" and symbol_name(c) and not unicodedata.decomposition(c) for c in letters
     )
     return [] if is_symbol else letters
 

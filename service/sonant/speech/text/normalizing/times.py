@@ -30,7 +30,9 @@ def elapsed(found: Match, at: Place) -> str | None:
 def clock(found: Match, at: Place) -> Said:
     """Say a time of day, or a range of two."""
     language, ends = at.language, [end for end in found.groups() if end]
-    is_completed = bool(re.fullmatch(rf"{PERIOD}(?:\.?[-–].*)?|o'clock|noon", at.after))
+    is_completed = at.after in language.time_endings or bool(
+        re.fullmatch(rf"{PERIOD}(?:\.?[-–].*)?", at.after)
+    )
     if "h" in found[0].lower():  # 3h is read as any unit is
         is_time = language.marks_hours_with_h and not re.fullmatch(r"\d+h|\d+[-–]\d+h", found[0])
     else:

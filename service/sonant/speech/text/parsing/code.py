@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from sonant.speech.text.signs import SIGNS
+from sonant.speech.text.symbols import SYMBOL_NAMES
 from sonant.speech.text.wordlists import table
 
 # These mean the same wherever they stand.
@@ -21,7 +21,7 @@ _OPERATOR = r"""
     | (?P<quiet>\#(?=include|define) | (?<!\S)(?:\#+|//|/\*+|\*/|>>>|\$)(?=\s) | ::(?=\w)
         | </? | /?> | [\[\]{}] | \\[nt](?![a-z]{2}) | \(\))
 """
-OPERATOR_NAMES = SIGNS | table(
+OPERATOR_NAMES = SYMBOL_NAMES | table(
     """!=not; !!=not not; ~=tilde; ~==tilde equals; <<==shift left equals; >>==shift right equals; ??=or else
     -> =>=arrow; <-=gets; ++=plus plus; --=minus minus; **=to the power of; * =times; / //=divided by; %=mod
     -=minus; <<=shift left; >>=shift right; |=pipe; ?=then; =~=matches; !~=does not match"""
@@ -47,7 +47,7 @@ def operator_name(found: re.Match[str]) -> str:
     if found[0] == ">" and not before.endswith(" ") and re.search(r"<[A-Za-z/][^<>&|]*\Z", before):
         return ""  # it closes a tag or a type
     if found[0] == "~=" and before.endswith(" ") and not re.match(r" \d+\.\d", after):  # Lua's, and not pip's
-        return SIGNS["≠"]
+        return SYMBOL_NAMES["≠"]
     if found["star"] or (found[0] == "*" and after.upper().startswith(" FROM")):
         return "star"
     return "" if found["quiet"] else OPERATOR_NAMES[found[0]]

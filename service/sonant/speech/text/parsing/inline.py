@@ -13,7 +13,6 @@ from sonant.speech.text.parsing.latex import COMMAND, terms
 from sonant.speech.text.parsing.marks import MarkReader, break_tag
 from sonant.speech.text.parsing.regions import CODE, FORMULA
 from sonant.speech.text.pronouncing.alphabet import checked_phonemes, looks_like_phonemes
-from sonant.speech.text.signs import CROSSES, LIGHTS, TICKS, verdict
 from sonant.speech.text.spans import (
     MAX_TEXT_CHARACTERS,
     NOTHING,
@@ -24,6 +23,7 @@ from sonant.speech.text.spans import (
     Text,
     text_spans,
 )
+from sonant.speech.text.symbols import CROSSES, LIGHTS, TICKS, verdict
 
 _TAGS = (
     "a|abbr|b|big|cite|code|del|dfn|em|emphasis|font|i|ins|kbd|mark|prosody|q|ruby|s|samp|small|span|strong"

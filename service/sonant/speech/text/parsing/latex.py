@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-from sonant.speech.text.signs import SIGNS, sign_name
+from sonant.speech.text.symbols import SYMBOL_NAMES, symbol_name
 from sonant.speech.text.wordlists import table, word_set
 
 _MAX_DEPTH = 24  # deeper groups are read flat
@@ -142,7 +142,7 @@ class _Reader:
             return _fraction(self._next(depth), self._next(depth))
         if name == "sqrt":
             degree = self.sequence("]", depth) if self._takes("[") else []
-            root = {"": SIGNS["√"], "3": SIGNS["∛"]}.get("".join(term.text for term in degree))
+            root = {"": SYMBOL_NAMES["√"], "3": SYMBOL_NAMES["∛"]}.get("".join(term.text for term in degree))
             return (_named(root) if root else _named("root") + degree + _named("of")) + _set_off(
                 self._next(depth)
             )
@@ -173,7 +173,7 @@ class _Reader:
         known = {"2": "squared", "3": "cubed", "prime": "prime", "T": "transpose", "*": "star"}
         if written in ("+", "-", "th"):  # an ion, or the nth
             return exponent
-        return _named(known[written]) if written in known else _named(SIGNS["^"]) + _set_off(exponent)
+        return _named(known[written]) if written in known else _named(SYMBOL_NAMES["^"]) + _set_off(exponent)
 
     def _letters(self, letters: str, before: str) -> list[Term]:
         if letters in _WORDS:
@@ -190,9 +190,9 @@ class _Reader:
             name = "neq"
         if name == "not" and (negated := self._ahead and _SYMBOLS.get(self._ahead[-1][1:])):
             self._ahead.pop()
-            return _named(f"is not {sign_name(negated).removeprefix('is ')}")
+            return _named(f"is not {symbol_name(negated).removeprefix('is ')}")
         if name in _SYMBOLS:
-            return [Term(_SYMBOLS[name], sign_name(_SYMBOLS[name]))]
+            return [Term(_SYMBOLS[name], symbol_name(_SYMBOLS[name]))]
         if name == "|":
             self._is_in_bars = not self._is_in_bars
             return _named("the norm of") if self._is_in_bars else [_COMMA]
@@ -218,5 +218,5 @@ class _Reader:
         if mark == ":":
             return _named("to") if before.isdigit() else [_COMMA]
         named = {"-": "minus", "−": "minus", "*": "times", "/": "over", "!": "factorial", "'": "prime"}
-        name = named.get(mark) or sign_name(mark)
+        name = named.get(mark) or symbol_name(mark)
         return [Term(mark, name)] if name or mark.isalnum() else []

@@ -8,6 +8,7 @@ from sonant.speech.text.characters import without_rare_letters
 from sonant.speech.text.pronouncing import espeak
 from sonant.speech.text.pronouncing.alignment import split_like
 from sonant.speech.text.pronouncing.alphabet import from_espeak, has_sound
+from sonant.speech.text.punctuation import ENDS
 from sonant.speech.text.tokenizing.tokens import Token
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ _WINDOW_WORDS = 20
 _CONTEXT_WORDS = 3
 _MAX_WINDOW_CHARACTERS = 400  # espeak drops what does not fit its buffers
 _SPOKEN_WORD = re.compile(r"([^\s,]{1,36}(?![^\s,-])(?:(?<=\d),\d{1,12})?|[^\s,]{1,36})(,?)")
-_PAUSES = frozenset(";:,.!?—…)")
+_PAUSES = frozenset(f"{ENDS})")
 
 
 def pronounce(tokens: Sequence[Token], language: "Language") -> list[Token]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sonant.speech.text.characters import is_wordlike
+from sonant.speech.text.punctuation import ENDS
 from sonant.speech.text.tokenizing.runs import Run
 from sonant.speech.text.values import Value
 
@@ -50,6 +51,11 @@ class Token(NamedTuple):
         return bool(self.spoken or self.phonemes)
 
     @property
+    def is_settled(self) -> bool:
+        """Whether it has its words or a stated value, so that no rule may split or consume it."""
+        return self.is_said or self.value is not None
+
+    @property
     def lower(self) -> str:
         return self.text.lower()
 
@@ -66,7 +72,7 @@ class Token(NamedTuple):
         marks = re.sub(r"\.{2,}", "…", self.trail).replace("--", "—").replace(",.", ".")
         if marks[0] == "'" and self.text.endswith(("s", "in", "po")):  # the boys', goin', un po'
             marks = marks[1:]
-        return "".join(dict.fromkeys(_CLOSING.get(m, m if m in ";:,.!?—…" else "") for m in marks))
+        return "".join(dict.fromkeys(_CLOSING.get(m, m if m in ENDS else "") for m in marks))
 
     def joined(self, following: "Token") -> "Token":
         """This token and the next as one written word."""

@@ -13,7 +13,7 @@ from sonant.speech.text.languages.cldr import (
     numerals,
     ordinals,
 )
-from sonant.speech.text.languages.cldr.grammar import MAX_ORDINAL, Grammar
+from sonant.speech.text.languages.cldr.grammar import Grammar
 from sonant.speech.text.normalizing.dates import (
     day_and_month,
     day_then_name,
@@ -22,7 +22,7 @@ from sonant.speech.text.normalizing.dates import (
     year_last,
 )
 from sonant.speech.text.normalizing.normalizer import DIGIT
-from sonant.speech.text.normalizing.rules import Expansion, Place, Rule
+from sonant.speech.text.normalizing.rules import Expansion, Place, Rule, Said
 from sonant.speech.text.normalizing.times import clock, elapsed
 
 NUMBER_RULES = (
@@ -52,13 +52,16 @@ class CldrLanguage(Grammar):
     say_time = dates.say_time
     say_duration = dates.say_duration
     say_fraction = amounts.say_fraction
+    say_ordinal = ordinals.say_ordinal
     say_amount = amounts.say_amount
 
     def say_number(self, written: str) -> str:
         return numerals.number(written, self)
 
-    def say_ordinal(self, n: int) -> str:
-        return self.ordinal(n) if 0 < n <= MAX_ORDINAL else self.say_number(str(n))
+    def say_cardinal(self, n: int, at: Place) -> Said:
+        """Before a word, the number agrees with its noun or takes its unit. Grouped, it is never a year."""
+        found = at.after[:1].isalpha() and amounts.amount.pattern.fullmatch(f"{n:,}".replace(",", "'"))
+        return (found and amounts.amount.expand(found, at)) or super().say_cardinal(n, at)
 
     def say_letters(self, letters: str) -> str:
         return "-".join(letters.upper())  # espeak reads letters that hyphens join by their names

@@ -18,7 +18,7 @@ from sonant.speech.text.languages.cldr.numerals import (
 from sonant.speech.text.languages.cldr.units import CURRENCY, currency_code, is_plural, measure_name
 from sonant.speech.text.normalizing.normalizer import expand
 from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said
-from sonant.speech.text.signs import SIGNS
+from sonant.speech.text.symbols import SYMBOL_NAMES
 from sonant.speech.text.values import Fraction, Measure, Money
 
 _MANY = Decimal(1_000_000)
@@ -75,7 +75,7 @@ def amount(found: Match, at: Place, language: Grammar) -> Said:
         gender = "masculine" if is_million else gender or "masculine"
 
     sign = found["sign"] or found["minus"]
-    said = [language.word_for(SIGNS.get(sign, "minus"))] if sign else []
+    said = [language.word_for(SYMBOL_NAMES.get(sign, "minus"))] if sign else []
     if found["low"]:
         is_minus = at.after == "="
         joint = language.word_for("minus") if is_minus else language.range_word(at)

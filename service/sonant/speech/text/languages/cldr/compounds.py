@@ -9,7 +9,7 @@ from sonant.speech.text.languages.cldr.numerals import NUMBER, number, proper_fr
 from sonant.speech.text.languages.cldr.units import currency_code, measure_name
 from sonant.speech.text.normalizing.normalizer import expand
 from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said
-from sonant.speech.text.signs import SIGNS, sign_name
+from sonant.speech.text.symbols import SYMBOL_NAMES, symbol_name
 
 _PART = re.compile(
     rf"{NUMBER}|[{SUPERSCRIPTS}]+|[<>!]=|[-=]>|[^\d{SUPERSCRIPTS}{FRACTIONS}!-&(-@\[-`{{-¿×÷←-⋿]+|."
@@ -82,8 +82,8 @@ def compound(found: Match, at: Place, language: Grammar) -> str:
             said.append(word_for("number"))
         elif currency_code(part, language):
             said.append(measure_name(part, Decimal(2), language) or "")
-        elif part in SIGNS or (len(part) == 1 and not part.isalpha()):
-            said.append(word_for(sign_name(part)))
+        elif part in SYMBOL_NAMES or (len(part) == 1 and not part.isalpha()):
+            said.append(word_for(symbol_name(part)))
         else:
             said.append(part)
     return " ".join(said)

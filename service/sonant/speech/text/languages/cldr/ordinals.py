@@ -24,6 +24,11 @@ def _before_noun(n: int, form: str, at: Place, language: Grammar) -> str:
     return language.ordinal(n, form)
 
 
+def say_ordinal(language: Grammar, n: int, at: Place) -> str:
+    form = gender_of(at.after, language) if is_noun(at.after, language) else "masculine"
+    return _before_noun(n, form, at, language) if 0 < n <= MAX_ORDINAL else language.say_number(str(n))
+
+
 @rule(r"(\d{1,4}|\d\.\d{3})\.?([^\d-]{1,5})(?:-(\D+))?")
 def ordinal_number(found: Match, at: Place, language: Grammar) -> str | None:
     n, ending = int(found[1].replace(".", "")), found[2]

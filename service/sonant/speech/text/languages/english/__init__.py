@@ -78,6 +78,7 @@ class English(Language):
     day_ending: str = dates.DAY_ENDING
     date_cues: frozenset[str] = frozenset(["on", "due", "dated", "born"])
     date_time_joint: str = " at "
+    time_endings: frozenset[str] = frozenset(["o'clock", "noon"])
     marks_hours_with_h: bool = False
 
     may_run_on = staticmethod(abbreviations.may_run_on)
@@ -90,7 +91,9 @@ class English(Language):
     say_time = staticmethod(times.say_time)
     say_duration = staticmethod(times.say_duration)
     say_number = staticmethod(numerals.number)
-    say_ordinal = staticmethod(numerals.ordinal)
+
+    def say_ordinal(self, n: int, at: Place) -> str:
+        return numerals.ordinal(n)
 
     def say_fraction(self, fraction: Fraction) -> str:
         part = numerals.fraction(fraction.numerator, fraction.denominator)
@@ -111,11 +114,11 @@ class English(Language):
 
     def adjust(self, said: Expansion, at: Place) -> Expansion:
         token = at[0]
-        if token.text.isalpha() and not (token.lead or said.joined):
+        if token.text.isalpha() and not (token.lead or token.value or said.joined):
             return said
         words = said.words if token.sign or token.value else compounds.with_ornaments(said.words, at)
         words = _fitted(words, at)
-        if is_british(at) and DIGIT.search(at[said.joined].text):
+        if is_british(at) and (token.value or DIGIT.search(at[said.joined].text)):
             words = numerals.with_british_and(" ".join(words.split()))
         return said if words is said.words else said._replace(words=words)
 

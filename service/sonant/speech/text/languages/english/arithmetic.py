@@ -41,7 +41,7 @@ def _between_words(tokens: list[Token]) -> Iterator[Token]:
     """An equation's terms may have words: 3 copies * $30 = $90."""
     equals = [index for index, token in enumerate(tokens) if token.text in ("=", "≈")]
     for index, token in enumerate(tokens):
-        if not equals or token.spoken or index == len(tokens) - 1:
+        if not equals or token.spoken or token.value or index == len(tokens) - 1:
             yield token
             continue
         following = tokens[index + 1]
@@ -73,7 +73,7 @@ def _runs(tokens: list[Token]) -> Iterator[list[Token]]:
 
 def _is_term(token: Token) -> bool:
     text = token.text
-    if token.is_said or token.sign or (len(text) > 1 and text.isalpha() and text != "log"):
+    if token.is_settled or token.sign or (len(text) > 1 and text.isalpha() and text != "log"):
         return False
     return len(text) < _MAX_TERM_CHARACTERS and bool(re.fullmatch(_TERM, text))
 

@@ -21,7 +21,7 @@ from sonant.speech.text.normalizing.addresses import ADDRESS_MARKS, address_part
 from sonant.speech.text.normalizing.normalizer import expand
 from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said, rule
 from sonant.speech.text.pronouncing import dictionary
-from sonant.speech.text.signs import SIGNS, sign_name
+from sonant.speech.text.symbols import SYMBOL_NAMES, symbol_name
 from sonant.speech.text.tokenizing.tokens import Token
 from sonant.speech.text.wordlists import table, word_set
 
@@ -71,7 +71,7 @@ def operator(_: Match, at: Place) -> str | None:
 def compound(found: Match, at: Place) -> Said:
     """Say it part by part, first between hyphens and slashes, so that each part meets the other rules."""
     text = found[0]
-    if text in SIGNS or len(text) == 1:
+    if text in SYMBOL_NAMES or len(text) == 1:
         return _symbol_between(at) or _symbol(text)
     if text in _OWN_READINGS:
         return _OWN_READINGS[text]
@@ -82,7 +82,7 @@ def compound(found: Match, at: Place) -> Said:
     if re.fullmatch(r"[A-Z]{3,}[a-rt-z]", text):  # IMDb, NVMe
         return spell(text)
     if prefixed := re.fullmatch(r"([<>]=?|[~≈≤≥#@§№©])(\w.*|[$€£-].+)", text):
-        name = SIGNS[prefixed[1]] if text[0] != "#" else "number" if text[1].isdecimal() else "hashtag"
+        name = SYMBOL_NAMES[prefixed[1]] if text[0] != "#" else "number" if text[1].isdecimal() else "hashtag"
         said = expand(at, prefixed[2])
         return said._replace(words=f"{name} {said.words}")
     if len(text) > 2 and text[-1] == "#" and at[1].text[:1].isdigit():  # PO# 88123
@@ -204,7 +204,7 @@ def _symbol_between(at: Place) -> Said:
 
 
 def _symbol(text: str) -> str:
-    if name := sign_name(text):
+    if name := symbol_name(text):
         return name
     if text.isnumeric() and len(text) == 1:
         return number(f"{unicodedata.numeric(text):f}".rstrip("0").rstrip("."))
@@ -225,5 +225,7 @@ def with_ornaments(words: str, at: Place) -> str:
         return f"{'down' if arrow[1] else 'up'} {words}"
     if is_number and token.trail[:1] in ("★", "⭐"):
         return f"{words} {'star' if at[1].text.islower() and len(at[1].text) > 3 else 'stars'}"
-    is_negated = token.lead.endswith("-") and (at.before in SIGNS or re.fullmatch("[b-z]|√.*", token.text))
+    is_negated = token.lead.endswith("-") and (
+        at.before in SYMBOL_NAMES or re.fullmatch("[b-z]|√.*", token.text)
+    )
     return f"minus {words}" if is_negated else words

@@ -28,7 +28,7 @@ def _is_named(word: str) -> bool:
 def _parted(at: Place) -> Iterator[Token]:
     """Split 22-April in two where it is the middle of Oct. 22-April 13, and no date of its own."""
     token = at[0]
-    halves = None if token.is_said or token.text.isalpha() else _HALVES.fullmatch(token.text)
+    halves = None if token.is_settled or token.text.isalpha() else _HALVES.fullmatch(token.text)
     if not halves or not _is_range(halves[1], halves[3], at):
         yield token
         return

@@ -5,7 +5,7 @@ import unicodedata
 
 from sonant.speech.text.wordlists import table
 
-SIGNS = table(
+SYMBOL_NAMES = table(
     """& && ∧=and; || ∨=or; ¬=not; −=minus; @=at; +=plus; %=percent; ‰=per mille; /=slash; \\=backslash
     × ⋅ ∗ ✕=times; ÷=divided by; ± +/-=plus or minus; ∓=minus or plus; <=less than; >=greater than
     ≤ <= ⩽ ≦=less than or equal to; ≥ >= ⩾ ≧=greater than or equal to; = == ====equals
@@ -31,10 +31,10 @@ _NEGATIVE = re.compile(
 _CONTEXT_CHARACTERS = 16
 
 
-def sign_name(symbol: str) -> str:
+def symbol_name(symbol: str) -> str:
     """Empty for one that is only an ornament."""
-    if symbol in SIGNS or len(symbol) != 1:
-        return SIGNS.get(symbol, "")
+    if symbol in SYMBOL_NAMES or len(symbol) != 1:
+        return SYMBOL_NAMES.get(symbol, "")
     name = unicodedata.name(symbol, "").lower()
     if name.startswith("greek") and symbol.isalpha():
         return name.removesuffix(" symbol").split()[-1].replace("lamda", "lambda")
