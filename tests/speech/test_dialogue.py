@@ -1,5 +1,6 @@
 """Voices and speeds that change within a text, by marks and by SSML."""
 
+import re
 import tracemalloc
 from xml.sax.saxutils import escape
 
@@ -121,6 +122,31 @@ def test_say_as_reaches_each_language_as_its_kind(synthesizer, language, date, o
 
     assert said("date", "3/4", "dm") == said("date", "4/3", "md") == date
     assert (said("ordinal", "3"), said("fraction", "3/4")) == (ordinal, fraction)
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "said"),
+    [
+        (
+            "es",
+            "Hay {cardinal:21} personas en el {ordinal:3} piso",
+            "hay veintiuna personas en el tercer piso",
+        ),
+        ("es", "la {ordinal:1} vez, página {cardinal:21}", "la primera vez página veintiuno"),
+        ("fr", "la {ordinal:1} fois, {cardinal:21} filles", "la première fois vingt et une filles"),
+        ("en", "${cardinal:20} for {cardinal:5} km", "twenty dollars for five kilometers"),
+        ("en", "{unit:1+1/2inch}", "one and a half inch"),
+        ("en", "It is <sub alias='Москва'>M</sub> now", "it is moskva now"),
+    ],
+)
+def test_a_value_fits_the_words_around_it(synthesizer, language, text, said):
+    inner = re.sub(r"\{(\w+):(.*?)\}", r'<say-as interpret-as="\1">\2</say-as>', text)
+    assert plain(synthesizer, f"<speak>{inner}</speak>", language=language) == said
+
+
+def test_a_possessive_stays_with_a_spelled_word(synthesizer):
+    text = "<speak><say-as interpret-as='characters'>fbi</say-as>'s plan</speak>"
+    assert synthesizer.read(text).spoken == "F B I's plan"
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,8 @@ def romanise(token: Token, written: str, language: Language) -> Token:
     """The token in Latin letters. `written` still has the vowel signs that its text lost."""
     if not _foreign_letters(token, language):
         return token
-    source = token.spoken or (written if len(written) < 4 * len(token.text) else token.text)
+    is_as_written = len(written) < 4 * len(token.text) and token.text[:1] in written  # as an alias is not
+    source = token.spoken or (written if is_as_written else token.text)
     if {"CJK", "HIRAGANA"} <= set(map(script, source)) or {"CJK", "KATAKANA"} <= set(map(script, source)):
         from sonant.speech.text.languages.japanese import in_kana
 

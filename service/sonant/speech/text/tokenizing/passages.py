@@ -1,6 +1,7 @@
 """Spans to passages: lists of tokens that are long enough to give each word its context, and no longer."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Never
@@ -14,10 +15,10 @@ from sonant.speech.text.sentence import Pause
 from sonant.speech.text.spans import Boundary, SayAs, Span, Voice
 from sonant.speech.text.tokenizing.runs import Run, runs
 from sonant.speech.text.tokenizing.tokens import Token
+from sonant.speech.text.values import Cardinal, Characters, Money
 
 _USUAL_CHARACTERS = 300
 _MAX_CHARACTERS = 4000
-_MAX_TOKENS = 2000  # the words of an alias or a formula all have the same characters
 _MAX_HEADING_CHARACTERS = 80
 _PLAIN_WORD = re.compile(r"[^\W\dA-Z]{7,}")  # too long to be an abbreviation
 _LEADING_DIGITS = re.compile(r"[^\w\s]?\d{1,3}(?:\s\d{3})*")
@@ -38,6 +39,7 @@ def passages(
     """`language` is the one in which the spans of `text` start."""
     held: list[Token] = []
     starts_block = True
+    size = 0  # of the held tokens' own text, which for an alias is not that of the characters it stands for
     for item in tokens(spans, language):
         if isinstance(item, Step):
             yield item
@@ -56,9 +58,10 @@ def passages(
         elif held and _is_digit_group(text, held[-1], item, language):
             held[-1] = held[-1].joined(item)
         else:
-            if held and _is_full(held, item):
+            if held and (size >= _MAX_CHARACTERS or _is_full(held, item)):
                 yield Passage(held, language)
                 held, starts_block = [], False
+            size = (size if held else 0) + len(item.text) + 1
             held.append(item)
     if held:
         yield _ended(held, language, _UNMARKED_END, starts_block)
@@ -74,13 +77,15 @@ def tokens(
     for run in runs(spans):
         found: Iterable[Token] = ()
         if isinstance(run, Run):
-            if held and held.phonemes and _is_possessive(run, held):
-                phonemes = held.phonemes + possessive_ending(held.phonemes)
-                held = held._replace(phonemes=phonemes, trail=run.text[2:])
+            if held and (held.phonemes or isinstance(held.value, Characters)) and _is_possessive(run, held):
+                held = _possessive(held)._replace(trail=run.text[2:])
             else:
                 found = language.tokenize(run)
         elif isinstance(run, SayAs):
             found = [Token(run.text, run.start, run.end, value=run.value)]
+            if held and _is_currency_sign(held) and isinstance(run.value, Cardinal):
+                money = Money(str(run.value.number), held.text)
+                held, found = held.joined(*found)._replace(value=money), ()
         elif isinstance(run, Voice):
             voice, language = run, find_language(run.language)
         elif isinstance(run, Step):
@@ -136,6 +141,16 @@ def _is_possessive(run: Run, word: Token) -> bool:
     return run.text.startswith("'s") and not run.text[2:3].isalnum() and run.spans[0][0] > word.end
 
 
+def _possessive(word: Token) -> Token:
+    if word.phonemes:
+        return word._replace(phonemes=word.phonemes + possessive_ending(word.phonemes))
+    return word._replace(text=word.text.removesuffix("'s") + "'s")
+
+
+def _is_currency_sign(token: Token) -> bool:
+    return len(token.text) == 1 and unicodedata.category(token.text) == "Sc" and not token.trail
+
+
 def _is_digit_group(text: str, number: Token, group: Token, language: Language) -> bool:
     """Whether the space in 10 000 only groups its digits."""
     if number.trail or group.lead or not (_DIGIT_GROUP.fullmatch(group.text) and len(number.text) < 16):
@@ -151,7 +166,7 @@ def _is_full(held: list[Token], following: Token) -> bool:
     """A passage ends where a sentence surely does, if there is such a place."""
     last = held[-1]
     length = last.end - held[0].start
-    if length >= _MAX_CHARACTERS or len(held) >= _MAX_TOKENS:
+    if length >= _MAX_CHARACTERS:
         return True
     if length < _USUAL_CHARACTERS or last.trail != ".":
         return False

@@ -92,7 +92,7 @@ class _Reader:
             element.voice = element.voice.with_speed(speed)
         if language:
             try:
-                element.voice = replace(element.voice, language=find_language(language).tag)
+                element.voice = replace(element.voice, language=find_language(language[:40]).tag)
                 element.unknown_language = None
             except InvalidInput as error:
                 element.unknown_language = error

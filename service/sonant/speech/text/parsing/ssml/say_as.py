@@ -26,7 +26,8 @@ _FIRST_YEAR_OF_THE_1900S = 69  # as in POSIX, a year of two digits is from 1969 
 _SPELLED = ("characters", "spell-out", "verbatim", "letters", "alphanumeric")
 _AMOUNT = r"(?P<amount>-?\d(?:[\d.,]*\d)?)"
 _DIGITS = r"\d(?:\W{0,3}\d){0,40}"
-_TELEPHONE = rf"(?i)(?P<plus>\+)?\(?(?P<number>{_DIGITS})(?: ?(?:x|ext\.?) ?(?P<extension>\d{{1,9}}))?"
+_EXTENSION = r" ?(?i:x|ext\.?) ?(?P<extension>\d{1,9})"
+_TELEPHONE = rf"(?=[+(\d])(?P<plus>\+)?\(?(?P<number>{_DIGITS})(?:{_EXTENSION})?"
 
 
 def say_as(content: str, attributes: Attributes, start: int, end: int) -> Iterator[Span]:
@@ -38,6 +39,8 @@ def say_as(content: str, attributes: Attributes, start: int, end: int) -> Iterat
     if kind in ("expletive", "bleep"):
         yield pause({})
         return
+    if kind in ("fraction", "unit"):  # Amazon's 3+1/2 is three and a half
+        content = re.sub(r"(?<=\d)\+(\d{1,9}/\d{1,9}) ?", r" \1 ", content).strip()
     done = 0
     for found, value in _values(content, kind, form):
         yield from text_spans(content[done : found.start()], start, end)
@@ -70,7 +73,7 @@ def _value(content: str, kind: str, form: str) -> Value | None:
             return Cardinal(number)
         case "ordinal" if (number := _whole_number(content, grouped=True)) is not None:
             return Ordinal(number)
-        case "fraction" if found := re.fullmatch(r"(?:(\d{1,9})[+ ])?(\d{1,9})/([1-9]\d{0,8})", content):
+        case "fraction" if found := re.fullmatch(r"(?:(\d{1,9}) )?(\d{1,9})/([1-9]\d{0,8})", content):
             return Fraction(int(found[2]), int(found[3]), int(found[1]) if found[1] else None)
         case "date":
             return _date(content, form)
