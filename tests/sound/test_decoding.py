@@ -434,3 +434,37 @@ def test_the_caller_can_pause_in_a_long_damaged_stretch(ffmpeg):
 def test_the_caller_can_pause_in_a_film_whose_sound_ends_early(ffmpeg):
     movie = ffmpeg("a.mkv", "-f lavfi -i color=d=80:r=2:s=640x480 -c:v rawvideo -c:a flac")
     assert most_read_for_a_block(movie) < len(movie) / 3
+
+
+def with_empty_packets(ogg):
+    """An Ogg file with an empty packet after each of its sound's, as some muxers leave them."""
+    pages = []
+    while ogg:
+        header, sizes = bytearray(ogg[:26]), ogg[27 : 27 + ogg[26]]
+        body, ogg = (rest := ogg[27 + len(sizes) :])[: sum(sizes)], rest[sum(sizes) :]
+        if any(header[6:14]):  # the codec's headers have no position
+            sizes = b"".join(bytes([size] if size == 255 else [size, 0]) for size in sizes)
+        header[22:26], checksum = bytes(4), 0
+        page = header + bytes([len(sizes)]) + sizes + body
+        for byte in page:
+            checksum ^= byte << 24
+            for _ in range(8):
+                checksum = checksum << 1 ^ (0x104C11DB7 if checksum >> 31 else 0)
+        page[22:26] = struct.pack("<I", checksum)
+        pages.append(page)
+    return b"".join(pages)
+
+
+@pytest.mark.parametrize("codec", ["libvorbis", "flac"])
+def test_empty_packets_are_neither_damage_nor_time(ffmpeg, codec):
+    ogg, info = ffmpeg("a.ogg", f"-c:a {codec} -page_duration 300000"), AudioInfo()
+    got = samples(with_empty_packets(ogg), info=info)
+    assert (info.duration, info.lost_seconds) == (pytest.approx(2, abs=0.03), 0)
+    assert snr(got[:90_000], EXPECTED) > 20
+    assert len(samples(with_empty_packets(ogg), start=1.1)) / 48_000 == pytest.approx(0.9, abs=0.05)
+
+
+def test_a_track_that_begins_late_in_a_broadcast_is_passed_over(ffmpeg):
+    first = ffmpeg("a.ts", "-b:a 384k", written(np.tile(NOISE, 4), 48_000))
+    second = ffmpeg("b.ts", f"{'-map 0:a ' * 12}-ar 48000 -ac 1")
+    assert len(samples(first + second + first)) / 48_000 == pytest.approx(66, abs=0.2)

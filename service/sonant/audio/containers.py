@@ -6,7 +6,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 from typing import IO, Any, cast
@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from sonant.audio.arrays import BLOCK_FRAMES, RawBlock
 from sonant.audio.checks import NoAudioTrack, check_duration, check_layout
-from sonant.audio.damage import FrameOrGap, frames_and_gaps, packets_of
+from sonant.audio.damage import FrameOrGap, frames_and_gaps, packets_of, spoils_timestamps
 from sonant.errors import InvalidInput, NotFound, SonantError
 
 # Only containers that hold their own sound. Playlists (hls, concat, dash) would open what they name.
@@ -28,6 +28,7 @@ _OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "none", "max_pix
 _HEADER_SLACK_SECONDS = 60
 _SEEK_LEAD_SECONDS = 1.0  # lossy decoders need a run-up
 _PAUSE_PACKETS = 1024
+_PROBE_PACKETS = 64
 
 
 @contextmanager
@@ -96,6 +97,11 @@ def file_blocks(
     if container.format.name == "aac" and not seeks:
         container.close()
         container = _container(file, fflags="noparse")  # the parser hides the bytes that were skipped
+    elif container.format.name == "ogg" and seeks:
+        with container, suppress(av.FFmpegError):  # decoding will report it
+            opening = itertools.islice(packets_of(container, _sound_track(container)), _PROBE_PACKETS)
+            seeks = not any(packet is not None and spoils_timestamps(packet) for packet in opening)
+        container = _container(file)
     with container:
         track = _sound_track(container)
         declared = (container.duration or 0) / av.time_base
@@ -186,7 +192,7 @@ def _measure(file: IO[bytes], max_seconds: float) -> Iterator[None]:
         track = _sound_track(container)
         tick, seconds = float(track.time_base or 0), 0.0
         for count, packet in enumerate(packets_of(container, track), 1):
-            if packet is not None:
+            if packet is not None and packet.size:
                 seconds += (packet.duration or 0) * tick
                 check_duration(seconds - _HEADER_SLACK_SECONDS, max_seconds)
             if packet is None or count % _PAUSE_PACKETS == 0:

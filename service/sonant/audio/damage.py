@@ -32,6 +32,8 @@ def packets_of(container: InputContainer, track: av.AudioStream) -> Iterator["av
         if packet.stream is track:
             passed = 0
             yield packet
+            if not packet.buffer_ptr:  # the end; PyAV would go on to fail on any track that began late
+                return
         elif (passed := passed + packet.size + _PACKET_COST_BYTES) > _PAUSE_BYTES:
             passed = 0
             yield None
@@ -58,8 +60,8 @@ def _decoded(container: InputContainer, track: av.AudioStream) -> Iterator[_Deco
         codec.options = {"flags2": "+skip_manual"}  # or FFmpeg trims the last packet's padding twice
     failure, failures = None, 0
     for packet in packets_of(container, track):
-        if packet is None:
-            yield av.Packet(), []
+        if packet is None or _is_empty(packet):
+            yield av.Packet() if packet is None else packet, []
             continue
         try:
             frames = track.decode(packet)
@@ -73,6 +75,16 @@ def _decoded(container: InputContainer, track: av.AudioStream) -> Iterator[_Deco
     # An MP3 may end in tags, and a recording that was stopped in half a sample.
     if failure and not (codec.name.startswith(("mp3", "pcm")) and failures <= 3):
         raise failure
+
+
+def _is_empty(packet: "av.Packet[Any]") -> bool:
+    """Whether the file holds this packet with no bytes in it. The one that marks the end has no buffer."""
+    return not packet.size and bool(packet.buffer_ptr)
+
+
+def spoils_timestamps(packet: "av.Packet[Any]") -> bool:
+    """FFmpeg counts an empty Vorbis packet as a block of sound, so the times around it may be seconds off."""
+    return _is_empty(packet) and packet.stream.codec_context.name == "vorbis"
 
 
 def _seconds(frame: av.AudioFrame) -> float:
@@ -111,6 +123,8 @@ def _gaps_by_timestamps(packets: Iterable[_Decoded], longest: float) -> Iterator
     for (packet, frames), following in itertools.pairwise(itertools.chain(packets, [None])):  # type: ignore[misc]
         if not frames:
             yield 0.0
+        if spoils_timestamps(packet):
+            longest = 0  # a leap in time no longer shows a loss
         if frames is None:
             damaged = True
             if clock is None and packet.pts is not None and packet.time_base:
