@@ -86,3 +86,13 @@ def test_a_folder_is_walked_as_the_index_walks_it(detect, tmp_path):
     done = detect(".", "gone.wav", *BEEPS, "--exclude", "old", "-o", "all.csv")
     rows = csv.DictReader((tmp_path / "all.csv").read_text().splitlines())
     assert (done.returncode, [row["path"] for row in rows]) == (1, ["a.wav"])
+
+
+def test_a_table_is_kept_if_an_example_that_taught_it_is_no_longer_given(detect, tmp_path):
+    into, table = ("--format", "audacity", "-o", "out"), tmp_path / "out/a.wav.labels.txt"
+    shutil.copy("a.wav", "one.wav")
+    shutil.copy("a.wav", "two.wav")
+    detect("a.wav", "--example", "gate=one.wav", *into)
+    assert detect("a.wav", "--example", "door=one.wav", "--example", "door=two.wav", *into).returncode == 0
+    assert detect("a.wav", *BEEPS, *into).returncode == 1
+    assert table.read_text().endswith("\tdoor\n")

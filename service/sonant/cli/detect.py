@@ -2,7 +2,7 @@
 
 import io
 import sys
-from contextlib import ExitStack
+from contextlib import suppress
 from enum import StrEnum
 from itertools import chain
 from pathlib import Path
@@ -81,18 +81,18 @@ def detect(
         channel=channel,
     )
     results = hear_each(detection, files)
-    inputs = ["/dev/stdin" if file == "-" else file for file in files] + [str(clip) for _, clip in examples]
+    clips = [str(clip) for _, clip in examples]
     if name is None:
         _show(results)
     elif output is not None and _is_folder(output):
-        _write_folder(TABLES[name], results, files, inputs, output, channel)
+        _write_folder(TABLES[name], results, files, clips, output, channel)
     elif len(files) > 1 and not TABLES[name].holds_many:
         raise InvalidInput(f"The format {name} holds one recording a file. Add -o FOLDER/.")
     elif output is None or output == "-":
         if first := next(results, None):
             TABLES[name].write(sys.stdout, chain([first], results), channel)
     else:
-        _write_file(TABLES[name], results, inputs, Path(output), channel)
+        _write_file(TABLES[name], results, files + clips, Path(output), channel)
 
 
 def _format_of(output: str | None) -> Format | None:
@@ -118,12 +118,12 @@ def _show(results: "Results") -> None:
 
 
 def _write_folder(
-    table: "Table", results: "Results", files: list[str], inputs: list[str], output: str, channel: int | None
+    table: "Table", results: "Results", files: list[str], clips: list[str], output: str, channel: int | None
 ) -> None:
     from sonant.sound.table_folder import TableFolder
 
-    folder = TableFolder(output, files, table.suffix)
-    check_outputs(inputs, dict.fromkeys(folder.tables.values()))
+    folder = TableFolder(output, files, clips, table.suffix)
+    check_outputs(files + clips, dict.fromkeys(folder.tables.values()))
     Path(output).mkdir(parents=True, exist_ok=True)
     failed = False
     for path, detection, info in results:
@@ -131,8 +131,8 @@ def _write_folder(
         if not folder.save(path, text.getvalue().encode()):
             failed = True
             warn(
-                f"{folder.tables[path]} is kept: it has been edited, or may not be from {path} as it is now. "
-                "To get the new table, move that file away or choose another folder."
+                f"{folder.tables[path]} is kept: it has been edited, or may not be from {path} as it is now, "
+                "or came from other examples. To get the new table, move it away or choose another folder."
             )
     if failed:
         raise typer.Exit(1)
@@ -149,16 +149,17 @@ def _write_file(
         raise InvalidInput(f"{path} is a recording's name, and the table would replace it. Choose another.")
     if not path.parent.is_dir():
         raise NotFound(f"The folder of {path} does not exist. Create it first.")
-    first = next(rest := iter(results))
-    # The failure of some files is raised once what the others gave has been saved.
-    with ExitStack() as saving:
-        text = io.TextIOWrapper(saving.enter_context(atomic_write(path)), "utf-8", newline="")
-        saving.callback(text.detach)
-        try:
-            table.write(text, chain([first], rest), channel)
-        except typer.Exit:
-            saving.close()
-            raise
+    first, failed = next(rest := iter(results)), True
+    # If some recordings fail, what the others gave is saved before the command exits.
+    with (
+        atomic_write(path) as file,
+        io.TextIOWrapper(file, "utf-8", newline="") as text,
+        suppress(typer.Exit),
+    ):
+        table.write(text, chain([first], rest), channel)
+        failed = False
+    if failed:
+        raise typer.Exit(1)
 
 
 def _is_folder(output: str) -> bool:
