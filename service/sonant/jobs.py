@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, Never, TypeAlias, TypeVar
 
 Item = TypeVar("Item", covariant=True)
 Result = TypeVar("Result", covariant=True)
@@ -21,6 +21,10 @@ class Step(Generic[Item]):
     """What the step finished, such as a window, an event or a chunk of speech. It may be nothing."""
     position: float = 0
     """How far into its input the job now is: seconds of audio, or characters of text."""
+
+
+Stepwise: TypeAlias = Generator[Step[Never], None, Whole]
+"""A part of a job's work that takes steps without items, and returns a value."""
 
 
 class Job(Generic[Item, Result]):

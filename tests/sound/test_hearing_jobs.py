@@ -4,9 +4,11 @@ import itertools
 import multiprocessing
 import threading
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 
 import sonant
 from sonant import LimitExceeded, NotFound, Unavailable, jobs
@@ -122,3 +124,34 @@ def test_a_used_embedder_works_in_a_forked_child(embedder, made):
     finally:
         child.kill()
         child.join()
+
+
+def test_one_text_is_not_read_as_a_list_of_letters(embedder):
+    np.testing.assert_array_equal(list(embedder.text_job("rain").items()), embedder.embed_text(["rain"]))
+
+
+def test_examples_are_heard_once_for_all_the_jobs_of_an_analysis(embedder, made):
+    beeps = made.beeps(2)
+    analysis = embedder.detection(examples={"alarm": (iter([beeps]), RATE)})
+    for _ in range(2):
+        assert {event.label for event in analysis.job((beeps, RATE)).result().events} == {"alarm"}
+
+
+@pytest.mark.parametrize("name", ANALYSES)
+@pytest.mark.parametrize("kind", ["job", "stream_job", "batch_job"])
+def test_an_abandoned_job_closes_its_file_at_once(embedder, every_step, tmp_path, monkeypatch, name, kind):
+    soundfile.write(path := tmp_path / "a.wav", np.zeros(300_000), 1000)
+    files, really_open = [], Path.open
+
+    def watched(self, *arguments, **options):
+        file = really_open(self, *arguments, **options)
+        files.extend([file] if self == path else [])
+        return file
+
+    monkeypatch.setattr(Path, "open", watched)
+    job = getattr(getattr(embedder, name)(), kind)([path] if kind == "batch_job" else path)
+    while not files:
+        next(job.steps())
+    assert not files[0].closed
+    job.steps().close()
+    assert files[0].closed

@@ -1,6 +1,7 @@
-"""Responses that are sent as they are made."""
+"""Responses that are made a piece at a time."""
 
-from collections.abc import AsyncIterator, Iterable, Mapping
+import io
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 
 from pydantic_core import to_json
 from starlette.requests import Request
@@ -8,6 +9,7 @@ from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from sonant.http.errors import explain
+from sonant.jobs import Job, Step, Stepwise
 from sonant.serving.scheduler import ClientLeft
 from sonant.serving.turns import Turns
 
@@ -54,6 +56,31 @@ async def ndjson_response(request: Request, turns: Turns, records: Iterable[obje
     """A line of JSON for each dict, dataclass or pydantic model. None only ends a turn."""
     lines = (b"" if record is None else to_json(record) + b"\n" for record in turns.closing(records))
     return await stream_response(request, turns, lines, NDJSON, error_frame=b"%b\n")
+
+
+async def json_response(turns: Turns, body: Mapping[str, object]) -> Response:
+    """A reply whose lists are serialised an entry at a time: a large one is many turns' work."""
+
+    def work() -> Stepwise[Response]:
+        text = io.BytesIO()
+        for place, (name, value) in enumerate(body.items()):
+            text.write(b"%b%b:" % (b"," if place else b"{", to_json(name)))
+            if isinstance(value, list | tuple | Iterator):
+                text.write(b"[")
+                for number, entry in enumerate(value):
+                    text.write(b"," * bool(number) + _json(entry))
+                    yield Step()
+                text.write(b"]")
+            else:
+                text.write(_json(value))
+        text.write(b"}")
+        return Response(text.getvalue(), media_type="application/json")
+
+    return await turns.result(Job((), work()).paced())
+
+
+def _json(value: object) -> bytes:
+    return to_json(value, fallback=lambda array: array.tolist())
 
 
 class _Stream(StreamingResponse):

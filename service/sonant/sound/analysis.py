@@ -1,16 +1,17 @@
 """What embedding, classifying and detecting share: each runs as a job, on one source or on many."""
 
 import math
-from collections.abc import Callable, Generator, Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from sonant.audio import AudioInfo, Source
+from sonant.audio import AudioInfo, Samples, Source
 from sonant.audio.channels import check_channel
 from sonant.errors import SonantError
-from sonant.jobs import Job, Step
-from sonant.sound.encoder import Encoder, Hearing, Listener, Preparation
+from sonant.jobs import Job, Step, Stepwise
+from sonant.sound.encoder import AUDIO_MODEL, TEXT_MODEL, EncodedSource, Encoder, Tasks
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -25,62 +26,68 @@ class Outcome(Generic[Result]):
     info: AudioInfo
 
 
-@dataclass(frozen=True)
-class Method(Generic[Item, Result]):
-    """How each source is heard, once the labels and examples are ready."""
-
-    listener: Listener[Any]
-    summarize: Callable[[Hearing[Any]], Generator[Step[Item], None, Result]]
-    """Turns the steps of `listener` into the analysis's own steps and result."""
-    max_seconds: float = math.inf
-
-
-@dataclass(frozen=True)
-class Analysis(Generic[Item, Result]):
+class Analysis(ABC, Generic[Item, Result]):
     """A kind of hearing with its options chosen. A step's position is in seconds of the current source."""
 
-    _encoder: Encoder
-    _models: tuple[str, ...]
-    _channel: int | None
-    _prepare: Callable[[], Preparation[Method[Item, Result]]]
-    _combine: Callable[[list[Item], Result], Result]
+    _models: tuple[str, ...] = AUDIO_MODEL, TEXT_MODEL
+    _max_seconds = math.inf
+    _is_prepared = False
 
-    def __post_init__(self) -> None:
-        check_channel(self._channel)
+    def __init__(self, encoder: Encoder, channel: int | None) -> None:
+        check_channel(channel)
+        self._encoder, self._channel = encoder, channel
 
     def stream_job(self, source: Source) -> Job[Item, Result]:
         """A job that keeps no items, so that its memory does not grow with the source."""
 
         def work() -> Generator[Step[Item], None, Result]:
-            method = yield from self._prepare()
-            with closing(self._hear([source], method)) as hearings:
-                return (yield from method.summarize(next(hearings)))
+            yield from self._prepare_once()
+            with closing(self._hear([source])) as encoded:
+                return (yield from self._summarize(next(encoded)))
 
         return Job(self._models, work()).paced()
 
     def job(self, source: Source) -> Job[Item, Result]:
         """A job whose result also holds all of its items."""
-        return self.stream_job(source).collected(self._combine)
+        return self.stream_job(source).collected(self._with_items)
 
     def batch_job(self, sources: Iterable[Source]) -> Job[Outcome[Result], None]:
         """A job with an item for each source, in order. It goes on past a source that cannot be read."""
 
         def work() -> Generator[Step[Outcome[Result]], None, None]:
-            method = yield from self._prepare()
-            with closing(self._hear(sources, method)) as hearings:
-                for hearing in hearings:
-                    job, result = Job((), method.summarize(hearing)).collected(self._combine), None
+            yield from self._prepare_once()
+            with closing(self._hear(sources)) as encoded:
+                for source in encoded:
+                    job, result = Job((), self._summarize(source)).collected(self._with_items), None
                     try:
                         yield from (Step((), step.position) for step in job.steps())
                         result = job.result()
                     except SonantError as error:
-                        if error is not hearing.error:  # the model has failed, and not this source
+                        if error is not source.error:  # the model has failed, and not this source
                             raise
-                    yield Step((Outcome(result, hearing.error, hearing.info),))
+                    yield Step((Outcome(result, source.error, source.info),))
 
         return Job(self._models, work()).paced()
 
-    def _hear(
-        self, sources: Iterable[Source], method: Method[Item, Result]
-    ) -> Generator[Hearing[Any], None, None]:
-        return self._encoder.hear(sources, method.listener, self._channel, method.max_seconds)
+    def _hear(self, sources: Iterable[Source]) -> Generator[EncodedSource[Any], None, None]:
+        return self._encoder.hear(sources, self._encode, self._channel, self._max_seconds)
+
+    def _prepare_once(self) -> Stepwise[None]:
+        if not self._is_prepared:
+            yield from self._prepare()
+            self._is_prepared = True
+
+    def _prepare(self) -> Stepwise[None]:
+        """Embed the labels and examples, for all of the analysis's jobs."""
+        yield from ()
+
+    @abstractmethod
+    def _encode(self, blocks: Iterator[Samples]) -> Tasks[Any]:
+        """Cut a source into windows or segments, and start to embed each."""
+
+    @abstractmethod
+    def _summarize(self, source: EncodedSource[Any]) -> Generator[Step[Item], None, Result]:
+        """Turn a source's embedded windows or segments into the analysis's own items and result."""
+
+    def _with_items(self, items: list[Item], result: Result) -> Result:
+        return result

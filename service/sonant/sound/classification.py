@@ -2,27 +2,18 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import Any, NamedTuple, Never, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sonant.audio import AudioInfo, Samples
+from sonant.audio import Samples
 from sonant.errors import InvalidInput
-from sonant.jobs import Step
-from sonant.sound.analysis import Analysis, Method
-from sonant.sound.encoder import AUDIO_MODEL, TEXT_MODEL, Encoder, Hearing, Preparation
+from sonant.jobs import Step, Stepwise
+from sonant.sound.analysis import Analysis
+from sonant.sound.encoder import EncodedSource, Encoder, Tasks
 from sonant.sound.labels import Labels, read_labels
-from sonant.sound.results import (
-    Classification,
-    Embedding,
-    Score,
-    TimeAverage,
-    Vector,
-    Window,
-    WindowScores,
-)
+from sonant.sound.results import Classification, Embedding, Score, TimeAverage, Vector, Window, WindowScores
 from sonant.sound.segments import TICKS_PER_SECOND, HeardSegment
 from sonant.sound.timeline import EXACT_NAME_SHARE
 from sonant.sound.vocabulary.vocabulary import softmax
@@ -100,7 +91,7 @@ class Classifier:
 
 def make_classifier(
     encoder: Encoder, labels: Sequence[str] | None, template: str | None
-) -> Preparation[Classifier]:
+) -> Stepwise[Classifier]:
     labels = [] if labels is None else labels
     if isinstance(labels, str) or len(set(labels)) == 1:
         raise InvalidInput(
@@ -110,66 +101,64 @@ def make_classifier(
     return Classifier((yield from read_labels(encoder, labels, template)), encoder.clap.logit_scale)
 
 
-def classification(
-    encoder: Encoder,
-    labels: Sequence[str] | None,
-    hop: float,
-    template: str | None,
-    channel: int | None,
-    max_windows: float,
-    max_scores: float,
-) -> Analysis[Never, Classification]:
-    def prepare() -> Preparation[Method[Never, Classification]]:
-        classifier = yield from make_classifier(encoder, labels, template)
-        windows = min(max_windows, np.floor(max_scores / classifier.most_scores))
-        return Method(listen, partial(summarize, classifier), longest_seconds(windows, hop))
+class ClassificationAnalysis(Analysis[Never, Classification]):
+    def __init__(
+        self,
+        encoder: Encoder,
+        labels: Sequence[str] | None,
+        hop: float,
+        template: str | None,
+        channel: int | None,
+        max_windows: float,
+        max_scores: float,
+    ) -> None:
+        super().__init__(encoder, channel)
+        check_hop(hop)
+        self._labels, self._hop, self._template = labels, hop, template
+        self._max_windows, self._max_scores = max_windows, max_scores
 
-    def listen(blocks: Iterator[Samples]) -> Iterator[Any]:
+    def _prepare(self) -> Stepwise[None]:
+        self._classifier = yield from make_classifier(self._encoder, self._labels, self._template)
+        windows = min(self._max_windows, np.floor(self._max_scores / self._classifier.most_scores))
+        self._max_seconds = longest_seconds(windows, self._hop)
+
+    def _encode(self, blocks: Iterator[Samples]) -> Tasks[Any]:
         """Hear a long recording by segments, since a window that holds two sounds is named after one."""
         opening, count = [], 0
         for block in blocks:
             opening.append(block)
             if (count := count + len(block)) > WINDOW_SAMPLES:
-                yield from encoder.segments(itertools.chain(opening, blocks))
+                yield from self._encoder.segments(itertools.chain(opening, blocks))
                 return
             yield None
-        yield from encoder.windows(opening, hop)
+        yield from self._encoder.windows(opening, self._hop)
 
-    def summarize(classifier: Classifier, hearing: Hearing[Any]) -> Preparation[Classification]:
+    def _summarize(self, source: EncodedSource[Window | HeardSegment]) -> Stepwise[Classification]:
+        """Score each window, and the whole, as the mean over time of the stretches in it."""
         stretches: list[_Stretch] = []
-        for step in hearing.steps():
-            stretches += (judge(classifier, heard) for heard in step.items)
+        for step in source.steps():
+            stretches += map(self._stretch, step.items)
             yield Step((), step.position)
-        return (yield from _assemble(classifier, stretches, hearing.info, hop))
+        starts, verdicts, weights = map(np.array, zip(*stretches, strict=True))
+        duration = source.info.duration
+        edges = np.append(starts, duration)
 
-    def judge(classifier: Classifier, heard: Window | HeardSegment) -> _Stretch:
+        def ranked(start: float, stop: float) -> tuple[tuple[Score, ...], bool]:
+            first, last = edges.searchsorted(start, "right") - 1, edges.searchsorted(stop)
+            seconds = np.diff(edges[first : last + 1].clip(start, stop))
+            mean = np.average(verdicts[first:last], axis=0, weights=seconds * weights[first:last])
+            return self._classifier.rank(mean)
+
+        windows = []
+        for span in spans(duration, self._hop):
+            windows.append(WindowScores(*span, *ranked(*span)))
+            yield Step((), duration)
+        scores, fits = ranked(0, duration)
+        return Classification(duration, scores, tuple(windows), fits, source.info.lost_seconds)
+
+    def _stretch(self, heard: Window | HeardSegment) -> _Stretch:
         if isinstance(heard, Window):
-            return _Stretch(0, classifier.verdict(heard.embedding), 1)
-        verdict = classifier.verdict(encoder.silence if heard.vector is None else heard.vector)
-        is_pause = heard.vector is None and not (classifier.has_labels and verdict[-1])
+            return _Stretch(0, self._classifier.verdict(heard.embedding), 1)
+        verdict = self._classifier.verdict(self._encoder.silence if heard.vector is None else heard.vector)
+        is_pause = heard.vector is None and not (self._classifier.has_labels and verdict[-1])
         return _Stretch(heard.start / TICKS_PER_SECOND, verdict, _PAUSE_WEIGHT if is_pause else 1)
-
-    check_hop(hop)
-    return Analysis(encoder, (AUDIO_MODEL, TEXT_MODEL), channel, prepare, lambda _, whole: whole)
-
-
-def _assemble(
-    classifier: Classifier, stretches: list[_Stretch], info: AudioInfo, hop: float
-) -> Preparation[Classification]:
-    """Score each window, and the whole, as the mean over time of the stretches in it."""
-    starts, verdicts, weights = map(np.array, zip(*stretches, strict=True))
-    edges = np.append(starts, info.duration)
-
-    def ranked(start: float, stop: float) -> tuple[tuple[Score, ...], bool]:
-        first, last = edges.searchsorted(start, "right") - 1, edges.searchsorted(stop)
-        seconds = np.diff(edges[first : last + 1].clip(start, stop))
-        return classifier.rank(
-            np.average(verdicts[first:last], axis=0, weights=seconds * weights[first:last])
-        )
-
-    windows = []
-    for span in spans(info.duration, hop):
-        windows.append(WindowScores(*span, *ranked(*span)))
-        yield Step((), info.duration)
-    scores, fits = ranked(0, info.duration)
-    return Classification(info.duration, scores, tuple(windows), fits, info.lost_seconds)

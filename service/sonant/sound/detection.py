@@ -6,12 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from sonant.audio import Samples
 from sonant.errors import InvalidInput, LimitExceeded
-from sonant.jobs import Step
-from sonant.sound.analysis import Analysis, Method
-from sonant.sound.encoder import AUDIO_MODEL, TEXT_MODEL, Encoder, Hearing, Preparation
+from sonant.jobs import Step, Stepwise
+from sonant.sound.analysis import Analysis
+from sonant.sound.encoder import EncodedSource, Encoder, Tasks
 from sonant.sound.examples import Examples, learn, likeness
-from sonant.sound.labels import Labels, read_labels
+from sonant.sound.labels import read_labels
 from sonant.sound.results import Detection, Event, Vector
 from sonant.sound.segments import HeardSegment
 from sonant.sound.timeline import Timeline
@@ -20,61 +21,59 @@ THRESHOLD = 0.5
 _GOING_ON_ODDS = 1 / 3  # of the threshold's: a sound that is there already needs less evidence
 
 
-def detection(
-    encoder: Encoder,
-    labels: Sequence[str],
-    examples: Examples,
-    threshold: float,
-    template: str | None,
-    channel: int | None,
-    max_events: float,
-) -> Analysis[Event, Detection]:
-    def prepare() -> Preparation[Method[Event, Detection]]:
-        worded = yield from read_labels(encoder, labels, template)
-        detector = _Detector(worded, (yield from learn(encoder, examples)), threshold, max_events)
-        return Method(encoder.segments, detector.summarize)
-
-    if not 0 < threshold < 1:
-        raise InvalidInput(f"threshold must be above 0 and below 1, as scores are; got {threshold}.")
-    models = AUDIO_MODEL, TEXT_MODEL
-    return Analysis(
-        encoder, models, channel, prepare, lambda events, whole: replace(whole, events=tuple(events))
-    )
-
-
-class _Detector:
+class DetectionAnalysis(Analysis[Event, Detection]):
     """Finds the labels given in words and those taught by examples, or else the vocabulary's sounds."""
 
     def __init__(
-        self, worded: Labels, taught: dict[str, Vector], threshold: float, max_events: float
+        self,
+        encoder: Encoder,
+        labels: Sequence[str],
+        examples: Examples,
+        threshold: float,
+        template: str | None,
+        channel: int | None,
+        max_events: float,
     ) -> None:
-        self._worded, self._taught = worded, taught
+        super().__init__(encoder, channel)
+        if not 0 < threshold < 1:
+            raise InvalidInput(f"threshold must be above 0 and below 1, as scores are; got {threshold}.")
+        self._labels, self._examples, self._template = labels, examples, template
         self._threshold, self._max_events = threshold, max_events
-        self._vocabulary = None if worded.names or taught else worded.vocabulary
         odds = _GOING_ON_ODDS * threshold / (1 - threshold)
         self._floor = odds / (1 + odds)
 
-    def summarize(self, hearing: Hearing[HeardSegment]) -> Generator[Step[Event], None, Detection]:
+    def _prepare(self) -> Stepwise[None]:
+        self._worded = yield from read_labels(self._encoder, self._labels, self._template)
+        self._taught = yield from learn(self._encoder, self._examples)
+        self._vocabulary = None if self._worded.names or self._taught else self._worded.vocabulary
+
+    def _encode(self, blocks: Iterator[Samples]) -> Tasks[HeardSegment]:
+        return self._encoder.segments(blocks)
+
+    def _with_items(self, items: list[Event], result: Detection) -> Detection:
+        return replace(result, events=tuple(items))
+
+    def _summarize(self, source: EncodedSource[HeardSegment]) -> Generator[Step[Event], None, Detection]:
         count = 0
-        for step in self._steps(hearing):
+        for step in self._steps(source):
             if (count := count + len(step.items)) > self._max_events:
                 raise LimitExceeded(
                     f"There are over {self._max_events:,} events, the limit for one reply. "
                     "Ask for a stream (NDJSON), fewer labels or a higher threshold."
                 )
             yield step
-        return Detection(hearing.info.duration, lost_seconds=hearing.info.lost_seconds)
+        return Detection(source.info.duration, lost_seconds=source.info.lost_seconds)
 
-    def _steps(self, hearing: Hearing[HeardSegment]) -> Iterator[Step[Event]]:
+    def _steps(self, source: EncodedSource[HeardSegment]) -> Iterator[Step[Event]]:
         timeline = Timeline(self._threshold, self._vocabulary.is_a if self._vocabulary else operator.eq)
-        for step in hearing.steps():
+        for step in source.steps():
             for segment in step.items:
                 for label, score in ({} if segment.vector is None else self._scores(segment.vector)).items():
                     timeline.add(segment, label, score)
                     yield Step((), step.position)  # there may be thousands
                 yield from (Step((event,), step.position) for event in timeline.advance(segment.end))
             yield Step((), step.position)
-        yield from (Step((event,), step.position) for event in timeline.finish(hearing.info.duration))
+        yield from (Step((event,), step.position) for event in timeline.finish(source.info.duration))
 
     def _scores(self, heard: Vector) -> dict[str, float]:
         if vocabulary := self._vocabulary:

@@ -12,9 +12,9 @@ from sonant.errors import InvalidInput, SonantError
 from sonant.jobs import Job
 from sonant.settings import Settings
 from sonant.sound.analysis import Analysis
-from sonant.sound.classification import Classifier, classification, make_classifier
-from sonant.sound.detection import THRESHOLD, detection
-from sonant.sound.embedding import embedding
+from sonant.sound.classification import ClassificationAnalysis, Classifier, make_classifier
+from sonant.sound.detection import THRESHOLD, DetectionAnalysis
+from sonant.sound.embedding import EmbeddingAnalysis
 from sonant.sound.encoder import TEXT_MODEL, Encoder
 from sonant.sound.examples import Examples
 from sonant.sound.results import DIMENSIONS, Classification, Detection, Embedding, Event, Vector, Window
@@ -45,7 +45,7 @@ class Embedder:
         self, hop: float = WINDOW_SECONDS, *, channel: int | None = None, max_windows: float = math.inf
     ) -> Analysis[Window, Embedding]:
         """The jobs behind `embed`, `stream` and `embed_many`."""
-        return embedding(self._encoder, hop, channel, max_windows)
+        return EmbeddingAnalysis(self._encoder, hop, channel, max_windows)
 
     def classification(
         self,
@@ -58,7 +58,7 @@ class Embedder:
         max_scores: float = math.inf,
     ) -> Analysis[Never, Classification]:
         """The jobs behind `classify`."""
-        return classification(self._encoder, labels, hop, template, channel, max_windows, max_scores)
+        return ClassificationAnalysis(self._encoder, labels, hop, template, channel, max_windows, max_scores)
 
     def detection(
         self,
@@ -71,12 +71,14 @@ class Embedder:
         max_events: float = math.inf,
     ) -> Analysis[Event, Detection]:
         """The jobs behind `detect` and `stream_events`."""
-        given = [labels] if isinstance(labels, str) else [] if labels is None else labels
-        return detection(self._encoder, given, examples or {}, threshold, template, channel, max_events)
+        given = [] if labels is None else _listed(labels)
+        return DetectionAnalysis(
+            self._encoder, given, examples or {}, threshold, template, channel, max_events
+        )
 
-    def text_job(self, texts: Sequence[str]) -> Job[Vector, int]:
+    def text_job(self, texts: str | Sequence[str]) -> Job[Vector, int]:
         """The job behind `embed_text`. Its items are the vectors, and its result is the number of tokens."""
-        return Job([TEXT_MODEL], self._encoder.text_vectors(texts)).paced()
+        return Job([TEXT_MODEL], self._encoder.text_vectors(_listed(texts))).paced()
 
     def embed(self, source: Source, hop: float = WINDOW_SECONDS, *, channel: int | None = None) -> Embedding:
         """The vector of a whole recording, and those of its windows."""
@@ -130,9 +132,8 @@ class Embedder:
 
     def embed_text(self, texts: str | Sequence[str]) -> Vector:
         """A vector for one text, or a row for each of several."""
-        if isinstance(texts, str):
-            return next(self.text_job([texts]).items())
-        return np.array(list(self.text_job(texts).items()), np.float32).reshape(-1, DIMENSIONS)
+        vectors = np.array(list(self.text_job(texts).items()), np.float32)
+        return vectors.reshape(DIMENSIONS) if isinstance(texts, str) else vectors.reshape(-1, DIMENSIONS)
 
     def classify(
         self,
@@ -189,6 +190,10 @@ class Embedder:
         """Load both encoders now rather than on first use."""
         self.embed((np.zeros(1, np.float32), SAMPLE_RATE))
         self.embed_text("silence")
+
+
+def _listed(texts: str | Sequence[str]) -> Sequence[str]:
+    return [texts] if isinstance(texts, str) else texts
 
 
 def _items_then_result(job: Job[Item, Result]) -> Generator[Item | Result, None, None]:

@@ -1,37 +1,34 @@
 """The vectors of a recording's windows, and of the whole."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
-from functools import partial
 
+from sonant.audio import Samples
 from sonant.jobs import Step
-from sonant.sound.analysis import Analysis, Method
-from sonant.sound.encoder import AUDIO_MODEL, Encoder, Hearing, Preparation
+from sonant.sound.analysis import Analysis
+from sonant.sound.encoder import AUDIO_MODEL, EncodedSource, Encoder, Tasks
 from sonant.sound.results import Embedding, TimeAverage, Window, unit
 from sonant.sound.windows import check_hop, longest_seconds
 
 
-def embedding(
-    encoder: Encoder, hop: float, channel: int | None, max_windows: float
-) -> Analysis[Window, Embedding]:
-    def prepare() -> Preparation[Method[Window, Embedding]]:
-        yield Step()
-        return Method(partial(encoder.windows, hop=hop), _average, longest_seconds(max_windows, hop))
+class EmbeddingAnalysis(Analysis[Window, Embedding]):
+    _models = (AUDIO_MODEL,)
 
-    check_hop(hop)
-    return Analysis(
-        encoder,
-        (AUDIO_MODEL,),
-        channel,
-        prepare,
-        lambda windows, whole: replace(whole, windows=tuple(windows)),
-    )
+    def __init__(self, encoder: Encoder, hop: float, channel: int | None, max_windows: float) -> None:
+        super().__init__(encoder, channel)
+        check_hop(hop)
+        self._hop, self._max_seconds = hop, longest_seconds(max_windows, hop)
 
+    def _encode(self, blocks: Iterator[Samples]) -> Tasks[Window]:
+        return self._encoder.windows(blocks, self._hop)
 
-def _average(hearing: Hearing[Window]) -> Generator[Step[Window], None, Embedding]:
-    average = TimeAverage()
-    for step in hearing.steps():
-        for window in step.items:
-            average.add(window, window.embedding)
-        yield step
-    return Embedding(hearing.info.duration, unit(average.mean()), lost_seconds=hearing.info.lost_seconds)
+    def _summarize(self, source: EncodedSource[Window]) -> Generator[Step[Window], None, Embedding]:
+        average = TimeAverage()
+        for step in source.steps():
+            for window in step.items:
+                average.add(window, window.embedding)
+            yield step
+        return Embedding(source.info.duration, unit(average.mean()), lost_seconds=source.info.lost_seconds)
+
+    def _with_items(self, items: list[Window], result: Embedding) -> Embedding:
+        return replace(result, windows=tuple(items))

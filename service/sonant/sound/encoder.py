@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import closing
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any, Generic, Never, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from sonant.audio import AudioInfo, Samples, Source, decode
 from sonant.concurrency import pool
 from sonant.concurrency.ordering import in_order
 from sonant.errors import InvalidInput, LimitExceeded, SonantError
-from sonant.jobs import PACE_SECONDS, Step
+from sonant.jobs import PACE_SECONDS, Step, Stepwise
 from sonant.settings import Settings
 from sonant.sound.captions import captions
 from sonant.sound.features import log_mel, mel_power
@@ -32,13 +32,11 @@ AUDIO_MODEL, TEXT_MODEL = "clap_audio", "clap_text"
 _BATCH_TOKENS = 128  # about a window's work
 
 T = TypeVar("T")
-Preparation: TypeAlias = Generator[Step[Never], None, T]
-"""Work that takes steps but has no items, and returns a T."""
-Listener: TypeAlias = Callable[[Iterator[Samples]], Iterable[Future[Step[T]] | Step[T] | None]]
-"""Cuts a source's samples into pieces, and starts a step for each. None is a chance to pause."""
+Tasks: TypeAlias = Iterator[Future[Step[T]] | Step[T] | None]
+"""A step for each piece of a source, which may still be running. None is a chance to pause."""
 
 
-class Hearing(Generic[T]):
+class EncodedSource(Generic[T]):
     """One source's share of a stream of steps, in which work on the next sources has already begun."""
 
     def __init__(self, stream: Iterator[Any]) -> None:
@@ -79,29 +77,29 @@ class Encoder:
     def hear(
         self,
         sources: Iterable[Source],
-        listener: Listener[T],
+        encode: Callable[[Iterator[Samples]], Tasks[T]],
         channel: int | None = None,
         max_seconds: float = math.inf,
-    ) -> Generator[Hearing[T], None, None]:
-        """A Hearing for each source. Take all the steps of one before asking for the next."""
+    ) -> Generator[EncodedSource[T], None, None]:
+        """Decode and `encode` each source. Take all the steps of one before asking for the next."""
 
         def start() -> Generator[Any, None, None]:
             for source in sources:
-                yield (hearing := Hearing[T](stream))  # it marks the start of its own steps, and their end
+                yield (encoded := EncodedSource[T](stream))  # it marks where its steps start and end
                 blocks = decode(
-                    source, SAMPLE_RATE, max_seconds=max_seconds, channel=channel, info=hearing.info
+                    source, SAMPLE_RATE, max_seconds=max_seconds, channel=channel, info=encoded.info
                 )
                 try:
                     with closing(blocks):
-                        yield from listener(blocks)
+                        yield from encode(blocks)
                 except SonantError as error:
-                    hearing.error = error
-                yield hearing
+                    encoded.error = error
+                yield encoded
 
         with closing(start()) as started, closing(stream := in_order(started, self._ahead)):
             yield from stream
 
-    def windows(self, blocks: Iterable[Samples], hop: float) -> Iterator[Future[Step[Window]] | None]:
+    def windows(self, blocks: Iterable[Samples], hop: float) -> Tasks[Window]:
         def embed(start: int, samples: Samples) -> Step[Window]:
             end = (start + len(samples)) / SAMPLE_RATE
             return Step((Window(start / SAMPLE_RATE, end, self._embed_samples(samples)),), end)
@@ -109,9 +107,7 @@ class Encoder:
         for window in cut(blocks, hop):
             yield window and self._submit(AUDIO_MODEL, embed, *window)
 
-    def segments(
-        self, blocks: Iterator[Samples]
-    ) -> Iterator[Future[Step[HeardSegment]] | Step[HeardSegment] | None]:
+    def segments(self, blocks: Iterator[Samples]) -> Tasks[HeardSegment]:
         def embed(segment: Segment) -> Step[HeardSegment]:
             vector = unit(self.clap.embed_audio(segment.features())) if segment.is_audible else None
             return Step(
@@ -142,7 +138,7 @@ class Encoder:
             yield from self._text_steps(self._embed_texts, _batches(texts, lengths))
         return sum(lengths)
 
-    def label_vectors(self, labels: Sequence[str], template: str | None = None) -> Preparation[list[Vector]]:
+    def label_vectors(self, labels: Sequence[str], template: str | None = None) -> Stepwise[list[Vector]]:
         """For each label, the mean of its captions' vectors. The most recent are remembered."""
         batches = []
         for number, label in enumerate(labels, 1):

@@ -8,9 +8,9 @@ import numpy as np
 from sonant import limits
 from sonant.audio import Source
 from sonant.errors import InvalidInput, LimitExceeded, NotFound
-from sonant.jobs import Step
+from sonant.jobs import Step, Stepwise
 from sonant.sound.captions import captions
-from sonant.sound.encoder import Encoder, Preparation
+from sonant.sound.encoder import Encoder
 from sonant.sound.labels import logistic
 from sonant.sound.results import Vector, unit
 from sonant.sound.segments import HeardSegment
@@ -32,7 +32,7 @@ def likeness(heard: Vector, taught: Vector) -> float:
     return float(logistic(heard @ taught - np.float32(_EVEN_ODDS_COSINE)))
 
 
-def learn(encoder: Encoder, examples: Examples) -> Preparation[dict[str, Vector]]:
+def learn(encoder: Encoder, examples: Examples) -> Stepwise[dict[str, Vector]]:
     """Each label with the mean of its clips' vectors."""
     clips = {label: given if isinstance(given, list) else [given] for label, given in examples.items()}
     if (count := sum(map(len, clips.values()))) > limits.MAX_EXAMPLES:
@@ -52,11 +52,11 @@ def learn(encoder: Encoder, examples: Examples) -> Preparation[dict[str, Vector]
     return taught
 
 
-def _clip_vector(encoder: Encoder, source: Source) -> Preparation[Vector]:
+def _clip_vector(encoder: Encoder, source: Source) -> Stepwise[Vector]:
     """A clip's vector, from its segments. The loud ones count, and not the room before and after them."""
     heard: list[HeardSegment] = []
-    for hearing in encoder.hear([source], encoder.segments):
-        for step in hearing.steps():
+    for clip in encoder.hear([source], encoder.segments):
+        for step in clip.steps():
             if step.position > limits.MAX_EXAMPLE_SECONDS:
                 raise LimitExceeded(
                     f"It is over the limit of {limits.MAX_EXAMPLE_SECONDS} s. Cut it down to the sound."

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from sonant import limits
 from sonant.errors import InvalidInput, LimitExceeded
-from sonant.sound.encoder import Encoder, Preparation
+from sonant.jobs import Stepwise
+from sonant.sound.encoder import Encoder
 from sonant.sound.results import DIMENSIONS, Vector
 from sonant.sound.vocabulary import Vocabulary, load_vocabulary
 
@@ -44,7 +45,7 @@ class Labels:
         return logistic(self.cosines(heard) - _YARDSTICK_SHARE * yardsticks + _MARGIN)
 
 
-def read_labels(encoder: Encoder, labels: Sequence[str], template: str | None) -> Preparation[Labels]:
+def read_labels(encoder: Encoder, labels: Sequence[str], template: str | None) -> Stepwise[Labels]:
     if len(labels) > limits.MAX_LABELS:
         raise LimitExceeded(f"There are {len(labels):,} labels and the limit is {limits.MAX_LABELS:,}.")
     if template is not None and "{}" not in template:

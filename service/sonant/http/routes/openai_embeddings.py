@@ -10,7 +10,7 @@ from starlette.responses import Response
 from sonant import limits
 from sonant.errors import InvalidInput, LimitExceeded
 from sonant.http.dependencies import AppEmbedder, RequestTurns
-from sonant.http.routes.sound import json_response
+from sonant.http.streams import json_response
 from sonant.sound.results import DIMENSIONS, Vector
 
 router = APIRouter(tags=["openai"])

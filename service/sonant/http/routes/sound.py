@@ -1,15 +1,13 @@
 """Vectors of sounds and texts, labels, and timed events."""
 
-import io
 import math
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
-from typing import Any, Never, TypeVar
+from typing import Any, TypeVar
 
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
-from pydantic_core import to_json
 from starlette.responses import Response
 
 from sonant import limits
@@ -18,8 +16,8 @@ from sonant.audio.arrays import file_or_samples
 from sonant.errors import InvalidInput
 from sonant.http.bodies import Upload, upload_schema
 from sonant.http.dependencies import AppEmbedder, RequestTurns, RequestUpload
-from sonant.http.streams import NDJSON, ndjson_response, wants_ndjson
-from sonant.jobs import Job, Step
+from sonant.http.streams import NDJSON, json_response, ndjson_response, wants_ndjson
+from sonant.jobs import Job
 from sonant.serving.metrics import count_heard
 from sonant.serving.turns import Turns
 from sonant.sound import Classification, Detection, Embedding
@@ -99,31 +97,6 @@ class EmbedTextResponse(BaseModel):
     embeddings: list[list[float]]
 
 
-async def json_response(turns: Turns, body: Mapping[str, object]) -> Response:
-    """A reply whose lists are serialised an entry at a time: a large one is many turns' work."""
-
-    def work() -> Generator[Step[Never], None, Response]:
-        text = io.BytesIO()
-        for place, (name, value) in enumerate(body.items()):
-            text.write(b"%b%b:" % (b"," if place else b"{", to_json(name)))
-            if isinstance(value, list | tuple | Iterator):
-                text.write(b"[")
-                for number, entry in enumerate(value):
-                    text.write(b"," * bool(number) + _json(entry))
-                    yield Step()
-                text.write(b"]")
-            else:
-                text.write(_json(value))
-        text.write(b"}")
-        return Response(text.getvalue(), media_type="application/json")
-
-    return await turns.result(Job((), work()).paced())
-
-
-def _json(value: object) -> bytes:
-    return to_json(value, fallback=lambda array: array.tolist())
-
-
 async def _whole(turns: Turns, job: Job[object, Heard]) -> dict[str, object]:
     """Run a job, and return the fields of its result."""
     result = await turns.result(job)
@@ -135,7 +108,6 @@ async def _stream(
     request: Request, turns: Turns, job: Job[object, Heard], last_line: Callable[[Heard], object]
 ) -> Response:
     """A line for each item of a job, and then one for its result."""
-
     steps = await turns.start(job)
     async for first in turns.each(steps):
         if first.position:  # the status waits until some audio is heard, so that a bad file gets its own

@@ -6,10 +6,9 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 
 from sonant.http.dependencies import AppSynthesizer, RequestTurns
-from sonant.http.routes.sound import json_response
 from sonant.http.speech_replies import AUDIO_CONTENT, audio_response, start_speech
 from sonant.http.speech_schemas import PhonemizeRequest, SpeechLine, SynthesizeRequest
-from sonant.http.streams import NDJSON, ndjson_response, wants_ndjson
+from sonant.http.streams import NDJSON, json_response, ndjson_response, wants_ndjson
 from sonant.speech import Reading
 from sonant.speech.results import encode_stream
 from sonant.speech.voices import DEFAULT_VOICE

@@ -8,8 +8,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from sonant.files.atomic import atomic_write
+from sonant.jobs import Stepwise
 from sonant.sound.captions import captions
-from sonant.sound.encoder import Encoder, Preparation
+from sonant.sound.encoder import Encoder
 from sonant.sound.results import DIMENSIONS
 from sonant.sound.vocabulary.vocabulary import Vocabulary, parents
 
@@ -19,7 +20,7 @@ log = logging.getLogger(__name__)
 _loaded: WeakKeyDictionary[Encoder, Vocabulary] = WeakKeyDictionary()
 
 
-def load_vocabulary(encoder: Encoder) -> Preparation[Vocabulary]:
+def load_vocabulary(encoder: Encoder) -> Stepwise[Vocabulary]:
     if encoder not in _loaded:
         name = file_name(encoder)
         cached = encoder.store.home / "vocabulary" / name
@@ -38,7 +39,7 @@ def file_name(encoder: Encoder) -> str:
     return f"{hashlib.sha256(made_of.encode()).hexdigest()[:16]}.f16"
 
 
-def compute(encoder: Encoder) -> Preparation[bytes]:
+def compute(encoder: Encoder) -> Stepwise[bytes]:
     return np.array((yield from encoder.label_vectors(list(parents()))), "<f2").tobytes()
 
 
