@@ -53,6 +53,19 @@ def test_imports_point_down():
     assert [(module, name) for module, name in imports() if layer(name) > layer(module)] == []
 
 
+@pytest.mark.parametrize(
+    ("package", "unknown"),
+    [
+        ("sonant.audio", ("sonant.sound", "sonant_models")),
+        ("sonant.speech.text", ("sonant.speech", "sonant_models")),
+    ],
+)
+def test_decoding_and_reading_know_no_model(package, unknown):
+    used = {name for module, name in imports() if module.startswith(package) and not name.startswith(package)}
+    assert "sonant.errors.InvalidInput" in used
+    assert [name for name in used if name.startswith(unknown)] == []
+
+
 def test_no_modules_import_each_other_in_a_circle():
     graph = defaultdict(set)
     for module, name in imports():
