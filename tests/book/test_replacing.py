@@ -39,6 +39,22 @@ def test_another_book_of_the_same_name_destroys_nothing(make, tmp_path, output):
     assert results(tmp_path) == before
 
 
+@pytest.mark.parametrize(
+    ("story", "novel"),
+    [
+        (
+            "She went to the door of the house.",
+            "She went out. He ran to the shore of the lake. The door was shut, and the house was dark.",
+        ),
+        ("राम की माला काली है।", "रमा को मीलों की रोमा के मेले में कीलें मिली हैं।"),
+    ],
+)
+def test_a_longer_book_with_the_same_common_words_is_another_book(make, story, novel):
+    make("book.txt", story, language="en-us" if story.isascii() else "hi", voice="default")
+    with pytest.raises(InvalidInput, match="no record of making it"):
+        make("book.txt", novel, language="en-us" if story.isascii() else "hi", voice="default")
+
+
 @pytest.mark.parametrize("output", [None, "mp3s"])
 def test_a_book_that_was_moved_or_corrected_replaces_its_own(make, tmp_path, output):
     make("a/book.md", MILL, output)

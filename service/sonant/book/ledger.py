@@ -1,22 +1,28 @@
 """What Sonant made of each book in one place, so that it replaces only what it can make again."""
 
 import hashlib
-import heapq
 import io
 import json
 import os
 import re
 import unicodedata
 import zlib
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
-from itertools import chain, pairwise
 from pathlib import Path
 from typing import BinaryIO, Self, cast
+
+import numpy as np
 
 from sonant.book.model import Book
 from sonant.files.atomic import atomic_write
 
-SAMPLED_WORD_PAIRS = 128
+# Phrases of two words would not do: a long book has half of those of any short one.
+PHRASE_WORDS = 3
+SAMPLED_PHRASES = 256
+
+_WORD = re.compile(r"[\w\u0900-\u0963]+")  # `\w` leaves out Hindi's vowel signs
 
 
 @dataclass
@@ -35,7 +41,7 @@ class BookRecord:
     """The book's file, relative to the ledger, so that the two can move together."""
     text_digest: str
     sample: list[int]
-    """The lowest hashes of its pairs of words, which tell a corrected text from another book."""
+    """The lowest hashes of its phrases, which tell a corrected text from another book."""
     files: list[MadeFile] = field(default_factory=list)
     recordings: list[str] = field(default_factory=list)
 
@@ -50,22 +56,21 @@ class Ledger:
     """The file `books.json` in a recordings folder, opened for one book.
 
     An earlier book is this one if it has the same title and either the same text, or the same source file
-    and at least half of its words still in place.
+    and at least half of its phrases still in the text.
     """
 
     def __init__(self, folder: Path, book: Book) -> None:
         self._path = folder / "books.json"
         text = "\n\n".join(chapter.text for chapter in book.chapters)
-        words = chain([b""], (word[0].encode() for word in re.finditer(r"\w+", text)))
-        pairs = {zlib.crc32(b" ".join(pair)) for pair in pairwise(words)}
+        phrases = np.unique(np.fromiter(_phrase_hashes(text), np.uint32))
         source = os.path.relpath(book.path.resolve(), folder.resolve()) if book.path else None
-        sample = heapq.nsmallest(SAMPLED_WORD_PAIRS, pairs)
+        sample = phrases[:SAMPLED_PHRASES].tolist()
         self._own = own = BookRecord(
             book.title, source, hashlib.sha256(text.encode(errors="replace")).hexdigest(), sample
         )
         self._others: list[BookRecord] = []
         for earlier in self._read():
-            kept = len(pairs.intersection(earlier.sample))
+            kept = np.isin(earlier.sample, phrases).sum()
             is_corrected = earlier.source == source and 2 * kept >= len(earlier.sample)
             if earlier.title == own.title and (earlier.text_digest == own.text_digest or is_corrected):
                 own.files += earlier.files
@@ -108,6 +113,13 @@ class Ledger:
     def _save(self) -> None:
         with atomic_write(self._path) as file:
             file.write(json.dumps([asdict(each) for each in (*self._others, self._own)]).encode())
+
+
+def _phrase_hashes(text: str) -> Iterator[int]:
+    phrase: deque[bytes] = deque(maxlen=PHRASE_WORDS)
+    for word in _WORD.finditer(text):
+        phrase.append(word[0].encode())
+        yield zlib.crc32(b" ".join(phrase))
 
 
 def _name_key(name: str) -> str:
