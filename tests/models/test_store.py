@@ -16,7 +16,7 @@ import pytest
 import tiny
 from tiny import open_store, packages
 
-from sonant_models import ModelStore, Preparation, StoreError, UnknownModel
+from sonant_models import InvalidModelInput, ModelStore, Preparation, StoreError, UnknownModel
 from sonant_models.child import Child
 from sonant_models.store import hashes
 from sonant_models.store.progress import Preparations
@@ -192,6 +192,31 @@ def test_a_new_version_replaces_the_old_and_can_be_imported_elsewhere(home, hub)
         open_store(home).load("tiny")
     store.remove("tiny")
     assert folders(home) == []
+
+
+def test_an_import_replaces_another_only_when_it_is_told_to(home):
+    first, second = (open_store(home, precision=p).stored("tiny").model for p in ("float16", "palette8"))
+    store = open_store(home)
+    store.import_package("tiny", first)
+    store.import_package("tiny", first)
+    kept = weights_of(store).read_bytes()
+    with pytest.raises(InvalidModelInput, match="--replace"):
+        store.import_package("tiny", second)
+    assert weights_of(store).read_bytes() == kept
+    store.import_package("tiny", second, replace=True)
+    assert weights_of(store).read_bytes() != kept
+
+    flip_a_bit(weights_of(store))
+    store.import_package("tiny", first)
+    assert weights_of(store).read_bytes() == kept
+
+
+def test_removing_spares_the_users_own_files_in_the_data_folder(home):
+    store = open_store(home)
+    source = shutil.copytree(store.stored("tiny").model, store.layout.data / "tiny-tuned.mlpackage")
+    store.import_package("tiny", source)
+    store.remove("tiny")
+    assert list(store.layout.data.glob("tiny*")) == [source]
 
 
 def test_a_store_runs_the_edition_that_it_named_or_none(home, tmp_path):

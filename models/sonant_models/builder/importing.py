@@ -16,12 +16,13 @@ from sonant_models.errors import InvalidModelInput
 from sonant_models.package import Arrays, Model, Package, Precision
 from sonant_models.signature import check_shapes, describe
 from sonant_models.store.entry import IMPORTED, Entry
+from sonant_models.store.hashes import file_sha256
 from sonant_models.store.layout import Layout
 from sonant_models.store.workspace import workspace
 
 
 def import_package(
-    layout: Layout, model: Model, package: Package, source: Path, others: dict[str, Entry]
+    layout: Layout, model: Model, package: Package, source: Path, others: dict[str, Entry], replace: bool
 ) -> None:
     """Import `source`, if it has the package's signature and runs with its model's `others`."""
     if source.suffix not in (".mlpackage", ".mlmodelc"):
@@ -39,10 +40,20 @@ def import_package(
             keep_probe(draft, cases)
         except (milrun.MilrunError, InvalidModelInput) as error:
             raise InvalidModelInput(f"{source.name} cannot stand in for {package.name}. {error}") from error
+        earlier = None if replace else layout.imported(package)
+        if earlier and earlier.state() == "ready" and _hashes(earlier.model) != _hashes(draft.model):
+            raise InvalidModelInput(
+                f"Another package is already imported as {package.name}. To delete it and use this one, add "
+                f"--replace. `sonant models export {package.name}` saves a copy of it first."
+            )
         target.publish(draft)
     if (found := layout.imported(package)) and not found.folder.samefile(target.folder):
         with workspace(layout.cache, model.name) as scratch:
             found.remove(scratch)
+
+
+def _hashes(folder: Path) -> set[str]:
+    return {file_sha256(path) for path in folder.rglob("*") if path.is_file()}
 
 
 def _copy_writable(source: Path, target: Path) -> None:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from sonant_models.child import call_once
 from sonant_models.errors import InvalidModelInput, StoreError, UnknownModel
 from sonant_models.package import HubFile, Model, Package, Precision
-from sonant_models.store.entry import Entry, State
+from sonant_models.store.entry import IMPORTED, Entry, State
 from sonant_models.store.hashes import Hashes
 from sonant_models.store.layout import Layout
 from sonant_models.store.migration import move_imports_out_of_the_cache
@@ -179,13 +179,16 @@ class PackageStore:
         job, folder = "sonant_models.store.hub:keep_extra", self.extras_folder(model)
         call_once(job, folder, file, timeout_seconds=_EXTRA_TIMEOUT_SECONDS)
 
-    def import_package(self, name: str, source: Path) -> None:
-        """Copy in a user's mlpackage or mlmodelc, which from then on is used instead of the built one."""
+    def import_package(self, name: str, source: Path, *, replace: bool = False) -> None:
+        """Copy in a user's mlpackage or mlmodelc, which from then on is used instead of the built one.
+
+        An earlier import may be the only copy of its model, so a different one is kept unless `replace`.
+        """
         package, model = self.package(name), self.model(name)
         others = {other.name: self.stored(other.name) for other in model.packages if other is not package}
         with explaining_child_failures(name):
             job = "sonant_models.builder.importing:import_package"
-            call_once(job, self.layout, model, package, source.absolute(), others)
+            call_once(job, self.layout, model, package, source.absolute(), others, replace)
         self._forget(name)
         self.prepare(name)
 
@@ -215,10 +218,13 @@ class PackageStore:
     def remove(self, name: str) -> None:
         """Delete every copy of the package, imported ones too, and all that was made from it."""
         model = self.model(self.package(name).name)
-        for root, variable in ((self.layout.cache, "SONANT_HOME"), (self.layout.data, "SONANT_DATA_DIR")):
+        for root, variable, pattern in (
+            (self.layout.cache, "SONANT_HOME", f"{name}[.-]*"),
+            (self.layout.data, "SONANT_DATA_DIR", f"{name}{IMPORTED}"),  # the user may keep more there
+        ):
             if root.exists():
                 with workspace(root, model.name, variable) as scratch:
-                    for folder in list(root.glob(f"{name}[.-]*")):
+                    for folder in list(root.glob(pattern)):
                         Entry(folder).remove(scratch)
         self._forget(name)
 

@@ -121,7 +121,8 @@ def import_model(
     path: Annotated[
         Path, typer.Argument(metavar="PATH", help="An .mlpackage or .mlmodelc with the same signature.")
     ],
+    replace: Annotated[bool, typer.Option("--replace", help="Replace an earlier import.")] = False,
 ) -> None:
     """Use a copy of your own package in place of a built one, until `sonant models remove NAME`."""
-    open_store().import_package(name, path)
+    open_store().import_package(name, path, replace=replace)
     print(f"{name} now comes from {path}. A running server takes it up when it restarts.")
