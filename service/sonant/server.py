@@ -4,6 +4,8 @@ import asyncio
 import gc
 import logging
 import math
+import os
+import signal
 import socket
 import time
 from contextlib import ExitStack
@@ -60,7 +62,20 @@ def run(settings: Settings) -> None:
         log.info("Sonant %s on %s is at http://%s", __version__, service.store.backend, http.address)
         if key:
             log.info("Requests need the API key, which `sonant key` shows.")
+        _exit_at_once_on_signals()
         asyncio.run(server.serve([http]))
+
+
+def _exit_at_once_on_signals() -> None:
+    """Uvicorn takes over SIGINT and SIGTERM, and raises them again once requests have had their time.
+
+    The command's own handlers would raise KeyboardInterrupt. A request that is running swallows it, and an
+    ordinary exit waits for every thread, even one that is downloading a model.
+    """
+    signal.signal(signal.SIGINT, lambda number, frame: os._exit(128 + number))
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under `nohup`
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 def http_config(service: Service) -> uvicorn.Config:

@@ -1,9 +1,13 @@
-"""A server near its limit of open files, and connections that never make a request."""
+"""A server near its limit of open files, connections that never make a request, and ill-timed signals."""
 
+import http.client
+import signal
 import socket
-from contextlib import ExitStack
+import sys
+from contextlib import ExitStack, closing
 
 import httpx
+import pytest
 
 import loopback
 
@@ -43,3 +47,30 @@ def test_a_connection_that_never_finishes_its_request_is_closed(start_server):
         silent, stalled = connect(server, stack), connect(server, stack)
         stalled.sendall(b"GET /health HTTP/1.1\r\nHo")
         assert silent.recv(1) == stalled.recv(1) == b""
+
+
+def test_a_closed_terminal_ends_a_server_that_is_in_a_request(serving):
+    script = """
+import signal, sonant.cli, sonant.serving.scheduler as scheduler
+scheduler.Scheduler.check_room = lambda self: signal.raise_signal(signal.SIGHUP)
+sonant.cli.main()
+"""
+    with serving([sys.executable, "-c", script, "serve"]) as server:
+        with pytest.raises(httpx.TransportError):
+            server.http.post("/phonemize", json={"text": "Hi."})
+        assert (server.process.wait(60), "Traceback" in server.log()) == (-signal.SIGHUP, False)
+
+
+def test_ctrl_c_does_not_wait_for_a_download(serving, tmp_path, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as silent_hub, ExitStack() as stack:
+        silent_hub.settimeout(120)
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{silent_hub.getsockname()[1]}")
+        monkeypatch.setenv("HF_HOME", str(tmp_path / "downloads"))
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
+        server = stack.enter_context(serving(home=tmp_path, shutdown_seconds=0))
+        client = http.client.HTTPConnection("127.0.0.1", server.http.base_url.port)
+        stack.enter_context(closing(client)).request("POST", "/embed/text", '{"texts": ["rain"]}')
+        stack.enter_context(silent_hub.accept()[0])
+        server.process.send_signal(signal.SIGINT)
+        assert server.process.wait(30) == 130
