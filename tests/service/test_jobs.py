@@ -2,6 +2,7 @@
 
 import multiprocessing
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -74,3 +75,13 @@ def test_the_pool_works_in_a_forked_child():
     child.start()
     child.join()
     assert child.exitcode == 0
+
+
+def test_ctrl_c_in_the_middle_of_a_submit_strands_no_later_task(monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(ThreadPoolExecutor, "submit", interrupt)
+        pool.submit(pow, 2, 4)
+    assert pool.submit(pow, 2, 5).exception(timeout=20) is None

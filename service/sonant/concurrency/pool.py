@@ -32,12 +32,15 @@ class _Pool:
     def submit(self, call: Callable[[], T]) -> Future[T]:
         task: _Task[T] = _Task()
         with self._lock:
+            # In this order, a Ctrl-C in between leaves a spare run, and never a task that has none.
+            self._executor.submit(self._run_next)
             self._queued[task] = call
-        self._executor.submit(self._run_next)
         return task
 
     def _run_next(self) -> None:
         with self._lock:
+            if not self._queued:
+                return
             task = max(self._queued, key=lambda each: each.is_awaited)  # of equals, the oldest
             call = self._queued.pop(task)
         if task.set_running_or_notify_cancel():
