@@ -83,6 +83,31 @@ def test_a_signal_is_quiet_and_leaves_no_file(tmp_path, name, status):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_that_comes_twice_still_leaves_no_file(tmp_path, name):
+    """`timeout` signals the process and then its group, and both a closed terminal and its shell hang up."""
+    script = f"""
+import signal, sys
+def interrupt(event, arguments):
+    if event in ("os.rename", "os.remove") and str(arguments[0]).endswith(".part"):
+        signal.raise_signal(signal.{name})
+sys.addaudithook(interrupt)
+from sonant.cli import main
+main()
+"""
+    done = subprocess.run([sys.executable, "-c", script, "say", "Hi.", "-o", "hi.wav"], cwd=tmp_path)
+    assert (done.returncode, list(tmp_path.iterdir())) == (-getattr(signal, name), [])
+
+
+def test_an_empty_draft_is_removed_only_once_it_is_old(tmp_path):
+    old, new = (tmp_path / f".{digit * 16}.part" for digit in "ab")
+    old.touch()
+    os.utime(old, (0, 0))
+    new.touch()
+    with atomic_write(tmp_path / "notes.txt"):
+        assert (old.exists(), new.exists()) == (False, True)
+
+
 def test_the_next_write_removes_a_killed_writers_file_and_no_live_ones(cli, tmp_path):
     stop_while_speaking(tmp_path, signal.SIGKILL)
     (abandoned,) = (path for path in tmp_path.iterdir() if path.stat().st_size)

@@ -7,7 +7,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-INTERRUPTED_STATUS = 130
 _RETRY_SECONDS = 0.01
 
 
@@ -15,7 +14,8 @@ _RETRY_SECONDS = 0.01
 def unwinding_on_signals() -> Iterator[None]:
     """Ctrl-C, `kill` and a closed terminal raise KeyboardInterrupt in the block, then end the process.
 
-    A signal that is ignored, as under `nohup`, stays so. A second signal ends the process at once.
+    A signal that is ignored, as under `nohup`, stays so. A second Ctrl-C ends the process at once.
+    The others often come twice, as from `timeout`, so a repeat of them does not cut the tidying short.
     """
     stops = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
     handled = [number for number in stops if signal.getsignal(number) != signal.SIG_IGN]
@@ -23,7 +23,7 @@ def unwinding_on_signals() -> Iterator[None]:
 
     def interrupt(number: int, frame: object) -> None:
         received.append(number)
-        signal.signal(number, signal.SIG_DFL)
+        signal.signal(number, signal.SIG_DFL if number == signal.SIGINT else lambda number, frame: None)
         raise KeyboardInterrupt
 
     def repeat_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
@@ -45,4 +45,4 @@ def unwinding_on_signals() -> Iterator[None]:
         if received:  # whatever error a library may have made of the interrupt
             if received[0] != signal.SIGINT:
                 signal.raise_signal(received[0])
-            sys.exit(INTERRUPTED_STATUS)
+            sys.exit(128 + received[0])  # a container's first process outlives a signal of its own

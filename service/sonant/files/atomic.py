@@ -4,6 +4,7 @@ import errno
 import fcntl
 import os
 import stat
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 _DRAFTS = f".{'[0-9a-f]' * 16}.part"
+_MAX_UNLOCKED_SECONDS = 60
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -52,7 +54,9 @@ def _remove_abandoned_drafts(folder: Path) -> None:
     """Delete what killed writers left. A live one holds a lock from before its first byte."""
     for draft in folder.glob(_DRAFTS):
         with suppress(OSError):
-            if draft.is_file() and draft.stat().st_size:
+            status = draft.stat()
+            is_just_made = not status.st_size and time.time() - status.st_mtime < _MAX_UNLOCKED_SECONDS
+            if draft.is_file() and not is_just_made:
                 with draft.open("r+b") as file:
                     fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
                     draft.unlink()

@@ -1,5 +1,7 @@
 """Refusing, before any work is done, an output that would overwrite an input or another output."""
 
+import os
+import stat
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -13,10 +15,10 @@ def check_outputs(inputs: Paths, outputs: Paths) -> None:
 
     None is no file. "-" is a standard stream, and standard input may have been redirected from a file.
     """
-    read = {_identity(Path("/dev/stdin" if str(path) == "-" else path)) for path in inputs if path}
+    read = {_identity(path) for path in inputs if path}
     written = set()
     for path in outputs:
-        if not path or str(path) == "-" or (identity := _identity(Path(path))) is None:
+        if not path or str(path) == "-" or (identity := _identity(path)) is None:
             continue
         if identity in read:
             raise InvalidInput(f"{path} is an input, and would be overwritten. Give the output another name.")
@@ -25,12 +27,14 @@ def check_outputs(inputs: Paths, outputs: Paths) -> None:
         written.add(identity)
 
 
-def _identity(path: Path) -> object:
+def _identity(path: str | Path) -> object:
     """The same for every link to a file, and for every spelling on a disk that ignores case.
 
     It is None for a pipe, or a device such as /dev/null, which holds nothing to lose.
     """
-    if not path.exists():
-        return path.resolve()
-    status = path.stat()
-    return (status.st_dev, status.st_ino) if path.is_file() or path.is_dir() else None
+    try:
+        status = os.fstat(0) if str(path) == "-" else Path(path).stat()
+    except OSError:
+        return os.path.realpath(path)
+    holds_data = stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)
+    return (status.st_dev, status.st_ino) if holds_data else None
