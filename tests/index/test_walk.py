@@ -21,7 +21,8 @@ def make(top, *names):
 
 
 def test_bins_are_skipped_at_any_depth_but_folders_of_sounds_with_like_names_are_not(tmp_path):
-    kept = [f"{name}/a.wav" for name in ("#1 hits", "@home", "Recycle Bin", "Recycled", "Trash", "snapshots")]
+    names = "#1 hits", "@home", "@synonyms", "RECYCLED", "Recycle Bin", "Recycled", "Trash", "snapshots"
+    kept = [f"{name}/a.wav" for name in names]
     make(tmp_path, *kept, *(f"{top}{name}/deep/a.wav" for name in BINS for top in ("", "Trash/")))
     assert recordings(str(tmp_path)) == [str(tmp_path / name) for name in kept]
     assert recordings(f"{tmp_path}/#recycle") == [f"{tmp_path}/#recycle/deep/a.wav"]
@@ -51,6 +52,7 @@ NAMES = {"a.mp3", "old/b.wav", "kit/old/c.wav", "kit/bold.wav", "[live]/d.wav", 
         (["sounds/old"], {"old/b.wav"}),
         (["./link/old"], {"old/b.wav"}),
         (["{top}/sounds/kit/o*"], {"kit/old/c.wav"}),
+        (["link/*.mp3", "../{top.name}/sounds/kit/*.wav"], {"a.mp3", "kit/bold.wav"}),
         (["[live]"], {"[live]/d.wav"}),
         (["\xe9t\xe9"], {"e\u0301te\u0301/e.wav"}),
         (["sounds", "{top.name}"], set()),
@@ -71,3 +73,10 @@ def test_excluding_everything_or_nothing_is_explained(tmp_path):
         recordings(str(tmp_path), ["*"])
     with pytest.raises(InvalidInput, match="empty"):
         recordings(str(tmp_path), [""])
+
+
+def test_excluding_a_link_leaves_the_file_that_it_leads_to(tmp_path):
+    make(tmp_path, "a.wav")
+    (tmp_path / "link.wav").symlink_to("a.wav")
+    assert list(Walk([str(tmp_path)], [tmp_path / "link.wav"]).files) == [f"{tmp_path}/a.wav"]
+    assert list(Walk([str(tmp_path)], f"{tmp_path}/link.wav").files) == [f"{tmp_path}/a.wav"]

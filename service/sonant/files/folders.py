@@ -5,10 +5,13 @@ import re
 import stat
 import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path, PurePath
+from typing import TypeAlias
 
 from sonant.errors import InvalidInput, NotFound
+
+Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 AUDIO_SUFFIXES = re.compile(
     r"\.(aac|e?ac3|aif[cf]?|am[br]|ape|au|bwf|caf|d[fs]f|dts|flac|m4[abr]|mka|mp[23c]|og[ag]|opus|rf64|snd"
@@ -20,12 +23,16 @@ VIDEO_SUFFIXES = {".3gp", ".avi", ".flv", ".m4v", ".mkv", ".mov", ".mp4", ".mpg"
 # Plain words must match in case too: "Recycler" and "Trashbox" may well be folders of sounds.
 SYSTEM_FOLDER = re.compile(
     r"(?i:[@#]recycle|[@#~]snapshots?|@Recently-Snapshot|@sharesnap|@sharebin|@GMT-[\d.-]+"  # NAS makers
-    r"|@eaDir|@tmp|@Syno\w+|@__thumb|@Transcode)|Network Recycle Bin|trashbox"
-    r"|(?i:\$RECYCLE\.BIN|System Volume Information)|RECYCLER|RECYCLED|FOUND\.\d{3}|DfsrPrivate"  # Windows
+    r"|@eaDir|@tmp|@__thumb|@Transcode)|@Syno[A-Z]\w+|Network Recycle Bin|trashbox"
+    r"|(?i:\$RECYCLE\.BIN|System Volume Information)|RECYCLER|FOUND\.\d{3}|DfsrPrivate"  # Windows
     r"|__MACOSX|Backups\.backupdb|Network Trash Folder|Temporary Items|TheVolumeSettingsFolder"  # macOS
     r"|lost\+found"  # Linux
 )
 _IN_SYSTEM_FOLDER = re.compile(f"/(?:{SYSTEM_FOLDER.pattern})/")
+
+
+def listed(paths: Paths) -> list[str]:
+    return [os.fspath(each) for each in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
 def is_named_as_audio(path: str) -> bool:
@@ -37,12 +44,7 @@ def is_named_as_recording(path: str) -> bool:
 
 
 def is_in_system_folder(path: str) -> bool:
-    return _has_system_folder(path[: path.rfind("/") + 1])
-
-
-@lru_cache(maxsize=64)  # an index asks about each file of a folder in turn
-def _has_system_folder(folders: str) -> bool:
-    return bool(_IN_SYSTEM_FOLDER.search(folders))
+    return bool(_IN_SYSTEM_FOLDER.search(path))
 
 
 class Walk:
@@ -54,17 +56,17 @@ class Walk:
     `skip` is one more folder to leave out, such as the one that the caller writes in.
     """
 
-    def __init__(self, roots: Iterable[str], exclude: str | Iterable[str] = (), skip: str = "") -> None:
+    def __init__(self, roots: Iterable[str], exclude: Paths = (), skip: str = "") -> None:
         self.files: dict[str, tuple[int, int, int]] = {}
         """Each with its size, mtime_ns and ctime_ns."""
         self.unreadable_files: dict[str, OSError] = {}
         self.unreadable_folders: dict[str, OSError] = {}
-        patterns = [exclude] if isinstance(exclude, str) else list(exclude)
+        patterns = listed(exclude)
         if not all(PurePath(pattern).parts for pattern in patterns):
             raise InvalidInput("A pattern to exclude is empty. Give a name, such as old or '*.mp3'.")
-        self._patterns = [_composed(pattern) for pattern in patterns]
-        self._paths = {os.path.realpath(pattern) for pattern in patterns if "/" in pattern}
-        self.roots = list(dict.fromkeys(roots))
+        patterns += [_real(pattern) for pattern in patterns if "/" in pattern]
+        self._patterns = {_composed(pattern) for pattern in patterns}
+        self.roots = dict.fromkeys(roots).keys()
         self._is_folder_excluded = cache(self.is_excluded)
         for root in self.roots:
             if Path(root).is_dir():
@@ -117,10 +119,16 @@ class Walk:
 
     def _matches(self, path: PurePath) -> bool:
         composed = PurePath(_composed(str(path)))
-        return str(path) in self._paths or any(
-            composed.match(pattern) or str(composed).endswith(f"/{pattern.rstrip('/')}")
+        return any(
+            composed.match(pattern) or f"/{composed}".endswith(f"/{pattern.rstrip('/')}")
             for pattern in self._patterns
         )
+
+
+def _real(pattern: str) -> str:
+    """A pattern as an absolute path, with its folders' links followed. A link to a file stands for itself."""
+    path = Path(pattern)
+    return os.path.realpath(path) if path.is_dir() else str(Path(os.path.realpath(path.parent), path.name))
 
 
 def _composed(text: str) -> str:
