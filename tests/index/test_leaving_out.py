@@ -100,3 +100,21 @@ def test_excluded_rows_do_not_hide_an_unplugged_drive(index, sounds, record, spa
     with pytest.raises(NotFound, match="3 of the 3"):
         index.update(sounds, exclude="long.wav")
     assert len(spans()) == 7
+
+
+def test_a_folder_that_is_named_gives_hits_though_it_looks_like_a_bin(index, sounds, record, tmp_path):
+    inner, outer = record(sounds / "trashbox/d.wav", 440), record(tmp_path / "@tmp/kit/e.wav", 500)
+    for _ in range(2):
+        index.update([inner.parent, outer.parent, sounds])
+        assert {str(inner), str(outer)} < {hit.path for hit in index.nearest(np.ones(512))}
+        assert str(inner.parent) in index.folders()
+    inner.unlink()
+    with pytest.raises(NotFound, match="trashbox"):
+        index.update([inner.parent, sounds])
+
+
+def test_folders_are_listed_under_a_path_as_a_search_takes_it(index, sounds, record, tmp_path):
+    index.update(record(sounds / "e\u0301/kit/d.wav", 440))
+    (tmp_path / "link").symlink_to(sounds)
+    for under in "\xe9", f"{tmp_path}/link/\xe9/":
+        assert index.folders(under) == [f"{sounds}/e\u0301/kit"]

@@ -162,17 +162,13 @@ def test_an_old_index_opens_whole_with_its_files_unplugged(index, record, tmp_pa
     )
 
 
-def test_rows_from_bins_are_no_hits_and_the_next_update_drops_them(index, old, tmp_path, spans):
-    def found(**filters):
-        hits = Index(index.path).nearest(vectors(old, "deleted.wav")[0], 100, **filters)
-        return " ".join(path for hit in hits for path in (hit.path, *hit.copies))
+def test_the_next_update_drops_the_rows_from_bins(index, old, tmp_path):
+    def found():
+        hits = Index(index.path).nearest(vectors(old, "deleted.wav")[0], 100)
+        return {os.path.relpath(path, tmp_path) for hit in hits for path in (hit.path, *hit.copies)}
 
-    for filters in {}, {"under": "sounds"}, {"min_duration": 1}:
-        assert "sounds/mono.wav" in found(**filters)
-        assert not {"#", "@"} & set(found(**filters))
-    assert index.folders() == [f"{tmp_path}/drive", f"{tmp_path}/sounds"]
-    assert "deleted.wav" in found(under="sounds/#recycle")
-
+    before = found()
     assert index.update(tmp_path / "sounds").removed == 2
-    assert not [path for path, _, _ in spans() if {"#", "@"} & set(path)]
+    assert before - found() == {"sounds/#recycle/deleted.wav", "sounds/@Recently-Snapshot/monday/mono.wav"}
+    assert index.folders() == [f"{tmp_path}/drive", f"{tmp_path}/sounds"]
     assert "deleted.wav" not in index.embedder.heard

@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pandas
 import pyarrow.compute as pc
@@ -123,3 +124,12 @@ def test_a_copy_of_one_namesake_is_not_taken_for_the_other(index, old, sounds):
     shutil.rmtree(sounds / "kit 2")
     assert index.update(sounds) == Summary(unchanged=2, removed=1, copied=1)
     np.testing.assert_array_equal(table(index).embedding[1], old.embedding[0])
+
+
+@pytest.mark.parametrize("name", ["kit 1", "noise.wav"])
+def test_forgetting_before_the_migration_keeps_the_vectors_and_one_schema(index, old, sounds, name):
+    assert index.forget(sounds / name) == 1
+    rows = duckdb.sql(f"SELECT path, digest FROM '{index.path}/*.parquet'").fetchall()
+    assert sorted(path for path, _ in rows) == [path for path in old.path if name not in path]
+    assert index.update(sounds) == Summary(unchanged=2, copied=1)
+    check_migrated(index, old, sounds)

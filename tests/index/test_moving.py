@@ -1,6 +1,7 @@
 """Work is not done twice."""
 
 import io
+import math
 import os
 import shutil
 import tempfile
@@ -16,6 +17,9 @@ from hypothesis import strategies as st
 
 from sonant import Index
 from sonant.index import Summary
+from sonant.index.stored import parts, writer
+from sonant.index.stored.files import LibraryFile, Stamp
+from sonant.index.stored.search_copy import SearchCopy
 
 
 def paths(spans):
@@ -229,3 +233,49 @@ def test_the_days_count_from_the_last_time_that_a_file_went(index, sounds, tmp_p
         return index.update(sounds)
 
     assert go(20) == go(20) == Summary(unchanged=2, copied=1)
+
+
+def test_a_new_namesake_does_not_take_the_place_of_a_file_that_is_left_behind(
+    index, sounds, record, spans, tmp_path
+):
+    new = sounds.rename(tmp_path / "new")
+    (new / "c.wav").unlink()
+    record(new / "other/c.wav", 440, 2)
+    assert index.update(new) == Summary(embedded=1, moved=2, left_behind=1)
+    assert "sounds/c.wav" in paths(spans)
+
+
+def test_a_move_that_is_killed_leaves_no_dead_row(index, sounds, record, spans, tmp_path, at_each_step):
+    shutil.copy(record(sounds / "d.wav", 200), sounds / "twin.wav")
+    record(sounds / "kit/edited.wav", 100)
+    index.update(sounds)
+    new = sounds.rename(tmp_path / "new")
+    (new / "twin.wav").unlink()
+    record(new / "kit/edited.wav", 440, 2)
+    for _ in at_each_step(lambda: index.update(new)):
+        assert sum("edited" in path for path in paths(spans)) == 1
+        index.update(new)
+        assert spans() == [*((f"new/{name}.wav", 0, 1) for name in "abcd"), ("new/kit/edited.wav", 0, 2)]
+
+
+@pytest.mark.parametrize("is_moved", [False, True], ids=["touched", "moved"])
+def test_each_part_is_written_once_however_identical_files_are_scattered(
+    index, tmp_path, monkeypatch, is_moved
+):
+    monkeypatch.setattr(parts, "PART_ROWS", 8)
+    monkeypatch.setattr(writer, "SAVE_SECONDS", math.inf)
+    sounds, random = tmp_path / "sounds", np.random.default_rng(0)
+    sounds.mkdir()
+    index.update(sounds)
+    with writer.Writer(index.path, SearchCopy(index.path).current()) as filling:
+        for number, kind in enumerate(random.permutation(80) // 2):
+            (path := sounds / f"{number:02}.wav").write_bytes(bytes([kind]))
+            file = LibraryFile(str(path), Stamp(1, 0, 0), xxhash.xxh128(bytes([kind])).hexdigest())
+            filling.put(file, parts.Content(np.zeros(1), np.ones(1), np.eye(1, 512, kind, np.float32), 0))
+    written, write = [], parts.write
+    monkeypatch.setattr(parts, "write", lambda part, *rest: (written.append(part.name), write(part, *rest)))
+    summary = index.update(sounds.rename(tmp_path / "new") if is_moved else sounds)
+    assert summary == (Summary(moved=80) if is_moved else Summary(unchanged=80))
+    assert sorted(written) == [f"part-{number:05}.parquet" for number in range(10)]
+    for row in pandas.read_parquet(index.path).itertuples():
+        assert Path(row.path).read_bytes() == bytes([row.embedding.argmax()])

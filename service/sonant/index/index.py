@@ -1,30 +1,27 @@
 """A searchable sound library."""
 
 import os
-from collections.abc import Generator, Iterable
+from collections.abc import Generator
 from functools import partial
 from pathlib import Path
-from typing import TypeAlias, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
 from numpy.typing import ArrayLike
 
 from sonant.audio import Samples
-from sonant.errors import InvalidInput, NotFound
-from sonant.files.folders import is_in_system_folder
+from sonant.errors import InvalidInput
+from sonant.files.folders import Paths, listed
 from sonant.index.results import Damage, Description, Failure, Hit, Summary, Watcher
 from sonant.index.searching.excerpt import read_excerpt
 from sonant.index.searching.hits import find_hits
 from sonant.index.searching.query import Examples, Filters, check_limit, checked_vector, locate, query_job
-from sonant.index.stored.files import LibraryFile, is_under
-from sonant.index.stored.folder import Skipped, locked
+from sonant.index.stored.folder import Skipped
 from sonant.index.stored.search_copy import SearchCopy
 from sonant.jobs import Job, Step
 from sonant.sound import Embedder, Embedding
 from sonant.sound.windows import check_hop
 
 DEFAULT_HITS = 10
-
-Folders: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
 class FilterOptions(TypedDict, total=False):
@@ -75,23 +72,22 @@ class Index:
     def folders(self, under: str | None = None, limit: int = 1000) -> list[str]:
         """The folders that hold indexed files, below `under` or the library's top. Shallowest come first."""
         snapshot = self._copy.current()
-        top = under or snapshot.folder or "/"
-        found, level = list[str](), [top]
+        top = snapshot.folder or "/"
+        found, level = list[str](), [locate(snapshot, under, top) if under else top]
         while level and len(found) < limit:
-            inner = {
-                each for segment in snapshot.segments for outer in level for each in segment.folders(outer)
-            }
-            level = sorted(each for each in inner if not is_in_system_folder(f"/{Path(each).name}/"))
+            level = sorted(
+                {each for segment in snapshot.segments for outer in level for each in segment.folders(outer)}
+            )
             found += level
         return found[:limit]
 
     def update(
         self,
-        folders: Folders,
+        folders: Paths,
         *,
         hop: float | None = None,
         prune: bool = False,
-        exclude: str | Iterable[str] = (),
+        exclude: Paths = (),
         ray: str | None = None,
         watcher: Watcher | None = None,
     ) -> Summary:
@@ -116,25 +112,11 @@ class Index:
         update = Update(self.path, self._copy, library, embed, watcher or Watcher())
         return update.run(self.embedder.model, hop, prune)
 
-    def forget(self, folders: Folders) -> int:
+    def forget(self, folders: Paths) -> int:
         """Drop the rows of folders or files, which need not exist. Returns how many files had rows."""
-        from sonant.index.stored.writer import Writer
+        from sonant.index.updating.forgetting import forget
 
-        self._copy.current()  # so that no folder is made for an index that does not exist
-        with locked(self.path):
-            snapshot, skipped = self._copy.current(verify=True), Skipped.load(self.path)
-            files: set[LibraryFile] = set()
-            for folder in [locate(snapshot, name) for name in _names(folders)]:
-                inside, rest = snapshot.under(folder), skipped.without(partial(is_under, folder=folder))
-                if not inside and rest == skipped:
-                    raise NotFound(f"The index holds nothing in {folder}. Give the path as a hit shows it.")
-                files, skipped = files | set(inside), rest
-            with Writer(self.path, snapshot) as writer:
-                writer.keep(list(files))
-                writer.remove(files)
-            skipped.save(self.path)
-        self._copy.current()  # so that the next search need not wait for it
-        return len(files)
+        return forget(self.path, self._copy, _names(folders))
 
     def search(
         self,
@@ -193,8 +175,8 @@ class Index:
         return read_excerpt(self._copy.current(), path, start, end)
 
 
-def _names(folders: Folders) -> list[str]:
-    names = [os.fspath(each) for each in ([folders] if isinstance(folders, str | os.PathLike) else folders)]
+def _names(folders: Paths) -> list[str]:
+    names = listed(folders)
     if not names or "" in names:
         raise InvalidInput("A folder's name is empty. Name each folder, or . for this one.")
     return names

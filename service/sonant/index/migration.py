@@ -9,7 +9,8 @@ Those rows lack two things, and a null marks each until the file is within reach
 """
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,9 +31,17 @@ if TYPE_CHECKING:
 _SMB_CLOCK_NS = 100  # and NTFS's. Every coarser clock ticks in multiples of it.
 
 
-def add_digests(folder: Path, snapshot: Snapshot, library: Library, progress: ProgressBar) -> bool:
-    """Read each file that has no digest, wherever it is now. Returns whether any part was rewritten."""
-    files = _old_files(snapshot, library, has_digest=False)
+def undigested(snapshot: Snapshot, library: Library) -> list[LibraryFile]:
+    return _old_files(snapshot, library, has_digest=False)
+
+
+def add_digests(
+    folder: Path, snapshot: Snapshot, files: Collection[LibraryFile], library: Library, progress: ProgressBar
+) -> bool:
+    """Read these files for their digests, wherever they are now, and put every part in the current format.
+
+    Returns whether any part was rewritten.
+    """
     places = {
         file.path: LibraryFile(file.path, stamp)
         for file in files
@@ -123,17 +132,14 @@ def unchecked(snapshot: Snapshot, library: Library) -> list[LibraryFile]:
 
 def check(writer: "Writer", files: Sequence[LibraryFile], progress: ProgressBar) -> list[LibraryFile]:
     """Mark the files whose rows are right, and return those that must be embedded again."""
-    wrong, verdicts = [], dict[str, bool]()
+    within_reach = {file.digest: file.path for file in reversed(files)}
+    is_right = cache(lambda digest: _was_heard_rightly(within_reach[digest]))
     with progress(len(files)) as advance:
-        for file, content in writer.contents(files):
-            if file.digest not in verdicts:
-                verdicts[file.digest] = _was_heard_rightly(file.path)
-            if verdicts[file.digest]:
+        for file, content in writer.own_contents(files):
+            if is_right(file.digest):
                 writer.put(file, content._replace(lost_seconds=0), replacing=file)
-            else:
-                wrong.append(file)
             advance(1)
-    return wrong
+    return [file for file in files if not is_right(file.digest)]
 
 
 def _was_heard_rightly(path: str) -> bool:

@@ -15,7 +15,6 @@ from numpy.typing import ArrayLike, NDArray
 from sonant import limits
 from sonant.audio import Source
 from sonant.errors import InvalidInput, LimitExceeded, SonantError
-from sonant.files.folders import is_in_system_folder
 from sonant.index.stored.segment import Segment
 from sonant.index.stored.snapshot import Snapshot
 from sonant.jobs import Job, Step
@@ -81,7 +80,7 @@ def check_limit(limit: int) -> None:
 
 
 class Filters:
-    """Which files a search may find. What lies in a bin is found only by a search inside that bin."""
+    """Which files a search may find."""
 
     def __init__(
         self,
@@ -97,10 +96,7 @@ class Filters:
                 "Durations are seconds from 0 up, and the minimum cannot be above the maximum."
             )
         self._folder = locate(snapshot, os.fspath(under), snapshot.folder or "/") if under else None
-        self._hides_bins = snapshot.has_bins and not is_in_system_folder(
-            f"{self._folder or snapshot.folder}/"
-        )
-        self.pass_all = not (under or self._hides_bins) and min_duration is None and max_duration is None
+        self.pass_all = not under and min_duration is None and max_duration is None
 
     def passing(self, segment: Segment) -> NDArray[np.bool_]:
         """Whether each of a segment's files passes."""
@@ -108,7 +104,7 @@ class Filters:
         files = slice(None) if self._folder is None else segment.under(self._folder)
         durations = segment["duration"][files]
         passing[files] = (self._shortest <= durations) & (durations <= self._longest)
-        return passing & ~segment["in_bin"] if self._hides_bins else passing
+        return passing
 
 
 def locate(snapshot: Snapshot, folder: str, *other_starts: str) -> str:

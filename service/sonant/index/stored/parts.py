@@ -91,7 +91,7 @@ def by_file(rows: pa.Table) -> tuple[NDArray[np.float64], NDArray[np.float64], V
     firsts = windows.cumsum() - windows
     files = rows.select(_FILE_COLUMNS).take(firsts)
     files = files.append_column("first_row", pa.array(firsts)).append_column("windows", pa.array(windows))
-    vectors = rows["embedding"].combine_chunks().flatten().to_numpy().reshape(-1, DIMENSIONS)
+    vectors = pc.list_flatten(rows["embedding"]).to_numpy().reshape(-1, DIMENSIONS)
     return rows["start"].to_numpy(), rows["end"].to_numpy(), vectors, files
 
 

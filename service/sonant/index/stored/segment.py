@@ -16,7 +16,6 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from sonant.files.folders import is_in_system_folder
 from sonant.index.stored.files import LibraryFile, Stamp
 from sonant.sound.results import DIMENSIONS, Vector
 
@@ -40,7 +39,6 @@ _OF_FILES = {
     "duration": np.dtype("f8"),
     "lost_seconds": np.dtype("f8"),  # NaN where it is not known
     "digest": np.dtype("S32"),
-    "in_bin": np.dtype("?"),
 }
 _BLOCK_ROWS = 256  # so that quantizing stays in the processor's cache
 _FLOAT32_SLACK = 1e-4
@@ -58,7 +56,6 @@ class SegmentEntry:
     hop: float
     rows: int
     files: int
-    has_bins: bool
     offset: int
     length: int
     checksum: int
@@ -168,10 +165,10 @@ def build_segment(part: Path, stamp: tuple[int, int], offset: int) -> tuple[Segm
     rows, config, version = parts.read(part)
     start, end, vectors, files = parts.by_file(rows)
     blocks = [_quantize(vectors[first : first + _BLOCK_ROWS]) for first in range(0, len(rows), _BLOCK_ROWS)]
-    has_bins, table = _file_table(files, end, vectors)
+    table = _file_table(files, end, vectors)
     arrays: list[NDArray[Any]] = [vectors, *itertools.chain(*zip(*blocks, strict=True)), start, end, table]
     length, checksum = sum(array.nbytes for array in arrays), xxhash.xxh3_64_intdigest(table.data)
-    about = *stamp, version, config.model, config.hop, len(rows), len(files), has_bins
+    about = *stamp, version, config.model, config.hop, len(rows), len(files)
     return SegmentEntry(part.name, *about, offset, length, checksum), arrays
 
 
@@ -184,8 +181,8 @@ def _quantize(vectors: Vector) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
     return codes.astype(np.int8), np.column_stack([steps, bounds])
 
 
-def _file_table(files: Any, end: NDArray[np.float64], vectors: Vector) -> tuple[bool, NDArray[np.uint8]]:
-    """Whether any file is in a bin, and the files' columns and paths as bytes."""
+def _file_table(files: Any, end: NDArray[np.float64], vectors: Vector) -> NDArray[np.uint8]:
+    """The files' columns and paths as bytes."""
     columns = {name: files[name].to_numpy() for name in ("first_row", "windows", "lost_seconds")}
     columns |= {name: files[name].fill_null(0).to_numpy() for name in Stamp._fields}
     firsts, ends = columns["first_row"], columns["first_row"] + columns["windows"]
@@ -202,7 +199,6 @@ def _file_table(files: Any, end: NDArray[np.float64], vectors: Vector) -> tuple[
         "path_end": path_ends,
         "duration": end[ends - 1],
         "digest": digests,
-        "in_bin": list(map(is_in_system_folder, names)),
     }
     arrays = [np.asarray(columns[name], dtype).tobytes() for name, dtype in _OF_FILES.items()]
-    return any(columns["in_bin"]), np.frombuffer(b"".join([*arrays, paths]), np.uint8)
+    return np.frombuffer(b"".join([*arrays, paths]), np.uint8)

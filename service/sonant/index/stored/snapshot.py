@@ -22,7 +22,6 @@ class Snapshot:
         entries = [segment.entry for segment in segments]
         self.part_stamps = {entry.part: (entry.size, entry.mtime_ns) for entry in entries}
         self.config = EmbeddingConfig(entries[0].model, entries[0].hop)
-        self.has_bins = any(entry.has_bins for entry in entries)
         self._is_prefetched = False
 
     def prefetch(self) -> None:

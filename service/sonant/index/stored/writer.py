@@ -86,6 +86,13 @@ class Writer:
             by_digest = {file.digest: content for file, content in parts.unpack(rows)}
             yield from ((file, by_digest[file.digest]) for file in wanting)
 
+    def own_contents(self, files: Iterable[LibraryFile]) -> Iterator[tuple[LibraryFile, Content]]:
+        """Indexed files with their content, part by part, so that replacing them writes each part once."""
+        for part, held in grouped(files, lambda file: file.part).items():
+            rows = parts.only(parts.read(self._folder / part).rows, "path", [file.path for file in held])
+            by_path = {file.path: content for file, content in parts.unpack(rows)}
+            yield from ((file, by_path[file.path]) for file in held)
+
     def put(self, file: LibraryFile, content: Content, replacing: LibraryFile | None = None) -> None:
         """Store a file's rows, in place of those of an indexed file if one is given."""
         if self._row_counts[self._open_part] >= parts.PART_ROWS:

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+
 from sonant.errors import NotFound
-from sonant.files.folders import Walk, is_in_system_folder
+from sonant.files.folders import Paths, Walk, is_in_system_folder
 from sonant.index.stored.files import LibraryFile, Stamp, is_absent, is_under, read_digest
 from sonant.index.stored.snapshot import Snapshot
 
@@ -32,16 +34,22 @@ class Changes:
 class Library(Walk):
     """The files of the named folders, by their real paths and without the index's own."""
 
-    def __init__(self, roots: Iterable[str | os.PathLike[str]], exclude: Iterable[str], index: Path) -> None:
+    def __init__(self, roots: Iterable[str], exclude: Paths, index: Path) -> None:
         folders = [os.path.realpath(root) for root in roots]
         if missing := next((folder for folder in folders if not Path(folder).exists()), None):
             raise NotFound(f"{missing} does not exist. Check its path, and that its disk is connected.")
         super().__init__(folders, exclude, skip=os.path.realpath(index))
         self.read_digest = cache(read_digest)
-        self._stems = tuple(root.rstrip("/") + "/" for root in self.roots)
+        self._folder_root = cache(self._root)
 
     def covers(self, path: str) -> bool:
-        return f"{path}/".startswith(self._stems)
+        return self._root(path) is not None
+
+    def _root(self, path: str) -> str | None:
+        """The deepest of the named folders that holds a path."""
+        if (path or "/") in self.roots:
+            return path
+        return self._folder_root(path.rpartition("/")[0]) if path else None
 
     def ignores(self, path: str) -> bool:
         """Whether a file is not to be read, because it is in a bin or excluded."""
@@ -49,20 +57,22 @@ class Library(Walk):
         return path not in self.files and (is_excluded or is_in_system_folder(path))
 
     def compare(self, snapshot: Snapshot, not_audio: Mapping[str, Stamp]) -> Changes:
-        new, stale = set(self.files), dict[LibraryFile, str]()
-        for root in self.roots:
-            for segment in snapshot.segments:
-                paths, stamps = segment.stamps(numbers := segment.under(root))
-                new.difference_update(paths)
-                if (found := list(map(self.files.get, paths))) != stamps:  # as a rule, all are the same
-                    differs = [now != before for now, before in zip(found, stamps, strict=True)]
-                    stale |= dict.fromkeys(segment.files(numbers[differs]), root)
+        new, stale = set(self.files), list[LibraryFile]()
+        for segment in snapshot.segments:
+            is_named = np.zeros(segment.entry.files, bool)
+            for root in self.roots:
+                is_named[segment.under(root)] = True
+            paths, stamps = segment.stamps(numbers := np.flatnonzero(is_named))
+            new.difference_update(paths)
+            if (found := list(map(self.files.get, paths))) != stamps:  # as a rule, all are the same
+                differs = [now != before for now, before in zip(found, stamps, strict=True)]
+                stale += segment.files(numbers[differs])
         due = {path for path in new if not_audio.get(path) != self.files[path]}
         changes = Changes(misnamed=[path for path in due if path != path.encode(errors="replace").decode()])
         aliases = Aliases(due if stale else ())
-        for file, root in stale.items():
+        for file in stale:
             if file.path not in self.files:
-                self._account_for(file, root, aliases, changes)
+                self._account_for(file, aliases, changes)
             if self.files.get(file.path, file.stamp) != file.stamp:
                 changes.changed[file.path] = file
         due = due.union(changes.changed).difference(changes.misnamed)
@@ -70,10 +80,10 @@ class Library(Walk):
         changes.unchanged = len(self.files) - len(new) - len(changes.changed)
         return changes
 
-    def _account_for(self, file: LibraryFile, root: str, aliases: "Aliases", changes: Changes) -> None:
+    def _account_for(self, file: LibraryFile, aliases: "Aliases", changes: Changes) -> None:
         """Find out why the walk did not come upon an indexed file."""
         path = file.path
-        if is_in_system_folder(path[len(root.rstrip("/")) :]):
+        if is_in_system_folder(path[len(self._root(path) or "") :]):
             changes.in_bins.append(file)
         elif self.is_excluded(path):
             changes.excluded.append(file)

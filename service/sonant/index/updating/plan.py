@@ -6,7 +6,7 @@ The one question is whether a path that is absent has gone for good, or is on a 
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from sonant.errors import NotFound
@@ -32,24 +32,29 @@ class Plan:
 
         self.replaced = dict(changes.changed)
         """For a path that is due, the indexed file whose place it takes."""
-        departed = grouped([*changes.gone, *moved_away], lambda file: file.digest)
+        # Identical files pair up in the order of their paths, and those in bins come last.
+        order = sorted([*changes.gone, *moved_away], key=lambda file: (moved_away.get(file, False), file))
+        departed = grouped(reversed(order), lambda file: file.digest)
         for file in new:
             if file.digest and departed.get(file.digest):
                 self.replaced[file.path] = departed[file.digest].pop()
         unpaired = {file for alike in departed.values() for file in alike}
         self._gone = [file for file in changes.gone if file in unpaired]
         self.removed = [*self._gone, *changes.in_bins]
+        self.surplus: list[LibraryFile] = []
+        """The files of a folder that has moved, which were in a bin or have a copy at the new place."""
         self.left_behind = 0
 
         rest = [file for file in moved_away if file in unpaired]
         turned_up = self._turned_up(rest)
-        namesakes = grouped((file for file in new if rest and file.path not in self.replaced), _name)
+        unclaimed = {file.path for file in new}.difference(self.replaced)
+        places = _new_places(self.replaced) if rest and unclaimed else {}
         for old in rest:
-            alike = (file.path for file in namesakes.get(_name(old), ()) if file.path not in self.replaced)
-            if old.digest in turned_up or is_in_system_folder(moved_away[old]):
-                self.removed.append(old)
-            elif edited := next((path for path in alike if path.endswith(moved_away[old])), None):
+            if old.digest in turned_up or moved_away[old]:
+                self.surplus.append(old)
+            elif (edited := _new_path(old.path, places)) in unclaimed:
                 self.replaced[edited] = old
+                unclaimed.remove(edited)
             else:
                 self.left_behind += 1
 
@@ -77,11 +82,8 @@ class Plan:
                     f"fully copied. If they are gone for good, {cure}add --prune."
                 )
 
-    def _moved_away(self, new: Sequence[LibraryFile]) -> dict[LibraryFile, str]:
-        """The indexed files outside the named folders that have left their place.
-
-        Each comes with the end of its path that a move would keep.
-        """
+    def _moved_away(self, new: Sequence[LibraryFile]) -> dict[LibraryFile, bool]:
+        """The indexed files outside the named folders that have moved, and whether each was in a bin."""
         twins = self._snapshot.with_digests(file.digest for file in new)
         outside = [file for file in twins if not self._library.covers(file.path)]
         absent = [file for file in outside if is_absent(file.path)]
@@ -92,11 +94,11 @@ class Plan:
             moved += [file for file in self._snapshot.under("/") if file.path in aliases]
         # Content that the named folders had already is no sign of a move: the drive may be their backup.
         familiar = {file.digest for file in set(twins).difference(outside)}
-        ends = {file: _name(file) for file in moved}
-        ends |= self._in_moved_folders([file for file in absent if file.digest not in familiar])
-        return {file: end for file, end in ends.items() if not self._library.covers(file.path)}
+        signs = [file for file in absent if file.digest not in familiar]
+        away = dict.fromkeys(moved, False) | self._in_moved_folders(signs)
+        return {file: in_bin for file, in_bin in away.items() if not self._library.covers(file.path)}
 
-    def _in_moved_folders(self, absent: Sequence[LibraryFile]) -> dict[LibraryFile, str]:
+    def _in_moved_folders(self, absent: Sequence[LibraryFile]) -> dict[LibraryFile, bool]:
         """The files of each vanished folder around these, if most of what it held has turned up."""
         suspects = {self._vacant_around(file.path) for file in absent} - {()}
         inside = [file for top in {vacant[-1] for vacant in suspects} for file in self._snapshot.under(top)]
@@ -109,7 +111,7 @@ class Plan:
                     found[folder] += sum(file.digest in turned_up for file in files)
         moved = {folder for vacant in suspects for folder in vacant if 2 * found[folder] > held[folder]}
         return {
-            file: file.path[len(max(around, key=len)) :]
+            file: is_in_system_folder(file.path[len(max(around, key=len)) :])
             for file in inside
             if (around := moved.intersection(self._vacant_around(file.path)))
         }
@@ -136,8 +138,23 @@ class Plan:
         return self._vacant[folder]
 
 
-def _name(file: LibraryFile) -> str:
-    return file.path[file.path.rindex("/") :]
+def _new_places(replaced: Mapping[str, LibraryFile]) -> dict[str, str]:
+    """For each folder that files have left, the one that they went to. Files with no twin show it best."""
+    twins, places = Counter(old.digest for old in replaced.values()), dict[str, str]()
+    for now, old in sorted(replaced.items(), key=lambda pair: twins[pair[1].digest]):
+        was = old.path
+        while was and was != now:
+            was, now = was.rpartition("/")[0], now.rpartition("/")[0]
+            places.setdefault(was, now)
+    return places
+
+
+def _new_path(path: str, places: Mapping[str, str]) -> str:
+    """Where a file would be if it had moved with its folder."""
+    folder = path
+    while folder and folder not in places:
+        folder = folder.rpartition("/")[0]
+    return places.get(folder, "") + path[len(folder) :]
 
 
 def _is_vacant(folder: str) -> bool:

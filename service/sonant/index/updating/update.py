@@ -72,7 +72,8 @@ class Update:
             raise InvalidInput(
                 f"The index has a hop of {snapshot.config.hop:g} s. For another, build a new index."
             )
-        is_migrated = migration.add_digests(self.folder, snapshot, self.library, self.watcher.reading)
+        old = migration.undigested(snapshot, self.library)
+        is_migrated = migration.add_digests(self.folder, snapshot, old, self.library, self.watcher.reading)
         return self.copy.current() if is_migrated else snapshot
 
     def _change(self, snapshot: Snapshot, changes: Changes, prune: bool) -> None:
@@ -84,26 +85,41 @@ class Update:
             plan = Plan(snapshot, library, changes, list(files.values()))
             if not prune:
                 plan.check_losses()
-            outdated = [old for path, old in plan.replaced.items() if old.digest != files[path].digest]
-            writer.keep([*outdated, *plan.removed])
+            outdated = self._follow(writer, plan, files)
             for file, content in writer.contents(list(files.values())):
-                writer.put(file, content, old := plan.replaced.get(file.path))
+                writer.put(file, content, outdated.get(file.path))
                 self._skipped.failed.pop(file.path, None)
                 del files[file.path]
-                if old is None or old.digest != file.digest:
-                    summary.copied += 1
-                elif old.path != file.path:
-                    summary.moved += 1
-                else:
-                    summary.unchanged += 1
+                summary.copied += 1
             if summary.moved:  # what was skipped has moved too, and is looked at in its new place
                 self._skipped = self._skipped.without(
                     lambda path: not library.covers(path) and is_absent(path)
                 )
-            embedded, copied = self._embed(writer, list(files.values()), plan.replaced, snapshot.config)
+            embedded, copied = self._embed(writer, list(files.values()), outdated, snapshot.config)
             writer.remove(plan.removed)
         summary.embedded, summary.copied = embedded, summary.copied + copied
-        summary.removed, summary.left_behind = len(plan.removed), plan.left_behind
+        summary.removed, summary.left_behind = len(plan.removed) + len(plan.surplus), plan.left_behind
+
+    def _follow(self, writer: "Writer", plan: Plan, files: dict[str, LibraryFile]) -> dict[str, LibraryFile]:
+        """Give indexed files their new paths and stamps, and take out of `files` those that need no more.
+
+        Returns the rest of them, whose rows are out of date.
+        """
+        paths = {old: path for path, old in plan.replaced.items()}
+        edited = [old for old, path in paths.items() if not old.digest or old.digest != files[path].digest]
+        writer.keep([*edited, *plan.removed, *plan.surplus])
+        # These go first. After a kill, only the files that are still to move can show that a folder has.
+        writer.remove(plan.surplus)
+        for old, content in writer.own_contents(old for old in edited if old.path != paths[old]):
+            writer.put(old._replace(path=paths[old]), content, old)
+        writer.save()
+        outdated = {paths[old]: old._replace(path=paths[old]) for old in edited}
+        for old, content in writer.own_contents(old for old, path in paths.items() if path not in outdated):
+            writer.put(file := files.pop(paths[old]), content, old)
+            self._skipped.failed.pop(file.path, None)
+            self._summary.moved += old.path != file.path
+            self._summary.unchanged += old.path == file.path
+        return outdated
 
     def _identify(
         self, due: Mapping[str, Stamp], snapshot: Snapshot, sizes: set[int]
