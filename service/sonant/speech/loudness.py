@@ -46,7 +46,7 @@ def check_loudness(lufs: float) -> None:
 
 
 class Leveller:
-    """Takes one voice's pieces in order."""
+    """Brings one voice to a steady loudness. It must be given that voice's pieces in order."""
 
     def __init__(self, lufs: float, sample_rate: int) -> None:
         self._wanted_power = 10 ** (lufs / 10)
@@ -73,7 +73,7 @@ class Leveller:
 
 @cache
 def _bin_weights(length: int, sample_rate: int) -> Powers:
-    """What turns a step's squared spectrum into its power, scaled so that 1 is 0 LUFS."""
+    """The weights that turn a step's squared spectrum into its power, scaled so that 1 is 0 LUFS."""
     hertz = np.fft.rfftfreq(length, 1 / sample_rate).clip(max=24_000)
     z = np.exp(2j * np.pi * hertz / 48_000)
     response = np.prod([np.polyval(above, z) / np.polyval(below, z) for above, below in _K_WEIGHTING], axis=0)
@@ -81,7 +81,7 @@ def _bin_weights(length: int, sample_rate: int) -> Powers:
 
 
 def _step_powers(samples: Samples, sample_rate: int) -> Powers:
-    """Weighted as spectra, since SciPy's filters take longer to import than a sentence to say."""
+    """Spectra are weighted, since SciPy's filters take longer to import than a sentence takes to say."""
     length = round(_STEP_SECONDS * sample_rate)
     steps = np.zeros((max(1, round(len(samples) / length)), length), np.float32)
     steps.reshape(-1)[: len(samples)] = samples[: steps.size]
@@ -99,7 +99,7 @@ def _gated_power(steps: Powers) -> float:
 
 
 def _limited(samples: Samples, ceiling: float, sample_rate: int) -> Samples:
-    """Turned down smoothly around each peak that passes the ceiling, or the same array if none does."""
+    """Turn the samples down smoothly around each peak above the ceiling. With none, they are unchanged."""
     loud = np.flatnonzero(np.abs(samples) > ceiling / 2)
     if not len(loud):
         return samples

@@ -103,7 +103,7 @@ class Piece:
         return is_word and len(re.findall(f"[{VOWELS}ᵊ]ə?", unit.phonemes)) == 1
 
     def halves(self) -> tuple["Piece", "Piece"]:
-        """For a piece that turns out to last too long."""
+        """Cut the piece in two at its best break, because it would last too long."""
         if len(self.units) == 1:
             first, second = _parts(self.units[0], math.ceil(len(self.units[0].phonemes) / 2))
             return Piece((first,)), Piece((second,))
@@ -134,7 +134,7 @@ def text_units(items: Iterable[Sentence | Between]) -> Iterator[Unit | Between]:
 
 
 def phoneme_units(phonemes: str, *, split_long: bool = True) -> Iterator[Unit]:
-    """Phonemes that the user wrote, each run between spaces being a word."""
+    """The units of phonemes that the user wrote. Each run between spaces counts as a word."""
     for run in re.finditer(r"\S+", phonemes):
         word = Word(run[0], run.start(), run[0])
         unit = Unit(run[0], word, _break_after(run[0], None), ends_word=True)

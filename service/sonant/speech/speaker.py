@@ -26,12 +26,12 @@ CARRIERS = "ðə nˈɛkst wˈɜɹd ɪz ðˈɪs. ", "hˈɪɹ ɪz ðə nˈɛkst w�
 CARRIER_OPENING_FRAMES, CARRIER_PAUSE_FRAMES = 4, 14
 
 Sound = tuple[Samples, NDArray[np.float64]]
-"""What the model made, and its phonemes' edges."""
+"""The model's samples, and the second at which each phoneme starts."""
 
 
 @dataclass(frozen=True)
 class SpokenPiece:
-    """`edges` has the second at which each phoneme starts, then the end."""
+    """A piece's audio. `edges` has the second at which each phoneme starts, then the end of the last."""
 
     units: tuple[Unit, ...]
     phonemes: str
@@ -48,14 +48,14 @@ class Speaker:
     speed: float
     is_english: bool = False
     rehearsed: Mapping[str, Sound | None] = field(default_factory=dict)
-    """By their phonemes, the sounds that were made ahead of need."""
+    """The sounds that were made before they were needed, keyed by their phonemes."""
 
     @property
     def model_speed(self) -> float:
         return min(max(self.speed, MIN_MODEL_SPEED), MAX_MODEL_SPEED)
 
     def say(self, piece: Piece) -> list[SpokenPiece]:
-        """The piece, ready to join the next. One that turns out to last too long comes in parts."""
+        """Speak a piece, ready to be joined to the next. One that would last too long comes in parts."""
         if (sound := self.sound_of(piece)) is None:
             return [spoken for half in piece.halves() for spoken in self.say(half)]
         samples, edges = sound
@@ -70,7 +70,7 @@ class Speaker:
         return [SpokenPiece(piece.units, piece.phonemes, samples, edges - dropped)]
 
     def sound_of(self, piece: Piece) -> Sound | None:
-        """None if it would last too long."""
+        """Run the model on a piece. Returns None if the piece would last too long."""
         if piece.phonemes in self.rehearsed:
             return self.rehearsed[piece.phonemes]
         if self.is_english and piece.is_lone_syllable and (sound := self._after_carrier(piece.phonemes)):
@@ -83,7 +83,7 @@ class Speaker:
         return self.model.speak(utterance), _edges(utterance, self.model_speed)
 
     def say_verbatim(self, phonemes: str) -> SpokenPiece | None:
-        """Exactly the model's output, or None if they do not fit it."""
+        """Speak phonemes exactly as the model does. Returns None if they do not fit the model."""
         if len(phonemes) > Kokoro.MAX_PHONEMES or not MIN_MODEL_SPEED <= self.speed <= MAX_VERBATIM_SPEED:
             return None
         utterance = self.model.encode(phonemes, self.style, self.speed)
@@ -93,7 +93,7 @@ class Speaker:
         return SpokenPiece(units, phonemes, self.model.speak(utterance), _edges(utterance, self.speed))
 
     def _after_carrier(self, phonemes: str) -> Sound | None:
-        """Cut from the end of a longer text. None if the voice leaves no pause."""
+        """Say the phonemes after a sentence, and cut that away. None if the voice leaves no pause there."""
         for carrier in CARRIERS:
             utterance = self.model.encode(carrier + phonemes, self.style, self.model_speed)
             durations, stop = utterance.durations, carrier.index(".") + 1  # the opening silence comes first

@@ -17,7 +17,7 @@ MIN_WORD_SECONDS = 0.002
 
 
 class Timeline:
-    """The clock of one speech."""
+    """Turns one speech's pieces into consecutive chunks, and gives each word its time."""
 
     def __init__(self, sample_rate: int) -> None:
         self._sample_rate = sample_rate

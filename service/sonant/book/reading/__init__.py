@@ -24,7 +24,7 @@ _HTML_START = re.compile(r"\s*+(?:<\?xml[^<>]*+>\s*+)?<(?:!doctype )?html", re.I
 
 
 def read_book(path: str | Path) -> Book:
-    """An EPUB, Markdown, HTML or plain text file's chapters and details. No other file is opened."""
+    """Read the chapters and details of an EPUB, Markdown, HTML or text file. No other file is opened."""
     path = Path(path)
     if not path.exists():
         raise NotFound(f"There is no book at {path}.")

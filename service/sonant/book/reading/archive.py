@@ -40,7 +40,7 @@ class Archive:
         return name in self._sizes
 
     def follow(self, link: str, source: str) -> Anchor:
-        """Where a link in the file `source` leads. The file may not be there."""
+        """Resolve a link that stands in the file `source`. The file may not be there."""
         target, _, fragment = link.strip().partition("#")
         if not target:
             return source, unquote(fragment)

@@ -35,7 +35,7 @@ def cut_into_chapters(draft: Draft) -> tuple[Chapter, ...]:
 
 
 def _by_contents(draft: Draft) -> Starts:
-    """Where a part and its first chapter start together, the chapter gives the title."""
+    """Find chapters in the contents. A part that starts with a chapter gets that chapter's title."""
     index: dict[tuple[str, str], int] = {}
     for n, block in enumerate(draft.blocks):
         for place in block.places:
@@ -78,7 +78,7 @@ def _by_headings(blocks: list[DraftBlock]) -> Starts:
 
 
 def _chapter_level(levels: list[int]) -> int:
-    """The highest level that recurs, unless its headings are only parts that open with a lower one."""
+    """Chapters have the highest heading level that recurs, unless that level only groups them into parts."""
     counts = Counter(filter(None, levels))
     for level, lower in pairwise([*sorted(counts), 0]):
         opened = sum(pair == (level, lower) for pair in pairwise(levels))

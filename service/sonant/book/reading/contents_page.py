@@ -22,7 +22,7 @@ _PAGE_NUMBER = re.compile(r"[ .](?:\d{1,4}|[ivx]{1,6})$")
 
 
 def without_contents(blocks: list[DraftBlock]) -> list[DraftBlock]:
-    """What is left out keeps its places, since a chapter may start at one."""
+    """Leave out the table of contents. Its anchors stay, since a chapter may start at one."""
     unread = {*_link_runs(blocks), *_titled_lists(blocks)}
     return [DraftBlock(places=block.places) if n in unread else block for n, block in enumerate(blocks)]
 

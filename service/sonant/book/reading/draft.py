@@ -45,7 +45,7 @@ class Draft:
 
 
 def clean(text: str) -> str:
-    """On one line, without soft hyphens or control characters."""
+    """Put the text on one line, and remove soft hyphens and control characters."""
     return unicodedata.normalize("NFC", _SPACES.sub(" ", _INVISIBLE.sub("", text)).strip())
 
 

@@ -70,7 +70,7 @@ class _Package:
         return Draft(blocks, title, ", ".join(self._authors()), language, self._cover(), contents)
 
     def _spine(self) -> Iterator[tuple[str, bool]]:
-        """Each page, and whether it is in the main flow."""
+        """List the book's pages in order, each with whether it is in the main flow."""
         for reference in self._package.iterfind("{*}spine/{*}itemref"):
             item, is_linear = self._items.get(reference.get("idref")), reference.get("linear") != "no"
             if item is None:
@@ -81,7 +81,7 @@ class _Package:
                 yield item.file, is_linear
 
     def _refuse_drm(self, pages: set[str]) -> None:
-        """Many books scramble only their fonts, which is no obstacle."""
+        """Refuse a book with DRM. Many books scramble only their fonts, which is no obstacle."""
         archive, listing = self._archive, "META-INF/encryption.xml"
         references = self._xml(listing).iterfind(".//{*}CipherReference") if listing in archive else iter(())
         if any(archive.follow(each.get("URI", ""), "")[0] in pages for each in references):
@@ -101,7 +101,7 @@ class _Package:
         ]
 
     def _ncx(self) -> list[tuple[Anchor, str]]:
-        """Read as HTML, since many hold a bare & or an &nbsp;."""
+        """The file is parsed as HTML, since many hold a bare & or an &nbsp; that XML forbids."""
         entries = []
         for item in self._items.values():
             if item.file.lower().endswith(".ncx") and item.file in self._archive:
@@ -118,7 +118,7 @@ class _Package:
         return filter(None, (clean(each.text or "") for each in self._package.iterfind(f".//{{*}}{name}")))
 
     def _authors(self) -> Iterator[str]:
-        """Not the translators and illustrators, who can be creators too."""
+        """Name the authors, without the translators and illustrators who are also listed as creators."""
         metas = self._package.iterfind(".//{*}meta[@property='role']")
         roles: dict[str, set[str]] = {}
         for meta in metas:

@@ -60,7 +60,7 @@ class _Context:
 
 @dataclass(slots=True)
 class _Line:
-    """The paragraph so far."""
+    """The text of the paragraph that is being read."""
 
     pieces: list[str] = field(default_factory=list)
     end: str = ""  # its last few characters
@@ -80,7 +80,7 @@ class _Walk:
         self.places: list[Anchor] = [(file, "")]
 
     def enter(self, node: LexborNode) -> Callable[[], None] | None:
-        """What to do on leaving the element, or None to pass over what is in it."""
+        """Enter an element. Returns what to do on leaving it, or None if its content is to be skipped."""
         outer, tag = self._context, node.tag or ""
         role = role_of(
             node, self._shown_as.get(node.mem_id, ""), self._line.end, in_heading=bool(outer.level)
@@ -186,7 +186,7 @@ def _heading_lines(text: str) -> str:
 
 
 def _with_initial(initial: str, is_picture: bool, text: str) -> str:
-    """A drop capital and what follows it. A space between them counts only after A, I and O."""
+    """Join a drop capital to what follows it. A space between them is kept only after A, I and O."""
     rest = text.lstrip()
     if is_picture and rest.lstrip("\"'“‘«").startswith(initial[-1]):  # the text has the letter too
         return rest

@@ -23,7 +23,7 @@ _DECLARATION_BYTES = 4096
 
 
 def decode_page(data: bytes, name: str) -> str:
-    """Unicode, whatever it declares, or else the older encoding that it declares.
+    """Decode a page as Unicode, whatever it declares, or else in the older encoding that it declares.
 
     The parser's own detection misses XML's declaration, and drops the dashes and apostrophes of a page that
     says Latin-1, which to a browser means Windows-1252.
@@ -39,7 +39,7 @@ def decode_page(data: bytes, name: str) -> str:
 
 
 def parse(text: str) -> LexborHTMLParser:
-    """As a browser would, since many books are not well formed. But XML's <a/> ends where it starts."""
+    """Parse a page as a browser would, since many are not well formed. XML's <a/> is still empty."""
     text = _CDATA.sub(lambda data: html.escape(data[1], quote=False), text)
     return LexborHTMLParser(_EMPTY_ELEMENT.sub(r"<\1\2></\1>", text))
 
@@ -67,7 +67,7 @@ def displays(page: LexborHTMLParser, sheets: Iterable[str]) -> dict[int, str]:
 
 @lru_cache(maxsize=8)
 def _rules(sheet: str) -> list[tuple[str, str]]:
-    """Those outside @media, which are for every device."""
+    """List the style rules outside any @media block, which hold on every device."""
     return [
         (tinycss2.serialize(rule.prelude), display)
         for rule in tinycss2.parse_stylesheet(sheet, skip_comments=True)

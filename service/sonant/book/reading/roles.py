@@ -103,7 +103,7 @@ def role_of(node: LexborNode, display: str, before: str, *, in_heading: bool) ->
 
 
 def _is_note_mark(node: LexborNode, text: str, classes: list[str], before: str) -> bool:
-    """Not the 3 of "see chapter 3", nor the letters of 2ᵈ."""
+    """A note's mark is not the 3 of "see chapter 3", nor the raised letters of 2ᵈ."""
     if node.tag == "sup":
         return bool(re.fullmatch(r"[\[(]?[\d*†‡§][\d*†‡§,–\s-]*[\])]?", text))
     if not _MARK.fullmatch(text) or not is_internal_link(node):
@@ -118,7 +118,7 @@ def _is_note_mark(node: LexborNode, text: str, classes: list[str], before: str) 
 
 
 def short_text(node: LexborNode) -> str | None:
-    """Its text, if that is short enough to be a number or a mark. Costs little however large the element."""
+    """The element's text, if it is short enough to be a number or a mark. A large element costs little."""
     text = ""
     for count, each in enumerate(node.traverse(include_text=True)):
         text += each.text_content or ""

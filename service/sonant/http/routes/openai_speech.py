@@ -111,7 +111,7 @@ async def create_speech(
 
 @router.get("/audio/voices")
 def audio_voices(synthesizer: AppSynthesizer, legacy: bool = False) -> AudioVoiceList:
-    """The voices. With `legacy`, their bare names."""
+    """List the voices. With `legacy`, list only their names."""
     names = [voice.name for voice in synthesizer.voices]
     return AudioVoiceList(voices=names if legacy else [NamedEntry(id=name, name=name) for name in names])
 
@@ -134,7 +134,7 @@ async def retrieve_model(name: str) -> ModelEntry:
 
 
 def _wants_stream(body: SpeechRequest, request: Request, audio_format: Format) -> bool:
-    """The protocol has no field for this, and only a finished WAV or FLAC can state its length.
+    """Guess whether to stream. OpenAI has no field for it, and a streamed WAV or FLAC states no length.
 
     OpenAI's Python package says in a header when it streams. Otherwise it reads all before it returns.
     """
@@ -147,7 +147,7 @@ def _wants_stream(body: SpeechRequest, request: Request, audio_format: Format) -
 
 
 def _events(chunks: Iterable[Chunk | None], encoding: Encoding, body: SpeechRequest) -> Iterator[bytes]:
-    """Usage counts characters in, and the model's frames out."""
+    """The server-sent events. The last one's usage counts characters in and the model's frames out."""
     seconds = 0.0
 
     def measured() -> Iterator[Chunk | None]:

@@ -32,7 +32,7 @@ Message = dict[str, Any]
 
 
 class Update(BaseModel):
-    """What any message may hold. Only a request's first also holds its fields."""
+    """The fields that any message may hold. A request's first message may also hold its options."""
 
     model_config = ConfigDict(extra="forbid")
 

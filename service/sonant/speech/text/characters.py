@@ -46,7 +46,7 @@ def plain(cluster: str) -> str:
 
 @lru_cache(maxsize=4096)
 def script(character: str) -> str:
-    """The first word of its Unicode name, which for a letter is its script."""
+    """The first word of a character's Unicode name, which for a letter is its script."""
     name = unicodedata.name(character, "UNKNOWN").replace("-", " ").split()[0]
     if name in ("MODIFIER", "MASCULINE", "FEMININE", "CARON"):
         return "LATIN"
@@ -70,7 +70,7 @@ def roman_value(numeral: str) -> int:
 
 
 def without_rare_letters(text: str) -> str:
-    """Without the Latin letters that espeak would name instead of say: Dvořák becomes Dvorák."""
+    """Replace the Latin letters that espeak would name instead of say: Dvořák becomes Dvorák."""
     if text.isascii():
         return text
     return "".join(

@@ -30,7 +30,7 @@ OPERATOR_NAMES = SYMBOL_NAMES | table(
 
 @cache
 def operators() -> re.Pattern[str]:
-    """Finds them in code, along with the brackets that are not said."""
+    """The pattern for the operators in code, and for the brackets that are not said."""
     return re.compile(_OPERATOR, re.VERBOSE)
 
 

@@ -50,7 +50,7 @@ COMMAND = (
 
 @dataclass(frozen=True, slots=True)
 class Term:
-    """`text` is read as any other is, unless it has a `sign`: its name, or a letter."""
+    """One term of a formula. `sign` is its name or letter; without one, `text` is read as prose."""
 
     text: str
     sign: str = ""
@@ -127,7 +127,7 @@ class _Reader:
         return self._command(lexeme[1:]) if lexeme[0] == "\\" else self._mark(lexeme, before)
 
     def _group(self, lexeme: str, depth: int) -> list[Term] | None:
-        """What takes arguments."""
+        """Read a group, or a command that takes arguments. Returns None for any other lexeme."""
         name = lexeme[1:]
         if lexeme == "{":
             return self.sequence("}", depth)
