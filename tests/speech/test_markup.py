@@ -4,11 +4,11 @@ import json
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sonant_client
-from sonant import Settings, Synthesizer
+from sonant import InvalidInput, Settings, Synthesizer
 from sonant.speech.text import Pause, Phonemizer, Sentence
 
 MARKED = "Say <think>hm</think> ~~no~~ [pause:1s] now"
@@ -82,6 +82,26 @@ def test_without_markup_every_word_is_read_and_nothing_pauses(synthesizer, piece
     items = list(synthesizer.sentences(text, markup=False))
     assert all(isinstance(item, Sentence) for item in items)
     assert written(items) == letters(text)
+
+
+FAULTS = ["[", "]", "(", ")", "/", " ", "a", "æ", "ˈ", "7", "PAUSE:", "pause:99", "voice:", "speed:9", "](/"]
+
+
+@settings(max_examples=400)
+@given(st.lists(st.sampled_from([*FAULTS, "[a]", "<break time='x'/>"]), max_size=7))
+def test_a_text_that_passes_the_call_never_fails_later(synthesizer, pieces):
+    try:
+        items = synthesizer.sentences("Go [" + "".join(pieces) + "] on.")
+    except InvalidInput:
+        return
+    first, *_ = items
+    assert first.words[0].text == "Go"
+
+
+@pytest.mark.parametrize("offset", range(99_990, 100_002))
+def test_a_fault_far_into_a_text_is_raised_at_the_call(synthesizer, offset):
+    with pytest.raises(InvalidInput, match="Did you mean"):
+        synthesizer.sentences("Go.".ljust(offset) + "[voice:onix] on.")
 
 
 def test_the_constructor_sets_the_default_and_a_call_overrules_it():

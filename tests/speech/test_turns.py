@@ -148,7 +148,7 @@ def longest_turn(rig, ask, text, **fields):
 
 
 @pytest.mark.parametrize("name", SILENT)
-def test_a_text_that_says_almost_nothing_is_checked_and_passed_over_in_short_turns(rig, name):
+def test_a_text_that_says_almost_nothing_is_passed_over_in_short_turns(rig, name):
     assert longest_turn(rig, by_synthesize, SILENT[name]) < MAX_PARSING_CALLS
 
 

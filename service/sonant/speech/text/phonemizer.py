@@ -22,6 +22,7 @@ from sonant.speech.text.tokenizing.tokens import Token
 
 _LONG_SENTENCE_CHARACTERS = 600  # past this a sentence ends at any punctuation, and past twice this anywhere
 _MIN_FOREIGN_SHARE = 0.03  # of the characters. With fewer foreign letters, the words need not be counted.
+_SKIMMED_CHARACTERS = 100_000  # in one step
 _NOTHING_SAID = Pause(0.25)
 
 
@@ -77,8 +78,15 @@ class Phonemizer:
         Job((), self.check_steps(parse(text, markup=markup), language)).result()
 
     def check_steps(self, document: Document, language: str) -> Generator[Step[Never], None, None]:
-        """`check` in steps. Parsing finds most faults, so words are looked for only if that may fail."""
+        """`check` in steps. A text is skimmed, then parsed, then cut into words, each only if in doubt."""
         tongue = find_language(language)
+        for start in range(0, len(document.text), _SKIMMED_CHARACTERS):
+            if start:
+                yield Step()
+            if not tongue.is_spaced or document.may_fail(start, start + _SKIMMED_CHARACTERS):
+                break
+        else:
+            return
         characters, foreign = Counter[Language](), Counter[Language]()
         for span in document.paced_spans():
             if isinstance(span, Text):

@@ -109,6 +109,10 @@ class Document(ABC):
     def spans(self) -> Iterator[Span]:
         """The spans from the start, each made with little work when it is asked for."""
 
+    def may_fail(self, start: int, end: int) -> bool:
+        """False if a quick look shows that this part of the text has only Latin letters, and no mark."""
+        return True
+
     def paced_spans(self) -> Iterator[Span | Step[Never]]:
         """The spans, with a step after every few milliseconds' worth, so that a server can take turns."""
         work = position = 0

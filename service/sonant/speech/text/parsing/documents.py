@@ -13,6 +13,9 @@ from sonant.speech.text.spans import NOTHING, SPACE, Boundary, Casting, Document
 
 _LABEL = re.compile(r"\(?(\w+)[.)]")
 _LINE_BREAK = re.compile(rf"\r*\n|[{BREAKS}]")
+# A mark, a pronunciation, a character's number, or a letter that is phonetic or not Latin
+_MAY_FAIL = r"""(?x) [\[\]<&æðŋ\u0250-\u1fff\u2070-\U0010ffff]
+    (?: (?<=\[)[ ]?(?i:pause|voice|speed) | (?<=<)(?i:break) | (?<=\])\s?\(?\s?/ | (?<=&)\# | (?<=\w) )"""
 
 ReadInline = Callable[[str, int, int], Iterator[Span]]
 
@@ -22,6 +25,9 @@ class PlainText(Document):
 
     def __init__(self, text: str, *, continues: bool = False) -> None:
         self.text, self._continues = text, continues
+
+    def may_fail(self, start: int, end: int) -> bool:
+        return not self.text[start:end].isascii()
 
     def spans(self) -> Iterator[Span]:
         found = blocks(self.text, 0, len(self.text), markup=False)
@@ -35,6 +41,11 @@ class Markdown(Document):
         self, text: str, cast: Casting | None = None, voice: Voice | None = None, *, continues: bool = False
     ) -> None:
         self.text, self._cast, self._voice, self._continues = text, cast, voice, continues
+
+    def may_fail(self, start: int, end: int) -> bool:
+        part = self.text[start : end + len("[ voice")]
+        is_plain = part.isascii() and not any(mark in part for mark in "[]<&")
+        return not is_plain and bool(re.search(_MAY_FAIL, part))
 
     def spans(self) -> Iterator[Span]:
         copy = io.StringIO(newline="")

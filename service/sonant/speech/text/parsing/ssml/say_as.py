@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from sonant.speech.text.characters import ROMAN, roman_value
 from sonant.speech.text.normalizing.times import parse_time
 from sonant.speech.text.parsing.ssml.attributes import Attributes, pause, required
-from sonant.speech.text.spans import SayAs, Span, text_spans
+from sonant.speech.text.spans import SayAs, Span, Text, text_spans
 from sonant.speech.text.values import (
     Cardinal,
     Characters,
@@ -27,7 +27,7 @@ _SPELLED = ("characters", "spell-out", "verbatim", "letters", "alphanumeric")
 _AMOUNT = r"(?P<amount>-?\d(?:[\d.,]*\d)?)"
 _DIGITS = r"\d(?:\W{0,3}\d){0,40}"
 _EXTENSION = r" ?(?i:x|ext\.?) ?(?P<extension>\d{1,9})"
-_TELEPHONE = rf"(?=[+(\d])(?P<plus>\+)?\(?(?P<number>{_DIGITS})(?:{_EXTENSION})?"
+_TELEPHONE = rf"(?P<plus>\+)?\(?(?P<number>{_DIGITS})(?:{_EXTENSION})?"
 
 
 def say_as(content: str, attributes: Attributes, start: int, end: int) -> Iterator[Span]:
@@ -39,14 +39,15 @@ def say_as(content: str, attributes: Attributes, start: int, end: int) -> Iterat
     if kind in ("expletive", "bleep"):
         yield pause({})
         return
-    if kind in ("fraction", "unit"):  # Amazon's 3+1/2 is three and a half
-        content = re.sub(r"(?<=\d)\+(\d{1,9}/\d{1,9}) ?", r" \1 ", content).strip()
-    done = 0
-    for found, value in _values(content, kind, form):
-        yield from text_spans(content[done : found.start()], start, end)
-        yield SayAs(found[0], start, end, value)
-        done = found.end()
-    yield from text_spans(content[done:], start, end)
+    for text in (span.text for span in text_spans(content, start, end)):
+        if kind in ("fraction", "unit"):  # Amazon's 3+1/2 is three and a half
+            text = re.sub(r"(?<=\d)\+(\d{1,9}/\d{1,9}) ?", r" \1 ", text)
+        done = 0
+        for found, value in _values(text, kind, form):
+            yield Text(text[done : found.start()], start, end)
+            yield SayAs(found[0], start, end, value)
+            done = found.end()
+        yield Text(text[done:], start, end)
 
 
 def _values(content: str, kind: str, form: str) -> Iterator[tuple[re.Match[str], Value]]:
