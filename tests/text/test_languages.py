@@ -49,7 +49,7 @@ def test_no_rule_changes_the_text_around_it(monkeypatch, language):
         return said
 
     monkeypatch.setattr(Rule, "expand", watched)
-    for name in ("spoken.txt", "readings.txt")[: 1 + (language == "en-us")]:
+    for name in ("spoken.txt", "readings.txt" if language == "en-us" else "spoken_cldr.txt"):
         text = Path(__file__).with_name(name).read_text(encoding="utf-8")
         for written in re.findall(r"(?m)^(.*[\d.].*) => ", text):
             words(written, language)
@@ -232,7 +232,7 @@ def test_no_rule_consumes_a_word_of_the_lexicon():
 
 
 def test_a_unit_after_a_sum_of_money_does_not_silence_it():
-    assert spoken("Por $5 km", "es") == "Por cinco dólares km"
+    assert spoken("Por $5 km", "es") == "Por cinco dólares kilómetros"
 
 
 def test_a_paragraph_that_ends_in_a_unit_still_ends():

@@ -1,5 +1,7 @@
 """French."""
 
+import re
+
 from sonant.speech.text.languages.cldr import NUMBER_RULES, CldrLanguage
 from sonant.speech.text.languages.cldr.grammar import Grammar, rule
 from sonant.speech.text.normalizing.rules import Match, Place
@@ -7,6 +9,9 @@ from sonant.speech.text.wordlists import table, word_set
 
 
 class French(CldrLanguage):
+    def year(self, n: int) -> str:
+        return re.sub("(vingt|cent)s$", r"\1", self.cardinal(n))  # an s would link to the next word
+
     def is_postcode(self, written: str, at: Place) -> bool:
         return False  # it is said as a number
 
@@ -16,16 +21,22 @@ def second(found: Match, at: Place, language: Grammar) -> str:
     return f"seco{found[1]}"
 
 
+@rule(r"24h/24h?|7j/7j?")
+def all_the_time(found: Match, at: Place, language: Grammar) -> str:
+    return "vingt-quatre heures sur vingt-quatre" if "h" in found[0] else "sept jours sur sept"
+
+
 _FRENCH = French(
     tag="fr-fr",
     name="French",
     voice="ff_siwis",
     espeak_voice="fr",
-    number_rules=(second, *NUMBER_RULES),
+    number_rules=(second, all_the_time, *NUMBER_RULES),
     locale="fr",
     symbols=table(
-        """minus=moins; plus=plus; to=à; and=et; or=ou; not no=non; yes=oui; per=par; by out_of over=sur
-        times=fois; comma=virgule; point dot=point; at=arobase; slash=slash; dash=tiret; underscore=tiret bas
+        """minus=moins; plus=plus; to=à; and=et; or=ou; not no=non; yes=oui; per=par; out_of over=sur
+        by times=fois; comma=virgule; point dot=point
+        at=arobase; slash=slash; dash=tiret; underscore=tiret bas
         colon=deux points; hash=dièse; number=numéro; percent=pour cent; degrees=degrés; equals=égale
         is_not_equal_to=différent de; divided_by=divisé par; plus_or_minus=plus ou moins
         less_than=inférieur à; greater_than=supérieur à; less_than_or_equal_to=inférieur ou égal à
@@ -35,12 +46,15 @@ _FRENCH = French(
         approaches=tend vers; implies=implique; in=dans; not_in=pas dans; sine=sinus; cosine=cosinus
         tangent=tangente; section=paragraphe; up=en hausse; down=en baisse; sub=indice; y=i grec; done=fait
         to_do=à faire; stars=étoiles; star=étoile; warning=attention; none=aucun; backslash=antislash
-        the_absolute_value_of=la valeur absolue de; extension=poste"""
+        the_absolute_value_of=la valeur absolue de; extension=poste; paragraph=paragraphe
+        registered trademark=marque déposée; much_less_than=très inférieur à; per_mille=pour mille
+        much_greater_than=très supérieur à; question_mark=point d'interrogation; sections=paragraphes"""
     ),
     function_words=word_set(
         """le la les un une des de du à au aux en et ou avec sans par pour que qui se est sont était a ont ne
         pas plus moins comme entre sur sous dans depuis vers mais si son sa ses nos vos leurs il ils elle
-        elles nous vous on je ce ces cette après avant puis contre"""
+        elles nous vous on je ce ces cette après avant puis contre
+        chez lors pendant où dont quand car fut sera avait selon"""
     ),
     feminine_articles=word_set("la une cette sa ma ta"),
     masculine_articles=word_set("le au du un ce son mon"),
@@ -58,9 +72,10 @@ _FRENCH = French(
     plural="[sx]",
     labels=word_set(
         """chapitre tome volume livre partie acte scène titre article page numéro niveau étape phase type
-        ligne salle chambre porte groupe option version an figure tableau annexe"""
+        ligne salle chambre porte groupe option version an figure tableau annexe
+        loi décret directive section leçon épisode saison année"""
     ),
-    codes=word_set("code pin commande"),
+    codes=word_set("code pin"),
     titles=table(
         """m.=monsieur; mm.=messieurs; mme=madame; mmes=mesdames; mlle=mademoiselle; mlles=mesdemoiselles
         dr=docteur; dre=docteure; drs=docteurs; dres=docteures; pr=professeur; mgr=monseigneur; st=saint
@@ -100,7 +115,13 @@ _FRENCH = French(
     phones_in_pairs=True,
     elisions={r"\bde (?=[aeéiouh])": "d'"},
     not_units=r" (?:[Aa]|mi) (?!de$).| ?c\W* (?!à$)",
-    decimal_nouns="k|litr|mètr",
+    whole_nouns="(?:personne|habitant|homme|femme|soldat|exemplaire)s",
+    money_words="(?:de |d')?(?:dollar|euro|livre)",
+    rate_words=word_set("par au"),
+    date_articles=word_set("le du au"),
+    kings=word_set("charles louis henri philippe françois napoléon pie paul jean léon george georges"),
+    queens=word_set("isabelle élisabeth elisabeth elizabeth catherine marie anne marguerite"),
+    loose_endings="[º°]|i?ème|ère|er",
     angle_words=r"(?i)tempér|angle|grad|m[ai][xn]im|fait",
     compass_words="nord|sud|(?:ou)?est",
     rating_words=r"(?i)\bnote",
@@ -108,11 +129,12 @@ _FRENCH = French(
     roman_ordinals="[A-Z]{2,}(?:e|ème|er|re|ère|[º°])|Ier|Ire|Ve|Xe",
     day_ending="(?:er|[º°])?",
     short_dates="(?:jan|f[eé]v|mar|avr|jui|sep|oct|nov|d[eé]c|lun|mer|jeu|ven|sam|dim)[a-z]?",
-    time_cues=word_set("à"),
     minute_gender="feminine",
     hour_words=word_set("h heure heures"),
     measures=table(
-        "c=cuillère,cuillères; càs=cuillère à soupe,cuillères à soupe; càc=cuillère à café,cuillères à café"
+        """c=cuillère,cuillères; càs=cuillère à soupe,cuillères à soupe; càc=cuillère à café,cuillères à café
+        hab=habitant,habitants; pts=point,points; mmol=millimole,millimoles; dB=décibel,décibels
+        F FF=franc,francs; UI=unité internationale,unités internationales; j=jour,jours"""
     ),
     genderless=word_set("autre autres jeune jeunes même mêmes"),
     repairs={"-et-": " et ", r"(cent|mille|quatre-vingt) et unième": r"\1 unième"},

@@ -2,8 +2,9 @@
 
 import re
 
-from sonant.speech.text.languages.cldr import WORD_RULES, CldrLanguage
+from sonant.speech.text.languages.cldr import NUMBER_RULES, WORD_RULES, CldrLanguage
 from sonant.speech.text.languages.cldr.grammar import MAX_ORDINAL, Grammar, own_stop, rule
+from sonant.speech.text.normalizing.normalizer import expand
 from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said
 from sonant.speech.text.wordlists import table, word_set
 
@@ -13,6 +14,11 @@ class Hindi(CldrLanguage):
         if form == "oblique":
             return re.sub("ा$", "े", re.sub("ाँ$", "ें", self.ordinal(n)))
         return super().ordinal(n, form)
+
+    def year(self, n: int) -> str:
+        if not 1100 <= n < 2000:
+            return self.cardinal(n)
+        return f"{self.cardinal(n // 100)} सौ {self.cardinal(n % 100) if n % 100 else ''}"
 
     def is_postcode(self, written: str, at: Place) -> bool:
         """A postcode is six digits at the end of an address."""
@@ -26,13 +32,27 @@ def initials(found: Match, at: Place, language: Grammar) -> Said:
     return None if is_listed else Expansion(found[0].replace(".", " "), trail=own_stop(at))
 
 
+@rule(r"(?:[\u0900-\u0963]{1,4}0)+")
+def zero_as_stop(found: Match, at: Place, language: Grammar) -> Said:
+    """The digit ० is often typed for the mark that ends an abbreviation, as in डॉ०."""
+    short = found[0].replace("0", ".")
+    known = language.titles | language.abbreviations
+    return known.get(short) or known.get(short[:-1]) or short.replace(".", " ")
+
+
+@rule(r"(?:रु|रू)\.?(\d.*)?")
+def rupees(found: Match, at: Place, language: Grammar) -> Said:
+    return expand(at, f"₹{found[1] or ''}")
+
+
 _HINDI = Hindi(
     tag="hi",
     name="Hindi",
     voice="hf_alpha",
     espeak_voice="hi",
     scripts=("DEVANAGARI", "LATIN"),
-    word_rules=(initials, *WORD_RULES),
+    number_rules=(zero_as_stop, rupees, *NUMBER_RULES),
+    word_rules=(initials, rupees, *WORD_RULES),
     locale="hi",
     symbols=table(
         """minus=माइनस; plus=प्लस; to=से; and=और; or=या; not no=नहीं; yes=हाँ; per=प्रति; by=बाई; times=गुणा
@@ -40,14 +60,16 @@ _HINDI = Hindi(
         hash=हैश; number=नंबर; percent=प्रतिशत; degrees=डिग्री; equals=बराबर; is_not_equal_to=बराबर नहीं
         divided_by=भाग; about approximately=लगभग; infinity=अनंत; squared=का वर्ग; cubed=का घन
         to_the_power_of=की घात; the_square_root_of=वर्गमूल; pi=पाई; section=धारा; done=पूरा; to_do=बाकी
-        stars star=स्टार; warning=चेतावनी; none=नहीं; backslash=बैकस्लैश; extension=एक्सटेंशन"""
+        stars star=स्टार; warning=चेतावनी; none=नहीं; backslash=बैकस्लैश; extension=एक्सटेंशन
+        less_than=लेस दैन; greater_than=ग्रेटर दैन; less_than_or_equal_to=लेस दैन या बराबर; hashtag=हैशटैग
+        greater_than_or_equal_to=ग्रेटर दैन या बराबर; plus_or_minus=प्लस माइनस"""
     ),
     decimal_mark=".",
     max_decimals_as_number=0,
-    function_words=word_set("का की के को में से पर तक और या है हैं था थी थे ने"),
+    function_words=word_set("का की के को में से पर तक और या है हैं था थी थे ने ई ईसवी ईस्वी ईसा तथा एवं"),
     feminine="कक्षा|सदी|शताब्दी",
-    labels=word_set("अध्याय भाग खंड कक्षा चरण अनुच्छेद धारा"),
-    codes=word_set("फ़ोन फोन मोबाइल कॉल कोड पिन पिनकोड ओटीपी otp pin खाता ऑर्डर अंक"),
+    labels=word_set("अध्याय भाग खंड कक्षा चरण अनुच्छेद धारा सन सन् साल वर्ष"),
+    codes=word_set("फ़ोन फोन मोबाइल कॉल कोड पिन पिनकोड ओटीपी otp pin खाता अंक"),
     titles=table("डॉ डा.=डॉक्टर; प्रो.=प्रोफ़ेसर; पं=पंडित; कु.=कुमारी; स्व.=स्वर्गीय; इं.=इंजीनियर; ले.=लेफ्टिनेंट"),
     before_numbers=table("नं=नंबर; पृ=पृष्ठ; सं=संख्या"),
     abbreviations=table("ई.=ईसवी; ई.पू ई_पू=ईसा पूर्व"),
@@ -55,7 +77,8 @@ _HINDI = Hindi(
         word: f"{word},{word}"
         for word in ("सौ", "हज़ार", "हजार", "लाख", "करोड़", "अरब", "खरब", "मिलियन", "बिलियन")
     }
-    | table("bn=बिलियन,बिलियन; cr Cr=करोड़,करोड़"),
+    | table("k K=हज़ार,हज़ार; lakh=लाख,लाख; M million=मिलियन,मिलियन; bn billion=बिलियन,बिलियन")
+    | table("cr Cr crore=करोड़,करोड़; ट्रिलियन=ट्रिलियन,ट्रिलियन"),
     units=table("किमी कि.मी=km; सेमी से.मी=cm; मिमी मि.मी=mm; किग्रा कि.ग्रा=kg; मि.ली=ml; मी=m; रु रू=₹; hr=h"),
     currencies=table(
         """INR=रुपया,रुपये; USD=डॉलर,डॉलर; GBP=पाउंड,पाउंड; JPY=येन,येन; KRW=वॉन,वॉन; RUB=रूबल,रूबल; TRY=लीरा,लीरा
@@ -75,9 +98,11 @@ _HINDI = Hindi(
     group_marks=",'",
     templated_denominators=range(MAX_ORDINAL),
     not_units=r" (?:ha|[Aa]|mi) .",
-    time_cues=word_set("के"),
     hour_words=word_set("बजे"),
-    year_words="सन्?|साल|वर्ष|में|से|तक|ई|ईसवी|को|के|का|की",
+    money_words="रुप|रूप[यए]|डॉलर",
+    rate_words=word_set("प्रति वर्ग घन"),
+    marks_scores_with_to=False,
+    loose_endings="व[ाीे][ँं]",
     mixed={"0 1/2": "आधा", "1 1/2": "डेढ़", "2 1/2": "ढाई", "* 1/2": "साढ़े {whole}", "* 1/4": "सवा {whole}"},
     repairs={"वी$": "वीं"},
 )

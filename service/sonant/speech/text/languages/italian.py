@@ -1,13 +1,27 @@
 """Italian."""
 
-from sonant.speech.text.languages.cldr import CldrLanguage
+from sonant.speech.text.languages.cldr import NUMBER_RULES, CldrLanguage
+from sonant.speech.text.languages.cldr.grammar import Grammar, rule
+from sonant.speech.text.normalizing.rules import Match, Place
+from sonant.speech.text.values import Time
 from sonant.speech.text.wordlists import table, word_set
+
+
+@rule(r"([01]?\d|2[0-4]),([0-5]\d)")
+def clock_with_comma(found: Match, at: Place, language: Grammar) -> str | None:
+    return (
+        language.say_time(Time(int(found[1]), int(found[2])))
+        if language.expects_time(at) and at.after != "h"
+        else None
+    )
+
 
 _ITALIAN = CldrLanguage(
     tag="it",
     name="Italian",
     voice="if_sara",
     espeak_voice="it",
+    number_rules=(clock_with_comma, *NUMBER_RULES),
     locale="it",
     symbols=table(
         """minus=meno; plus=più; to=a; and=e; or=o; not=non; no=no; yes=sì; per=al; by times=per; out_of=su
@@ -22,12 +36,15 @@ _ITALIAN = CldrLanguage(
         sine=seno; cosine=coseno; tangent=tangente; section=paragrafo; up=su; down=giù; pi=pi greco
         alpha=alfa; theta=teta; sub=con; done=fatto; to_do=da fare; stars=stelle; star=stella
         warning=attenzione; none=nessuno; backslash=barra rovesciata
-        the_absolute_value_of=il valore assoluto di; extension=interno"""
+        the_absolute_value_of=il valore assoluto di; extension=interno; paragraph=paragrafo
+        registered trademark=marchio registrato; much_less_than=molto minore di; per_mille=per mille
+        much_greater_than=molto maggiore di; question_mark=punto interrogativo; sections=paragrafi"""
     ),
     function_words=word_set(
         """il lo la i gli le un uno una di del della dei delle a al alla ai alle da dal dalla in nel nella e
         ed o con senza per che si è sono era fu ha hanno non più meno come tra fra su sul sulla ma se ci dopo
-        prima"""
+        prima contro quando dove mentre anche circa degli dello nei negli
+        nelle sui viene sarà ad"""
     ),
     feminine_articles=word_set("la le una della delle alla alle dalla dalle nella nelle sulla questa"),
     masculine_articles=word_set("il lo i gli un del al dal nel sul questo"),
@@ -41,9 +58,10 @@ _ITALIAN = CldrLanguage(
     plural="[ie]",
     labels=word_set(
         """capitolo tomo volume libro parte atto canto titolo articolo pagina numero livello passo fase tipo
-        linea sala camera binario canale gruppo opzione versione anno figura tabella allegato"""
+        linea sala camera binario canale gruppo opzione versione anno figura tabella allegato
+        legge decreto comma sezione lezione episodio stagione"""
     ),
-    codes=word_set("telefono tel cellulare chiama chiamare chiamate codice pin cap ordine"),
+    codes=word_set("telefono tel cellulare chiama chiamare chiamate codice pin cap"),
     titles=table(
         """sig=signor; sig.ra=signora; sig.na=signorina; sigg=signori; dott dr=dottor; dott.ssa=dottoressa
         prof=professor; prof.ssa=professoressa; avv=avvocato; ing=ingegner; arch=architetto; on.=onorevole
@@ -52,19 +70,20 @@ _ITALIAN = CldrLanguage(
         st.=saint"""
     ),
     before_numbers=table(
-        """pag p.=pagina; pagg pp=pagine; n. n° nº nr=numero; tel=telefono; art=articolo; cap.=capitolo
-        vol=volume; fig=figura; ca=circa; sec.=secolo; km=chilometro"""
+        """pag p.=pagina; pagg pp=pagine
+        n. n° nº nr=numero; tel=telefono; art=articolo; artt=articoli; d.lgs=decreto legislativo; v.=vedi
+        cap.=capitolo; vol=volume; fig=figura; ca=circa; sec.=secolo; km=chilometro"""
     ),
     abbreviations=table("ecc etc=eccetera; a.c a_c=avanti Cristo; d.c d_c=dopo Cristo; e/o=e o; sec.=secolo"),
     scales=table(
         """mila k K=mille,mila; milione milioni mln M=milione,milioni
-        miliardo miliardi mld bn=miliardo,miliardi"""
+        miliardo miliardi mld mrd bn=miliardo,miliardi"""
     ),
     of="di",
     units=table("sec=s; gr=g; mq=m²; kmq=km²; mc=m³; lt=l"),
     cents=table("GBP=penny,pence; *=centesimo,centesimi"),
     price="{whole} e {count} {cents}",
-    ordinal_endings=table("º ° o esimo=masculine; ª a esima=feminine"),
+    ordinal_endings=table("º ° o mo esimo=masculine; ª a ma esima=feminine"),
     denominators=table("2=mezzo,mezzi"),
     half="mezzo,mezza",
     century="sec(?:ol|$)",
@@ -76,7 +95,14 @@ _ITALIAN = CldrLanguage(
     between=word_set("tra fra"),
     elisions={r" mila\b": "mila", r"\buna (?=[aeiou])": "un'", r"\bun (?=s[^aeiou]|z|gn|ps)": "uno "},
     not_units=r" (?:ha|[Aa]|mi) (?!di$).",
-    decimal_nouns="k|litr|metr",
+    whole_nouns="persone|abitanti|uomini|donne|soldati|copie",
+    money_words="(?:di )?(?:dollar|euro|sterlin)",
+    rate_words=word_set("al per ogni"),
+    date_articles=word_set("il del dal al"),
+    kings=word_set(
+        "carlo enrico federico filippo luigi paolo pio leone umberto emanuele napoleone francesco papa"
+    ),
+    measures=table("ab=abitante,abitanti; mmol=millimole,millimoli; dB=decibel,decibel"),
     angle_words=r"(?i)temper|angol|grad|massim|minim|fa\b",
     compass_words="nord|sud|(?:ov)?est",
     rating_words=r"(?i)\bnota|voto",

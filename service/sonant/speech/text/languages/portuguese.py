@@ -27,12 +27,15 @@ _BRAZIL = Portuguese(
         the_integral=a integral; from=de; as=quando; approaches=tende a; implies=implica; in=em; not_in=não em
         sine=seno; cosine=cosseno; tangent=tangente; section=parágrafo; up=sobe; down=cai; alpha=alfa
         theta=teta; done=feito; to_do=a fazer; stars=estrelas; star=estrela; warning=atenção; none=nenhum
-        backslash=barra invertida; the_absolute_value_of=o módulo de; extension=ramal"""
+        backslash=barra invertida; the_absolute_value_of=o módulo de; extension=ramal; paragraph=parágrafo
+        registered trademark=marca registrada; much_less_than=muito menor que; per_mille=por mil
+        much_greater_than=muito maior que; question_mark=interrogação; sections=parágrafos"""
     ),
     function_words=word_set(
         """o a os as um uma uns umas de do da dos das ao aos à às em no na nos nas e ou com sem por pelo pela
         pelos pelas para que se é são era foi foram está estão há tem têm não mais menos como entre sobre
-        desde até após mas seu sua seus suas já contra depois antes apenas agora ainda ela elas"""
+        desde até após mas seu sua seus suas já contra depois antes apenas agora ainda ela elas
+        ele eles quando onde durante ante também será teve vai pra hoje"""
     ),
     feminine_articles=word_set("as à às da das na nas uma umas pela pelas esta estas essa essas outras"),
     masculine_articles=word_set("o os ao aos do dos no nos um uns pelo pelos este estes esse esses outros"),
@@ -50,7 +53,8 @@ _BRAZIL = Portuguese(
     plural="s",
     labels=word_set(
         """capítulo tomo volume livro parte ato título artigo página número nível passo fase tipo linha sala
-        quarto portão canal grupo opção versão dia ano século séculos figura tabela anexo inciso"""
+        quarto portão canal grupo opção versão dia ano século séculos figura tabela anexo inciso
+        lei decreto seção lição episódio temporada"""
     ),
     codes=word_set("telefone tel celular ligue ligar código pin cep cpf cnpj pedido protocolo senha"),
     titles=table(
@@ -64,10 +68,12 @@ _BRAZIL = Portuguese(
     ),
     abbreviations=table(
         """etc=etcétera; a.c a_c=antes de Cristo; d.c d_c=depois de Cristo; ltda=limitada; cia.=companhia
-        e/ou=e ou; s/n=sem número; vc=você; máx=máximo; mín=mínimo"""
+        e/ou=e ou; s/n=sem número; vc=você; c/=com; p/=para
+        máx=máximo; mín=mínimo"""
     ),
     scales=table(
-        """mil k K=mil,mil; milhão milhões mi M=milhão,milhões; bilhão bilhões bi bn=bilhão,bilhões
+        """mil k K=mil,mil; milhão milhões milhoes mi M=milhão,milhões
+        bilhão bilhões bilhoes bi bn=bilhão,bilhões
         trilhão trilhões tri=trilhão,trilhões"""
     ),
     of="de",
@@ -89,11 +95,17 @@ _BRAZIL = Portuguese(
     repairs={"(toneladas?) métricas?": r"\1"},
     ambiguous_articles=word_set("a da na"),
     not_units=r" (?:ha|[Aa]|mi) (?!de$).",
-    decimal_nouns="k|litr|metr",
+    whole_nouns="(?:pessoa|habitante|ano|homen|mulhere|soldado|voto|cópia)s",
+    money_words="(?:de )?(?:dólar|rea[li]|euro|libra)",
+    rate_words=word_set("por cada"),
+    date_articles=word_set("em até de desde para"),
+    kings=word_set("joão pedro paulo manuel afonso henrique josé leão jorge carlos luís filipe pio papa"),
+    queens=word_set("isabel elizabeth"),
+    measures=table("hab=habitante,habitantes; pts=ponto,pontos; mmol=milimol,milimoles; dB=decibel,decibéis"),
     angle_words=r"(?i)temper|[aâ]ngul|gra[du]|m[aá]xim|m[ií]nim|faz",
     compass_words="norte|sul|[lo]este",
     rating_words=r"(?i)\bnota|voto|avalia",
-    score_words="venc|ganh|perd|empat|placar|derrot|gole",
+    score_words="venc|ganh|perd|empat|placar|derrot|gole|jog|partida|vitória|bateu|termin|por$",
     day_ending="[º°]?",
     date_cues=word_set("dia"),
     short_dates="(?:jan|fev|ma[ri]|abr|ju[nl]|ago|se[tgx]|out|nov|dez|ter|qu[ai]|s[aá]b|dom)[a-z]?",

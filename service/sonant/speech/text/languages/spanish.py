@@ -34,12 +34,15 @@ _SPAIN = Spanish(
         approaches=tiende a; implies=implica; in=en; not_in=no en; sine=seno; cosine=coseno; tangent=tangente
         section=sección; up=sube; down=baja; alpha=alfa; theta=zeta; y=i griega; done=hecho; to_do=pendiente
         stars=estrellas; star=estrella; warning=aviso; none=nada; backslash=barra invertida
-        the_absolute_value_of=el valor absoluto de; extension=extensión"""
+        the_absolute_value_of=el valor absoluto de; extension=extensión; paragraph=párrafo
+        registered trademark=marca registrada; much_less_than=mucho menor que; per_mille=por mil
+        much_greater_than=mucho mayor que; question_mark=interrogación; sections=secciones"""
     ),
     function_words=word_set(
         """el la los las un una unos unas de del a al en y e o u con sin por para que se es son era fue fueron
         está están hay ha han no más menos como entre sobre desde hasta tras pero si su sus mis tus nos les le
-        lo me te ya muy hubo tiene será cada contra hacia según mientras después antes apenas ahora aquí"""
+        lo me te ya muy hubo tiene será cada contra hacia según mientras después antes apenas ahora aquí
+        ante durante cuando donde aunque pues él ella ellos este esta también había fuera bajo mediante"""
     ),
     feminine_articles=word_set("la las una unas esta estas esa esas otras nuestra"),
     masculine_articles=word_set("el los al del un unos este estos ese esos otros nuestro"),
@@ -58,7 +61,8 @@ _SPAIN = Spanish(
     plural="s",
     labels=word_set(
         """capítulo tomo volumen libro parte acto título artículo página número nivel paso fase tipo línea
-        sala habitación puerta canal grupo opción versión día año siglo siglos figura tabla anexo apartado"""
+        sala habitación puerta canal grupo opción versión día año siglo siglos figura tabla anexo apartado
+        ley decreto sección lección episodio temporada"""
     ),
     codes=word_set(
         "teléfono tel tfno móvil celular llame llama llámanos llamar código pin dni cp postal pedido"
@@ -80,12 +84,12 @@ _SPAIN = Spanish(
         atte=atentamente; c/u=cada uno; s.a=ese a; s.l=ese ele"""
     ),
     scales=table(
-        """mil k K=mil,mil; millón millones M mill=millón,millones; billón billones=billón,billones
+        """mil k K=mil,mil; millón millones M mill millon=millón,millones; billón billones=billón,billones
         bn=mil millones,mil millones
         trillón trillones=trillón,trillones"""
     ),
     of="de",
-    units=table("seg=s; hs hrs hr=h; gr=g; kms=km; lt lts=l; mts=m"),
+    units=table("seg=s; hs hrs hr=h; gr=g; kms=km; lt lts=l; mts=m; Tm=t; has=ha"),
     cents=table("EUR=céntimo,céntimos; GBP=penique,peniques; *=centavo,centavos"),
     price="{whole} con {count} {cents}",
     ordinal_endings=table(
@@ -101,19 +105,27 @@ _SPAIN = Spanish(
     whole_hour="{hour}",
     clock="{hour} y {minute}",
     between=word_set("entre"),
-    not_units=r" (?:ha|[Aa]|mi) (?!de$).",
-    decimal_nouns="k|litr|metr",
+    not_units=r" (?:has?|[Aa]|mi) (?!de$).",
+    whole_nouns="(?:person|habitant|añ|hombr|mujer|famili|hogar|viviend|soldad|cas|vot|copi)[aeo]?s|hab$",
+    money_words="(?:de )?(?:dólar|peso|euro|libra)",
+    rate_words=word_set("por cada"),
+    date_articles=word_set("el del al"),
+    kings=word_set(
+        "carlos felipe fernando alfonso enrique juan pedro jaime luis pablo pío león francisco jorge"
+    ),
+    queens=word_set("isabel beatriz"),
     angle_words=r"(?i)temper|[aá]ngul|grad|m[aá]xim|m[ií]nim|hace",
     compass_words="norte|sur|o?este",
     rating_words=r"(?i)\bnota|voto|puntua",
-    score_words="venc|perd|empat|derrot|gole",
+    score_words="venc|gan[óa]|perd|empat|derrot|gole",
     day_ending="[º°]?",
     date_cues=word_set("día dia"),
     short_dates="(?:en|feb|ma[ry]|abr|ju[nle]|ago|se[pt]|oct|nov|dic|lun|mi[eé]|vie|s[aá]b|dom)[a-z]?",
     time_cues=word_set("las la"),
     hour_words=word_set("h hs hrs"),
     measures=table(
-        "cda cdas=cucharada,cucharadas; cdta cdtas cdita=cucharadita,cucharaditas; ptas=peseta,pesetas"
+        """cda cdas=cucharada,cucharadas; cdta cdtas cdita=cucharadita,cucharaditas; ptas=peseta,pesetas
+        hab=habitante,habitantes; pts=punto,puntos; mmol=milimol,milimoles; dB=decibelio,decibelios"""
     ),
     genderless=word_set("gran grandes mejores peores principales mayores importantes diferentes jóvenes"),
     repairs={

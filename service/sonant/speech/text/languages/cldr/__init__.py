@@ -14,6 +14,7 @@ from sonant.speech.text.languages.cldr import (
     ordinals,
 )
 from sonant.speech.text.languages.cldr.grammar import Grammar
+from sonant.speech.text.languages.cldr.units import currency_code
 from sonant.speech.text.normalizing.dates import (
     day_and_month,
     day_then_name,
@@ -24,17 +25,19 @@ from sonant.speech.text.normalizing.dates import (
 from sonant.speech.text.normalizing.normalizer import DIGIT
 from sonant.speech.text.normalizing.rules import Expansion, Place, Rule, Said
 from sonant.speech.text.normalizing.times import clock, elapsed
+from sonant.speech.text.tokenizing.tokens import Token
 
 NUMBER_RULES = (
     compounds.operator, compounds.prefixed, codes.address,
-    dates.days, year_last, month_and_year, year_first, elapsed, dates.spaced_clock, clock,
-    codes.phone, codes.postcode, day_and_month, dates.day_before_month,
-    ordinals.ordinal_number, amounts.split_amount, amounts.amount, day_then_name, compounds.compound,
+    dates.days, year_last, dates.padded_date, month_and_year, year_first, elapsed, dates.spaced_clock, clock,
+    codes.phone, codes.postcode, day_and_month, dates.day_before_month, codes.serial, dates.decade,
+    dates.minutes, dates.lap_time, ordinals.ordinal_number, day_then_name, amounts.split_amount,
+    amounts.amount, amounts.unit_alone, compounds.compound,
 )  # fmt: skip
 WORD_RULES = (
     compounds.operator, compounds.prefixed, amounts.currency_alone, dates.short_weekday, dates.short_month,
-    ordinals.roman, abbreviations.abbreviation, codes.address,
-    compounds.between_numbers, compounds.word, compounds.compound,
+    ordinals.roman, abbreviations.abbreviation, amounts.unit_alone, amounts.spaced_rate, codes.address,
+    compounds.plus_or_minus, compounds.between_numbers, compounds.word, compounds.compound,
 )  # fmt: skip
 
 
@@ -72,6 +75,21 @@ class CldrLanguage(Grammar):
             (numerals.number if in_pairs and len(g) < 4 else numerals.digits)(g, self) for g in groups
         )
 
+    def retokenize(self, tokens: list[Token]) -> list[Token]:
+        """Join what a stray space has parted: "3 º" and "R $"."""
+        row = tokens[:1]
+        for token in tokens[1:]:
+            last, text = row[-1], token.text
+            is_ending = (last.text.isdecimal() or last.lower == "n") and re.fullmatch(
+                self.loose_endings, text
+            )
+            is_parted = is_ending or (text == "$" and currency_code(last.text + text, self))
+            if is_parted and not (last.trail or token.lead or last.is_settled or token.is_settled):
+                row[-1] = last.joined(token)
+            else:
+                row.append(token)
+        return row
+
     def adjust(self, said: Expansion, at: Place) -> Expansion:
         """The apostrophe of "anni '80" is silent, and a lone dash between two numbers is a word."""
         if at[0].lead.endswith("'") and re.fullmatch(r"\d\d0?", at[0].text) and "'" not in at[0].trail:
@@ -79,8 +97,9 @@ class CldrLanguage(Grammar):
         last = at[said.joined]
         if last.trail not in ("-", "–") or said.rule == compounds.compound.name:
             return said
-        is_number = DIGIT.search(last.text) or said.rule == clock.name
-        if not (is_number and at[said.joined + 1].text[:1].isdigit()):
+        is_number = DIGIT.search(last.text) or said.rule in (clock.name, amounts.amount.name)
+        following = at[said.joined + 1].text
+        if not (is_number and following[:1].isdigit()) or (":" in following and said.rule != clock.name):
             return said
-        word = self.word_for("minus" if compounds.is_sum(at) else "to")
+        word = self.word_for("minus") if compounds.is_sum(at) else self.range_word(at)
         return said._replace(words=f"{said.words} {word}", trail=last.trail)

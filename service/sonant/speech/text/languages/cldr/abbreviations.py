@@ -8,7 +8,10 @@ from sonant.speech.text.tokenizing.tokens import Token
 
 
 def _lookup(entries: dict[str, str], token: Token) -> str | None:
-    return entries.get(token.lower) or (entries.get(f"{token.lower}.") if token.trail[:1] == "." else None)
+    """The full word, behind any elided article: l'art. is l'articolo."""
+    article, mark, word = token.lower.rpartition("'")
+    said = entries.get(word) or (entries.get(f"{word}.") if token.trail[:1] == "." else None)
+    return article + mark + said if said and (not mark or said[0] in "aeiou") else None
 
 
 def may_run_on(language: Grammar, last: Token, following: Token) -> bool:
@@ -18,20 +21,20 @@ def may_run_on(language: Grammar, last: Token, following: Token) -> bool:
         return True
     if _lookup(language.before_numbers, last):
         return not following.text.istitle()
-    is_short = _lookup(language.abbreviations, last) or last.text in language.units or last.lower == "rs"
+    is_short = _lookup(language.abbreviations, last) or last.text in language.units or last.text == "Rs"
     is_short = is_short or last.text in language.measures
     return bool(is_short or re.fullmatch(language.short_dates, last.lower)) and not following.text.istitle()
 
 
-@rule(r"\D{1,9}")
+@rule(r"\D{1,12}")
 def abbreviation(found: Match, at: Place, language: Grammar) -> Said:
     pair = f"{at[0].lower}_{at[1].lower}"
     if at[0].trail == "." and (said := language.abbreviations.get(pair) or language.titles.get(pair)):
         return Expansion(said, joined=1, trail=own_stop(at.moved(1), may_end=pair not in language.titles))
-    is_numbered = re.match(r"[\d+(]|[IVX]+$", at[1].text) and at[0].trail in ("", ".", ":", ".:")
+    is_numbered = re.match(r"[\d+(]|[IVX]+$|[LRD]\.?\d", at[1].text) and at[0].trail in ("", ".", ":", ".:")
     is_initial = len(found[0]) == 1 and "(" in at[1].lead  # Smith, S. (1968)
     said = _lookup(language.before_numbers, at[0]) if is_numbered and not is_initial else None
-    is_title = at[0].text != "m" and (at[1].text or len(found[0]) > 1)
+    is_title = len(found[0]) > 1 or (found[0].isupper() and at[1].text)
     if said := said or (_lookup(language.titles, at[0]) if is_title else None):
         return Expansion(said, trail=own_stop(at, may_end=False))
     said = _lookup(language.abbreviations, at[0])

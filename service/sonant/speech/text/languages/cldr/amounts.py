@@ -2,26 +2,42 @@
 
 import re
 from decimal import Decimal
+from typing import NamedTuple
 
 from sonant.speech.text.characters import FRACTIONS
 from sonant.speech.text.languages.cldr.grammar import Gender, Grammar, own_stop, rewritten, rule
 from sonant.speech.text.languages.cldr.numerals import (
     NUMBER,
     gender_of,
+    is_labelled,
     is_noun,
+    is_plural_noun,
     number,
     parse,
     proper_fraction,
     slashed,
     value,
 )
-from sonant.speech.text.languages.cldr.units import CURRENCY, currency_code, is_plural, measure_name
+from sonant.speech.text.languages.cldr.units import (
+    CURRENCY,
+    MANY,
+    currency_code,
+    is_plural,
+    is_unit,
+    measure_name,
+)
 from sonant.speech.text.normalizing.normalizer import expand
 from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said
 from sonant.speech.text.symbols import SYMBOL_NAMES
 from sonant.speech.text.values import Fraction, Measure, Money
 
-_MANY = Decimal(1_000_000)
+
+class Suffix(NamedTuple):
+    """What follows a number and belongs to it, as in "5 mil millones €"."""
+
+    scales: list[str]  # each as its forms
+    symbol: str  # of a unit or a currency
+    tokens: int  # how many it takes after the number's own
 
 
 @rule(CURRENCY)
@@ -29,7 +45,7 @@ def currency_alone(found: Match, at: Place, language: Grammar) -> Said:
     if at[0].trail in ("", ".") and re.match(r"-?\d", at[1].text):  # R$ 5 is read as R$5
         said = expand(at.moved(1), found[0] + at[1].text)
         return said._replace(joined=said.joined + 1)
-    return None if found[0].isascii() and found[0].isalpha() else measure_name(found[0], _MANY, language)
+    return None if found[0].isascii() and found[0].isalpha() else measure_name(found[0], MANY, language)
 
 
 @rule(r"(\d{1,4})(€|m)(\d\d)")
@@ -40,8 +56,8 @@ def split_amount(found: Match, at: Place, language: Grammar) -> str:
 
 
 @rule(
-    rf"""(?P<sign>[-–+±~≈<>≤≥])?(?P<currency>{CURRENCY})?(?P<minus>-)?
-    (?:(?P<low>{NUMBER})(?:%|{CURRENCY})?[-–](?:{CURRENCY})?)?
+    rf"""(?P<sign>[-–+±~≈<>≤≥]|[<>]=)?(?P<currency>{CURRENCY})?(?P<minus>-)?
+    (?:(?P<low>{NUMBER})(?:%|{CURRENCY})?[-–~](?:{CURRENCY})?)?
     (?:(?P<whole>\d{{1,3}})?(?P<part>[{FRACTIONS}])|(?P<slashed>\d{{1,9}}/\d{{1,9}})|(?P<amount>{NUMBER}))
     (?P<symbol>[^\d.,:+=-]\D*[23]?)?"""
 )
@@ -49,57 +65,79 @@ def amount(found: Match, at: Place, language: Grammar) -> Said:
     whole, part, taken = found["whole"], found["slashed"] or slashed(found["part"] or ""), 0
     if found[0].lstrip("-").isdecimal() and re.fullmatch(rf"[1-7]/[2-8]|[{FRACTIONS}]", at.after):
         whole, part, taken = found["amount"][:15], slashed(at.after), 1
-    scale, symbol, count = _symbols(found["symbol"] or "", at.moved(taken), language)
-    if count < 0 or re.fullmatch(r"\d+A", found[0]):  # seat 32A
+    suffix = _suffix(found["symbol"] or "", found["currency"] or "", at.moved(taken), language)
+    if not suffix or re.fullmatch(r"\d+A", found[0]):  # seat 32A
         return None
-    symbol = symbol or found["currency"] or ""
-    if found["currency"] and currency_code(symbol, language) is None:  # $5/kg
-        symbol = found["currency"] + symbol
-        if not measure_name(symbol, _MANY, language):  # in "$5 ha", what follows is no unit of the sum
-            symbol, count = found["currency"], int(bool(scale) and not found["symbol"])
-    taken += count
-    is_short = taken and (at[taken].text in language.units or at[taken].text in language.measures)
-    stop = own_stop(at.moved(taken)) if is_short or (symbol and at[taken].trail[1:2] == ",") else ""
-    following = "" if at[taken].trail.removeprefix(stop) else at[taken + 1].text
+    scales, symbol, taken = suffix.scales, suffix.symbol, taken + suffix.tokens
+    last = at.moved(taken)
+    is_short = taken and (last[0].text in language.units or last[0].text in language.measures)
+    stop = own_stop(last) if is_short or (symbol and last[0].trail[1:2] == ",") else ""
+    following = "" if last[0].trail.removeprefix(stop) or "(" in last[1].lead else last[1].text
 
-    written = _digits(found["amount"] or "", at, language, is_measured=bool(symbol), is_scaled=bool(scale))
+    written = _digits(found, suffix, last, language)
     size = Decimal(2 if whole else 1) if part else value(written, language)
     is_million = bool(language.of) and (
-        language.scales[scale] != language.scales["k"] if scale else size >= _MANY and not size % _MANY
+        scales[-1] != language.scales["k"] if scales else size >= MANY and not size % MANY
     )
-    name = measure_name(symbol, _MANY if scale else size, language) or "" if symbol else ""
-    noun = name or (at[taken + 2].text if following.lower() in language.genderless else following)
-    gender = _gender(noun, _MANY if scale else Decimal(1) if part else size, at, language, is_sure=bool(name))
-    if scale:
-        scale = language.scales[scale].split(",")[is_plural(size, language)]
+    if found["currency"] and re.match(language.money_words, f"{following} {last[2].text}"):
+        symbol = ""  # $500 pesos
+    name = measure_name(symbol, MANY if scales else size, language) or ""
+    noun = name or (last[2].text if following.lower() in language.genderless else following)
+    gender = _gender(noun, MANY if scales else Decimal(1) if part else size, at, language, is_sure=bool(name))
+    if scales:
         gender = "masculine" if is_million else gender or "masculine"
 
-    sign = found["sign"] or found["minus"]
-    said = [language.word_for(SYMBOL_NAMES.get(sign, "minus"))] if sign else []
+    said = [_sign(found, at, language)]
     if found["low"]:
         is_minus = at.after == "="
         joint = language.word_for("minus") if is_minus else language.range_word(at)
-        said += [_plain(found["low"], at, language, None if is_minus else gender), joint]
-    if whole and part == "1/2" and name and language.of and not scale:  # un metro y medio
+        said += [_count_or_year(found["low"], language, None if is_minus else gender), joint]
+    if whole and part == "1/2" and name and language.of and not scales:  # un metro y medio
         name = measure_name(symbol, Decimal(whole), language) or ""
         half = language.half.split(",")[gender == "feminine"].split()[-1]
         said += [number(whole, language, gender), name, language.word_for("and"), half]
         return Expansion(_elided(said, language), taken, trail=stop)
     if part:
         said.append(_fraction(whole, part, gender, at, language))
-    elif not scale and (price := _price(written, symbol, language)):
+    elif not scales and (price := _price(written, symbol, language)):
         return Expansion(" ".join([*said, price]), taken, trail=stop)
-    elif not (size == 1 and scale and not is_million and language.of):  # mil, and not un mil
-        said.append(_plain(written, at, language, gender, counts=bool(name or scale)))
-    needs_of = bool(name or (gender and not scale)) and is_million and symbol != "%"
+    elif not (size == 1 and scales[:1] == [language.scales["k"]] and language.of):  # mil, and not un mil
+        said.append(_count_or_year(written, language, gender))
+    needs_of = bool(name or (gender and not scales)) and is_million and symbol != "%"
     needs_of = needs_of or bool(name and part and not whole and part != "1/2" and language.of)
-    said += [scale, language.of * needs_of, name]
-    if name or not (following and is_noun(following, language)):
-        is_apart = following[:1].isdigit() and not (name or scale)  # two numbers, and not one
+    said += [forms.split(",")[bool(index) or is_plural(size, language)] for index, forms in enumerate(scales)]
+    said += [language.of * needs_of, name]
+    if name or not is_noun(following, language):
+        is_apart = following[:1].isdigit() and not (name or scales)  # two numbers, and not one
         return Expansion(_elided(said, language), taken, trail=stop, pause_after=is_apart)
     phrase = _elided([*said, following], language)
     is_elided = not phrase.endswith(f" {following}")  # un'ora
     return Expansion(phrase, taken + 1) if is_elided else Expansion(phrase.removesuffix(following), taken)
+
+
+@rule(r"(?:[^\W\d]{1,4}|[€$£])[23]?(?:\.?/[^\W\d]+[23]?)*")
+def unit_alone(found: Match, at: Place, language: Grammar) -> str | None:
+    """Say a unit that no plain number leads, as in "por km²" and "30x40 cm", unless it may be a word."""
+    symbol, before = found[0], at.before.lower()
+    if len(symbol) < 2 or not all(is_unit(part, language) for part in re.split(r"\.?/", symbol)):
+        return None
+    is_rate = before == "/" or before in language.rate_words
+    is_led = is_rate or re.fullmatch(r"(?:\d.*|.*/\d*)[\d+]", before)
+    is_plain = re.search(r"[²³]|\w\w/|/\w\w|^k[gm]$", language.units.get(symbol, symbol))
+    if not (is_plain or (is_led and not re.match(language.not_units, f" {symbol} x"))):
+        return None
+    is_one = is_rate or (
+        before in language.masculine_articles and not re.search(f"{language.plural}$", before)
+    )
+    return measure_name(symbol, Decimal(1) if is_one else MANY, language)
+
+
+@rule("/")
+def spaced_rate(_: Match, at: Place, language: Grammar) -> str | None:
+    """Say the slash of "5 kg / día" and of "personas / km²"."""
+    follows_unit = at[-2].text[-1:].isdigit() and is_unit(at[-1].text, language)
+    is_rate = at.after[:1].isalpha() and (follows_unit or (at.after[1:] and is_unit(at.after, language)))
+    return language.word_for("per") if is_rate else None
 
 
 def say_amount(language: Grammar, amount: Money | Measure) -> str | None:
@@ -108,42 +146,61 @@ def say_amount(language: Grammar, amount: Money | Measure) -> str | None:
     size = value(written, language)
     if not (re.fullmatch(NUMBER, written) and (name := measure_name(symbol, size, language))):
         return None
-    of = language.of * (size >= _MANY and not size % _MANY and symbol != "%")
+    of = language.of * (size >= MANY and not size % MANY and symbol != "%")
     said = _price(written, symbol, language) or _elided(
         [number(written, language, _unit_gender(name, language)), of, name], language
     )
     return f"{language.word_for('minus') * (written != amount.amount)} {said}"
 
 
-def _digits(written: str, at: Place, language: Grammar, *, is_measured: bool, is_scaled: bool) -> str:
-    """Drop the zero that pads 01 h, and the comma of "2,500 años", which groups as in English."""
-    is_counted = is_noun(at.after, language) and not (is_measured or is_scaled)
-    is_grouped = re.fullmatch(r"[1-9]\d{0,2},\d\d0", written)
-    if is_counted and is_grouped and not re.match(language.decimal_nouns, at.after):
-        return written.replace(",", "")
-    return written[1:] if is_measured and re.fullmatch(r"0\d", written) else written
+def _sign(found: Match, at: Place, language: Grammar) -> str:
+    """The dash of "20 -25 min" makes a range, since a smaller number leads it."""
+    if not (sign := found["sign"] or found["minus"]):
+        return ""
+    is_dash = sign in "-–" and found["amount"] and "=" not in at.near(-4, 5)
+    if is_dash and at.before.isdecimal() and value(at.before, language) < value(found["amount"], language):
+        return language.range_word(at.moved(-1))
+    return language.word_for(SYMBOL_NAMES.get(sign, "minus"))
 
 
-def _symbols(joined: str, at: Place, language: Grammar) -> tuple[str, str, int]:
-    """The scale and the unit after a number, and how many tokens they take: -1 if `joined` is neither."""
-    scale, count = "", 0
-    written = joined or at.after
-    short = re.fullmatch(rf"(\w+?)({CURRENCY})?", written)
-    if written in language.scales or (
-        short and short[1] in language.scales and not measure_name(written, _MANY, language)
-    ):
-        scale, symbol = (short[1], short[2]) if short and written not in language.scales else (written, "")
-        count = 0 if joined else 1
-        if symbol:
-            return scale, symbol, count
-        joined, written = "", at.moved(count).after
+def _digits(found: Match, suffix: Suffix, last: Place, language: Grammar) -> str:
+    """Drop the zero that pads 01 h, and a comma that groups as in English: $95,400 or 2,500 personas."""
+    written = found["amount"] or ""
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", written) and not suffix.scales:
+        is_money = found["currency"] in ("$", "US$", "£") and "/" not in suffix.symbol
+        if is_money or re.match(language.whole_nouns, last[0].text if suffix.tokens else last.after):
+            return written.replace(",", "")
+    if len(found["low"] or "") == 4 and re.fullmatch(r"0\d", written):  # 2003-04
+        return f"{int(found['low'][:2]) + (found['low'][2:] > written)}{written}"
+    is_count = suffix.symbol or suffix.scales or is_labelled(last, language) or is_noun(last.after, language)
+    return written[1:] if is_count and re.fullmatch(r"0\d", written) else written
+
+
+def _suffix(joined: str, currency: str, at: Place, language: Grammar) -> Suffix | None:
+    """None if the letters that are `joined` to the number are neither a scale nor a unit."""
+    scales: list[str] = []
+    count = 0
+    while len(scales) < 2 and (written := joined or at.moved(count).after):
+        scale, sign = re.findall(rf"^(.+?)({CURRENCY})?$", written)[0]
+        scale = "M" if currency and scale in ("m", "mm", "mn", "MM") else scale
+        last = at.moved(count + (not joined))
+        is_counting = last.after == language.of != "" or is_plural_noun(last.after, language)
+        is_money = currency or sign or currency_code(last.after, language)
+        if scale not in language.scales or (len(scale) == 1 and not (is_money or is_counting)):  # a 4K screen
+            break
+        scales.append(language.scales[scale])
+        joined, count = "", last.index - at.index
+        if sign:
+            return Suffix(scales, sign, count)
     last = at.moved(count + (not joined))
+    written = joined or at.moved(count).after
     if written in ("°", "º") and last.after in ("C", "F", "c"):
-        return scale, f"°{last.after.upper()}", last.index - at.index + 1
+        written, last = f"°{last.after.upper()}", last.moved(1)
     is_word = re.match(language.not_units, f"{' ' * (not joined)}{written}{last[0].trail} {last[1].text}")
-    if written and not is_word and measure_name(written, _MANY, language):
-        return scale, written, last.index - at.index
-    return scale, "", -1 if joined else count
+    symbol = written if currency_code(written, language) else currency + written  # $5 USD, and $5/kg
+    if written and not is_word and measure_name(symbol, MANY, language):
+        return Suffix(scales, symbol, last.index - at.index)
+    return None if joined else Suffix(scales, currency, count)
 
 
 def _unit_gender(name: str, language: Grammar) -> Gender | None:
@@ -155,7 +212,7 @@ def _gender(noun: str, size: Decimal, at: Place, language: Grammar, *, is_sure: 
     before = at.before.lower()
     if is_sure:
         return _unit_gender(noun, language)
-    agrees = size < 2 or re.search(f"(?:{language.plural})$", noun.lower())
+    agrees = size < 2 or is_plural_noun(noun, language)
     is_feminine = before in language.feminine_articles
     if is_noun(noun, language) and agrees and before not in language.labels:
         is_plural_article = size > 1 and re.search(f"{language.plural}$", before)
@@ -163,24 +220,20 @@ def _gender(noun: str, size: Decimal, at: Place, language: Grammar, *, is_sure: 
     return "feminine" if is_feminine and size < 25 and before not in language.ambiguous_articles else None
 
 
-def _plain(written: str, at: Place, language: Grammar, gender: Gender | None, *, counts: bool = False) -> str:
-    if language.year_words and not counts and re.fullmatch(r"1[1-9]\d\d", written):
-        is_dated = at[-2].text.isdecimal() and len(at[-2].text) < 3
-        is_cued = any(re.fullmatch(language.year_words, word) for word in (at.before, at.after))
-        if is_dated or is_cued or not at.after:
-            return in_hundreds(int(written), language)
-    return number(written, language, gender)
-
-
-def in_hundreds(year: int, language: Grammar) -> str:
-    hundred = language.cardinal(100).split()[-1]
-    return f"{language.cardinal(year // 100)} {hundred} {language.cardinal(year % 100) if year % 100 else ''}"
+def _count_or_year(written: str, language: Grammar, gender: Gender | None) -> str:
+    is_year = not gender and re.fullmatch(r"1\d{3}", written)
+    return language.year(int(written)) if is_year else number(written, language, gender)
 
 
 def _fraction(whole: str | None, part: str, gender: Gender | None, at: Place, language: Grammar) -> str:
     top, bottom = map(int, part.split("/"))
-    if not whole and bottom in (5, 10, 20, 100) and re.search(language.rating_words, at.near(-4, 0)):
+    is_mark = 1 < top <= bottom and bottom in (20, 100) and not gender and at.after != language.of != ""
+    is_rated = bottom in (5, 10, 20, 100) and re.search(language.rating_words, at.near(-4, 0))
+    if not whole and (is_rated or (is_mark and not is_labelled(at, language))):
         return f"{language.cardinal(top)} {language.word_for('out of')} {language.cardinal(bottom)}"
+    if not whole and (top >= bottom or bottom > 1000 or is_labelled(at, language)):  # a law, or a season
+        joint = language.word_for("over" if gender and not is_labelled(at, language) else "slash")
+        return f" {joint} ".join(_count_or_year(side, language, None) for side in part.split("/"))
     return say_fraction(language, Fraction(top, bottom, int(whole) if whole else None), gender)
 
 
@@ -204,8 +257,8 @@ def _price(written: str, symbol: str, language: Grammar) -> str | None:
         return None
     whole, cents = parts[0], int(parts[2].ljust(2, "0"))
     name = measure_name(currency, value(whole, language), language) or ""
-    per = (measure_name(symbol, _MANY, language) or "").removeprefix(
-        measure_name(currency, _MANY, language) or ""
+    per = (measure_name(symbol, MANY, language) or "").removeprefix(
+        measure_name(currency, MANY, language) or ""
     )
     main = f"{number(whole, language, gender_of(name, language))} {name}"
     small = language.cents.get(code, language.cents["*"]).split(",")[cents > 1]

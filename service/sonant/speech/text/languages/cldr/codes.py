@@ -3,14 +3,15 @@
 import re
 
 from sonant.speech.text.languages.cldr.grammar import Grammar, rule
-from sonant.speech.text.languages.cldr.numerals import digits, is_noun, number
+from sonant.speech.text.languages.cldr.numerals import digits, is_labelled, is_plural_noun, number, parse
 from sonant.speech.text.normalizing.addresses import ADDRESS_MARKS, address_parts
 from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said
 
 
 @rule(r"\d{5,6}(?<!000)")
 def postcode(found: Match, at: Place, language: Grammar) -> str | None:
-    return digits(found[0], language) if language.is_postcode(found[0], at) else None
+    is_money = re.match(language.money_words, at.after.lower())
+    return digits(found[0], language) if language.is_postcode(found[0], at) and not is_money else None
 
 
 @rule(r".*[.:/@].*")
@@ -21,6 +22,19 @@ def address(found: Match, at: Place, language: Grammar) -> str | None:
     )
 
 
+@rule(r"(\d[\d.]*)-(\d+)")
+def serial(found: Match, at: Place, language: Grammar) -> str | None:
+    """Say two numbers that are neither a range nor a score, as in "article 121-4" and "ISO 8859-2"."""
+    first, second = found.groups()
+    is_years = re.fullmatch(r"(?:1\d|20)\d\d-(?:\d\d|\d{4})", found[0])
+    is_falling = first.isdecimal() and (len(first), first) >= (len(second), second)
+    is_named = is_labelled(at, language) or (len(first) > 2 and at.before.isupper())
+    is_score = len(first) - len(second) < 2 and not is_named and (language.marks_scores_with_to or first[2:])
+    if is_years or not is_falling or is_score:
+        return None
+    return f"{number(first, language)}, {number(second, language)}"
+
+
 @rule(r"\+?\d[\d.)-]*")
 def phone(found: Match, at: Place, language: Grammar) -> Said:
     count = 0
@@ -28,20 +42,21 @@ def phone(found: Match, at: Place, language: Grammar) -> Said:
         count += 1
     written = at.near(0, count + 1)
     groups = re.findall(r"\d+", written)
-    lengths = [len(group) for group in groups]
-    is_cued = any(at[-step].lower in language.codes for step in (1, 2, 3)) and not (
-        language.plural
-        and is_noun(at.moved(count).after, language)
-        and re.search(f"(?:{language.plural})$", at.moved(count).after)
-        and sum(lengths) < 6
-    )
+    length = sum(map(len, groups))
+    if (parts := parse(written.lstrip("+"), language)) and "." in written and (parts[1] or length < 9):
+        return None  # 0.00000012, or 1.500
+    is_year = re.fullmatch(r"(?:1[5-9]|20)\d\d", written) and at.before in language.function_words
+    is_count = is_year or (language.plural and is_plural_noun(at.moved(count).after, language) and length < 6)
+    is_cued = any(at[-step].lower in language.codes for step in (1, 2, 3)) and not is_count
+    is_code = is_cued and length >= 3 and not written.endswith("000")
     is_dialled = written[0] in "+0" or ("(" in at[0].lead and at[0].trail == ")") or written.count("-") > 1
-    is_local = bool(
-        re.fullmatch(r"(?:\d\d )?(?!(?:19|20)\d\d-(?:19|20))\d{3,5}-\d{3}[1-9]|[6-9]\d{9}(?<!0000)", written)
-        or re.fullmatch(r"[6-9]\d{2,4}(?: \d\d){2,3}", written)
+    is_dialled = is_dialled and length >= 8 and not re.match(r"[12]\d{3}\W", written)
+    is_local = re.fullmatch(
+        r"""(?:\d\d\ )?\d{3,5}-(?!1|20)\d{3}[1-9] | [6-9]\d{9}(?<!0000) | [6-9]\d{2,4}(?:\ \d\d){2,3}""",
+        written,
+        re.VERBOSE,
     )
-    is_code = is_cued and sum(lengths) >= 3 and not written.endswith("000")
-    if not (is_code or is_local or (is_dialled and sum(lengths) >= 8)):
+    if not (is_code or is_local or is_dialled):
         return None
     plus = language.word_for("plus") if written[0] == "+" else ""
     return Expansion(f"{plus} {language.say_phone(groups)}", joined=count, lead="(")

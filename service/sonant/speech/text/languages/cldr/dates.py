@@ -5,10 +5,10 @@ from decimal import Decimal
 from functools import cache
 from typing import Literal
 
-from sonant.speech.text.languages.cldr.amounts import in_hundreds
 from sonant.speech.text.languages.cldr.grammar import Grammar, own_stop, rule
-from sonant.speech.text.languages.cldr.numerals import gender_of
-from sonant.speech.text.languages.cldr.units import measure_name
+from sonant.speech.text.languages.cldr.numerals import gender_of, is_plural_noun, number, value
+from sonant.speech.text.languages.cldr.units import MANY, measure_name
+from sonant.speech.text.normalizing.dates import numeric_date
 from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said
 from sonant.speech.text.values import Date, Duration, Time
 
@@ -18,6 +18,13 @@ def _months(locale: str, width: Literal["wide", "abbreviated"] = "wide") -> list
     from babel.dates import get_month_names
 
     return [name.rstrip(".॰") for _, name in sorted(get_month_names(width, locale=locale).items())]
+
+
+@cache
+def _weekdays(locale: str) -> list[str]:
+    from babel.dates import get_day_names
+
+    return list(get_day_names(locale=locale).values())
 
 
 def month_number(language: Grammar, name: str) -> int | None:
@@ -36,20 +43,54 @@ def say_date(language: Grammar, date: Date, at: Place, *, day_first: bool) -> st
         _day(date.day, language) if date.day else "",
         _months(language.locale)[date.month - 1] if date.month else "",
     ]
-    if (n := date.year) is not None:
-        parts.append(
-            in_hundreds(n, language) if language.year_words and 1100 <= n < 2000 else language.cardinal(n)
-        )
+    if date.year is not None:
+        parts.append(language.year(date.year) if date.year > 9 else number(f"0{date.year}", language))
     return f" {language.date_joint} ".join(filter(None, parts))
 
 
 def is_date(language: Grammar, written: str, at: Place) -> bool:
-    """Two numbers are a date unless they are a likely fraction, or a law's number such as 5/2020."""
+    """Two numbers are a date if a zero pads one, if they make no likely fraction, or if a word says so."""
     first, second, *_ = re.split("[-–/]", written)
     if len(second) == 4:
-        return len(first) == 2
-    is_unlikely = int(first) > int(second) or "0" in (first[0], second[0])
-    return int(second) <= 12 and (is_unlikely or at.before.lower() in language.date_cues)
+        return first[0] == "0" or (len(first) == 2 and at.before.lower() in language.function_words)
+    if "0" in (first[0], second[0]) or at.before.lower() in language.date_cues:
+        return int(second) <= 12
+    is_day = int(first) > 12 and written not in ("16/9", "21/9") and not is_plural_noun(at.after, language)
+    is_led = is_day or (int(first) > int(second) and at.before.lower() in language.date_articles)
+    return int(second) <= 12 and (is_led or at[-1].lower in _weekdays(language.locale))
+
+
+@rule(r"\d\d\.0\d\.\d\d|0\d\.1[0-2]\.\d\d")
+def padded_date(found: Match, at: Place, language: Grammar) -> str | None:
+    return numeric_date(found[0], at)
+
+
+@rule(r"((?:19|20)?\d0)'?s")
+def decade(found: Match, at: Place, language: Grammar) -> str | None:
+    is_decade = len(found[1]) == 4 or "'" in found[0] or at.before.lower().rstrip("s") in language.labels
+    return language.year(int(found[1])) if is_decade or at.before in language.masculine_articles else None
+
+
+@rule(r"(\d\d?):([0-5]\d[.,]\d{1,3})")
+def lap_time(found: Match, at: Place, language: Grammar) -> str:
+    return f"{_counted(found[1], 'min', language)} {_counted(found[2], 's', language)}"
+
+
+@rule(r"""(?:(\d{1,3})[°º])?(\d{1,3})(?:'(\d\d?(?:[.,]\d+)?)?(?:"|'')?([NSEOW])?)?""")
+def minutes(found: Match, at: Place, language: Grammar) -> Said:
+    """Say the minutes and seconds of a match or an angle: 27', 3'20" and 40°25'N."""
+    marks = "" if found[4] else re.findall("""^(?:''|["'])?""", at[0].trail)[0]
+    is_quoted = any(marks[:1] in at[-step].lead for step in range(12))
+    is_led = found[3] or "(" in at[0].lead or at.before.lower() in language.function_words
+    is_marked = marks and is_led and not is_quoted and (marks == "'") == (not found[3])
+    if not (is_marked or (found[1] and (marks or "'" in found[0]))):
+        return None
+    if language.labels_take_ordinals and at.before in language.masculine_articles and found[0].isdecimal():
+        said = f"{language.ordinal(int(found[2]))} {measure_name('min', Decimal(1), language)}"
+        return Expansion(said, trail=marks)
+    parts = zip(found.groups(), ("°", "min", "s"), strict=False)
+    said = " ".join(_counted(n, symbol, language) for n, symbol in parts if n)
+    return Expansion(f"{said} {found[4] or ''}", trail=marks)
 
 
 def _month_follows(at: Place, language: Grammar) -> bool:
@@ -76,16 +117,12 @@ def day_before_month(found: Match, at: Place, language: Grammar) -> str | None:
 
 @rule(r"\D{3,4}")
 def short_weekday(found: Match, at: Place, language: Grammar) -> Said:
-    if at[0].trail not in (".", ".,") or not re.fullmatch(
-        rf"\d\d?(?:{language.day_ending}|/[\d/]+)", at[1].text
-    ):
+    is_dated = re.fullmatch(rf"\d\d?(?:{language.day_ending}|/[\d/]+|h\d*)", at[1].text)
+    if not is_dated or at[0].trail not in (".", ".,", ".:"):
         return None
     if at.before.isdecimal() or at.moved(-1).before.isdecimal():  # 3 de mar. 25
         return None
-    from babel.dates import get_day_names
-
-    names = get_day_names(locale=language.locale).values()
-    name = next((name for name in names if name.startswith(at[0].lower)), None)
+    name = next((name for name in _weekdays(language.locale) if name.startswith(at[0].lower)), None)
     return name and Expansion(name, trail=own_stop(at))
 
 
@@ -93,7 +130,7 @@ def short_weekday(found: Match, at: Place, language: Grammar) -> Said:
 def short_month(found: Match, at: Place, language: Grammar) -> Said:
     day = at.moved(-1).before if at.before == language.date_joint != "" else at.before
     is_dated = re.fullmatch(rf"(?:\D+')?\d\d?{language.day_ending}", day)
-    if not (is_dated and (at[0].trail[:1] == "." or at[1].text[:1].isdigit())):
+    if not (is_dated and (at[0].trail[:1] == "." or at[1].text[:1].isdigit() or found[0].isupper())):
         return None
     month = month_number(language, found[0])
     name = _months(language.locale)[month - 1] if month else None
@@ -103,12 +140,15 @@ def short_month(found: Match, at: Place, language: Grammar) -> Said:
 def expects_time(language: Grammar, at: Place) -> bool:
     is_stamp = ":" in at[0].text and (at[0].text.endswith(":00") or at.after == "h")
     is_marked = at.after in language.hour_words - {"h"} or bool(re.fullmatch(r"p|[ap]\.?m", at.after))
-    return is_marked or at.before.lower() in language.time_cues or is_stamp
+    counts = is_plural_noun(at.after, language) or at.after in language.scales
+    is_amount = (counts or measure_name(at.after, MANY, language)) and not at.after.startswith("h")
+    return is_marked or is_stamp or (at.before.lower() in language.time_cues and not is_amount)
 
 
-def _counted(count: int, symbol: str, language: Grammar) -> str:
-    name = measure_name(symbol, Decimal(count), language) or ""
-    return f"{language.cardinal(count, gender_of(name, language))} {name}"
+def _counted(count: int | str, symbol: str, language: Grammar) -> str:
+    written = re.sub(r"^0(?=\d)", "", str(count))
+    name = measure_name(symbol, value(written, language), language) or ""
+    return f"{number(written, language, gender_of(name, language))} {name}"
 
 
 def say_time(language: Grammar, time: Time, *, is_bare: bool = False) -> str:

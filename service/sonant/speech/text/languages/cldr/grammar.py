@@ -41,6 +41,7 @@ class Grammar(Language):
     labels: frozenset[str]  # after these a number names, and counts nothing
     codes: frozenset[str]  # after these it is said digit by digit
     phones_in_pairs: bool = False
+    marks_scores_with_to: bool = True  # 3-1 is said as a range is
 
     titles: dict[str, str]  # their stop never ends a sentence
     before_numbers: dict[str, str]
@@ -52,24 +53,28 @@ class Grammar(Language):
     measures: dict[str, str] = field(default_factory=dict)  # by symbol, the units that CLDR lacks
     currencies: dict[str, str] = field(default_factory=dict)  # where CLDR's first word is not the usual name
     cents: dict[str, str]  # by currency, and under * for the rest
+    rate_words: frozenset[str] = frozenset()  # as "per" does, they lead a unit
     price: str  # with {whole}, {count} and {cents}
 
     # Patterns for the words near a number.
     not_units: str = NEVER  # from the number's end to the next word's, where a unit's symbol is a word
-    decimal_nouns: str = NEVER  # before these, 2,500 is a decimal and no count
+    whole_nouns: str = NEVER  # these come only whole, so 2,500 of them is no decimal
+    money_words: str = NEVER  # after a sum, they name its currency again
     angle_words: str = NEVER  # before a temperature or an angle
     compass_words: str = NEVER
     rating_words: str = NEVER  # before 8/10
     score_words: str = NEVER  # before the score 2 x 1
-    year_words: str = ""  # around a year, where 1984 is said in hundreds
 
     ordinal_endings: dict[str, str]  # to the end of the name of CLDR's rule set
+    loose_endings: str = "[ºª°]"  # a pattern for those that may stand apart from their number
     max_ordinal_with_degree_sign: int = MAX_ORDINAL  # before a noun
     roman_ordinals: str = "[A-Z]{2,}[ºª°]"  # a pattern for a Roman numeral with such an ending
     labels_take_ordinals: bool = False  # capitolo terzo
     century: str = NEVER  # a pattern for how its name starts
     max_century_ordinal: int = 0  # a later one is a plain number
     max_ruler_ordinal: int = 0
+    kings: frozenset[str] = frozenset()  # after these names, even a lone I or V is a numeral
+    queens: frozenset[str] = frozenset()
     denominators: dict[str, str]  # under *, a template with {cardinal} for `templated_denominators`
     templated_denominators: range = range(11, 100)
     half: str  # before a masculine noun, then a feminine one
@@ -78,7 +83,8 @@ class Grammar(Language):
     date_joint: str = ""  # between day, month and year
     first_day: str
     short_dates: str = NEVER  # a pattern for short months and weekdays, so that no stream waits for CLDR
-    time_cues: frozenset[str]  # words that are followed by a time of day
+    date_articles: frozenset[str] = frozenset()  # after these, 25/12 is a date, though 1/3 is not
+    time_cues: frozenset[str] = frozenset()  # words that are followed by a time of day
     whole_hour: str  # with {hour}, and {hours} for the unit
     clock: str  # and {minute}
     minute_gender: Gender | None = None
@@ -92,6 +98,9 @@ class Grammar(Language):
 
     def ordinal(self, n: int, form: str = "masculine") -> str:
         return self._spelled(n, f"ordinal-{form}", f"ordinal-{form.partition('-')[0]}")
+
+    def year(self, n: int) -> str:
+        return self.cardinal(n)
 
     def is_postcode(self, written: str, at: Place) -> bool:
         """In most languages, a postcode is five digits before a town."""

@@ -5,6 +5,7 @@ import unicodedata
 from decimal import Decimal
 
 from sonant.speech.text.languages.cldr.grammar import Gender, Grammar, rewritten
+from sonant.speech.text.normalizing.rules import Place
 
 NUMBER = r"\d+(?:[.,']\d+)*"
 MAX_DIGITS = 15  # more are said one by one
@@ -23,8 +24,8 @@ def parse(written: str, language: Grammar) -> tuple[str, str, str] | None:
     is_decimal = is_decimal and not written.endswith(",000")
     if found and not (is_decimal and not found[3]) and found["group"] in language.group_marks:
         return re.sub(r"\D", "", found[1]), found[3] or "", found[4] or ""
-    found = re.fullmatch(r"(\d+)(?:([.,])(\d+))?", written)
-    return found and (found[1], found[2] or "", found[3] or "")
+    found = re.fullmatch(r"(\d+)(?:([.,'])(\d+))?", written)
+    return found and (found[1], (found[2] or "").replace("'", ","), found[3] or "")
 
 
 def value(written: str, language: Grammar) -> Decimal:
@@ -79,3 +80,13 @@ def gender_of(noun: str, language: Grammar) -> Gender:
 def is_noun(word: str, language: Grammar) -> bool:
     """Any word that is not a function word counts as a noun, or as an adjective before one."""
     return bool(re.fullmatch(r"[^\W\d][^\d']+", word)) and word.lower() not in language.function_words
+
+
+def is_plural_noun(word: str, language: Grammar) -> bool:
+    return is_noun(word, language) and bool(re.search(f"(?:{language.plural})$", word.lower()))
+
+
+def is_labelled(at: Place, language: Grammar) -> bool:
+    """Whether the word before makes the number a name, as in "capítulo 2" and "l'art. 2"."""
+    words = at[-1].spoken.lower().replace("'", " ").split()
+    return bool(at.before and words) and words[-1] in language.labels

@@ -8,14 +8,8 @@ from sonant.speech.text.languages.cldr.numerals import gender_of, is_noun
 from sonant.speech.text.normalizing.rules import Match, Place
 from sonant.speech.text.wordlists import word_set
 
-# A text in any language may name them.
-_QUEENS = word_set("isabel isabelle élisabeth elisabeth elizabeth catherine marie anne marguerite beatriz")
-_KINGS = word_set(
-    """carlos felipe fernando alfonso enrique juan pedro jaime luis pablo pío león francisco charles louis
-    henri philippe françois napoléon pie paul jean léon george georges carlo enrico federico filippo luigi
-    paolo pio leone umberto emanuele napoleone francesco joão paulo manuel afonso henrique josé leão jorge"""
-)
-_NOT_NUMERALS = word_set("CD DC MC MD MM CM CV DI LI MI MIX DIV CC CI CLI XL XXX VI")
+_SCALES = r"celsius|fahrenheit|cent[ií]gr\w+|l(?:at|ong)itud\w*"
+_NOT_NUMERALS = word_set("CD DC MC MD MM CM CV DI LI MI MIX DIV CC CI CLI XL XXX")
 
 
 def _before_noun(n: int, form: str, at: Place, language: Grammar) -> str:
@@ -29,10 +23,12 @@ def say_ordinal(language: Grammar, n: int, at: Place) -> str:
     return _before_noun(n, form, at, language) if 0 < n <= MAX_ORDINAL else language.say_number(str(n))
 
 
-@rule(r"(\d{1,4}|\d\.\d{3})\.?([^\d-]{1,5})(?:-(\D+))?")
+@rule(r"(\d{1,4}|\d\.\d{3})[.-]?([^\d-]{1,5})(?:-(\D+))?")
 def ordinal_number(found: Match, at: Place, language: Grammar) -> str | None:
     n, ending = int(found[1].replace(".", "")), found[2]
     if ending not in language.ordinal_endings or not 0 < n <= MAX_ORDINAL or at.after in ("C", "F", "c"):
+        return None
+    if "-" + ending in found[0] and len(ending) == 1:  # 4-a is a label
         return None
     if ending in "°º" and "." not in found[0] and _is_degrees(n, ending, at, language):
         return None
@@ -44,10 +40,10 @@ def _is_degrees(n: int, mark: str, at: Place, language: Grammar) -> bool:
     is_measured = re.search(language.angle_words, at.near(-4, 0))
     if before in language.labels or (before in language.masculine_articles and before[-1] not in "si"):
         return False
-    if is_measured or re.fullmatch(f"(?i){language.compass_words}|[NSEOW]", at.after):
+    if is_measured or re.fullmatch(f"(?i:{language.compass_words}|{_SCALES})|[NSEOW]", at.after):
         return True
     if mark == "º":
-        return n > 10 and bool(at.before) and not is_noun(at.after, language) and at.after != language.of
+        return n > (10 if at.before else 99) and not is_noun(at.after, language) and at.after != language.of
     return n > 3 and (n > language.max_ordinal_with_degree_sign or not is_noun(at.after, language))
 
 
@@ -57,15 +53,14 @@ def roman(found: Match, at: Place, language: Grammar) -> str | None:
     if ending and not re.fullmatch(language.roman_ordinals, written + ending):
         return None
     n, before = roman_value(written), at.before.lower()
-    steps = (1, 3 if 0 < len(at.after) < 3 and before not in _KINGS | _QUEENS else 1)
+    is_named = before in language.kings or before in language.queens
+    steps = (1, 3 if 0 < len(at.after) < 3 and not is_named else 1)
     near = [at[-1].spoken if before or at[-1].rule else "", *(at[step].text for step in steps)]  # s. XIX
     near.append(at[-2].spoken if len(before) < 3 else "")  # siglos XIX y XX
     is_century = any(re.match(language.century, word.lower()) for word in near)
     is_labelled = is_century or before in language.labels
-    is_ruler = before in _KINGS | _QUEENS or (
-        len(written) > 1 and at.before.istitle() and is_noun(before, language)
-    )
-    if (found[4] or written in _NOT_NUMERALS - {"VI"} or (len(written) == 1 and n > 10)) and (
+    is_ruler = is_named or (len(written) > 1 and at.before.istitle() and is_noun(before, language))
+    if (found[4] or written in _NOT_NUMERALS or (len(written) == 1 and n > 10)) and (
         not is_labelled or n > 39
     ):
         return None
@@ -78,11 +73,12 @@ def roman(found: Match, at: Place, language: Grammar) -> str | None:
     if is_labelled:
         return _numbered(n, is_century, language)
     if is_ruler:
-        is_queen = before in _QUEENS or (before.endswith("a") and before != "papa")
+        is_queen = before in language.queens or (before.endswith("a") and not is_named)
         form = "feminine" if is_queen else "masculine"
         return language.ordinal(n, form) if n <= language.max_ruler_ordinal else language.cardinal(n)
     articles = language.masculine_articles | language.feminine_articles | language.ambiguous_articles
-    if before in articles and is_noun(at.after, language) and (len(written) > 1 or at.after.istitle()):
+    is_led = before in articles or (before == language.of and language.labels_take_ordinals)  # di II grado
+    if is_led and is_noun(at.after, language) and (len(written) > 1 or at.after.istitle()):
         return _before_noun(n, gender_of(at.after, language), at, language)
     if before in language.masculine_articles and len(written) > 1 and language.max_century_ordinal > n:
         return language.ordinal(n)  # il XIX e il XX secolo

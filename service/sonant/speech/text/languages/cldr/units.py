@@ -16,26 +16,38 @@ _UNITS = table(
     ‰=permille; kB KB=kilobyte; MB=megabyte; GB=gigabyte; TB=terabyte; Mb Mbit=megabit; Gb Gbit=gigabit
     W=watt; kW=kilowatt; MW=megawatt; GW=gigawatt; kWh=kilowatt-hour; V=volt; A=ampere; mA=milliampere; Ω=ohm
     kJ=kilojoule; cal=calorie; kcal=kilocalorie; Hz=hertz; kHz=kilohertz; MHz=megahertz; GHz=gigahertz
-    mi=mile; gal=gallon; qt=quart; ac=acre; yr=year; hPa=hectopascal; px=pixel; mmHg=millimeter-ofhg"""
+    mi=mile; gal=gallon; hPa=hectopascal; kPa=kilopascal; MPa=megapascal; px=pixel; mmHg=millimeter-ofhg
+    dm=decimeter; ns=nanosecond; μs=microsecond; mW=milliwatt; hl=hectoliter; ppm=permillion"""
 )
 _RATES = table("Mbps=Mb/s; Gbps=Gb/s")
 _CURRENCY_SIGNS = table(
     "€ EUR eur=EUR; $ US$ U$S=USD; £=GBP; ₹ Rs INR=INR; R$ BRL=BRL; ¥=JPY; ₩=KRW; ₽=RUB; ₺=TRY; ₦=NGN; ₴=UAH"
-    "; ₡=CRC; ৳=BDT; ₱=PHP; ₪=ILS"
+    "; ₡=CRC; ৳=BDT; ₱=PHP; ₪=ILS; U$ $US=USD; Cr$ CR$=BRR"
+)
+_DOLLARS = table(
+    "A$ AU$ $A $AU=AUD; C$ CA$ $CA $CAN=CAD; HK$ $HK=HKD; NZ$ $NZ=NZD; MX$=MXN; RD$=DOP; AR$=ARS"
 )
 _CURRENCY_CODES = word_set(
     """USD GBP JPY CNY CHF CAD AUD HKD MXN ARS COP CLP PEN UYU BOB CRC DOP GTQ HNL NIO PYG VES MAD SEK NOK DKK
     PLN RUB"""
 )
 
-CURRENCY = "|".join(
-    map(re.escape, [*sorted(_CURRENCY_SIGNS, key=len, reverse=True), *sorted(_CURRENCY_CODES), "रु"])
-)
+CURRENCY = "|".join(map(re.escape, sorted([*_CURRENCY_SIGNS, *_DOLLARS, *_CURRENCY_CODES], reverse=True)))
+MANY = Decimal(1_000_000)  # a size that makes any name plural
 
 
 def currency_code(symbol: str, language: Grammar) -> str | None:
     symbol = language.units.get(symbol, symbol)
-    return _CURRENCY_SIGNS.get(symbol) or (symbol if symbol in _CURRENCY_CODES else None)
+    return symbol if symbol in _CURRENCY_CODES else _CURRENCY_SIGNS.get(symbol) or _DOLLARS.get(symbol)
+
+
+def is_unit(symbol: str, language: Grammar) -> bool:
+    return (
+        symbol in _UNITS
+        or symbol in language.units
+        or symbol in language.measures
+        or symbol in ("€", "$", "£")
+    )
 
 
 def is_plural(size: Decimal, language: Grammar) -> bool:
@@ -56,7 +68,7 @@ def measure_name(symbol: str, size: Decimal, language: Grammar) -> str | None:
 
         written = format_unit(5 if is_plural(size, language) else 1, _UNITS[symbol], locale=language.locale)
         return rewritten(" ".join(written.split()[1:]), language.repairs)
-    top, _, bottom = symbol.partition("/")
+    top, _, bottom = symbol.replace("./", "/").partition("/")
     name = measure_name(top, size, language) if top and bottom else ""
     if name is None or not re.fullmatch(r"[^\W\d]\D*[23]?", bottom):
         return None
