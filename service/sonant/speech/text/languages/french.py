@@ -58,8 +58,8 @@ _FRENCH = French(
     ),
     feminine_articles=word_set("la une cette sa ma ta"),
     masculine_articles=word_set("le au du un ce son mon"),
-    feminine=r"""(?:\w+(?:[tsx]ion|té|tié|ure|[ae]nce|ée|ie|[el]tte|elle|esse|ille|ine|ise|ade|ude|ière|euse|trice
-            |onne|enne|ande|ache|anche|ouche|aison|ote|ue|ule|ole|ase|asse|ante|ente|ance|ère|oute|ace)
+    feminine=r"""(?:\w+(?:[tsx]ion|té|tié|ure|[ae]nce|ée|ie|[el]tte|elle|esse|ille|ine|ise|ade|ude|ière|euse
+            |trice|tive|onne|enne|ande|ache|anche|ouche|aison|ote|ue|ule|ole|ase|asse|ante|ente|ance|ère|oute|ace)
         |heure|minute|seconde|nuit|page|image|plage|cage|femme|pomme|somme|gamme|chambre|table|ligne|place|porte
         |carte|boîte|lettre|livre|salle|chose|dose|cause|pause|part|voix|fois|fleur|couleur|valeur|erreur|sœur|clé
         |main|dent|mer|loi|eau|photo|vidéo|radio|moto|pièce|étape|équipe|école|île|étoile|victoire|histoire

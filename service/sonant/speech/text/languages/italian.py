@@ -1,8 +1,10 @@
 """Italian."""
 
-from sonant.speech.text.languages.cldr import NUMBER_RULES, CldrLanguage
+import re
+
+from sonant.speech.text.languages.cldr import NUMBER_RULES, WORD_RULES, CldrLanguage
 from sonant.speech.text.languages.cldr.grammar import Grammar, rule
-from sonant.speech.text.normalizing.rules import Match, Place
+from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said
 from sonant.speech.text.values import Time
 from sonant.speech.text.wordlists import table, word_set
 
@@ -16,12 +18,19 @@ def clock_with_comma(found: Match, at: Place, language: Grammar) -> str | None:
     )
 
 
+@rule("L")
+def lire(found: Match, at: Place, language: Grammar) -> Said:
+    is_sum = at[0].trail == "." and re.fullmatch(r"\d{1,3}(?:\.\d{3})+", at[1].text)
+    return Expansion(f"{language.say_number(at[1].text)} lire", joined=1) if is_sum else None
+
+
 _ITALIAN = CldrLanguage(
     tag="it",
     name="Italian",
     voice="if_sara",
     espeak_voice="it",
     number_rules=(clock_with_comma, *NUMBER_RULES),
+    word_rules=(lire, *WORD_RULES),
     locale="it",
     symbols=table(
         """minus=meno; plus=più; to=a; and=e; or=o; not=non; no=no; yes=sì; per=al; by times=per; out_of=su

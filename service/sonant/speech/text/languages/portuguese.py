@@ -64,7 +64,7 @@ _BRAZIL = Portuguese(
     ),
     before_numbers=table(
         """pág p.=página; págs pp=páginas; nº n.º n° núm no.=número; tel=telefone; art=artigo; cap=capítulo
-        séc=século; vol=volume; fig=figura; apto apt ap=apartamento; ext=extensão; km=quilômetro"""
+        séc sec.=século; vol=volume; fig=figura; apto apt ap=apartamento; ext=extensão; km=quilômetro"""
     ),
     abbreviations=table(
         """etc=etcétera; a.c a_c=antes de Cristo; d.c d_c=depois de Cristo; ltda=limitada; cia.=companhia

@@ -62,7 +62,7 @@ _SPAIN = Spanish(
     labels=word_set(
         """capítulo tomo volumen libro parte acto título artículo página número nivel paso fase tipo línea
         sala habitación puerta canal grupo opción versión día año siglo siglos figura tabla anexo apartado
-        ley decreto sección lección episodio temporada"""
+        grado ley decreto sección lección episodio temporada"""
     ),
     codes=word_set(
         "teléfono tel tfno móvil celular llame llama llámanos llamar código pin dni cp postal pedido"

@@ -69,7 +69,7 @@ class Grammar(Language):
     loose_endings: str = "[ºª°]"  # a pattern for those that may stand apart from their number
     max_ordinal_with_degree_sign: int = MAX_ORDINAL  # before a noun
     roman_ordinals: str = "[A-Z]{2,}[ºª°]"  # a pattern for a Roman numeral with such an ending
-    labels_take_ordinals: bool = False  # capitolo terzo
+    labels_take_ordinals: bool = False  # capitolo terzo, and the minutes of a match
     century: str = NEVER  # a pattern for how its name starts
     max_century_ordinal: int = 0  # a later one is a plain number
     max_ruler_ordinal: int = 0

@@ -52,14 +52,15 @@ def roman(found: Match, at: Place, language: Grammar) -> str | None:
     written, ending = found[1] or found[4], found[2]
     if ending and not re.fullmatch(language.roman_ordinals, written + ending):
         return None
-    n, before = roman_value(written), at.before.lower()
+    n, before = roman_value(written), at.before.lower().rpartition("'")[2]
     is_named = before in language.kings or before in language.queens
     steps = (1, 3 if 0 < len(at.after) < 3 and not is_named else 1)
     near = [at[-1].spoken if before or at[-1].rule else "", *(at[step].text for step in steps)]  # s. XIX
     near.append(at[-2].spoken if len(before) < 3 else "")  # siglos XIX y XX
     is_century = any(re.match(language.century, word.lower()) for word in near)
     is_labelled = is_century or before in language.labels
-    is_ruler = is_named or (len(written) > 1 and at.before.istitle() and is_noun(before, language))
+    is_numeral = len(written) > 1 or (n == 1 and not (at[0].trail in ("", ".") and at[1].text.istitle()))
+    is_ruler = is_named or (is_numeral and at.before.istitle() and is_noun(before, language))
     if (found[4] or written in _NOT_NUMERALS or (len(written) == 1 and n > 10)) and (
         not is_labelled or n > 39
     ):
