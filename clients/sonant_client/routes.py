@@ -72,6 +72,7 @@ class SpeechOptions(ReadingOptions, total=False):
     loudness: float | None
     bitrate: int | None
     phonemes: str | None
+    start: int | None
 
 
 def embed(audio: Audio, *, hop: float | None = None, channel: int | None = None) -> Call[Embedding]:

@@ -219,7 +219,7 @@ def test_results_and_options_have_the_librarys_names():
             ours = set(getattr(sonant_client, name).model_fields)
             assert ours ^ theirs <= {"model", "caption", "ends_sentence"}, name
     ours = routes.SpeechOptions.__annotations__.keys()
-    assert ours - {"bitrate", "phonemes"} == SpeechOptions.__annotations__.keys()
+    assert ours - {"bitrate", "phonemes", "start"} == SpeechOptions.__annotations__.keys()
 
 
 def test_lists_and_status(client, locked_server):

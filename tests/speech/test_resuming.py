@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from sonant_client import Client
+
 TEXT = "Hi 🎧. [pause:9s] [speed:2] See [the long guide](https://example.com/a) now. [pause:1s] Bye."
 
 
@@ -19,6 +21,12 @@ def test_a_resumed_text_keeps_its_offsets_its_later_pauses_and_the_markup_before
     assert [(word["word"], word["offset"]) for word in words] == expected
     alone = words_of(server, "[speed:2] long guide now. [pause:1s] Bye.")
     assert [word["end"] for word in words] == pytest.approx([word["end"] for word in alone], abs=0.05)
+
+
+def test_the_sdk_resumes_too(server):
+    with Client(server.url) as client:
+        chunks = client.stream_speech(TEXT, start=TEXT.index("Bye"))
+        assert [word.word for chunk in chunks for word in chunk.words] == ["Bye"]
 
 
 def test_nothing_is_said_after_the_last_word(server):
