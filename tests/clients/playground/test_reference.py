@@ -1,5 +1,7 @@
 """The API reference at /docs."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -73,3 +75,44 @@ def test_an_upload_needs_only_its_file(visit, locked_server, sounds, path):
     with page.expect_response(f"**{path}") as answer:
         page.get_by_role("button", name="Execute").click()
     assert answer.value.ok, answer.value.text()
+
+
+def test_logout_holds_although_another_tab_has_the_key(visit, locked_server):
+    playground = visit(locked_server)
+    enter_key(playground, "open-sesame")
+    expect(playground.get_by_label("Voice", exact=True)).to_have_value("default")
+    page = visit(locked_server, "/docs")
+    page.locator(".btn.authorize.locked").click()
+    page.get_by_text("Logout").click()
+    until(playground, "!JSON.stringify(sessionStorage).includes('open-sesame')")
+    page.reload()
+    expect(execute(page, "/voices")).to_contain_text("401")
+
+
+def test_behind_a_proxy_the_key_stays_with_its_prefix(visit, locked_server):
+    def proxy(route):
+        route.fulfill(response=route.fetch(url=re.sub("/(ours|theirs)/", "/", route.request.url)))
+
+    neighbour = visit(locked_server, "/health")
+    neighbour.context.route(re.compile("/(ours|theirs)/"), proxy)
+    page = visit(locked_server, "/ours/")
+    enter_key(page, "open-sesame")
+    expect(page.get_by_label("Voice", exact=True)).to_have_value("default")
+    # The page's last listener speaks after any other, so the first message shows whether the key was given.
+    page.evaluate("""() => {
+      window.last = new BroadcastChannel("sonant-key");
+      last.onmessage = ({ data }) => data.wanted && last.postMessage("no answer");
+    }""")
+    answer = neighbour.evaluate("""() => new Promise((resolve) => {
+      const channel = new BroadcastChannel("sonant-key");
+      channel.onmessage = ({ data }) => resolve(data);
+      channel.postMessage({ wanted: true });
+    })""")
+    assert answer == "no answer"
+
+    page.get_by_role("link", name="API").click()
+    expect(page.locator(".btn.authorize.locked")).to_be_visible()
+    with page.expect_request("**/theirs/voices") as asked:
+        page.goto(f"{locked_server.url}/theirs/")
+    assert "authorization" not in asked.value.headers
+    page.context.unroute_all(behavior="ignoreErrors")

@@ -1,5 +1,5 @@
 // The API reference: Swagger UI, with the playground's key and a player for answers that are audio.
-import { findKey, storeKey } from "./key.js";
+import { findKey, forgetKey, storeKey } from "./key.js";
 
 const SUFFIXES = { mpeg: "mp3", pcmu: "mulaw", pcma: "alaw" };
 const HEADERLESS = ["pcm", "mulaw", "alaw"];
@@ -11,7 +11,7 @@ const afterwards = (effect) => (action) => (argument) => {
 
 const keptKey = {
   statePlugins: {
-    auth: { wrapActions: { authorize: afterwards(({ key }) => storeKey(key.value)), logout: afterwards(() => storeKey(null)) } },
+    auth: { wrapActions: { authorize: afterwards(({ key }) => storeKey(key.value)), logout: afterwards(forgetKey) } },
   },
 };
 
@@ -62,5 +62,5 @@ const reference = SwaggerUIBundle({
   tryItOutEnabled: true,
   defaultModelsExpandDepth: 0,
   plugins: [keptKey, audioAnswers],
-  onComplete: async () => reference.preauthorizeApiKey("key", await findKey()),
+  onComplete: () => findKey((key) => reference.preauthorizeApiKey("key", key)),
 });

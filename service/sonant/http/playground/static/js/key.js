@@ -1,25 +1,34 @@
 // The API key, which the playground and the API reference share. It is kept for as long as the tab is open.
 import { byId } from "./dom.js";
-import { keep, recall } from "./storage.js";
+import { PREFIX, keep, recall } from "./storage.js";
 
-const otherTabs = new BroadcastChannel("sonant-key");
+// Every page at this address can use the channel, so there is none where Sonant has only a part of the address.
+const otherTabs = PREFIX === "/" ? new BroadcastChannel("sonant-key") : null;
 let asking = null;
 
-export const storedKey = () => recall("key");
+const storedKey = () => recall("key");
 
 export const storeKey = (key) => keep("key", key?.trim() ?? null);
 
 export const authorization = () => (storedKey() ? { Authorization: `Bearer ${storedKey()}` } : {});
 
-/** Resolves to this tab's key, or else to that of another open tab. With neither, it stays pending. */
-export function findKey() {
-  return storedKey() ?? new Promise((resolve) => {
-    otherTabs.addEventListener("message", ({ data }) => data.key && resolve(data.key));
-    otherTabs.postMessage({ wanted: true });
-  });
+/** Other tabs forget it too, or they would hand it back at the next reload. */
+export function forgetKey() {
+  storeKey(null);
+  otherTabs?.postMessage({ forget: true });
 }
 
-otherTabs.onmessage = ({ data }) => data.wanted && otherTabs.postMessage({ key: storedKey() });
+/** Calls `found` with this tab's key, or else with that of another open tab, if one has it. */
+export function findKey(found) {
+  if (storedKey()) return found(storedKey());
+  otherTabs?.addEventListener("message", ({ data }) => data.key && !storedKey() && found(data.key));
+  otherTabs?.postMessage({ wanted: true });
+}
+
+otherTabs?.addEventListener("message", ({ data }) => {
+  if (data.wanted) otherTabs.postMessage({ key: storedKey() });
+  if (data.forget) storeKey(null);
+});
 
 /** Resolves to whether a key was given. Requests refused together share one question. */
 export function askForKey() {

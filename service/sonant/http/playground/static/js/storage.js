@@ -1,12 +1,17 @@
 // What the user has entered is kept for as long as the browser's tab is open, so a reload or Back loses nothing.
 
-export const recall = (name) => JSON.parse(sessionStorage.getItem(`sonant-${name}`));
+/** The server's path. Behind a proxy, other servers may have other paths at this address, and share the storage. */
+export const PREFIX = new URL(".", location).pathname;
+
+const storedAs = (name) => `sonant${PREFIX}${name}`;
+
+export const recall = (name) => JSON.parse(sessionStorage.getItem(storedAs(name)));
 
 export function keep(name, value) {
   try {
-    sessionStorage.setItem(`sonant-${name}`, JSON.stringify(value));
+    sessionStorage.setItem(storedAs(name), JSON.stringify(value));
   } catch {
-    sessionStorage.removeItem(`sonant-${name}`); // a text of some megabytes does not fit, and an older one must not return
+    sessionStorage.removeItem(storedAs(name)); // a text of some megabytes does not fit, and an older one must not return
   }
 }
 
