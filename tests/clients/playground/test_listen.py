@@ -303,3 +303,13 @@ def test_a_sound_that_could_not_be_fetched_is_fetched_at_the_next_click(visit, s
     page.get_by_role("button", name="Play a beep").first.click()
     until(page, "sound.played.length")
     expect(problem(page)).to_be_empty()
+
+
+def test_labels_entered_while_recording_wait_for_that_recording(visit, server, sounds):
+    page = visit(server, "/#/listen")
+    listen_to(page, sounds.beep)
+    expect(page.locator("#verdict")).to_have_text("a beep")
+    page.get_by_role("button", name="Record").click()
+    expect(page.locator("#listen-status")).to_have_text("Recording…")
+    page.get_by_label("Labels").press("Enter")
+    assert page.locator("#listen-status").inner_text() == "Recording…"

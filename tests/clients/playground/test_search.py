@@ -125,3 +125,15 @@ def test_the_folder_filter_offers_the_folders_of_the_index(visit, locked_server)
     page.get_by_label("In the folder").fill("monday/takes")
     page.keyboard.press("Tab")
     expect(page.locator("#hits > li")).to_have_text([re.compile("monday/takes")])
+
+
+def test_folders_are_offered_after_the_top_of_the_library_has_changed(visit, locked_server):
+    page = visit(locked_server, "/#/search")
+    page.route("**/search/index", lambda route: route.fulfill(json={"folder": "/earlier"}), times=1)
+    enter_key(page, "open-sesame")
+    expect(page.get_by_label("Voice", exact=True)).to_have_value("default")
+    search_for(page, "a thud")
+    expect(page.locator("#hits > li").first).to_be_visible()
+    page.get_by_label("In the folder").focus()
+    until(page, "under.list.options.length")
+    assert page.evaluate("under.list.options[0].value") == "monday"

@@ -278,3 +278,30 @@ def test_a_double_click_starts_speech_and_does_not_stop_it(visit, server):
     page.get_by_label("Text to speak").fill(LONG_SPEECH)
     page.locator("#say").dblclick()
     expect(page.locator("#highlight")).to_have_attribute("data-word", "Hi")
+
+
+def test_of_two_fixes_for_one_word_the_unused_one_is_marked(visit, server):
+    page = visit(server)
+    page.get_by_label("Text to speak").fill("The ferry.")
+    page.get_by_text("Check or fix the reading").click()
+    for row, said in enumerate(["boat", "ship", "/"]):
+        page.get_by_label("Word as written").nth(row).fill("ferry")
+        page.get_by_label("Say it as").nth(row).fill(said)
+    expect(page.locator("#spoken")).to_have_text("The ship.")
+    expect(page.locator("#lexicon .fault")).to_contain_text(["same word", "no sound in it"])
+    expect(page.locator("#fixes")).to_have_text(" · 1 fix, 2 left out")
+    page.get_by_label("Say it as").nth(1).clear()
+    expect(page.locator("#spoken")).to_have_text("The boat.")
+    expect(page.locator("#lexicon .fault").first).to_be_empty()
+
+
+def test_a_paused_reading_still_shows_its_place_after_a_new_speed(visit, server):
+    page = visit(server)
+    speak(page, LONG_SPEECH)
+    expect(page.locator("#highlight")).to_be_visible()
+    page.get_by_role("button", name="Pause").click()
+    with page.expect_request("**/synthesize"):
+        page.get_by_label("Speed").fill("1.5")
+    expect(page.locator("#highlight")).to_be_visible()
+    expect(page.locator("#highlight")).to_have_attribute("data-word", "Hi")
+    expect(page.locator("#pause")).to_have_text("Resume")

@@ -84,7 +84,7 @@ export function setUpListen() {
   onToggle(recordButton, () => (recording.running ? stopRecording() : recording.run(recordSound)));
   byId("labels-form").onsubmit = (event) => {
     event.preventDefault();
-    if (chosen) analyse(chosen);
+    if (chosen && !recording.running) analyse(chosen); // a recording takes the labels when it ends
   };
   byId("labels").onkeydown = (event) => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;

@@ -8,10 +8,12 @@ const listing = new Task(byId("search"));
 let top;
 let offeredUnder = null;
 
-/** Call it before `inLibrary` and `chosenFolder`. */
-export async function findLibrary(signal) {
-  top ??= (await api.json("search/index", { signal })).folder?.replace(/\/?$/, "/");
+async function fetchTop(signal) {
+  top = (await api.json("search/index", { signal })).folder?.replace(/\/?$/, "/");
 }
+
+/** Await it before `inLibrary` and `chosenFolder`. */
+export const findLibrary = (signal) => top ?? fetchTop(signal);
 
 export const inLibrary = (path) => (top && path.startsWith(top) ? path.slice(top.length) : path);
 
@@ -23,9 +25,9 @@ export const chosenFolder = () => (field.value.trim() ? absolute(field.value.tri
 /** A large library has more folders than one answer holds, so each typed slash asks for those below it. */
 function offerFolders() {
   const parent = field.value.slice(0, field.value.lastIndexOf("/") + 1).trim();
-  if (parent === offeredUnder) return;
+  if (parent === offeredUnder) return listing.stop();
   listing.runInBackground(async (signal) => {
-    await findLibrary(signal);
+    if (offeredUnder === null) await fetchTop(signal);
     const { folders } = await api.json(`search/folders?${new URLSearchParams({ under: absolute(parent) })}`, { signal });
     field.list.replaceChildren(...folders.map((folder) => new Option("", inLibrary(folder))));
     offeredUnder = parent;
@@ -33,6 +35,9 @@ function offerFolders() {
 }
 
 export function setUpFolders() {
-  field.onfocus = field.oninput = offerFolders;
-  field.onblur = () => (offeredUnder = null); // the index may have grown by the next time
+  field.oninput = offerFolders;
+  field.onfocus = () => {
+    offeredUnder = null; // the index may have changed since the last time
+    offerFolders();
+  };
 }

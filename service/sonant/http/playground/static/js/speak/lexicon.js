@@ -13,14 +13,14 @@ const entryOf = (row) => [...row.querySelectorAll("input")].map((field) => field
 const isFilled = (entry) => entry.every(Boolean);
 const entries = () => [...rows.children].map(entryOf).filter(isFilled);
 const faultOf = (entry) => faults.get(JSON.stringify(entry));
+const accepted = (filled) => filled.filter((entry) => !faultOf(entry));
 
 /** The rows that the server accepts, as it takes them, if there are any. */
 export async function lexicon(signal) {
   const filled = entries();
   await check(filled.filter((entry) => faultOf(entry) === undefined), signal);
   show();
-  const accepted = filled.filter((entry) => !faultOf(entry));
-  return accepted.length ? Object.fromEntries(accepted) : undefined;
+  return accepted(filled).length ? Object.fromEntries(accepted(filled)) : undefined;
 }
 
 /** Checks all in one request, and halves a batch that is refused or that holds a word twice. */
@@ -57,16 +57,19 @@ function addRow([written, said] = ["", ""]) {
 
 function show() {
   if (entries().length === rows.children.length) addRow();
+  const used = new Map(accepted(entries()));
   for (const row of rows.children) {
-    const fault = faultOf(entryOf(row));
+    const entry = entryOf(row);
+    const [written, said] = entry;
+    const isOverruled = isFilled(entry) && used.get(written) !== said;
+    const fault = faultOf(entry) || (isOverruled && "A later row fixes the same word.");
     const note = fault ? `Left out for now. ${fault}` : "";
     if (row.lastChild.textContent !== note) row.lastChild.textContent = note;
     for (const field of row.querySelectorAll("input")) field.ariaInvalid = String(Boolean(fault));
-    row.querySelector(".play").disabled = !entryOf(row)[0] || Boolean(fault);
+    row.querySelector(".play").disabled = !written || Boolean(fault);
   }
-  const refused = entries().filter(faultOf).length;
-  const used = entries().length - refused;
-  const counts = [used && `${used} ${used === 1 ? "fix" : "fixes"}`, refused && `${refused} left out`].filter(Boolean);
+  const leftOut = rows.querySelectorAll(".fault:not(:empty)").length;
+  const counts = [used.size && `${used.size} ${used.size === 1 ? "fix" : "fixes"}`, leftOut && `${leftOut} left out`].filter(Boolean);
   byId("fixes").textContent = counts.length ? ` · ${counts.join(", ")}` : "";
 }
 

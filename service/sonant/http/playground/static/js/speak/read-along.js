@@ -30,8 +30,9 @@ export class ReadAlong {
     }
   }
 
-  show(seconds) {
-    let index = this.#shown;
+  /** Speech that is paused before its first word shows that word, which is where it will go on. */
+  show(seconds, paused) {
+    let index = paused && this.#words.length ? Math.max(0, this.#shown) : this.#shown;
     while (this.#words[index + 1]?.start < seconds) index++;
     if (index === this.#shown) return;
     this.#shown = index;

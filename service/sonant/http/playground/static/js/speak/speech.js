@@ -24,7 +24,7 @@ export class Speech {
     this.signal = signal;
     this.#rest = from;
     this.#readAlong = new ReadAlong(text);
-    const follow = setInterval(() => this.#readAlong.show(this.#player.position), 25);
+    const follow = setInterval(() => this.#readAlong.show(this.#player.position, this.paused), 25);
     signal.addEventListener("abort", () => {
       clearInterval(follow);
       this.#readAlong.clear();
