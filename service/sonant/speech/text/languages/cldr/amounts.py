@@ -214,9 +214,10 @@ def _gender(noun: str, size: Decimal, at: Place, language: Grammar, *, is_sure: 
         return _unit_gender(noun, language)
     agrees = size < 2 or is_plural_noun(noun, language)
     is_feminine = before in language.feminine_articles
+    if is_feminine and size > 1 and re.search(f"{language.plural}$", before):
+        return "feminine"
     if is_noun(noun, language) and agrees and before not in language.labels:
-        is_plural_article = size > 1 and re.search(f"{language.plural}$", before)
-        return "feminine" if is_feminine and is_plural_article else gender_of(noun, language)
+        return gender_of(noun, language)
     return "feminine" if is_feminine and size < 25 and before not in language.ambiguous_articles else None
 
 

@@ -114,6 +114,8 @@ def compound(found: Match, at: Place, language: Grammar) -> str:
             said.append(word_for("point"))
         elif part == "." and before.isalpha() and after.isalpha() and len(before) > 1:
             said.append(word_for("dot"))
+        elif part == "^" and not (before or at[-1].text):  # it leads a footnote
+            continue
         elif part == "#":
             is_number = re.fullmatch(r"\d+", found[0].partition("#")[2] or at.after)
             said.append(word_for("number" if is_number else "hashtag" if after and not before else "hash"))

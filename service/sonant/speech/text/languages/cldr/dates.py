@@ -56,6 +56,9 @@ def is_date(language: Grammar, written: str, at: Place) -> bool:
     if "0" in (first[0], second[0]) or at.before.lower() in language.date_cues:
         return int(second) <= 12
     is_day = int(first) > 12 and written not in ("16/9", "21/9") and not is_plural_noun(at.after, language)
+    is_day = is_day or any(
+        re.fullmatch(r"(?:1[3-9]|[23]\d)/(?:0?\d|1[0-2])", at[step].text) for step in (-2, 2)
+    )
     is_led = is_day or (int(first) > int(second) and at.before.lower() in language.date_articles)
     return int(second) <= 12 and (is_led or at[-1].lower in _weekdays(language.locale))
 
