@@ -24,7 +24,7 @@ FORMS = {
     "A.D": "A . D", "A,D kg": "A . D", "p =.0D": "p . 0 D", ".D": ". D", "A'D km": "A . D", "A%": "A",
     "<A": "< A", "> A": "> A", "p<A": "p < A", "A < B": "A < B", "≥A%": "> A", "x<=A": "< A", "A>B": "A > B",
     "$A": "A", "€ A": "A", "£Az": "A z", "AxB": "A B", "A+B=D": "A B D", "#A": "A",
-    "x-A": "A", "A g/B oz": "A B", "A~B": "A B", "A +/- D": "A - D",
+    "x-A": "A", "A g/B oz": "A B", "A~B": "A B", "</=A": "< A", "p>/=A": "p > A", "A +/- D": "A - D",
 }  # fmt: skip
 
 

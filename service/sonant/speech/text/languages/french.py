@@ -16,9 +16,9 @@ class French(CldrLanguage):
         return False  # it is said as a number
 
 
-@rule(r"2\.?(nde?)")
+@rule(r"2\.?n?(de?)")
 def second(found: Match, at: Place, language: Grammar) -> str:
-    return f"seco{found[1]}"
+    return f"secon{found[1]}"
 
 
 @rule(r"24h/24h?|7j/7j?")

@@ -76,7 +76,7 @@ class CldrLanguage(Grammar):
         )
 
     def retokenize(self, tokens: list[Token]) -> list[Token]:
-        """Join what a stray space has parted: "3 º" and "R $"."""
+        """Join what a stray space has parted: "3 º", "R $" and "1/10 000"."""
         row = tokens[:1]
         for token in tokens[1:]:
             last, text = row[-1], token.text
@@ -84,6 +84,7 @@ class CldrLanguage(Grammar):
                 self.loose_endings, text
             )
             is_parted = is_ending or (text == "$" and currency_code(last.text + text, self))
+            is_parted = is_parted or (text == "000" and re.search(r"\d/\d+$", last.text))
             if is_parted and not (last.trail or token.lead or last.is_settled or token.is_settled):
                 row[-1] = last.joined(token)
             else:

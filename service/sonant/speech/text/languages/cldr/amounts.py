@@ -184,7 +184,7 @@ def _suffix(joined: str, currency: str, at: Place, language: Grammar) -> Suffix 
         scale, sign = re.findall(rf"^(.+?)({CURRENCY})?$", written)[0]
         scale = "M" if currency and scale in ("m", "mm", "mn", "MM") else scale
         last = at.moved(count + (not joined))
-        is_counting = last.after == language.of != "" or is_plural_noun(last.after, language)
+        is_counting = last.after == language.of != "" or is_plural_noun(last.after.split("'")[-1], language)
         is_money = currency or sign or currency_code(last.after, language)
         if scale not in language.scales or (len(scale) == 1 and not (is_money or is_counting)):  # a 4K screen
             break
@@ -233,7 +233,8 @@ def _fraction(whole: str | None, part: str, gender: Gender | None, at: Place, la
     if not whole and (is_rated or (is_mark and not is_labelled(at, language))):
         return f"{language.cardinal(top)} {language.word_for('out of')} {language.cardinal(bottom)}"
     if not whole and (top >= bottom or bottom > 1000 or is_labelled(at, language)):  # a law, or a season
-        joint = language.word_for("over" if gender and not is_labelled(at, language) else "slash")
+        is_ratio = (gender or not bottom % 1000) and not is_labelled(at, language)
+        joint = language.word_for("over" if is_ratio else "slash")
         return f" {joint} ".join(_count_or_year(side, language, None) for side in part.split("/"))
     return say_fraction(language, Fraction(top, bottom, int(whole) if whole else None), gender)
 

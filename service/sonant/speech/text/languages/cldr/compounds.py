@@ -12,7 +12,7 @@ from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said
 from sonant.speech.text.symbols import SYMBOL_NAMES, symbol_name
 
 _PART = re.compile(
-    rf"{NUMBER}|[{SUPERSCRIPTS}]+|[<>!]/?=|\+/-|[-=]>|[^\d{SUPERSCRIPTS}{FRACTIONS}!-&(-@\[-`{{-¿×÷←-⋿]+|."
+    rf"{NUMBER}|[{SUPERSCRIPTS}]+|[<>!]=|\+/-|[-=]>|[^\d{SUPERSCRIPTS}{FRACTIONS}!-&(-@\[-`{{-¿×÷←-⋿]+|."
 )
 
 
@@ -86,7 +86,8 @@ def plus_or_minus(_: Match, at: Place, language: Grammar) -> Said:
 @rule(".+")
 def compound(found: Match, at: Place, language: Grammar) -> str:
     """Letters, numbers and symbols with nothing between them: A4, 2+2=4."""
-    parts = _PART.findall(found[0])
+    sign = at[0].lead[-1:] if at[0].lead.endswith(("<", ">")) and found[0].startswith("/=") else ""
+    parts = _PART.findall(re.sub("(?<=[<>])/=", "=", sign + found[0]))  # </= is typed for ≤
     said, word_for = [], language.word_for
     for before, part, after in zip(["", *parts], parts, [*parts[1:], ""], strict=False):
         is_between = before[-1:].isdigit() and after[:1].isdigit()

@@ -23,7 +23,7 @@ def say_ordinal(language: Grammar, n: int, at: Place) -> str:
     return _before_noun(n, form, at, language) if 0 < n <= MAX_ORDINAL else language.say_number(str(n))
 
 
-@rule(r"(\d{1,4}|\d\.\d{3})[.-]?([^\d-]{1,5})(?:-(\D+))?")
+@rule(r"(\d{1,4}|\d\.\d{3})[.-]?([^\d-]{1,5})(?:-(\D+|\d\d?))?")
 def ordinal_number(found: Match, at: Place, language: Grammar) -> str | None:
     n, ending = int(found[1].replace(".", "")), found[2]
     if ending not in language.ordinal_endings or not 0 < n <= MAX_ORDINAL or at.after in ("C", "F", "c"):
@@ -32,7 +32,10 @@ def ordinal_number(found: Match, at: Place, language: Grammar) -> str | None:
         return None
     if ending in "°º" and "." not in found[0] and _is_degrees(n, ending, at, language):
         return None
-    return f"{_before_noun(n, language.ordinal_endings[ending], at, language)} {found[3] or ''}"
+    rest = found[3] or ""
+    if rest.isdecimal():  # 1er-3 mai
+        rest = f"{language.range_word(at)} {language.cardinal(int(rest))}"
+    return f"{_before_noun(n, language.ordinal_endings[ending], at, language)} {rest}"
 
 
 def _is_degrees(n: int, mark: str, at: Place, language: Grammar) -> bool:

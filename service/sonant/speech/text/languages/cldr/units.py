@@ -12,7 +12,8 @@ _UNITS = table(
     cm³ cm3 cc=cubic-centimeter; km³=cubic-kilometer; l L=liter; dl dL=deciliter; cl cL=centiliter
     ml mL=milliliter; t=tonne; kg Kg=kilogram; g=gram; mg=milligram; μg mcg=microgram; lb lbs=pound; oz=ounce
     h=hour; min=minute; s=second; ms=millisecond; km/h Km/h kmh kph km/hr=kilometer-per-hour
-    m/s=meter-per-second; mph=mile-per-hour; °C ºC °c=celsius; °F ºF=fahrenheit; ° º=degree; %=percent
+    m/s=meter-per-second; m/s²=meter-per-square-second
+    mph=mile-per-hour; °C ºC °c=celsius; °F ºF=fahrenheit; ° º=degree; %=percent
     ‰=permille; kB KB=kilobyte; MB=megabyte; GB=gigabyte; TB=terabyte; Mb Mbit=megabit; Gb Gbit=gigabit
     W=watt; kW=kilowatt; MW=megawatt; GW=gigawatt; kWh=kilowatt-hour; V=volt; A=ampere; mA=milliampere; Ω=ohm
     kJ=kilojoule; cal=calorie; kcal=kilocalorie; Hz=hertz; kHz=kilohertz; MHz=megahertz; GHz=gigahertz
