@@ -36,7 +36,7 @@ def cases(table):
         Tchaikovsky ʧˌIk; Adidas dˈid; Huawei wˈɑ; metformin fˈɔɹ; acetaminophen mˈɪn; Maria ɹˈiə
         ranging ʤɪŋ; marches ʧᵻz; bathing ˈAð; Lucas kəs; recorded kˈɔɹd; dopamines mˌinz; instagrammed æmd
         Nike's nˈIkiz; Joaquin's kˈinz; Zorblint's nts; Sochi'll ʧil; café fˈA; rosé zˈA; Beyoncé nsA
-        Tucson-based tˈusˌɑnbˈAst; de-ice di; TUCSON tˈusˌɑn; tucson tˈusˌɑn"""
+        Tucson-based tˈusˌɑnbˌAst; de-ice di; TUCSON tˈusˌɑn; tucson tˈusˌɑn"""
     ),
 )
 def test_american_words(word, sounds):
@@ -56,7 +56,7 @@ def test_british_words(word, sounds):
 
 def test_a_weak_form_follows_the_next_sound_not_its_spelling():
     assert [said(f"the {word}").split()[0] for word in ("hour", "unit", "[x](/ˈɛks/)")] == ["ði", "ðə", "ði"]
-    assert [said(text).split()[1] for text in ("go to bed", "go to eat", "go to")] == ["tə", "tʊ", "tu"]
+    assert [said(text).split()[1] for text in ("head to bed", "head to eat", "head to")] == ["tə", "tʊ", "tu"]
 
 
 @pytest.mark.parametrize("word", ["of", "the", "and", "to", "a", "it"])

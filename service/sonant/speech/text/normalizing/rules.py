@@ -40,6 +40,10 @@ class Place:
         return " ".join(self[step].text for step in range(start, stop))
 
     @property
+    def is_inside(self) -> bool:
+        return 0 <= self.index < len(self._tokens)
+
+    @property
     def is_alone(self) -> bool:
         return len(self._tokens) == 1
 

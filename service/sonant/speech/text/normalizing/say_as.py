@@ -18,7 +18,7 @@ def say_value(value: values.Value, at: Place) -> Said:
     language = at.language
     match value:
         case values.Characters(text):
-            return _spelled(text, language, dot="dot") + at[0].text.removeprefix(text)  # any 's after it
+            return _spelled(text, language, dot="dot") + "'s" * at[0].text.endswith(f"{text}'s")
         case values.Digits(groups):
             return ", ".join(_spelled(group, language, dot="point") for group in groups)
         case values.Telephone(groups, extension, has_plus):

@@ -18,14 +18,15 @@ _JOINT = re.compile(
     | (?<=[a-z]{3})\.(?=[A-Z][a-z]*+(?![.\w(])) | (?<=[^\W\d]{2}):(?=[^\W\d])
     | (?<=[A-Za-z]{2})(?=\#\d|=$) | (?<=[a-z.,]{2})(?=[(\[](?!s\)))
     | (?<=\b(?:[DM]r|St|Mt)\.)(?=[A-Z]) | (?<=\b(?:e\.g|i\.e)\.)(?=\w) | (?<=\b[A-Z]\.)(?=[A-Z][a-z]{2})
-    | (?<=\b(?:[Nn]o|pp)\.)(?=\d)""",
+    | (?<=\b(?:[Nn]o|pp)\.)(?=\d) | (?<=[\w%])[,;:](?=[$€£<>≤≥]) | (?<=[\d%]);(?=-?\d)""",
     re.VERBOSE,
 )
 _ADDRESS = re.compile(r"://|www\.|\w@\w|\.[a-z]{2,4}/")
-_FACE = re.compile(r"[:;]-?[()DP]|<3|\^_*\^")
-_SIGNED = re.compile(r"[-–][^\w\s]?\.?\d|\.\d|\.[A-Za-z]\w|\.\.?/\w|[/\\~][\w/]|~\W?\d|[#@]\w")
+_FACE = re.compile(r"[:;]-?[()DP]|=[()]|<3|\^_*\^")
+_SIGNED = re.compile(r"[-–][^\w\s-]?\.?\d|\.\d|\.[A-Za-z]\w|\.\.?/\w|[/\\~][\w/]|~\W?\d|[#@]\w")
 _SAID_SYMBOLS = "%‰&@#+=/°©®™§¶№^⌘⌥⇧⌃"
-_ELIDED = ("tis", "twas", "em", "n", "til", "bout", "cause")
+_LONE_SIGN = re.compile(r"(\(?)(\*|[<>]=?|!=|[-=]>|~)")
+_COMPARES = re.compile(r"[<>](?:[-–+]?[$€£]?\.?\d|[$€£=]|or(?:=|$))")
 _OPENING = {'"': "“", "'": "“", "“": "“", "”": "“", "(": "(", "[": "(", "{": "("}
 _CLOSING = {'"': "”", "'": "”", "“": "”", "”": "”", ")": ")", "]": ")", "}": ")", "–": "—", "|": ","}
 
@@ -95,8 +96,8 @@ def split(run: Run) -> Iterator[Token]:
 def trimmed(run: Run, start: int, end: int) -> Token:
     """The token in a span of the run, with the punctuation at its ends set apart."""
     text, first, last = run.text, start, end
-    if text[start:end] in ("*", "<", ">", "<=", ">=", "!=", "->", "=>", "~"):
-        return Token(text[start:end], run.spans[start][0], run.spans[end - 1][1])
+    if sign := _LONE_SIGN.fullmatch(text, start, end):
+        return Token(sign[2], run.spans[sign.start(2)][0], run.spans[end - 1][1], sign[1])
     while first < last and not _is_said(text[first]) and not _starts_word(text, first, start):
         first += 1
     while first < last and not _is_said(text[last - 1]):
@@ -110,15 +111,13 @@ def trimmed(run: Run, start: int, end: int) -> Token:
         trail = trail.replace("()", "").replace(")", "", word.count("("))
     if word.endswith("(s"):
         word = f"{word[:-2]}s"
-    if lead.endswith("'") and word.lower() in _ELIDED:
-        lead, trail = lead[:-1], trail.removeprefix("'")
     span = run.spans[first][0], run.spans[last - 1][1]
     return Token(word, *span, lead, trail, stress=run.stress)
 
 
 def _starts_word(text: str, index: int, start: int) -> bool:
     if text[index] in "<>":
-        return text[index + 1 : index + 2] in tuple("0123456789$€£=") and "@" not in text
+        return bool(_COMPARES.match(text, index)) and "@" not in text
     return bool(_SIGNED.match(text, index)) and (index == start or text[index - 1] not in ".-")
 
 

@@ -1,6 +1,6 @@
 """English as people write it, put into the words that they would say."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from sonant.speech.text.languages.base import Language
@@ -9,6 +9,7 @@ from sonant.speech.text.languages.english import (
     capitals,
     compounds,
     dates,
+    elisions,
     homographs,
     identifiers,
     money,
@@ -16,6 +17,7 @@ from sonant.speech.text.languages.english import (
     phones,
     quantities,
     roman,
+    scores,
     sounds,
     streets,
     times,
@@ -25,6 +27,7 @@ from sonant.speech.text.languages.english.arithmetic import with_operators
 from sonant.speech.text.languages.english.context import abbreviated, is_british
 from sonant.speech.text.languages.english.interjections import noise, undrawn
 from sonant.speech.text.languages.english.ranges import with_ranges
+from sonant.speech.text.languages.english.typography import with_usual_signs, with_usual_spaces
 from sonant.speech.text.normalizing.dates import (
     day_and_month,
     day_then_name,
@@ -37,33 +40,37 @@ from sonant.speech.text.normalizing.normalizer import DIGIT
 from sonant.speech.text.normalizing.rules import Expansion, Place, Rule
 from sonant.speech.text.normalizing.times import clock, elapsed
 from sonant.speech.text.pronouncing.alphabet import restressed
-from sonant.speech.text.tokenizing.tokens import Token
+from sonant.speech.text.tokenizing.runs import Run
+from sonant.speech.text.tokenizing.tokens import Token, split, trimmed
 from sonant.speech.text.values import Fraction, Measure, Money
+from sonant.speech.text.wordlists import word_set
 
 _NUMBER_RULES = (
-    compounds.operator, quantities.idiom, compounds.address, year_first, year_last, dates.expiry,
+    compounds.operator, compounds.heart, quantities.idiom, compounds.address, year_first, year_last,
+    dates.expiry,
     phones.spaced, phones.service, phones.extension, identifiers.runway, money.money,
     streets.zip_code, streets.house,
     identifiers.record, identifiers.next_group, identifiers.label, identifiers.next_in_list,
-    phones.joined, phones.unbroken,
+    phones.joined, phones.unbroken, dates.stamp,
     elapsed, times.lap, times.verse, clock, times.period, times.zone, units.height, units.length_in_marks,
     day_and_month, month_and_year, day_then_name, name_then_day, dates.quarter, dates.apostrophe_year,
-    dates.day_of_month, dates.decade, dates.years, dates.plain_year, dates.early_year,
-    identifiers.model, identifiers.code,
+    dates.day_of_month, units.shillings, dates.decade, dates.years, dates.plain_year, dates.early_year,
+    identifiers.model, identifiers.code, scores.score, quantities.padded,
     quantities.ordinal_number, quantities.slashed, quantities.rating, quantities.dotted, quantities.plain,
     quantities.decimal_comma, quantities.span, quantities.ratio, quantities.scientific, quantities.raised,
-    quantities.multiple, quantities.several,
+    quantities.multiple, quantities.several, units.plural_number,
     money.pence, units.bearing, units.duration, units.measure, units.unit_after_number,
     compounds.compound,
 )  # fmt: skip
 _WORD_RULES = (
-    compounds.operator, times.period, streets.state, streets.compass, streets.floor,
+    compounds.operator, elisions.elision, times.period, streets.state, streets.compass, streets.floor,
     dates.century, units.unit_after_number, money.currency_alone, dates.short_name,
     roman.numeral, roman.ordinal_numeral, roman.small_numeral, roman.numeral_range,
     abbreviations.abbreviation, abbreviations.party, abbreviations.initials,
     capitals.letter_a, capitals.capitals, compounds.address, compounds.compound,
 )  # fmt: skip
 _RELATIONS = frozenset(["<=", ">=", *"<>≤≥≈≪≫∈∉"])
+_UNSTRESSED = word_set("it me you him her us them he she we they i a the")
 _ROUGHLY = ("about", "around", "approximately", "roughly")
 
 
@@ -108,16 +115,23 @@ class English(Language):
     def stop_after_time(self, at: Place) -> str:
         return abbreviated("", at, ends_before_names=not at[1].text.endswith("day")).trail
 
+    def tokenize(self, run: Run) -> Iterator[Token]:
+        if run.text == "<3":  # a rule tells the heart from the comparison
+            return iter([trimmed(run, 0, 2)])
+        return split(with_usual_signs(run))
+
     def retokenize(self, tokens: list[Token]) -> list[Token]:
         """A token that is several words, as 9-4=5 is, gives way to several with the same span."""
-        return with_ranges(with_operators(tokens), self)
+        if all(token.text.isalpha() and token.trail in ("", ".", ",") for token in tokens):
+            return with_operators(tokens)
+        return with_ranges(with_operators(list(with_usual_spaces(Place(tokens, 0, self)))), self)
 
     def adjust(self, said: Expansion, at: Place) -> Expansion:
         token = at[0]
         if token.text.isalpha() and not (token.lead or token.value or said.joined):
             return said
         words = said.words if token.sign or token.value else compounds.with_ornaments(said.words, at)
-        words = _fitted(words, at)
+        words = _fitted(quantities.after_whole(words, at), at)
         if is_british(at) and (token.value or DIGIT.search(at[said.joined].text)):
             words = numerals.with_british_and(" ".join(words.split()))
         return said if words is said.words else said._replace(words=words)
@@ -140,10 +154,14 @@ class English(Language):
         return token._replace(phonemes=phonemes, source="interjection") if is_noise else token
 
     def pronounce(self, tokens: Sequence[Token]) -> list[Token]:
+        """A sentence of weak words, such as "Why not?", is stressed on the last that is no pronoun."""
         said = super().pronounce(tokens)
-        first, phonemes = tokens[0], said[0].phonemes or ""
-        if len(tokens) == 1 and not (first.phonemes or first.stress) and len(first.spoken.split()) == 1:
-            return [said[0]._replace(phonemes=restressed(phonemes, 2))]  # even "of" is stressed when alone
+        is_given = any(token.phonemes or token.stress for token in tokens)
+        heard = {index: token.phonemes for index, token in enumerate(said) if token.phonemes}
+        if is_given or not heard or any("ˈ" in phonemes for phonemes in heard.values()):
+            return said
+        index = max(heard, key=lambda index: (said[index].lower not in _UNSTRESSED, index))
+        said[index] = said[index]._replace(phonemes=restressed(heard[index], 2))
         return said
 
     def transcribe(self, words: Sequence[str], given: Sequence[str | None]) -> list[str]:
@@ -157,6 +175,12 @@ def _fitted(words: str, at: Place) -> str:
     """x < 5 is "x is less than five", but "sizes < 5" has no verb. Nor is "about ~5" said twice."""
     if words.startswith("about ") and at[0].text[0] == "~" and at.before.lower() in _ROUGHLY:
         return words.removeprefix("about ")
+    if words.startswith("equals") and " ".join(at[s].spoken for s in (-2, -1)).endswith("than or"):  # < or =
+        return words.replace("equals", "equal to", 1)
+    if "than or equals" in words:
+        return words.replace("than or equals", "than or equal to")
+    if words.startswith("is ") and at.before in ("is", "are", "was", "were"):
+        return words.removeprefix("is ")
     if at[0].text not in _RELATIONS or words.startswith("is ") or not words:
         return words
     left = at[-1]

@@ -14,7 +14,7 @@ _SURE = r"""[\w)%²³!][ ]?(?:[=≠≈+*÷^][ ]?[-–(√$€£]*[ ]?[\w.?] | ×
     | \b[OfgP]'?\(\w                            # a function
     | \([a-z][-+]\d+\)[/(]
     | (?:[b-z]\b(?<![A-Za-z]{2})|\))[ ]%[ ]\d     # a remainder
-    | (?<![A-Za-z])[b-z]–[ ]\d*[b-z]?\b(?<=\w)(?![ ]?[A-Za-z]{2})  # z - x
+    | (?<![A-Za-z])[b-z](?<!\d[ghlms])–[ ]\d*[b-z]?\b(?<=\w)(?![ ]?[A-Za-z]{2})  # z - x
     | \d[ ]/[ ][\d.]+– | \d–[ ][\d.]+[ ][/×]      # two operators"""
 _ASKS = r"(?i)\b(?:what is|what's|calculate|compute|solve|evaluate|simplify|how much is|expression):?\Z"
 _ANSWERS = r"(?:is|equals|makes|gives|leaves) -?[\d.,]+\Z"
@@ -137,6 +137,7 @@ def _parts(token: Token) -> list[Token]:
     has_operator = re.search(rf".{_OPERATOR}|{_OPERATOR}.", token.text) and not re.fullmatch(r"\d/\d+", text)
     if token.sign or not (has_variable or has_operator):
         return [token]
+    text = re.sub(r"(?<!\w)\.(?=\d)", "0.", text)
     text = re.sub(r"_([a-z]{3,})", r" \\text{\1}", text)
     text = re.sub(r"(?<![\d.])([1-3])/([2-8])(?![\d.])", r"\\frac\1\2", text)
     text = re.sub(r"(?<=\d)/(?=\d)", "÷", text).replace("$", r"\$").replace("·", "×")

@@ -27,7 +27,7 @@ _INITIALISMS = word_set(
 )
 _ACRONYMS = word_set(
     """JPEG MPEG CRISPR NSAID NASDAQ NASCAR DARPA UNICEF FAFSA SCSI WYSIWYG COVID IELTS REIT WAV JSON YAML
-    TOML NVIDIA CUDA"""
+    TOML NVIDIA CUDA MNIST"""
 )
 _SAYABLE = r"""(?:[bcfgps]?l|[bcdfgpt]?r|s[ckmnptw]|s[cpt]r|spl|[cstw]h|[cpst]hr?|sch|[dt]w|s?q(?=u)|kn
     |wr|ps(?=y)|[^aeiou])?
@@ -68,6 +68,8 @@ def capitals(found: Match, at: Place) -> str:
     if word in ("us", "it", "who"):
         is_question = word == "who" and (not at.before or at.before.islower())
         is_word = at.before.lower() != "the" and (is_question or is_shouted(at) or at.before.isupper())
+    elif word == "or":  # an odds ratio
+        is_word = not (at.is_alone or at[0].trail or re.match(r"=|\d+\.\d", at[1].text))
     else:
         is_word = found[1] not in _INITIALISMS and _is_word(word, at)
     return undrawn(word) + ending if is_word else spell(word) + ending

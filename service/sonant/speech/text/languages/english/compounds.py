@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-from sonant.speech.text.characters import FRACTIONS, SUPERSCRIPTS
-from sonant.speech.text.languages.english.context import is_british
+from sonant.speech.text.characters import FRACTIONS, SUPERSCRIPTS, roman_value
+from sonant.speech.text.languages.english.context import is_british, is_content_word
 from sonant.speech.text.languages.english.interjections import undrawn
 from sonant.speech.text.languages.english.numerals import (
     DECIMAL,
@@ -33,14 +33,18 @@ _MENUS = word_set(
     Profile"""
 )
 _SPELLED = word_set("www io ai edu uk us ca au eu de fr es br py md rs sh ts api url usr etc ui db os")
+_COMPARED = r"[^Iu]|[A-Z]{2,}|is|was|were|of|if|when|and|or|aged?|scores?|\w+_\w+"
 _NUMERALS = FRACTIONS + SUPERSCRIPTS
 _LETTERS = rf"(?:[Α-ω]|[^\W\d_{_NUMERALS}Α-ω]+)"
 _HYPHENATED = re.compile(rf"(?![Aa]-){_LETTERS}(?:['-]{_LETTERS})*")
 _PART = (
     rf"\d+(?:st|nd|rd|th)\b|{DECIMAL}[{FRACTIONS}]?|[{SUPERSCRIPTS}]+|{_LETTERS}(?:'[A-Za-z]+)?|'s\b"
-    r"|[!=]==|[<>!=]=|[-=]>|\+/-|&&|."
+    r"|[!=]==|[<>!=]=|[-=]>|&&|."
 )
-_CAMEL = re.compile(r"(?<=[a-z])(?<!\bMc)(?<!\bMac)(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_GREEK = "alpha|beta|gamma|delta|kappa"
+_CAMEL = re.compile(
+    rf"(?<=[a-z])(?<!\bMc)(?<!\bMac)(?=[A-Z])|(?<=[A-Z])(?=[A-Z](?!{_GREEK})[a-z]{{2}}|{_GREEK})"
+)
 
 
 @rule(r".*[.:/@].*")
@@ -67,6 +71,13 @@ def operator(_: Match, at: Place) -> str | None:
     return number(sign) if sign[0].isdigit() else spell(sign) if len(sign) == 1 else sign
 
 
+@rule("<3")
+def heart(_: Match, at: Place) -> Said:
+    """Say nothing for <3 where it compares nothing."""
+    has_subject = at[-1].text[-1:].isdigit() or re.fullmatch(_COMPARED, at.before)
+    return None if has_subject or (is_content_word(at.after) and at.after != "u") else Expansion("")
+
+
 @rule(".*")
 def compound(found: Match, at: Place) -> Said:
     """Say it part by part, first between hyphens and slashes, so that each part meets the other rules."""
@@ -81,10 +92,14 @@ def compound(found: Match, at: Place) -> Said:
         return text
     if re.fullmatch(r"[A-Z]{3,}[a-rt-z]", text):  # IMDb, NVMe
         return spell(text)
-    if prefixed := re.fullmatch(r"([<>]=?|[~≈≤≥#@§№©])(\w.*|[$€£-].+)", text):
-        name = SYMBOL_NAMES[prefixed[1]] if text[0] != "#" else "number" if text[1].isdecimal() else "hashtag"
+    if prefixed := re.fullmatch(r"([<>]=?|[=~≈≤≥#@§№©])(\w.*|[$€£.+–-].+)", text):
+        is_number = re.match(r"\d++(?![A-Za-z]{3})", prefixed[2])
+        name = SYMBOL_NAMES[prefixed[1]] if text[0] != "#" else "number" if is_number else "hashtag"
         said = expand(at, prefixed[2])
         return said._replace(words=f"{name} {said.words}")
+    if glued := re.fullmatch(r"([A-Za-z/)]{2,})(?::(?=\d)|(?=[<>≤≥]=?\.?\d))(.+)", text):  # range:2-9, age>5
+        said = expand(at, glued[2])
+        return said._replace(words=f"{_alone(glued[1], at)} {said.words}")
     if len(text) > 2 and text[-1] == "#" and at[1].text[:1].isdigit():  # PO# 88123
         return f"{_alone(text[:-1], at)} number"
     if text[-1] in "+™®©" and (stem := text.rstrip("+™®©")):
@@ -93,19 +108,24 @@ def compound(found: Match, at: Place) -> Said:
     if sides := re.fullmatch(r"(?!0x)(\d[\d.,]{0,12}[a-z]{0,2}?)[x×](\d.{0,20})", text):
         is_product = "=" in text + at.after or re.search(f"[{SUPERSCRIPTS}^]", text)
         left, right = (_size(side, at) for side in sides.groups())
+        if re.fullmatch(r"[\d.]+[a-rt-z][a-z]?", sides[2]):  # its unit may describe a noun: a 4x100m relay
+            right = expand(at, sides[2]).words
         mark = at[0].trail[0] if is_inch_mark(at) else ""
         inches = ("inch" if at[1].text.islower() else "inches") if mark else ""
         return Expansion(f"{left} {'times' if is_product else 'by'} {right} {inches}", trail=mark)
-    rate = re.fullmatch(r"(.*\d|[a-z]{3,}s)/([a-z]{2,}[²³]?)", text)
+    rate = re.fullmatch(r"(.*\d|[a-z]{3,}s)/([a-z]{2,}[²³]?|h)", text)
     if rate and (
         unit(rate[2], singular=True)
         or rate[2] in ("second", "hour", "day", "week", "month", "year")
         or (at.before.isdecimal() and rate[2][-1] != "s")
     ):
         return f"{_alone(rate[1], at)} {per(rate[2])}"
-    if several := re.fullmatch(r"([A-Z]\w+-\d+)s", text):  # MiG-21s
+    if several := re.fullmatch(r"((?:[A-Z]\w+|over|under)-\d+)s", text):  # MiG-21s
         return plural(_alone(several[1], at))
-    for mark in "=", "-–", "/":
+    if measured := re.fullmatch(r"(\d[\d.]*[-–][\d./]+)-([a-z-]+)", text):  # 2-3-day, 2-1/2-inch
+        return f"{_alone(measured[1], at)} {_alone(measured[2], at)}"
+    has_fraction = re.search(r"\d/\d", text) and not re.match(r"[A-Z]+-\d+/", text)  # as HIV-1/2 has not
+    for mark in ("=", "-–", "/") if has_fraction else ("=", "/", "-–"):
         pieces = re.split(rf"(?<=[^-–/=+<>!])[{mark}](?=[^-–/=>])", text)
         if len(pieces) > 1:
             return _joint(mark[0], pieces, at).join(_alone(piece, at) for piece in pieces)
@@ -137,8 +157,11 @@ def _joint(mark: str, pieces: list[str], at: Place) -> str:
     if mark == "=":
         return " equals "
     if mark == "/":
-        return " per " if pieces[0][-1].isdigit() and pieces[1].islower() else " slash "
+        return " per " if len(pieces) == 2 and pieces[0].isdigit() and pieces[1].islower() else " slash "
+    if pieces[0].count(".") > 1 and pieces[1][0].isdigit() and pieces[1].count(".") < 2:  # version 2.7.1-3
+        return " dash "
     is_range = len(pieces) == 2 and all(re.match(r"[$€£]?\d", piece) for piece in pieces)
+    is_range = is_range or bool(re.fullmatch(r"([A-Z])\d-\1\d", "-".join(pieces)))  # L1-L3
     return " to " if is_range else " "
 
 
@@ -150,19 +173,23 @@ def _run_together(text: str, at: Place) -> str:
         if part[0] in SUPERSCRIPTS:
             is_footnote = len(before) > 2 and part not in "²³"
             words.append(power(part).removeprefix("to the power of") if is_footnote else power(part))
+        elif part[0] == "." and part[1:] and before[-1:].isalpha():  # X.509
+            words.append(f"dot {_code_number(part[1:])}")
         elif re.match(rf"\.?[\d{FRACTIONS}]", part):
             words.append(_alone(part, at) if part[-1].isalpha() else _code_number(part))
         elif part == "'s" and words:
             words[-1] += part
+        elif before == "(" and re.fullmatch("i[ivx]+|[vx]i+", part):  # section 1(c)(iv)
+            words.append(number(str(roman_value(part))))
         elif part[0].isalpha():
             is_coded = before.isdigit() or after.isdigit() or "&" in (before, after)
             words += (_word(word, at, is_coded) for word in _CAMEL.split(part))
-        elif part in "*·-" and after[:1].isdigit() and (before[-1:].isdigit() or part == "-"):
+        elif part in "*-" and after[:1].isdigit() and (before[-1:].isdigit() or part == "-"):
             words.append("minus" if part == "-" else "times")
         elif part == "#" and len(before) == 1 and before in "ACDFG":
             words.append("sharp")
         else:
-            words.append({".": "dot", ",": ",", ";": ","}.get(part) or _symbol(part))
+            words.append({".": "dot", "·": "dot", ",": ",", ";": ","}.get(part) or _symbol(part))
     return " ".join(words).replace(" ,", ",")
 
 

@@ -50,7 +50,7 @@ def is_plural_noun(word: str) -> bool:
     return (
         is_content_word(word)
         and word not in _NOT_PLURALS
-        and bool(re.fullmatch(r"[a-z]+[^su]s|people|men|women|children|feet", word))
+        and bool(re.fullmatch(r"[a-z]+[^su]s|[a-z]*(?:people|children)|men|women|feet", word))
     )
 
 
@@ -78,13 +78,3 @@ def abbreviated(
         ends_before_names and following.istitle() and following[0].isalpha()
     )
     return Expansion(words, trail="." if never_ends or not ends or set(at[0].trail) & set(",;:?!") else "")
-
-
-def describes_noun(number: Place, last: Place) -> bool:
-    """Whether an amount describes a noun, as in "a 5 km run", so that its unit is singular."""
-    before, noun = number.before.lower(), last.after
-    is_definite = before in ("the", "this", "my", "your") and number.index == last.index and noun.islower()
-    is_verb = re.fullmatch(r"\w+ed|paid|spent|went|came|left|lost|won|due|\w+[^s]s", noun)
-    if noun in ("can", "jar", "bottle", "bag", "box", "package", "pan"):  # but not "$5 can buy"
-        return noun != "can" or last[2].text == "of" or before in ("a", "an", "one") or before.isdigit()
-    return is_content_word(noun) and (before in ("a", "an") or (is_definite and not is_verb))

@@ -29,6 +29,7 @@ _BEFORE_YEARS = word_set(
     """in since year until till circa c ca during early late mid © copyright born died founded summer winter
     spring fall autumn"""
 )
+_BEFORE_COUNTS = word_set("= approximately nearly almost total totaling totalling all")
 _BEFORE_DATES = word_set("on due until till dated date deadline expires born")
 _HINTS = word_set("by from since before after through starting starts ends ending effective closed opens")
 _DATE_NOUNS = word_set("due date deadline birthday anniversary appointment scheduled rescheduled postponed")
@@ -81,6 +82,8 @@ def is_date(written: str, at: Place) -> bool:
     """3/4 needs a word that only a date follows. 12/31, an unlikely fraction, needs less."""
     if "/" not in written or re.search(YEAR, written):
         return "/" in written
+    if month(at.after) or month(at.before):  # 5/6 July
+        return False
     if written == "9/11" or at.after == "of" or unit(at.after or "?", singular=True):
         return False
     before = at[-1].lower if at[-1].trail == ":" else at.before.lower()
@@ -118,23 +121,30 @@ def expiry(found: Match, at: Place) -> str | None:
     return say_date(Date(2000 + int(found[2]), int(found[1])), at, day_first=False)
 
 
+@rule(r"((?:19|20)\d\d)(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
+def stamp(found: Match, at: Place) -> str | None:
+    """Say 20240315 by its parts. It is seldom an amount, and its digits are all heard if it is one."""
+    return None if _counts(at) else f"{year(int(found[1]))}, {pair(int(found[2]))}, {pair(int(found[3]))}"
+
+
 @rule(r"(?:Q([1-4])|([1-4])Q)'?(\d\d|20\d\d)|FY'?(\d\d)")
 def quarter(found: Match, _: Place) -> str:
     name = "F Y" if found[4] else f"Q {cardinal(int(found[1] or found[2]))},"
     return f"{name} {_year(int(found[3] or found[4]))}"
 
 
-@rule(rf"({DAY}){DAY_ENDING}(?:[-–]({DAY}){DAY_ENDING})?")
+@rule(rf"({DAY}){DAY_ENDING}(?:[-–/]({DAY}){DAY_ENDING})?")
 def day_of_month(found: Match, at: Place) -> str | None:
     days = [ordinal(int(day)) for day in found.groups() if day]
+    joint = "and" if "/" in found[0] or "between" in (at[-1].lower, at[-2].lower) else "to"
     continues = at.before in _BETWEEN_DAYS and at[-2].text.isdigit() and month(at[-3].text)
     counts = is_plural_noun(at.after) and at[-2].lower == "in"
     if (_is_month(at.moved(-1), at.before) or (continues and not is_content_word(at.after))) and not counts:
-        return (" and " if at[-2].lower == "between" else " to ").join(days)
+        return f" {joint} ".join(days)
     if _is_month(at.moved(1), at.after) and not (at.after == "May" and at[2].text in ("I", "we")):
-        return f"{_the(at)} {' to the '.join(days)} of"
+        return f"{_the(at)} {f' {joint} the '.join(days)} of"
     if at.after in _BETWEEN_DAYS and re.fullmatch(DAY + DAY_ENDING, at[2].text) and month(at.moved(2).after):
-        return f"{_the(at)} {' to the '.join(days)}"
+        return f"{_the(at)} {f' {joint} the '.join(days)}"
     return None
 
 
@@ -211,6 +221,10 @@ def plain_year(found: Match, at: Place) -> str | None:
         or ERAS & {at.after.replace(".", ""), at.before}
     )
     if at.after != "in" and at.after.islower() and unit(at.after, singular=True):
+        return None
+    has_share = at[1].lead == "(" and at[1].text.endswith("%")  # 1642 (31%)
+    is_described = is_content_word(at.after) and at.after.islower() and _counts(at.moved(1))
+    if not is_cued and (has_share or at.before.lower() in _BEFORE_COUNTS or (is_described and value < 1900)):
         return None
     is_recent = value > 1700 and value % 50 and at.before.lower() in ("from", "by", "after", "before")
     is_named = at.after.istitle() or at.before.lower() in ("of", "from", "by", "between", "and", "to")

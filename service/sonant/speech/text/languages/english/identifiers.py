@@ -18,6 +18,12 @@ _RECORDS = word_set(
     issue pr bug docket pin code zip zipcode postcode passcode otp ext extension id account card isbn ending
     ends digits serial tracking box orders invoices tickets codes ids accounts extensions zips"""
 )
+# Their numbers are never amounts, as that of a loan or an order may be.
+_CODES = word_set(
+    """confirmation reference ref routing sku upc vin imei ssn cvv cvc password verification locator pin code
+    zip zipcode postcode passcode otp ext extension id isbn ending ends digits serial tracking barcode box
+    codes ids"""
+)
 _ALSO_VERBS = word_set(
     "order claim request issue package license permit reference ends box part orders tickets"
 )
@@ -82,15 +88,17 @@ def _is_record(at: Place, written: str) -> bool:
             subject = at.near(-9, -1).lower()
             return bool(re.search(_SUBJECT, subject)) or (is_numbered and len(written) > 4)
         return is_numbered and len(written.lstrip("#")) > 4 and words[1:2] != ["the"]
-    if is_numbered or at[-1].trail == ":":
+    is_code = at[-step].lower.removesuffix("'s") in _CODES
+    if is_numbered or (is_code and at[-1].trail == ":"):
         return True
-    is_noun = at[-step].lower not in _ALSO_VERBS or at[-step - 1].lower in DETERMINERS
+    if not is_code and (written.endswith("00") or (step > 1 and written[0] != "0")):
+        return False
     is_year = re.fullmatch(r"(?:19|20)\d\d", written) and (
         (words[0] == "in" and words[1] not in ("ending", "ends"))
         or words[0] in _ALSO_VERBS | {"case", "policy"}
     )
     is_counting = counts(at) and at.after not in ("ships", "shows", "needs", "totals")
-    return not (is_year or is_counting) and (is_noun or not written.endswith("00"))
+    return not (is_year or is_counting)
 
 
 @rule(r"(\#?)(\d{3,}(?:-\d+)*)")

@@ -2,7 +2,8 @@
 
 import re
 
-from sonant.speech.text.languages.english.context import abbreviated, describes_noun
+from sonant.speech.text.languages.english.context import abbreviated
+from sonant.speech.text.languages.english.modifiers import describes_noun
 from sonant.speech.text.languages.english.numerals import DECIMAL, cardinal, number, spell
 from sonant.speech.text.languages.english.units import per
 from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said, rule
@@ -15,15 +16,19 @@ _NAMES = table(
     ₹=rupee,rupees,paisa,paise; ₩=won,won; ₽=ruble,rubles; ₿=bitcoin,bitcoin; ₺=lira,lira
     ₪=shekel,shekels; ₱=peso,pesos; ₦=naira,naira; ₫=dong,dong; ₴=hryvnia,hryvnias; ฿=baht,baht
     ¢=cent,cents; R$=real,reais; CHF=Swiss franc,Swiss francs; CNY=yuan,yuan; RMB=yuan,yuan
-    MXN=Mexican peso,Mexican pesos; SEK=Swedish krona,Swedish kronor"""
+    MXN=Mexican peso,Mexican pesos; SEK=Swedish krona,Swedish kronor
+    NOK=Norwegian krone,Norwegian kroner; DKK=Danish krone,Danish kroner; ZAR=rand,rand; AED=dirham,dirhams"""
 )
-for _code, _sign in table("EUR=€; GBP=£; JPY=¥; INR=₹; Rs=₹; Rs.=₹; KRW=₩; BTC=₿; BRL=R$").items():
-    _NAMES[_code] = _NAMES[_sign]
-for _code, _country in table(
-    """USD US$=U S; CAD C$ CA$=Canadian; AUD A$ AU$=Australian; NZD NZ$=New Zealand; HKD HK$=Hong Kong
-    SGD S$=Singapore"""
+for _code, _sign in table(
+    "EUR=€; GBP GB£ UK£=£; JPY JP¥=¥; INR Rs Rs.=₹; KRW=₩; BTC=₿; BRL=R$; CN¥=CNY; MX$ Mex$=MXN; RUB=₽"
 ).items():
-    _NAMES[_code] = _DOLLAR.replace("dollar", f"{_country} dollar")
+    _NAMES[_code] = _NAMES[_sign]
+for _letters, _country in table(
+    """US USD U.S.=U S; C CA CAD CAN Can Cdn=Canadian; A AU AUD AUS Aus=Australian; NZ NZD=New Zealand
+    HK HKD=Hong Kong; S SG SGD=Singapore; NT TWD=Taiwan; Z=Zimbabwe"""
+).items():
+    _forms = [f"{_letters}$", f"${_letters}", *re.findall("^..D$", _letters)]
+    _NAMES |= dict.fromkeys(_forms, _DOLLAR.replace("dollar", f"{_country} dollar"))
 
 _CURRENCY = "|".join(map(re.escape, sorted(_NAMES, key=len, reverse=True)))
 _SCALES = table(
@@ -35,7 +40,8 @@ _SCALE = f"(?i:{'|'.join(_SCALES)})"
 _AMOUNT = rf"(?:[1-9]\d{{0,2}}(?:\.\d{{3}}){{2,}}|\d{{1,3}}(?:\.\d{{3}})*,\d\d|{DECIMAL})"
 _SUM = rf"""(?P<sign>[-–+])?(?P<before>{_CURRENCY})?(?P<minus>-)?
     (?:(?P<low>{_AMOUNT})(?P<low_scale>{_SCALE})?[-–](?:{_CURRENCY})?)?
-    (?P<amount>{_AMOUNT})(?:-?(?P<scale>{_SCALE}))?(?P<after>{_CURRENCY})?(?P<plus>\+)?(?:/(?P<per>[A-Za-z]+))?"""
+    (?P<amount>{_AMOUNT})(?:-?(?P<scale>{_SCALE}))?(?P<after>{_CURRENCY})?(?P<plus>\+)?(?:/(?P<per>[A-Za-z]+))?
+    (?P<period>-(?:an?|per)-[a-z]+)?"""
 
 
 @rule(_SUM)
@@ -66,8 +72,9 @@ def money(found: Match, at: Place) -> Said:
         return " ".join([*words, number(amount)])
     said, name = (f"{number(amount)} {scale}", names[1]) if scale or scaled else _sum(amount, names)
     words.append(said)
-    name = names[0] if name == names[1] and describes_noun(at, last) else name
+    name = names[0] if name == names[1] and (found["period"] or describes_noun(at, last)) else name
     ending = f"{name} {'plus' if found['plus'] else ''} {per(found['per'] or divisor * (code in _NAMES))}"
+    ending += (found["period"] or "").replace("-", " ")  # a $9-an-hour job
     parts = [" ".join(words), *[_SCALES.get(at[1].lower, "")] * scaled]
     parts += [""] * (last.index - at.index - scaled)
     parts[-1] += f" {ending}"

@@ -6,7 +6,7 @@ import unicodedata
 from sonant.speech.text.characters import FRACTIONS
 from sonant.speech.text.wordlists import table, word_list
 
-DECIMAL = r"(?:(?:\d{1,3}(?:,\d{2,3})*,\d{3}|\d+)(?:\.\d+)?|\.\d+)"
+DECIMAL = r"(?:(?:\d{1,3}(?:,\d{2,3})*,\d{3}(?!\d)|\d+)(?:\.\d+)?|\.\d+)"
 NUMBER = rf"(?:\d*[{FRACTIONS}]|\d{{1,2}}/\d{{1,2}}|{DECIMAL})"
 SIGNED = rf"[-–+±]?{NUMBER}"
 

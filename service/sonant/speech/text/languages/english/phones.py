@@ -34,7 +34,7 @@ def _is_about_calls(at: Place) -> bool:
     return bool(re.search(_CALL, at.near(-9, 4)))
 
 
-def _is_called(at: Place) -> bool:
+def is_called(at: Place) -> bool:
     """Whether words such as "call us at" lead up to the number."""
     return bool(cue(at, _CALLING, _FILLERS))
 
@@ -44,10 +44,10 @@ def joined(found: Match, at: Place) -> Said:
     text, groups = found[0], re.findall(r"\d+", found[0])
     lengths = [len(group) for group in groups]
     is_round = all(group.endswith("0") for group in groups)
-    is_local = lengths == [3, 4] and (("-" in text and not is_round) or _is_called(at))
+    is_local = lengths == [3, 4] and (("-" in text and not is_round) or is_called(at))
     is_long = len(groups) > 2 and sum(lengths) >= 8 and ("." not in text or lengths[-3:] == [3, 3, 4])
     is_zip = lengths == [5, 4] and "-" in text
-    if not (is_local or is_long or is_zip or ("." not in text and sum(lengths) > 5 and _is_called(at))):
+    if not (is_local or is_long or is_zip or ("." not in text and sum(lengths) > 5 and is_called(at))):
         return None
     return Expansion(_grouped(text), lead="(" if ")" in text else "")
 
@@ -62,7 +62,7 @@ def spaced(found: Match, at: Place) -> Said:
         count += 1
         if token.trail.strip(")"):
             break
-    is_cued = _is_called(at) and sum(map(str.isdigit, written)) >= 7
+    is_cued = is_called(at) and sum(map(str.isdigit, written)) >= 7
     if count < 2 or not (is_cued or re.fullmatch(_PHONE, written.strip())):
         return None
     first, *rest = (
@@ -93,7 +93,7 @@ def extension(found: Match, at: Place) -> str | None:
 @rule(r"\+?\d{3,}")
 def unbroken(found: Match, at: Place) -> str | None:
     text = found[0]
-    is_named = _is_called(at) and not counts(at) and not text.endswith("00")
+    is_named = is_called(at) and not counts(at) and not text.endswith("00")
     is_named = is_named and (len(text) > 6 or at.before.lower() not in ("reach", "cell", "contact", "called"))
     is_long = len(text) >= 10 and not text.endswith("0000")
     if text[0] != "+" and len(text) == 10 and (is_named or is_long):

@@ -16,7 +16,10 @@ from sonant.speech.text.languages.english.numerals import (
     plural,
     year,
 )
-from sonant.speech.text.normalizing.rules import Match, Place, rule
+from sonant.speech.text.languages.english.roman import NUMBERED
+from sonant.speech.text.languages.english.units import unit
+from sonant.speech.text.normalizing.normalizer import expand
+from sonant.speech.text.normalizing.rules import Match, Place, Said, rule
 from sonant.speech.text.wordlists import table, word_set
 
 _IDIOMS = table(
@@ -25,10 +28,11 @@ _IDIOMS = table(
     49ers=forty niners; 76ers=seventy sixers; 1000s 1,000s=thousands; 007=double oh seven
     7-Eleven=seven eleven; WW1=World War One; WW2=World War Two; 403(b 403b=four oh three B
     501(c)(3=five oh one C three; 9-1-1=nine one one; 1-on-1=one on one
-    24/7/365=twenty four seven, three sixty five"""
+    9-5=nine to five; 24/7/365=twenty four seven, three sixty five"""
 )
 
 _BEFORE_DOCKETS = word_set("case docket resolution decree ordinance no")
+_ALSO_NUMBERED = word_set("day week season track slide module page question exercise task disc ep fig")
 _BEFORE_DOTTED = word_set(
     "version python section ubuntu macos ios release table figure fig chapter clause rule exercise theorem"
 )
@@ -54,9 +58,7 @@ def slashed(found: Match, at: Place) -> str:
     if top <= bottom and (is_about_scores(at) or is_mark or top == bottom):
         return f"{cardinal(top)} out of {cardinal(bottom)}"
     words = number(f"{top}/{bottom}")
-    if found[1]:
-        return f"{number(found[1])} {and_fraction(words)}"
-    return and_fraction(words) if top < bottom and _follows_whole(at) else words
+    return f"{number(found[1])} {and_fraction(words)}" if found[1] else words
 
 
 @rule(r"(\d\.\d+)/(4|5|10)(?:\.0)?")
@@ -84,16 +86,22 @@ def span(found: Match, at: Place) -> str:
     is_docket = at[-1].lower in _BEFORE_DOCKETS and at[-1].trail in ("", ".") and found[0][0].isdigit()
     if (is_docket and len(found[1]) > 1) or re.fullmatch(r"[1-9]\d+-0\d+", found[0]):
         joint = ","
-    low = number(found[1])
-    is_part = ("/" in found[1] or found[1] in FRACTIONS) and _follows_whole(at)  # 1 1/2-2 cups
-    return f"{and_fraction(low) if is_part else low} {joint} {number(found[2])}".replace(" ,", ",")
+    return f"{number(found[1])} {joint} {number(found[2])}".replace(" ,", ",")
 
 
-@rule(r"(\d+),(\d\d?)")
-def decimal_comma(found: Match, at: Place) -> str | None:
-    """Say the comma of "7,5 euros" as a point. In 2,3 it may separate a list."""
-    is_list = int(found[2]) == int(found[1]) + 1
-    return number(f"{found[1]}.{found[2]}") if is_plural_noun(at.after.lower()) and not is_list else None
+@rule(r"(\d+),(\d\d?)([^\d,]*)")
+def decimal_comma(found: Match, at: Place) -> Said:
+    """Say the comma of "7,5 euros" and "1,5kg" as a point. In 2,3 it may separate a list."""
+    is_measured = (found[3] or at.after != "in") and unit(found[3] or at.after or "?", singular=True)
+    is_counted = not found[3] and is_plural_noun(at.after.lower()) and int(found[2]) != int(found[1]) + 1
+    return expand(at, found[0].replace(",", ".")) if is_measured or is_counted else None
+
+
+@rule(r"0{1,2}([1-9]\d?)")
+def padded(found: Match, at: Place) -> str | None:
+    """Zeros that only align a list are not said: "Chapter 02", and "03 - Results"."""
+    is_heading = at.index == 0 and len(found[0]) == 2 and (at[1].text.istitle() or at[0].trail in (".", ":"))
+    return cardinal(int(found[1])) if is_heading or at[-1].lower in NUMBERED | _ALSO_NUMBERED else None
 
 
 @rule(rf"({DECIMAL}(?::{DECIMAL})+)(?:[-–](\d{{1,3}}))?")
@@ -105,7 +113,9 @@ def ratio(found: Match, at: Place) -> str:
 
 
 @rule(rf"({SIGNED})[eE]([-+]?\d{{1,3}})")
-def scientific(found: Match, _: Place) -> str:
+def scientific(found: Match, _: Place) -> str | None:
+    if re.fullmatch(r"\d+E\d+|\d{2,}e\d+", found[0]):  # as likely a name, such as the 7E7
+        return None
     return f"{number(found[1])} times ten to the power of {number(str(int(found[2])))}"
 
 
@@ -133,10 +143,17 @@ def several(found: Match, _: Place) -> str:
 
 
 @rule(SIGNED)
-def plain(found: Match, at: Place) -> str:
-    words = number(found[0])
-    return and_fraction(words) if found[0] in FRACTIONS and _follows_whole(at) else words
+def plain(found: Match, _: Place) -> str:
+    return number(found[0])
+
+
+def after_whole(words: str, at: Place) -> str:
+    """A fraction is joined to the whole number before it, whatever follows: 2 1/2-inch, 5 ⅛%."""
+    words = words.lstrip()
+    part = _follows_whole(at) and re.match(rf"[{FRACTIONS}]|\d\d?/\d\d?(?![\d/])", at[0].text)
+    is_fraction = part and " over " not in (name := number(part[0])) and words.startswith(name)
+    return and_fraction(words) if is_fraction else words
 
 
 def _follows_whole(at: Place) -> bool:
-    return bool(re.fullmatch(r"(?:\d/\d+[-–])?\d{1,3}", at.before))
+    return bool(re.fullmatch(r"(?:[\d/]+[-–])?\d{1,3}", at.before))

@@ -49,6 +49,14 @@ def _is_range(left: str, right: str, at: Place) -> bool:
     return _is_named(left) and _is_named(right)
 
 
+def _are_alike(low: str, high: str) -> bool:
+    """Whether two amounts can be the ends of a range, as those of "£50bn - 14% more" cannot."""
+    low_kind, high_kind = (re.search(r"[$€£%]|^(?=(?:19|20)\d\d$)", end) for end in (low, high))
+    if high_kind and high_kind[0] == "%" and low[-1].isalpha():
+        return False
+    return not (low_kind and high_kind) or low_kind[0] == high_kind[0]
+
+
 def _joined(at: Place) -> Iterator[Token]:
     token, following = at[0], at[1].text
     if token.trail.removeprefix(".") not in _DASHES or not following or token.sign:
@@ -62,7 +70,7 @@ def _joined(at: Place) -> Iterator[Token]:
         is_range = int(token.text[:15]) < int(following[:15])  # and not "Room 204 - 3 beds"
     elif is_number:
         is_range = (
-            is_next_number
+            (is_next_number and _are_alike(token.text, following))
             or {following, following.lower()} & _TIME_WORDS
             or (is_dated and _is_named(following))
         )

@@ -6,7 +6,7 @@ from sonant.speech.text.languages.english.numerals import cardinal, ordinal, spe
 from sonant.speech.text.normalizing.rules import Match, Place, rule
 from sonant.speech.text.wordlists import word_set
 
-_NUMBERED = word_set(
+NUMBERED = word_set(
     """war chapter part book volume vol act scene section article title phase stage type class level
     grade tier appendix annex canto psalm episode bowl table figure schedule division round apollo
     vatican olympiad series chap ch pt sec lesson unit step plate psalms stanza sonnet letter amendment
@@ -33,7 +33,7 @@ def numeral(found: Match, at: Place) -> str | None:
     if written == "I":
         could_be_pronoun = at.after and at.after.lower() not in _NEVER_AFTER_PRONOUN and not ending
         is_heading = (
-            at.before[:1].isupper() and before in _NUMBERED and (before != "war" or at[-2].lower == "world")
+            at.before[:1].isupper() and before in NUMBERED and (before != "war" or at[-2].lower == "world")
         )
         is_subject = is_ruler and not at.moved(-1).before and at.after == "was"
         is_sure = (
@@ -46,12 +46,12 @@ def numeral(found: Match, at: Place) -> str | None:
             return None
     if len(written) == 1 and (
         value > 10
-        or (at[0].trail == "." and is_name(at.moved(1)) and not is_titled and before not in _NUMBERED)
+        or (at[0].trail == "." and is_name(at.moved(1)) and not is_titled and before not in NUMBERED)
     ):
         return None  # an initial
     if is_ruler and value < 30:
         return f"the {ordinal(value)}{ending}"
-    if before in _NUMBERED and (written not in _OTHER_WORDS or written[0] == "X"):
+    if before in NUMBERED and (written not in _OTHER_WORDS or written[0] == "X"):
         return cardinal(value) + ending
     if len(written) == 1 or written in _OTHER_WORDS or (value > 39 and len(written) < 4):
         return None
@@ -79,7 +79,7 @@ def small_numeral(found: Match, at: Place) -> str | None:
     is_label = at[0].trail.startswith(")") and (
         found[0] not in ("x", "v", "l") or (at[0].lead and not at.before.isalpha() and found[0] == "v")
     )
-    is_cued = at.before.lower() in _NUMBERED | {"page", "pages", "p", "pp"}
+    is_cued = at.before.lower() in NUMBERED | {"page", "pages", "p", "pp"}
     is_numbered = is_cued and (
         len(found[0]) > 1 or (found[0] != "l" and at.before.lower() in ("scene", "chapter", "page"))
     )
@@ -90,6 +90,7 @@ def small_numeral(found: Match, at: Place) -> str | None:
 
 @rule(r"([IVXL]+)[-–]([IVXL]+)")
 def numeral_range(found: Match, at: Place) -> str | None:
-    if at.before.lower() not in _NUMBERED:
+    is_rising = len(found[2]) > 1 and found[0] != "L-XL" and roman_value(found[1]) < roman_value(found[2])
+    if not (is_rising or at.before.lower() in NUMBERED):
         return None
     return " to ".join(cardinal(roman_value(end)) for end in found.groups())

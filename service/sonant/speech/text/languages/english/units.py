@@ -4,13 +4,22 @@ import re
 
 from sonant.speech.text.characters import FRACTIONS
 from sonant.speech.text.languages.english.context import (
+    DETERMINERS,
     abbreviated,
-    describes_noun,
     has_stop,
+    is_content_word,
     is_name,
     is_plural_noun,
 )
-from sonant.speech.text.languages.english.numerals import NUMBER, SIGNED, is_singular, number
+from sonant.speech.text.languages.english.modifiers import describes_noun
+from sonant.speech.text.languages.english.numerals import (
+    NUMBER,
+    SIGNED,
+    cardinal,
+    is_singular,
+    number,
+    plural,
+)
 from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said, rule
 from sonant.speech.text.wordlists import table, word_set
 
@@ -37,12 +46,15 @@ _UNITS = table(
     kcal=kilocalorie*; eV=electron volt*; N=newton*; Nm=newton meter*; Pa=pascal*; kPa=kilopascal*
     hPa=hectopascal*; MPa=megapascal*; atm=atmosphere*; mmHg=millimeter* of mercury; mol=mole*
     mmol=millimole*; lm=lumen*; K=kelvin; ly=light year*; BR=bedroom*; mEq=milliequivalent*
+    nmol=nanomole*; μmol umol=micromole*; pmol=picomole*; gm gms=gram*; ug=microgram*; kDa=kilodalton*
+    ins=inch,inches; gr=gram*; IU=international unit*; Gy=gray
     kt kts=knot*; doz=dozen; pcs=piece*; Tbs=tablespoon*; % pc pct=percent; bbl=barrel*; ‰=per mille
     °=degree*; deg=degree*; °C=degree* Celsius; °F=degree* Fahrenheit; °K=kelvin; °N=degree* north
     °S=degree* south; °E=degree* east; °W=degree* west"""
 )
 _ANY_CASE = {unit.lower(): name for unit, name in reversed(_UNITS.items()) if len(unit) > 1}
-_ONLY_AS_LISTED = word_set("in ac ha mo pa ah ma mi mp nm ms mw min cal gal sec mol atm")  # not MS or Cal
+# Not MS or Cal.
+_ONLY_AS_LISTED = word_set("in ac ha mo pa ah ma mi mp nm ms mw min cal gal sec mol atm pc gm gr ug")
 _FOODS = (
     r"(?:cream|milk|buttermilk|water|stock|broth|beer|ale|lager|cider|juice|oil|vinegar|yogh?urt|flour|sugar"
     r"|butter|salt|rice|\w*berries|tomatoes|blood|baking|vanilla|cinnamon|pepper|honey|lemon|yeast)\b"
@@ -63,13 +75,18 @@ _SENSES = (
     ("BA", r"\d ?BR\b", "bath*"),
     ("st", r"\bweigh|lbs?\b", "stone"),
 )
+_ABOUT_MONEY = r"""(?ix)[$€£]|\b(?:rais|worth|profit|cost|sale|sold|revenue|pa(?:y|id)|invest|fund|debt|loss
+    |earn|spen[dt]|budget|deal|fine[ds]?\b|valu|population|users|audience|turnover|income|loan|salar)"""
+_CURRENCIES = word_set("euro euros yen yuan won rand baht naira kroner kronor dollar dollars rupees pounds")
+_RACES = word_set("hurdles titles races finals heats champions runners medals events sprints records relays")
+_PORTION = r"gram|liter|spoon|ounce|pound|cup|pint|quart|gallon|mole|cubic|ton|calorie"
 _BEFORE_LENGTHS = word_set("is was by x × measures of")
 _POWERS = {"²": "square", "2": "square", "³": "cubic", "3": "cubic"}
 _PREFIXES = {"sq": "square", "cu": "cubic", "fl": "fluid"}
 _COUNTS = {"k": "thousand", "K": "thousand", "M": "million", "B": "billion", "bn": "billion", "mn": "million"}
 _UNIT = r"([A-Za-zμΩ°º%‰]{1,5}[²³23]?)((?:\.?/[A-Za-z]+[²³2]?)*)"
 _ENDS_IN_NUMBER = re.compile(
-    rf"(?:(?<=\dx)|(?<![A-Za-z$€£\d.,])(?<![A-Za-z]-))[\d.,]*[\d{FRACTIONS}]$|^(?:hundred|thousand|[mb]illion)$"
+    rf"(?:(?<=\dx)|(?<![A-Za-z$€£\d.,])(?<![A-Za-z]-))[\d.,]*[\d{FRACTIONS}]\+?$|^(?:hundred|thousand|[mb]illion)$"
 )
 
 
@@ -88,11 +105,23 @@ def _form(forms: str, singular: bool) -> str:
     return forms.split(",")[0 if singular else -1].replace("*", "" if singular else "s")
 
 
-def _unit_in_context(symbol: str, at: Place, *, singular: bool) -> str | None:
-    for symbols, words, forms in _SENSES:
-        if re.fullmatch(symbols, symbol) and re.search(words, at.near(-6, 5), re.IGNORECASE):
-            return _form(forms, singular)
-    return unit(symbol, singular=singular)
+def _unit_in_context(symbol: str, amount: Place, at: Place, *, is_one: bool) -> str | None:
+    """The name of the unit at `at`, whose number is at `amount`."""
+    near = at.near(-6, 5)
+    forms = next((f for s, cue, f in _SENSES if re.fullmatch(s, symbol) and re.search(cue, near, re.I)), "")
+    one, several = (_form(forms, n) if forms else unit(symbol, singular=n) for n in (True, False))
+    if is_one or one == several:
+        return one
+    return one if describes_noun(amount, at, is_portion=bool(re.search(_PORTION, one or ""))) else several
+
+
+def _is_millions(amount: str, at: Place) -> bool:
+    """Whether the m of 300m is millions, and not meters."""
+    if at.after.lower() in _CURRENCIES:
+        return True
+    if at.after in _RACES or re.search(r"\d{4}|,", amount) or at.after in ("long", "high", "wide", "deep"):
+        return False
+    return is_plural_noun(at.after) or bool(re.search(_ABOUT_MONEY, at.near(-6, 4)))
 
 
 def per(divisors: str) -> str:
@@ -108,21 +137,20 @@ def per(divisors: str) -> str:
 def measure(found: Match, at: Place) -> Said:
     low, amount, hyphen, symbol, divisors = found.groups()
     counts_things = is_plural_noun(at.after)
-    if symbol == "K" and amount in ("2", "4", "5", "8", "10") and not counts_things:  # a screen or a race
-        return None
-    if symbol in _COUNTS or (symbol == "m" and counts_things and not re.search(r"\d{3}|,", amount[1:])):
+    is_described = is_content_word(at.after) and at.after not in _CURRENCIES
+    if symbol == "K" and (is_described or amount in ("2", "4", "5", "8", "10")) and not counts_things:
+        return None  # a screen or a race
+    if symbol in _COUNTS or (symbol == "m" and not divisors and _is_millions(amount, at)):
         if symbol == "B" and not (counts_things or "." in amount):  # seat 12B
             return None
         name: str | None = _COUNTS.get(symbol, "million")
-    elif symbol in ("C", "F") and _is_temperature(amount, at):
-        name = unit(f"°{symbol}", singular=False)
+    elif (symbol in ("C", "F") or (symbol in "cf" and len(amount) == 3)) and _is_temperature(amount, at):
+        name = unit(f"°{symbol.upper()}", singular=False)
     elif symbol in ("A", "J", "N", "t") and "." not in amount and not _is_about_power(at):  # flat 4A
         return None
     else:
-        singular = (
-            bool(hyphen) or (is_singular(amount) and (not low or amount != "1")) or describes_noun(at, at)
-        )
-        name = _unit_in_context(symbol, at, singular=singular)
+        is_one = is_singular(amount) and (not low or amount != "1") and not at.before.isdecimal()
+        name = _unit_in_context(symbol, at, at, is_one=is_one or bool(hyphen))
     if not name:
         return None if not (divisors and len(symbol) > 2) else f"{number(amount)} {symbol} {per(divisors)}"
     return abbreviated(
@@ -130,6 +158,23 @@ def measure(found: Match, at: Place) -> Said:
         at,
         ends_before_names=True,
     )
+
+
+@rule(r"(\d\d?)s")
+def plural_number(found: Match, at: Place) -> str | None:
+    """The s of "the England 7s" and "a pair of 9s" makes a plural, and is no unit."""
+    is_named = at.index > 1 and at.before.istitle()
+    is_counted = at.before in DETERMINERS - {"a", "an", "every"} or at.near(-2, 0) == "pair of"
+    is_plural = is_named or (is_counted and not describes_noun(at, at))
+    return plural(cardinal(int(found[1]))) if is_plural else None
+
+
+@rule(r"(\d\d?)([sd])")
+def shillings(found: Match, at: Place) -> Said:
+    """Say old British money: £2 7s. 6d."""
+    is_old = re.match(r"£\d|pounds?$", at[-1].text) or re.search(r"\b\d\d?s \d\d?d\b", at.near(-1, 2))
+    forms = "shilling*" if found[2] == "s" else "penny,pence"
+    return abbreviated(f"{number(found[1])} {_form(forms, found[1] == '1')}", at) if is_old else None
 
 
 @rule(_UNIT)
@@ -158,13 +203,13 @@ def unit_after_number(found: Match, at: Place) -> Said:
     is_range = start.before in ("to", "or") and start[-2].text[-1:].isdigit() and start[0].text == "1"
     is_one = is_singular(re.sub(r".+[-–](?=\d/|\D)", "", start[0].text))
     is_one = is_one and not start.before[-1:].isdigit() and not is_range
-    name = _unit_in_context(symbol, at, singular=is_one or describes_noun(start, at))
+    name = _unit_in_context(symbol, start, at, is_one=is_one)
     if not name:
         return f"{symbol} {per(divisors)}" if divisors and len(symbol) > 2 and symbol != "and" else None
     return abbreviated(f"{name} {per(divisors)}", at, ends_before_names=True)
 
 
-@rule(rf"(\d{{1,2}})(?:'|ft)-?({NUMBER})(in)?")
+@rule(rf"(\d{{1,2}})(?:'|ft)-?({NUMBER})(ins?)?")
 def height(found: Match, at: Place) -> Said:
     mark = re.match("\"|''|”", at[0].trail)
     return Expansion(f"{measured(found[1], 'ft')} {measured(found[2], 'in')}", trail=mark[0] if mark else "")
@@ -205,7 +250,7 @@ def bearing(found: Match, _: Place) -> str:
     return f"{number(found[1])} degrees {number(found[2])} minutes {seconds} {side}"
 
 
-@rule(r"(?:(\d{1,3})h)?(?:(\d\d?)m(?:in)?)?(?:(\d\d?)s)?")
+@rule(r"(?:(\d{1,3})h)?(?:(\d\d?)(?:m(?:ins?)?|(?<=h\d\d)$))?(?:(\d\d?)s)?")
 def duration(found: Match, _: Place) -> str | None:
     parts = [
         (n.lstrip("0") or "0", symbol)

@@ -4,10 +4,19 @@ import re
 from collections.abc import Iterator
 
 from sonant.speech.text.languages.english import sounds
-from sonant.speech.text.languages.english.homographs.variants import variants
+from sonant.speech.text.languages.english.homographs.variants import TAGS, Variant, variants
 from sonant.speech.text.tokenizing.tokens import Token
 
 _WORD = re.compile(r"(?<![^\s,-])[A-Za-z]{3,24}(?=(?:'s)?(?![^\s,-]))")
+_KINDS = [Variant(tags[0], tags, "") for tags in (("NOUN", "NAME"), ("ADJ",), (*TAGS[:3], "ADV", "OTHER"))]
+
+
+def part_of_speech(before: str, text: str) -> str:
+    """NOUN or ADJ, if the first word of `text` is one when it comes after `before`."""
+    from sonant.speech.text.languages.english.homographs.model import PIECE, trained, window
+
+    earlier = PIECE.findall(before)
+    return trained().choose(_KINDS, *window(earlier + PIECE.findall(text), len(earlier))).name
 
 
 def choose(tokens: list[Token], voice: str) -> Iterator[Token]:

@@ -1,0 +1,55 @@
+"""Scores and teams' records, whose dash marks no range."""
+
+import re
+
+from sonant.speech.text.languages.english.context import is_british, is_content_word, is_plural_noun
+from sonant.speech.text.languages.english.numerals import cardinal
+from sonant.speech.text.languages.english.units import unit
+from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said, rule
+from sonant.speech.text.wordlists import word_set
+
+_SCORE = r"(0|[1-9]\d{0,2})[-–](0|[1-9]\d{0,2})"
+_PLAY = r"\b(?:w[oi]n|wins|winning|beat(?:en|ing)?|los[et]|losing|led|lead(?:ing)?|trail\w*|drew|defeat\w*)\b"
+_RESULTS = word_set("win victory defeat loss draw lead tie record down behind ahead deficit")
+_BEFORE_RANGES = word_set(
+    "from between open hours page pages pp section rule table figure fig chapter ages aged no case docket"
+)
+_BEFORE_RECORDS = word_set("are is now went finished improved fell dropped")
+
+
+@rule(_SCORE)
+def score(found: Match, at: Place) -> Said:
+    ours, theirs = int(found[1]), int(found[2])
+    sets = [at[step].text for step in (-1, 0, 1) if re.fullmatch("[0-7][-–][0-7]", at[step].text)]
+    is_tennis = len(sets) > 1 and found[0] in sets and any(re.match("[67]|.*6", games) for games in sets)
+    if not (is_tennis or _is_score(ours, theirs, at)):
+        return None
+    near = at.near(-4, 4).lower()
+    is_record = not is_british(at) and bool(re.search(r"\b(?:season|record|improved|overall)\b", near))
+    is_record = is_record and (at.after == "record" or bool({at[-1].lower, at[-2].lower} & _BEFORE_RECORDS))
+    if is_record:
+        return " and ".join(cardinal(n) if n else "oh" for n in (ours, theirs))
+    zero = "nil" if is_british(at) else "nothing" if ours > theirs else "zero"
+    zero = "love" if is_tennis or re.search(r"\bsets?\b", near) else zero
+    would_merge = ours >= 20 and ours % 10 == 0 and 0 < theirs < (10 if ours % 100 else 100)  # 20-3 is not 23
+    has_to = would_merge or not (is_british(at) or is_tennis or 0 in (ours, theirs) or _is_standing(at))
+    words = (" to " if has_to else " ").join(cardinal(n) if n else zero for n in (ours, theirs))
+    return Expansion(words, pause_after=bool(re.fullmatch(_SCORE, at.after)))
+
+
+def _is_standing(at: Place) -> bool:
+    """Americans win "three to two", but nobody is "three to two down"."""
+    return at.after in ("up", "down", "ahead", "behind", "draw", "tie") or at.before in ("up", "down", "drew")
+
+
+def _is_score(ours: int, theirs: int, at: Place) -> bool:
+    if at.after in _RESULTS:
+        return True
+    is_measured = at.after != "in" and unit(at.after or "?", singular=True)
+    is_counted = is_plural_noun(at.after) and at.after not in ("wins", "victories", "defeats", "draws")
+    if is_measured or is_counted or at[-1].lower in _BEFORE_RANGES:
+        return False
+    if ours >= theirs:
+        return ours < 100 or bool(re.search(_PLAY, at.near(-5, 3).lower()))
+    is_season = at[-1].lower in _BEFORE_RECORDS and at[2].lower == "season"
+    return is_season or (not is_content_word(at.after) and bool(re.search(_PLAY, at.near(-3, 0).lower())))

@@ -1,0 +1,101 @@
+"""Signs and numbers that are typed in a makeshift way, put into the form that the rules know."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from sonant.speech.text.languages.english.context import is_name, is_plural_noun
+from sonant.speech.text.languages.english.identifiers import is_record_word
+from sonant.speech.text.languages.english.phones import is_called
+from sonant.speech.text.languages.english.units import unit
+from sonant.speech.text.normalizing.rules import Place
+from sonant.speech.text.tokenizing.runs import Run
+from sonant.speech.text.tokenizing.tokens import Token
+
+# The group `kept` holds letters that an editor has put in brackets, as in "[t]he" and "require[s]".
+_MAKESHIFT = r"""\+/- | [<>]/= | =<(?=\d|$) | (?<=\d)o(?=[CF]\b) | (?<=[A-Za-z])\(-1\)
+    | (?<=\b0)·(?=\d) | (?<=(?<![\d,.])0),(?=\d{2,}+(?!,))
+    | (?:(?<=(?<![A-Za-z])[mRr])|(?<=(?<![A-Za-z])[ckm]m)|(?<=chi))\([23]\)
+    | (?:(?<!\w)(?=\[[A-Za-z]\][a-z]) | (?<=[a-z]{2})(?=\[(?:'?s|e[ds]?|d|ing|ie[ds]|ly)\]))
+      \[(?P<kept>[\w']+)\]"""
+_SIGNS = {"+/-": "±", "</=": "≤", "=<": "≤", ">/=": "≥", "·": ".", ",": ".", "o": "°"}
+_SIGNS |= {"(2)": "²", "(3)": "³", "(-1)": "⁻¹"}
+_END = r"[$€£]?(\d+(?:\.\d+)?)"
+_NUMBER_START = r"[-–+=$€£]?\.?\d|or$"
+
+
+def with_usual_signs(run: Run) -> Run:
+    """The run with ± for +/-, m² for m(2), and so on."""
+    if run.text.rstrip(".,").isalpha() or run.sign:
+        return run
+    text, spans = run.text, list(run.spans)
+    for found in reversed(list(re.finditer(_MAKESHIFT, text, re.VERBOSE))):
+        start, end = found.span()
+        usual = found["kept"] or _SIGNS[found[0]]
+        text = text[:start] + usual + text[end:]
+        spans[start:end] = [(spans[start][0], spans[end - 1][1])] * len(usual)
+    return replace(run, text=text, spans=spans)
+
+
+def with_usual_spaces(at: Place) -> Iterator[Token]:
+    """The tokens from this place on, joined where a space splits a value and split where one is missing."""
+    while at.is_inside:
+        token, following = at[0], at[1]
+        parted = re.fullmatch(r"(\D+)/(\d.*)", token.text)
+        if token.is_settled or token.sign:
+            yield token
+        elif groups := _digit_groups(at):
+            text = ",".join(at[step].text for step in range(groups + 1))
+            at = at.moved(groups)
+            yield token.joined(at[0])._replace(text=text)
+        elif _is_split_range(token, following):
+            at = at.moved(1)
+            yield token.joined(following)
+        elif _ends_in_comparison(at):
+            yield token._replace(trail=token.trail[:-1])
+            yield Token(token.trail[-1], token.start, token.end)
+        elif at.before[-1:].isdigit() and parted and unit(parted[1], singular=True):  # 200 g/7 oz
+            yield token._replace(text=parted[1], trail="")
+            yield token._replace(text="/", lead="", trail="")
+            yield token._replace(text=parted[2], lead="")
+        else:
+            yield token
+        at = at.moved(1)
+
+
+def _digit_groups(at: Place) -> int:
+    """How many later tokens are thousands of this number, as in 52 084 but not in "2 500 g bags"."""
+    if not at[1].text[:3].isdecimal() or not re.fullmatch(r"[-<>=$€£]?[1-9]\d{0,2}", at[0].text):
+        return 0
+    count = 0
+    while (
+        (not at[count].trail or (at[count].trail == "," and at[count + 1].text.startswith("000")))
+        and re.fullmatch(r"\d{3}(?:\.\d+)?\D{0,3}", (group := at[count + 1]).text)
+        and not (group.lead or group.is_settled)
+        and at[count].text[-1].isdigit()
+    ):
+        count += 1
+    last = at.moved(count)
+    is_listed = at.before[-1:].isdigit() or last.after[:1].isdigit()
+    if not count or is_listed or is_record_word(at[-1].text) or is_called(at):
+        return 0
+    is_label = at.before and at.index > 1 and is_name(at.moved(-1))
+    is_counting = is_plural_noun(last.after) or not at[0].text.isdecimal()
+    is_counting = is_counting or (count > 1 and len(at[0].text) < 3)
+    return count if at[1].text[0] == "0" or (is_counting and not is_label) else 0
+
+
+def _is_split_range(token: Token, following: Token) -> bool:
+    """Whether the dash of "20 -25" joins a range, and is no minus sign."""
+    if token.trail or following.lead or following.is_settled or not following.text.startswith(("-", "–")):
+        return False
+    ends = re.fullmatch(rf"{_END}[%a-z]{{0,3}} .{_END}\D*", f"{token.text} {following.text}")
+    return bool(ends and float(ends[1]) < float(ends[2]))
+
+
+def _ends_in_comparison(at: Place) -> bool:
+    """Whether the mark in "age> 60" compares, and does not close a bracket as in "<name> 60"."""
+    mark = at[0].trail.lstrip(")")
+    if mark not in ("<", ">") or not (re.match(_NUMBER_START, at[1].text) or len(at[1].text) == 1):
+        return False
+    return mark == "<" or not any("<" in at[-step].lead for step in range(8))
