@@ -160,7 +160,8 @@ def _sign(found: Match, at: Place, language: Grammar) -> str:
     is_dash = sign in "-–" and found["amount"] and "=" not in at.near(-4, 5)
     if is_dash and at.before.isdecimal() and value(at.before, language) < value(found["amount"], language):
         return language.range_word(at.moved(-1))
-    return language.word_for(SYMBOL_NAMES.get(sign, "minus"))
+    signs = filter(None, found.group("sign", "minus"))
+    return " ".join(language.word_for(SYMBOL_NAMES.get(sign, "minus")) for sign in signs)
 
 
 def _digits(found: Match, suffix: Suffix, last: Place, language: Grammar) -> str:
