@@ -58,13 +58,13 @@ _NUMBER_RULES = (
     identifiers.model, identifiers.code, scores.score, quantities.padded,
     quantities.ordinal_number, quantities.slashed, quantities.rating, quantities.dotted, quantities.plain,
     quantities.decimal_comma, quantities.span, quantities.ratio, quantities.scientific, quantities.raised,
-    quantities.multiple, quantities.several, units.plural_number,
+    quantities.continental, quantities.multiple, quantities.several, units.plural_number,
     money.pence, units.bearing, units.duration, units.measure, units.unit_after_number,
     compounds.compound,
 )  # fmt: skip
 _WORD_RULES = (
     compounds.operator, elisions.elision, times.period, streets.state, streets.compass, streets.floor,
-    dates.century, units.unit_after_number, money.currency_alone, dates.short_name,
+    dates.century, units.unit_after_number, units.inverse, money.currency_alone, dates.short_name,
     roman.numeral, roman.ordinal_numeral, roman.small_numeral, roman.numeral_range,
     abbreviations.abbreviation, abbreviations.party, abbreviations.initials,
     capitals.letter_a, capitals.capitals, compounds.address, compounds.compound,

@@ -62,13 +62,20 @@ def _runs(tokens: list[Token]) -> Iterator[list[Token]]:
     was_term = False
     for token in tokens:
         is_term = _is_term(token)
-        if run and (is_term != was_term or (is_term and re.search("[,;:]", run[-1].trail))):
+        if run and (is_term != was_term or (is_term and _are_apart(run[-1], token))):
             yield run
             run = []
         run.append(token)
         was_term = is_term
     if run:
         yield run
+
+
+def _are_apart(last: Token, token: Token) -> bool:
+    """Whether two terms belong to different statements, as in "13-21 (p=0.01)", whose dash is no minus."""
+    is_aside = token.lead.startswith("(") or re.match(r"[pPnN]\b", token.text)
+    ends_value = re.search(r"[\d%]\)?$", last.text + last.trail)
+    return bool(re.search("[,;:]", last.trail) or (ends_value and is_aside))
 
 
 def _is_term(token: Token) -> bool:

@@ -222,9 +222,10 @@ def plain_year(found: Match, at: Place) -> str | None:
     )
     if at.after != "in" and at.after.islower() and unit(at.after, singular=True):
         return None
+    is_total = at.before.lower() in _BEFORE_COUNTS or at.near(-2, 0).lower() == "total of"
     has_share = at[1].lead == "(" and at[1].text.endswith("%")  # 1642 (31%)
     is_described = is_content_word(at.after) and at.after.islower() and _counts(at.moved(1))
-    if not is_cued and (has_share or at.before.lower() in _BEFORE_COUNTS or (is_described and value < 1900)):
+    if not is_cued and (has_share or is_total or (is_described and value < 1900)):
         return None
     is_recent = value > 1700 and value % 50 and at.before.lower() in ("from", "by", "after", "before")
     is_named = at.after.istitle() or at.before.lower() in ("of", "from", "by", "between", "and", "to")

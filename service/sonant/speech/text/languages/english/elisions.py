@@ -1,5 +1,7 @@
 """Words that have lost their first letters, as in verse and dialect. Their apostrophe opens no quotation."""
 
+import re
+
 from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said, rule
 from sonant.speech.text.pronouncing import dictionary
 from sonant.speech.text.wordlists import word_set
@@ -18,7 +20,7 @@ def elision(found: Match, at: Place) -> Said:
         return None
     if lower in _CLIPPED:
         return Expansion(word, lead="'", trail="'")
-    stem = lower.partition("'")[0]
+    stem = re.sub("(?:n't|'.*)$", "", lower)
     if not dictionary.knows(f"h{stem}"):
         return None
     is_quoted = word != lower or any("'" in at[step].trail for step in range(_MAX_QUOTED_TOKENS))

@@ -11,6 +11,7 @@ _COMPLETE_AMOUNTS = word_set(
     """worth vs versus plus minus total overall cash net gross apiece prior north south east west hg annually
     extra left incl excl due pre post monday tuesday wednesday thursday friday saturday sunday till"""
 )
+_MASS_NOUNS = word_set("profit tax interest shipping rent compensation damages revenue credit ram spl ac dc")
 _SIZES = word_set("long wide high tall deep thick old")
 _PORTIONS = r"""(?:can|tin|jar|bottle|bag|sack|box|pack|package|packet|pan|pot|dish|tub|carton|block|bar|tank
     |tablet|capsule|pill|dose|vial|group|weight|dumbbell|bomb|class|division|steak|glass|bucket|jug)(?:e?s)?"""
@@ -26,7 +27,7 @@ def describes_noun(number: Place, last: Place, *, is_portion: bool = False) -> b
         return False
     if before in ("a", "an") or re.fullmatch(_PORTIONS, noun, re.VERBOSE):
         return True
-    if (is_portion or last.after.isupper()) and not _has_determiner(number):
+    if (is_portion or noun in _MASS_NOUNS) and not _has_determiner(number):
         return False
     kind = "ADJ" if noun in _SIZES else _part_of_speech(last.moved(1))
     if kind == "ADJ" and before in DETERMINERS and noun not in _SIZES:  # the $5 fine

@@ -116,8 +116,14 @@ def _pointed(amount: str) -> str:
 
 def _shares_scale(at: Place, currency: str | None) -> bool:
     """Whether a later amount has the scale for this one too, as in "$5 to $10 million"."""
-    is_scaled = at[3].lower in _SCALES and len(at[3].text) > 2
+    is_scaled = (at[3].lower in _SCALES and len(at[3].text) > 2) or _is_joined_scale(at)
     return is_scaled and at.after in ("to", "and", "or") and at[2].text.startswith(currency or "?")
+
+
+def _is_joined_scale(at: Place) -> bool:
+    """Whether the amounts are as close as "$1.3 to $1.5bn" are, and "$500 to $2m" are not."""
+    ends = re.fullmatch(rf"\D+([\d.]+) \w+ \D+([\d.]+){_SCALE}", at.near(0, 3))
+    return bool(ends and len(ends[1].partition(".")[0]) <= len(ends[2].partition(".")[0]))
 
 
 def _has_cents(amount: str, names: list[str]) -> bool:

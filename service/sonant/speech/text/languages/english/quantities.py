@@ -97,6 +97,11 @@ def decimal_comma(found: Match, at: Place) -> Said:
     return expand(at, found[0].replace(",", ".")) if is_measured or is_counted else None
 
 
+@rule(r"[1-9]\d{0,2}(?:\.\d{3})+,\d\d?")
+def continental(found: Match, _: Place) -> str:
+    return number(found[0].replace(".", "").replace(",", "."))
+
+
 @rule(r"0{1,2}([1-9]\d?)")
 def padded(found: Match, at: Place) -> str | None:
     """Zeros that only align a list are not said: "Chapter 02", and "03 - Results"."""

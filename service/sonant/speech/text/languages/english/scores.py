@@ -14,7 +14,7 @@ _RESULTS = word_set("win victory defeat loss draw lead tie record down behind ah
 _BEFORE_RANGES = word_set(
     "from between open hours page pages pp section rule table figure fig chapter ages aged no case docket"
 )
-_BEFORE_RECORDS = word_set("are is now went finished improved fell dropped")
+_BEFORE_RECORDS = word_set("are is was were now went finished improved fell dropped")
 
 
 @rule(_SCORE)
@@ -22,13 +22,15 @@ def score(found: Match, at: Place) -> Said:
     ours, theirs = int(found[1]), int(found[2])
     sets = [at[step].text for step in (-1, 0, 1) if re.fullmatch("[0-7][-–][0-7]", at[step].text)]
     is_tennis = len(sets) > 1 and found[0] in sets and any(re.match("[67]|.*6", games) for games in sets)
+    near = at.near(-4, 4).lower()
+    is_record = at.after == "record" or (
+        bool({at[-1].lower, at[-2].lower} & _BEFORE_RECORDS)
+        and re.match(r"(?:this|last|on the|for the) season|overall", at.near(1, 4))
+    )
+    if is_record and not is_british(at):
+        return " and ".join(cardinal(n) if n else "oh" for n in (ours, theirs))
     if not (is_tennis or _is_score(ours, theirs, at)):
         return None
-    near = at.near(-4, 4).lower()
-    is_record = not is_british(at) and bool(re.search(r"\b(?:season|record|improved|overall)\b", near))
-    is_record = is_record and (at.after == "record" or bool({at[-1].lower, at[-2].lower} & _BEFORE_RECORDS))
-    if is_record:
-        return " and ".join(cardinal(n) if n else "oh" for n in (ours, theirs))
     zero = "nil" if is_british(at) else "nothing" if ours > theirs else "zero"
     zero = "love" if is_tennis or re.search(r"\bsets?\b", near) else zero
     would_merge = ours >= 20 and ours % 10 == 0 and 0 < theirs < (10 if ours % 100 else 100)  # 20-3 is not 23
@@ -51,5 +53,4 @@ def _is_score(ours: int, theirs: int, at: Place) -> bool:
         return False
     if ours >= theirs:
         return ours < 100 or bool(re.search(_PLAY, at.near(-5, 3).lower()))
-    is_season = at[-1].lower in _BEFORE_RECORDS and at[2].lower == "season"
-    return is_season or (not is_content_word(at.after) and bool(re.search(_PLAY, at.near(-3, 0).lower())))
+    return not is_content_word(at.after) and bool(re.search(_PLAY, at.near(-3, 0).lower()))

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sonant.speech.text.languages.english.context import is_name, is_plural_noun
+from sonant.speech.text.languages.english.context import is_content_word, is_name
+from sonant.speech.text.languages.english.dates import month
 from sonant.speech.text.languages.english.identifiers import is_record_word
 from sonant.speech.text.languages.english.phones import is_called
 from sonant.speech.text.languages.english.units import unit
@@ -15,7 +16,7 @@ from sonant.speech.text.tokenizing.tokens import Token
 # The group `kept` holds letters that an editor has put in brackets, as in "[t]he" and "require[s]".
 _MAKESHIFT = r"""\+/- | [<>]/= | =<(?=\d|$) | (?<=\d)o(?=[CF]\b) | (?<=[A-Za-z])\(-1\)
     | (?<=\b0)·(?=\d) | (?<=(?<![\d,.])0),(?=\d{2,}+(?!,))
-    | (?:(?<=(?<![A-Za-z])[mRr])|(?<=(?<![A-Za-z])[ckm]m)|(?<=chi))\([23]\)
+    | (?:(?<=(?<![A-Za-z])[mRr])|(?<=(?<![A-Za-z])[ckm]m)|(?<=chi)|(?<=/s))\([23]\)
     | (?:(?<!\w)(?=\[[A-Za-z]\][a-z]) | (?<=[a-z]{2})(?=\[(?:'?s|e[ds]?|d|ing|ie[ds]|ly)\]))
       \[(?P<kept>[\w']+)\]"""
 _SIGNS = {"+/-": "±", "</=": "≤", "=<": "≤", ">/=": "≥", "·": ".", ",": ".", "o": "°"}
@@ -51,6 +52,8 @@ def with_usual_spaces(at: Place) -> Iterator[Token]:
         elif _is_split_range(token, following):
             at = at.moved(1)
             yield token.joined(following)
+        elif at.before in ("x", "×") and (power := re.fullmatch(r"10\((-?\d+)\)?(/.+)?", token.text)):
+            yield token._replace(text=f"10^{power[1]}{power[2] or ''}")
         elif _ends_in_comparison(at):
             yield token._replace(trail=token.trail[:-1])
             yield Token(token.trail[-1], token.start, token.end)
@@ -79,10 +82,11 @@ def _digit_groups(at: Place) -> int:
     is_listed = at.before[-1:].isdigit() or last.after[:1].isdigit()
     if not count or is_listed or is_record_word(at[-1].text) or is_called(at):
         return 0
-    is_label = at.before and at.index > 1 and is_name(at.moved(-1))
-    is_counting = is_plural_noun(last.after) or not at[0].text.isdecimal()
-    is_counting = is_counting or (count > 1 and len(at[0].text) < 3)
-    return count if at[1].text[0] == "0" or (is_counting and not is_label) else 0
+    is_label = month(at.before) or (at.before and at.index > 1 and is_name(at.moved(-1)))
+    has_unit = unit(last.after or "?", singular=True)
+    is_size = (has_unit or last[0].text[-1].isalpha()) and is_content_word(last.moved(bool(has_unit)).after)
+    is_apart = is_label or (is_size and count == 1 and len(at[0].text) == 1)
+    return count if at[1].text[0] == "0" or not is_apart else 0
 
 
 def _is_split_range(token: Token, following: Token) -> bool:

@@ -76,8 +76,11 @@ _SENSES = (
     ("st", r"\bweigh|lbs?\b", "stone"),
 )
 _ABOUT_MONEY = r"""(?ix)[$€£]|\b(?:rais|worth|profit|cost|sale|sold|revenue|pa(?:y|id)|invest|fund|debt|loss
-    |earn|spen[dt]|budget|deal|fine[ds]?\b|valu|population|users|audience|turnover|income|loan|salar)"""
+    |earn|spen[dt]|budget|deal|fine[ds]?\b|valu|population|users|audience|turnover|income|loan|salar
+    |cash|owe[ds]?\b|bought|firm\b|company)"""
 _CURRENCIES = word_set("euro euros yen yuan won rand baht naira kroner kronor dollar dollars rupees pounds")
+_SCREENS = word_set("2K 4K 5K 8K 10K 4k")
+_LENGTHS = word_set("long high wide deep tall away above below")
 _RACES = word_set("hurdles titles races finals heats champions runners medals events sprints records relays")
 _PORTION = r"gram|liter|spoon|ounce|pound|cup|pint|quart|gallon|mole|cubic|ton|calorie"
 _BEFORE_LENGTHS = word_set("is was by x × measures of")
@@ -119,7 +122,7 @@ def _is_millions(amount: str, at: Place) -> bool:
     """Whether the m of 300m is millions, and not meters."""
     if at.after.lower() in _CURRENCIES:
         return True
-    if at.after in _RACES or re.search(r"\d{4}|,", amount) or at.after in ("long", "high", "wide", "deep"):
+    if at.after in _RACES or re.search(r"\d{4}|,", amount) or at.after in _LENGTHS:
         return False
     return is_plural_noun(at.after) or bool(re.search(_ABOUT_MONEY, at.near(-6, 4)))
 
@@ -138,7 +141,7 @@ def measure(found: Match, at: Place) -> Said:
     low, amount, hyphen, symbol, divisors = found.groups()
     counts_things = is_plural_noun(at.after)
     is_described = is_content_word(at.after) and at.after not in _CURRENCIES
-    if symbol == "K" and (is_described or amount in ("2", "4", "5", "8", "10")) and not counts_things:
+    if symbol in ("K", "k") and (is_described or found[0] in _SCREENS) and not counts_things:
         return None  # a screen or a race
     if symbol in _COUNTS or (symbol == "m" and not divisors and _is_millions(amount, at)):
         if symbol == "B" and not (counts_things or "." in amount):  # seat 12B
@@ -158,6 +161,11 @@ def measure(found: Match, at: Place) -> Said:
         at,
         ends_before_names=True,
     )
+
+
+@rule("([A-Za-z]{1,4})⁻¹")
+def inverse(found: Match, _: Place) -> str | None:
+    return per(found[1]) if unit(found[1], singular=True) else None
 
 
 @rule(r"(\d\d?)s")
