@@ -9,7 +9,8 @@ from sonant.speech.text.wordlists import word_set
 
 _COMPLETE_AMOUNTS = word_set(
     """worth vs versus plus minus total overall cash net gross apiece prior north south east west hg annually
-    extra left incl excl due pre post monday tuesday wednesday thursday friday saturday sunday till"""
+    extra left incl excl due pre post monday tuesday wednesday thursday friday saturday sunday till
+    celsius fahrenheit centigrade kelvin latitude longitude"""
 )
 _MASS_NOUNS = word_set("profit tax interest shipping rent compensation damages revenue credit ram spl ac dc")
 _SIZES = word_set("long wide high tall deep thick old")
