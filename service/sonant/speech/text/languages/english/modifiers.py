@@ -24,7 +24,11 @@ def describes_noun(number: Place, last: Place, *, is_portion: bool = False) -> b
     before, noun = number.before.lower(), last.after.lower().partition("-")[0]
     if noun == "can":  # but not "$5 can buy"
         return last[2].text == "of" or before in ("a", "an", "one") or before.isdigit() or is_portion
-    if not is_content_word(noun) or (noun in _COMPLETE_AMOUNTS and before not in ("a", "an")):
+    if (
+        len(noun) < 2
+        or not is_content_word(noun)
+        or (noun in _COMPLETE_AMOUNTS and before not in ("a", "an"))
+    ):
         return False
     if before in ("a", "an") or re.fullmatch(_PORTIONS, noun, re.VERBOSE):
         return True
