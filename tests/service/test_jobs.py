@@ -61,6 +61,17 @@ def test_a_task_that_is_waited_for_runs_before_those_started_early():
     assert order == ["awaited", "early", "late"]
 
 
+def test_on_many_cores_large_tasks_start_early_only_in_pairs(monkeypatch):
+    monkeypatch.setattr(pool, "size", lambda: 16)
+    gate, started = threading.Event(), threading.Semaphore(0)
+    tasks = [pool.submit_large(lambda: (started.release(), gate.wait(60)), at_once=2) for _ in range(12)]
+    assert started.acquire(timeout=60) and started.acquire(timeout=60)
+    assert pool.submit_large(lambda: "awaited", at_once=2).result(timeout=60) == "awaited"
+    assert sum(task.running() for task in tasks) == 2
+    gate.set()
+    assert [task.exception(timeout=60) for task in tasks] == [None] * 12
+
+
 def test_a_tasks_error_reaches_its_caller():
     with pytest.raises(ZeroDivisionError):
         pool.submit(divmod, 1, 0).result()

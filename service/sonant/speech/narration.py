@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterator
 from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import Never
 
@@ -125,8 +126,8 @@ class Narration:
                 voice, piece = item
                 is_paired = self._phonemes_said >= paired_from
                 self._phonemes_said += len(piece.phonemes) + 1
-                task = voice.name, self._speaker(voice), piece
-                yield pool.submit(_spoken, *task) if is_paired else _spoken(*task)
+                speak = partial(_spoken, voice.name, self._speaker(voice), piece)
+                yield pool.submit_large(speak, PIECES_AT_ONCE) if is_paired else speak()
             elif isinstance(item, Step):  # as a future it counts towards how far the text is read ahead
                 done = Future[_Made]()
                 done.set_result(item)
