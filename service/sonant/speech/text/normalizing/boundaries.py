@@ -5,12 +5,9 @@ No rule looks past one. So a text that is cut there, as a stream is, has the sam
 
 import re
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
 
+from sonant.speech.text.normalizing.rules import Wording
 from sonant.speech.text.tokenizing.tokens import Token
-
-if TYPE_CHECKING:
-    from sonant.speech.text.languages import Language
 
 _PLAIN_WORD = re.compile(r"[^\W\d_]{2,}(?:'[a-z]+)?")
 
@@ -33,7 +30,7 @@ def ends_clause(last: Token, following: Token) -> bool:
     return bool(is_plain and _PLAIN_WORD.fullmatch(last.text) and last.text[1:] == last.lower[1:])
 
 
-def contexts(tokens: list[Token], language: "Language") -> Iterator[list[Token]]:
+def contexts(tokens: list[Token], language: Wording) -> Iterator[list[Token]]:
     """The tokens, in the groups within which rules see one another."""
     start, is_quoted = 0, False
     for end, token in enumerate(tokens[:-1], 1):

@@ -1,21 +1,17 @@
 """The one driver of every language's rules."""
 
 import re
-from typing import TYPE_CHECKING
 
 from sonant.speech.text.characters import FRACTIONS
 from sonant.speech.text.normalizing.boundaries import contexts
-from sonant.speech.text.normalizing.rules import Expansion, Place
+from sonant.speech.text.normalizing.rules import Expansion, Place, Wording
 from sonant.speech.text.normalizing.say_as import say_value
 from sonant.speech.text.tokenizing.tokens import Token
-
-if TYPE_CHECKING:
-    from sonant.speech.text.languages import Language
 
 DIGIT = re.compile(rf"[\d{FRACTIONS}]")
 
 
-def normalize(tokens: list[Token], language: "Language") -> list[Token]:
+def normalize(tokens: list[Token], language: Wording) -> list[Token]:
     result: list[Token] = []
     for context in contexts(tokens, language):
         row, kept, index = list(language.retokenize(context)), [], 0
@@ -45,7 +41,7 @@ def _stated(at: Place) -> Expansion | None:
     return Expansion(said, rule=name) if isinstance(said, str) else said._replace(rule=name)
 
 
-def _read(row: list[Token], index: int, language: "Language") -> int:
+def _read(row: list[Token], index: int, language: Wording) -> int:
     """Give `row[index]` its words, and return how many tokens they say."""
     at = Place(row, index, language)
     said = _stated(at) or expand(at)

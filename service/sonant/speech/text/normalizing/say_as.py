@@ -1,16 +1,12 @@
 """Words for a value whose kind the writer has stated, from the same code that the rules use."""
 
 import re
-from typing import TYPE_CHECKING
 
 from sonant.speech.text import values
 from sonant.speech.text.normalizing.addresses import ADDRESS_MARKS
 from sonant.speech.text.normalizing.dates import say_date
-from sonant.speech.text.normalizing.rules import Place, Said
+from sonant.speech.text.normalizing.rules import Place, Said, Wording
 from sonant.speech.text.symbols import symbol_name
-
-if TYPE_CHECKING:
-    from sonant.speech.text.languages import Language
 
 
 def say_value(value: values.Value, at: Place) -> Said:
@@ -41,7 +37,7 @@ def say_value(value: values.Value, at: Place) -> Said:
             return language.say_amount(value)
 
 
-def _spelled(text: str, language: "Language", dot: str) -> str:
+def _spelled(text: str, language: Wording, dot: str) -> str:
     words = []
     for part in re.findall(r"[^\W\d_]+|\S", text):
         if part.isdecimal():

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from sonant.speech.text.characters import without_rare_letters
 from sonant.speech.text.pronouncing import espeak
@@ -11,9 +11,6 @@ from sonant.speech.text.pronouncing.alphabet import from_espeak, has_sound
 from sonant.speech.text.punctuation import ENDS
 from sonant.speech.text.tokenizing.tokens import Token
 
-if TYPE_CHECKING:
-    from sonant.speech.text.languages import Language
-
 _WINDOW_WORDS = 20
 _CONTEXT_WORDS = 3
 _MAX_WINDOW_CHARACTERS = 400  # espeak drops what does not fit its buffers
@@ -21,7 +18,18 @@ _SPOKEN_WORD = re.compile(r"([^\s,]{1,36}(?![^\s,-])(?:(?<=\d),\d{1,12})?|[^\s,]
 _PAUSES = frozenset(f"{ENDS})")
 
 
-def pronounce(tokens: Sequence[Token], language: "Language") -> list[Token]:
+class Pronouncer(Protocol):
+    """The part of a language that this stage uses."""
+
+    @property
+    def stand_in(self) -> str: ...
+
+    def transcribe(self, words: Sequence[str], given: Sequence[str | None]) -> list[str]: ...
+
+    def source_of(self, words: Sequence[str]) -> str: ...
+
+
+def pronounce(tokens: Sequence[Token], language: Pronouncer) -> list[Token]:
     """The tokens with their phonemes, which do not include their punctuation."""
     written: list[list[str]] = [[] for _ in tokens]
     said: list[list[str]] = [[] for _ in tokens]

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from sonant.speech.text.languages.base import Language
 from sonant.speech.text.languages.english.context import is_plural_noun
 from sonant.speech.text.languages.english.dates import ERAS, month, weekday
-from sonant.speech.text.normalizing.rules import Place
+from sonant.speech.text.normalizing.rules import Place, Wording
 from sonant.speech.text.tokenizing.tokens import Token
 from sonant.speech.text.wordlists import word_set
 
@@ -15,7 +14,7 @@ _HALVES = re.compile(r"([^-–—]+?)(\.?)[-–—]([^-–—]+)")
 _TIME_WORDS = word_set("present today now noon midnight am pm a.m p.m Spring Summer Fall Autumn Winter")
 
 
-def with_ranges(tokens: list[Token], language: Language) -> list[Token]:
+def with_ranges(tokens: list[Token], language: Wording) -> list[Token]:
     """The tokens, with a token for "to" in place of each dash that marks a range."""
     tokens = [part for index in range(len(tokens)) for part in _parted(Place(tokens, index, language))]
     return [part for index in range(len(tokens)) for part in _joined(Place(tokens, index, language))]
