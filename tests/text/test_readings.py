@@ -61,6 +61,8 @@ def test_letters_are_said_by_their_names(text, sounds):
         ("fr-fr", "Il a 2 000 € le 1er mai.", "Il a deux mille euros le premier mai."),
         ("fr-fr", "Le 2e coûte 3,50 €.", "Le deuxième coûte trois euros cinquante."),
         ("fr-fr", "Louis XIV au XVIIe siècle.", "Louis quatorze au dix-septième siècle."),
+        ("es", "Hay niños <3 años.", "Hay niños menor que tres años."),
+        ("es", "Te quiero <3", "Te quiero"),
         ("es", "Vive en EE. UU. ahora.", "Vive en Estados Unidos ahora."),
         ("it", "Il dott. Neri fa 5 km.", "Il dottor Neri fa cinque chilometri."),
         ("pt-br", "A Sra. Lima pagou R$ 20.", "A senhora Lima pagou vinte reais."),

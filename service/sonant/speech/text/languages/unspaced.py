@@ -42,6 +42,8 @@ class UnspacedLanguage(English):
     fraction: str  # between the denominator and the numerator
 
     def tokenize(self, run: Run) -> Iterator[Token]:
+        if run.text == "<3":  # between spaces, where the language has none, it is a heart
+            return
         if run.phonemes or run.sign:
             yield from split(run)
             return

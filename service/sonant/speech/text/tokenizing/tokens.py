@@ -22,7 +22,7 @@ _JOINT = re.compile(
     re.VERBOSE,
 )
 _ADDRESS = re.compile(r"://|www\.|\w@\w|\.[a-z]{2,4}/")
-_FACE = re.compile(r"[:;]-?[()DP]|=[()]|<3|\^_*\^")
+_FACE = re.compile(r"[:;]-?[()DP]|=[()]|\^_*\^")
 _SIGNED = re.compile(r"[-–][^\w\s-]?\.?\d|\.\d|\.[A-Za-z]\w|\.\.?/\w|[/\\~][\w/]|~\W?\d|[#@]\w")
 _SAID_SYMBOLS = "%‰&@#+=/°©®™§¶№^⌘⌥⇧⌃"
 _LONE_SIGN = re.compile(r"(\(?)(\*|[<>]=?|!=|[-=]>|~)")

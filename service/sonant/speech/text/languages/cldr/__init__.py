@@ -28,7 +28,7 @@ from sonant.speech.text.normalizing.times import clock, elapsed
 from sonant.speech.text.tokenizing.tokens import Token
 
 NUMBER_RULES = (
-    compounds.operator, compounds.prefixed, codes.address,
+    compounds.operator, codes.heart, compounds.prefixed, codes.address,
     dates.days, year_last, dates.padded_date, month_and_year, year_first, elapsed, dates.spaced_clock, clock,
     codes.phone, codes.postcode, day_and_month, dates.day_before_month, codes.serial, dates.decade,
     dates.minutes, dates.lap_time, ordinals.ordinal_number, day_then_name, amounts.split_amount,

@@ -8,6 +8,13 @@ from sonant.speech.text.normalizing.addresses import ADDRESS_MARKS, address_part
 from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said
 
 
+@rule("<3")
+def heart(_: Match, at: Place, language: Grammar) -> Said:
+    """Say nothing for <3, unless a word that it counts follows, or a value or a variable comes before."""
+    is_compared = at.after.islower() or len(at.before) == 1 or at[-1].text[-1:].isdigit()
+    return None if is_compared else Expansion("")
+
+
 @rule(r"\d{5,6}(?<!000)")
 def postcode(found: Match, at: Place, language: Grammar) -> str | None:
     is_money = re.match(language.money_words, at.after.lower())

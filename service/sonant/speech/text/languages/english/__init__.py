@@ -41,7 +41,7 @@ from sonant.speech.text.normalizing.rules import Expansion, Place, Rule
 from sonant.speech.text.normalizing.times import clock, elapsed
 from sonant.speech.text.pronouncing.alphabet import restressed
 from sonant.speech.text.tokenizing.runs import Run
-from sonant.speech.text.tokenizing.tokens import Token, split, trimmed
+from sonant.speech.text.tokenizing.tokens import Token, split
 from sonant.speech.text.values import Fraction, Measure, Money
 from sonant.speech.text.wordlists import word_set
 
@@ -116,8 +116,6 @@ class English(Language):
         return abbreviated("", at, ends_before_names=not at[1].text.endswith("day")).trail
 
     def tokenize(self, run: Run) -> Iterator[Token]:
-        if run.text == "<3":  # a rule tells the heart from the comparison
-            return iter([trimmed(run, 0, 2)])
         return split(with_usual_signs(run))
 
     def retokenize(self, tokens: list[Token]) -> list[Token]:

@@ -74,6 +74,8 @@ def operator(_: Match, at: Place) -> str | None:
 @rule("<3")
 def heart(_: Match, at: Place) -> Said:
     """Say nothing for <3 where it compares nothing."""
+    if at.before in ("I", "we", "We") and at.after:
+        return "love"
     has_subject = at[-1].text[-1:].isdigit() or re.fullmatch(_COMPARED, at.before)
     return None if has_subject or (is_content_word(at.after) and at.after != "u") else Expansion("")
 
