@@ -33,7 +33,7 @@ from sonant_client.results import (
 )
 from sonant_client.uploads import Audio
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "DEFAULT_URL",

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from sonant.sound import Embedder
     from sonant.speech import Synthesizer
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Book",
     "Embedder",
