@@ -241,7 +241,7 @@ def test_many_lines_of_ssml_take_little_memory(synthesizer, filler):
 
 
 def test_a_mark_in_code_or_in_a_thought_switches_nothing(synthesizer):
-    text = "<think>Maybe [voice:nobody] fits.</think>Type `[speed:x]` there."
+    text = "<think>Maybe [voice:onix] fits.</think>Type `[speed:x]` there."
     assert plain(synthesizer, text) == "type speed x there"
 
 

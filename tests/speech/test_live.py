@@ -181,7 +181,7 @@ def test_ctrl_c_stops_say_while_its_pipe_is_silent(tmp_path, output):
 
 
 @pytest.mark.parametrize(
-    ("late", "cause"), [(b"", b"nothing to say"), ("[voice:x]".encode("utf-16"), b"'x'")]
+    ("late", "cause"), [(b"", b"nothing to say"), ("[voice:af_x]".encode("utf-16"), b"'af_x'")]
 )
 def test_a_pipe_that_is_slow_to_start_is_still_read_whole(tmp_path, late, cause):
     command = [*loopback.SONANT, "say", "-o", "out.wav"]

@@ -27,6 +27,8 @@ def written(items):
     "aside",
     [
         "[Voice: calm]",
+        *(f"[voice:{word}]" for word in ("calm", "harsh", "terse", "soft,low", "tranquila", "narrator")),
+        "[pause]",
         "[voice: low and warm]",
         "[Voice:Narrator]",
         "[pause: briefly]",
@@ -45,7 +47,7 @@ def test_brackets_that_hold_no_valid_mark_are_prose(synthesizer, aside):
 
 
 def test_prose_in_brackets_does_not_fail_a_stream(synthesizer):
-    text = "[Voice: calm] Hi. [pause: briefly] Bye."
+    text = "[Voice: calm] [voice:calm] Hi. [pause: briefly] Bye."
     assert letters(" ".join(word.word for word in synthesizer.synthesize(iter(text)).words)) == letters(text)
 
 

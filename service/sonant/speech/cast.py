@@ -1,6 +1,8 @@
 """The voices of one speech."""
 
+import re
 from dataclasses import replace
+from difflib import get_close_matches
 from functools import cached_property
 
 from sonant import limits
@@ -31,6 +33,12 @@ class Cast:
             return all(term in self._names for term, _ in parse_blend(name, self._names))
         except (InvalidInput, LimitExceeded):
             return False
+
+    def resembles(self, name: str) -> bool:
+        """Whether this starts like a voice's name, perhaps mistyped, and not like a word such as "calm"."""
+        word = re.split(r"[(+,]", name.lower()[:80])[0]
+        alike = [known for known in self._names if known[:1] == word[:1] and abs(len(known) - len(word)) < 2]
+        return bool(re.match(r"[a-z][fm]_", word) or get_close_matches(word, alike, cutoff=0.75))
 
     def with_name(self, voice: Voice, name: str) -> Voice:
         """`voice` with another speaker, whose language it takes."""

@@ -9,7 +9,7 @@ from sonant.jobs import Job, Step
 from sonant.speech.narration import MODELS, Narration, SpeechSteps
 from sonant.speech.reading import check_length
 from sonant.speech.results import Chunk
-from sonant.speech.text.parsing import may_become_ssml, parse
+from sonant.speech.text.parsing import may_become_ssml, parse, thoughts
 from sonant.speech.text.parsing.documents import Markdown, PlainText
 from sonant.speech.text.punctuation import ENDS, SENTENCE_ENDS
 from sonant.speech.text.spans import STEP_CHARACTERS, Document, Text, Voice
@@ -33,6 +33,7 @@ class LiveSpeech:
         self._held: list[str] | None = [] if markup else None  # SSML is read only when it is whole
         self._opening = ""
         self._judged = ""
+        self._after_thought = False
         self._first: str | None = ""  # the text so far, until some of it has been said
 
     def feed(self, text: str) -> Job[Chunk, None]:
@@ -52,6 +53,8 @@ class LiveSpeech:
         text = self._taken(text)
         if self._first is not None:
             self._first = (self._first + text)[:REHEARSED_CHARACTERS]
+        if self._markup and not self._after_thought and thoughts.opening_thought_end(text):
+            self._stretches.await_thought_end()
         for start in range(0, len(text), STEP_CHARACTERS):
             if start:
                 yield Step()
@@ -69,6 +72,7 @@ class LiveSpeech:
             self._first = None
             yield from self._narration.say(self._document(safe, continues=True), is_last=False)
             self._narration.voice = voice
+            self._after_thought = self._after_thought or bool(thoughts.closers().search(safe))
             if changes_language:
                 self._stretches = self._new_stretches()
 
@@ -122,7 +126,8 @@ class LiveSpeech:
     def _document(self, text: str, *, continues: bool) -> Document:
         if not self._markup:
             return PlainText(text, continues=continues)
-        return Markdown(text, self._narration.cast, self._narration.voice, continues=continues)
+        cast, voice = self._narration.cast, self._narration.voice
+        return Markdown(text, cast, voice, continues=continues, after_thought=self._after_thought)
 
     def _new_stretches(self) -> Stretches:
         return Stretches(self._narration.voice.language, markup=self._markup)

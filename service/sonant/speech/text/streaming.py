@@ -8,6 +8,7 @@ from itertools import chain, pairwise
 
 from sonant.speech.text.languages import find_language
 from sonant.speech.text.normalizing.boundaries import ends_clause, ends_sentence
+from sonant.speech.text.parsing import thoughts
 from sonant.speech.text.parsing.documents import block_spans
 from sonant.speech.text.parsing.inline import markdown_spans, prose_spans
 from sonant.speech.text.parsing.layout import BREAKS, TextBlock, blocks
@@ -23,6 +24,7 @@ _TAIL_CHARACTERS = 48
 _FREE_CHARACTERS = 600
 _LOOKS_PER_CHARACTER = 8
 _WINDOW_CHARACTERS = 8000  # the most that one look takes in. A longer sentence is cut at a space.
+_THOUGHT_CHARACTERS = 40_000  # the most that is held back in case it is a thought
 
 _WHOLE = re.compile(
     rf"""{CODE}[^{CODE}]*+{CODE} | {FORMULA}[^{FORMULA}]*+{FORMULA}
@@ -81,7 +83,16 @@ class Stretches:
         if not is_due or self._length > max(self._credit, _FREE_CHARACTERS):
             return []
         self._credit, self._is_due = max(0, self._credit - self._length), False
-        return list(self._release("".join(self._parts)))
+        held = "".join(self._parts)
+        may_be_thought = self._markup and self._is_first and len(held) < _THOUGHT_CHARACTERS
+        if may_be_thought and thoughts.opens_like_a_thought(held) and not thoughts.closers().search(held):
+            self.await_thought_end()
+            return []
+        return list(self._release(held))
+
+    def await_thought_end(self) -> None:
+        """Release nothing until a thought's closer comes, since all before it may be that thought."""
+        self._awaited, self._patience = thoughts.closers(), _THOUGHT_CHARACTERS
 
     def finish(self) -> list[str]:
         """What is left. The next text that is fed starts a new reply."""
@@ -106,6 +117,7 @@ class Stretches:
         """The safe places in the first window of the text, or else a place that gets past the window."""
         found = list(_first_regions(text)) if self._markup else []
         spans = [(region.start, region.end) for region in found]
+        pairs = [range(region.start + 1, region.closer_end) for region in found if region.closer_end]
         unsettled = found[-1] if found and (found[-1].awaits or found[-1].end > _WINDOW_CHARACTERS) else None
         settled = unsettled.start if unsettled else min(len(text), _WINDOW_CHARACTERS)
         shown = "".join(masked_parts(text[:settled])) if self._markup else text[:settled]
@@ -117,7 +129,9 @@ class Stretches:
         for cut in self._ends(shown, is_spaced=text[settled - 1 : settled].isspace()):
             if shown[cut : cut + 1] == FENCE or cut > settled:
                 cut = min(cut - 1, settled)  # the mark has a line of its own, and that is not in the text
-            if cut and not (_is_inside(cut, spans) or _is_inside(cut, wholes)):
+            if cut and not (
+                _is_inside(cut, spans) or _is_inside(cut, wholes) or any(cut in p for p in pairs)
+            ):
                 is_cut = True
                 yield cut
         if unsettled and unsettled.awaits:

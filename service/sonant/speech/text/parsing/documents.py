@@ -38,9 +38,16 @@ class Markdown(Document):
     """Markdown, with HTML, LaTeX and our marks in it. `voice` speaks until a mark names another."""
 
     def __init__(
-        self, text: str, cast: Casting | None = None, voice: Voice | None = None, *, continues: bool = False
+        self,
+        text: str,
+        cast: Casting | None = None,
+        voice: Voice | None = None,
+        *,
+        continues: bool = False,
+        after_thought: bool = False,
     ) -> None:
         self.text, self._cast, self._voice, self._continues = text, cast, voice, continues
+        self._after_thought = after_thought
 
     def may_fail(self, start: int, end: int) -> bool:
         part = self.text[start : end + len("[ voice")]
@@ -49,7 +56,7 @@ class Markdown(Document):
 
     def spans(self) -> Iterator[Span]:
         copy = io.StringIO(newline="")
-        for part in masked_parts(self.text):
+        for part in masked_parts(self.text, after_thought=self._after_thought):
             copy.write(part)
             yield NOTHING
         masked = copy.getvalue()

@@ -9,6 +9,7 @@ from sonant.errors import InvalidInput
 from sonant.speech.text.characters import ACCENTS, plain
 from sonant.speech.text.parsing.citations import PRINTED_STARTS, citation_end
 from sonant.speech.text.parsing.code import OPERATOR, OPERATOR_NAMES, operator_name, operators
+from sonant.speech.text.parsing.html import INLINE_TAGS, SPACING_TAGS
 from sonant.speech.text.parsing.latex import COMMAND, terms
 from sonant.speech.text.parsing.marks import MarkReader, break_tag
 from sonant.speech.text.parsing.regions import CODE, FORMULA
@@ -25,16 +26,6 @@ from sonant.speech.text.spans import (
 )
 from sonant.speech.text.symbols import CROSSES, LIGHTS, TICKS, verdict
 
-_TAGS = (
-    "a|abbr|b|big|cite|code|del|dfn|em|emphasis|font|i|ins|kbd|mark|prosody|q|ruby|s|samp|small|span|strong"
-    "|su[bp]|time|tt|u|var|wbr"
-)
-_SPACING_TAGS = (
-    "blockquote|body|br|center|details|div|h[1-6]|hr|html|img|li|ol|p|pre|speak|summary|table|t[dhr]|ul"
-    "|answer|article|aside|audio|button|caption|col|colgroup|d[dlt]|figcaption|figure|footer|form|header|iframe"
-    "|input|label|link|main|meta|nav|option|output|picture|response|result|section|select|source|tbody|textarea"
-    "|tfoot|thead|title|video"
-)
 _ATTRIBUTES = r"""(?:\s{1,40}+(?:[\w:-]{1,40}+=(?:"[^"<]{0,4000}+"|'[^'<]{0,4000}+'|[^\s"'<>]{1,200}+)
     |disabled|checked|required|selected|open|hidden|controls|allowfullscreen)){0,20}+\s{0,40}+/?>"""
 _SOUNDS = "\u0250-\u02ba\u02c8\u02cc\u02d0\u1d00-\u1d7fæðθŋ"
@@ -66,11 +57,11 @@ _MARKDOWN = rf"""
         [^\[\]().\n{_SOUNDS}]{{0,200}}+[{_SOUNDS}][^\s\[]{{0,40}}+
         | \[[^\[\]]{{1,500}}+\]\(/[^/()\[\]\n]{{1,200}}+/(?=\s|\Z))
     | (?<![\w\]])\[(?P<reference>[^\W\d][^\[\]]{{2,200}}+)\]\[[\w -]{{0,40}}+\]
-    | (?P<hidden>(?i:</?(?:{_TAGS}){_ATTRIBUTES}) | .\u0336
+    | (?P<hidden>(?i:</?(?:{INLINE_TAGS}){_ATTRIBUTES}) | .\u0336
         | (?:(?<=[.?][ ])|(?<=[^\W\d]{{2}}![ ])|(?<=[.!?]["”')*][ ]))(?:\#{{1,6}}|>++)(?=[ ])
-        | \\(?=[!-/:-@\[\]-`{{-~])
+        | (?<=[a-z][.:!?])\#{{2,6}}(?=[ ]) | \\(?=[!-/:-@\[\]-`{{-~])
         | \x1b\[[\d;]{{0,20}}m | (?<=\[)\^ | `++ | ~~++ | (?<=[^\W\d])\*\*(?=[^\W\d]))
-    | (?P<tag>(?i:<(?:/?(?:{_SPACING_TAGS})|/[a-z][\w:-]{{0,40}}+|[a-z]{{1,20}}+:[a-z]{{1,20}}+
+    | (?P<tag>(?i:<(?:/?(?:{SPACING_TAGS})|/[a-z][\w:-]{{0,40}}+|[a-z]{{1,20}}+:[a-z]{{1,20}}+
         |[a-z][\w:-]{{0,40}}+(?=\s[\w-]{{1,40}}+=["'])){_ATTRIBUTES}))
     | (?P<entity>&\#?\w{{2,8}};)
     | {_OTHER}

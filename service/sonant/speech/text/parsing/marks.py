@@ -1,7 +1,8 @@
 """The marks `[pause:1s]`, `[voice:NAME]` and `[speed:1.2]`.
 
 Language models write stage directions in the same form, such as "[Voice: calm]", so brackets that hold no
-valid mark are prose. Only a mark in exactly the form above, whose name or number cannot be used, is an error.
+valid mark are prose. Only a mark in exactly the form above, with a mistyped voice or a number out of range,
+is an error.
 """
 
 import re
@@ -39,9 +40,10 @@ class MarkReader:
             return None
         voice = self._voice or self._cast.narrator
         if mark["name"]:
-            if not (is_exact or self._cast.has(mark["name"].strip())):
+            name = mark["name"].strip()
+            if not (self._cast.has(name) or (is_exact and self._cast.resembles(name))):
                 return None
-            voice = self._cast.with_name(voice, mark["name"].strip())
+            voice = self._cast.with_name(voice, name)
         elif limits.MIN_SPEED <= (factor := float(mark["factor"].replace(",", "."))) <= limits.MAX_SPEED:
             voice = voice.with_speed(self._cast.narrator.speed * factor)
         elif is_exact:

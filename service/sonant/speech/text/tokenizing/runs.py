@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import TypeVar
 
 from sonant.jobs import Step
 from sonant.speech.text.characters import ACCENTS, plain
 from sonant.speech.text.spans import Sounds, Symbol, Text
+from sonant.speech.text.tokenizing.glued import sentence_starts
 
 MAX_RUN_CHARACTERS = 300  # bounds the work of every later rule
 
@@ -35,7 +37,7 @@ def runs(spans: Iterable[Text | Symbol | Sounds | Other]) -> Iterator[Run | Othe
             yield span
             continue
         if run.text and not (isinstance(span, Text) and span.stress == run.stress):
-            yield run
+            yield from _cut(run, len(run.text))
             run = Run()
         if isinstance(span, Text):
             for text, places in _pieces(span):
@@ -44,7 +46,7 @@ def runs(spans: Iterable[Text | Symbol | Sounds | Other]) -> Iterator[Run | Othe
                     run.spans += places
                 if run.text and (not places or len(run.text) >= MAX_RUN_CHARACTERS):
                     cut = _last_cut(run.text) if places else len(run.text)
-                    yield Run(run.text[:cut], run.spans[:cut], stress=run.stress)
+                    yield from _cut(run, cut)
                     run = Run(run.text[cut:], run.spans[cut:], stress=run.stress)
         elif isinstance(span, Symbol):
             yield Run(span.text, [(span.start, span.end)] * len(span.text), sign=span.name)
@@ -53,7 +55,17 @@ def runs(spans: Iterable[Text | Symbol | Sounds | Other]) -> Iterator[Run | Othe
         else:
             yield span
     if run.text:
-        yield run
+        yield from _cut(run, len(run.text))
+
+
+def _cut(run: Run, length: int) -> Iterator[Run]:
+    """The run's first `length` characters, as one run for each sentence that they belong to."""
+    text = run.text[:length]
+    if "." not in text[:-1]:
+        yield Run(text, run.spans[:length], stress=run.stress)
+        return
+    for start, end in pairwise([0, *sentence_starts(text), length]):
+        yield Run(text[start:end], run.spans[start:end], stress=run.stress)
 
 
 def _pieces(span: Text) -> Iterator[tuple[str, list[tuple[int, int]]]]:

@@ -27,6 +27,7 @@ from sonant.speech.text.spans import (
 )
 
 _ENTITY = re.compile("&[^;]++;")
+_PHRASE_CHARACTERS = 60
 _REPLACED = ("sub", "say-as", "phoneme")
 _NOT_SPOKEN = ("desc", "meta", "metadata")
 
@@ -61,7 +62,7 @@ class _Reader:
 
     def spans(self) -> Iterator[Span]:
         """A few words in a language that Kokoro lacks are read like those around them, but a text is not."""
-        unknown_lead, fault = 0, None
+        known, unknown, fault = 0, 0, None
         for event in events(self._text):
             yield NOTHING
             if isinstance(event, Tag):
@@ -71,10 +72,12 @@ class _Reader:
                     self._start(event, event.attributes)
             elif event:
                 element, length = self._open[-1], len(self._text[event.start : event.end].strip())
-                unknown_lead += length if element.unknown_language else -length
-                fault = fault or element.unknown_language
+                if element.unknown_language:
+                    unknown, fault = unknown + length, fault or element.unknown_language
+                else:
+                    known += length
                 yield from self._content(event, element)
-        if fault and unknown_lead > 0:
+        if fault and unknown > (known and max(known, _PHRASE_CHARACTERS)):
             raise fault
         if self._boundary:
             yield self._boundary
