@@ -49,7 +49,7 @@ def test_glued_sentences_are_read_as_if_they_had_a_space(text):
 
 
 @pytest.mark.parametrize(
-    "name", ["io.Reader", "ASP.NET", "os.Exit(1)", "a.org/b.Html", "report.PDF", "h11.Data"]
+    "name", ["io.Reader", "ASP.NET", "os.Exit(1)", "a.org/b.Html", "report.PDF", "h11.Data", "of.05"]
 )
 def test_a_dotted_name_is_not_two_sentences(name):
     assert "." not in said(f"Use {name} now")

@@ -44,7 +44,7 @@ _OPENER = rf"""
     | (?P<escape>\\[`~<$\\])
 """
 _SENTENCE_START = re.compile(rf"(?:\A|[{SENTENCE_ENDS}>\]\n][{CLOSERS}*_]*)[ \t]*\Z")
-_WRAPPED = re.compile(r"[\w<*\"“¿¡]|[ ]*+(?:[A-Z\r\n<]|\Z)")
+_WRAPPED = re.compile(r"\w|[ ]*+(?:[A-Z\r\n<*\"“¿¡`]|\Z)")
 _BLANK_LINE = r"\n[ \t\r]{0,40}\n"
 _IS_FORMULA = re.compile(r"[\\^_=+<>]|\d|\A\W*[^\W\d]\W*\Z|[A-Za-z]\(")
 _HAS_WORDS = re.compile(r"[^\W\d]{2}[,;]? +[^\W\d]{2}|[^\W\d]{4}|\*\*")
@@ -138,7 +138,7 @@ def _tag(text: str, opener: re.Match[str]) -> Region | None:
     # A tag around whole sentences is told by its place, so that a stream need not wait for its closer.
     leads_sentence = _SENTENCE_START.search(text[max(0, start - 20) : start]) and _WRAPPED.match(text, inside)
     paragraph, *more = re.split(_BLANK_LINE, text[inside : inside + _MAX_INLINE_CHARACTERS], maxsplit=1)
-    if leads_sentence or opener[0].endswith("/>"):
+    if leads_sentence or opener[0].endswith("/>") or text[start - 1 : start] in (".", "!", "?"):
         return Region(start, " " * len(opener[0]))
     wrapped, closer, _ = paragraph.partition(f"</{opener['tag']}>")
     if closer:

@@ -34,6 +34,7 @@ def _is_new_sentence(before: str, first: str) -> bool:
     if _NAME_OR_ADDRESS.search(before) or len(last) == 1:
         return False
     if last in _LAST_WORDS and last == before.lstrip('"“(*'):
-        return first[:1].isupper() or first.isdecimal()
+        is_count = first.isdecimal() and (len(last) > 2 or last == "up")  # "of.05" has only lost a space
+        return first[:1].isupper() or is_count
     is_capitalised = first.isalpha() and first.istitle() and (len(first) > 1 or first in "IAÉÈÀ")
     return is_capitalised and (len(first) > 1 or bool(last)) and not _SHORT_MODULE.fullmatch(last)
