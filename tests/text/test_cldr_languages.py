@@ -15,7 +15,7 @@ WORDS = {
     "fr-fr": ("maison", "virgule|point", "moins", "inférieur", "supérieur"),
     "it": ("casa", "virgola|punto", "meno", "minore", "maggiore"),
     "pt-br": ("casa", "vírgula|ponto", "menos", "menor", "maior"),
-    "hi": ("घर", "दशमलव", "माइनस", "लेस", "ग्रेटर"),
+    "hi": ("घर", "दशमलव", "माइनस", "लेस|कम", "ग्रेटर|अधिक"),
 }
 # A and B are whole numbers, A the smaller, and D is a digit. Then come the things that must be heard.
 # Dates, times, fractions, cents and phone numbers have rules of their own, and cases in the data files.
@@ -76,4 +76,19 @@ def test_each_number_and_comparison_can_be_recovered_from_the_words(language):
         text = f"{noun} {form.translate(digits)} {noun}"
         said = re.sub(r"(pour|per) cento?", "", spoken(text, language))
         expected = heard.translate(digits).split()
+        if re.search("कम|अधिक", said):  # Hindi says a comparison after its value
+            expected.sort(key=lambda mark: mark in "<>")
         assert list(filter(None, recovered(words(said)))) == expected, (text, said)
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "expected"),
+    [
+        ("pt-br", "O KDE abriu.", "O KDE abriu."),
+        ("pt-br", "Veja ABC4 46 hoje.", "Veja ABC quatro, quarenta e seis hoje."),
+        ("es", "Son 20 · 5 hoy.", "Son veinte, cinco hoy."),
+        ("hi", "उसने एम.ए. की पढ़ाई की", "उसने एम ए की पढ़ाई की"),
+    ],
+)
+def test_capitals_and_pauses(language, text, expected):
+    assert spoken(text, language) == expected

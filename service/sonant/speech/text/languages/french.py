@@ -48,13 +48,15 @@ _FRENCH = French(
         to_do=à faire; stars=étoiles; star=étoile; warning=attention; none=aucun; backslash=antislash
         the_absolute_value_of=la valeur absolue de; extension=poste; paragraph=paragraphe
         registered trademark=marque déposée; much_less_than=très inférieur à; per_mille=pour mille
-        much_greater_than=très supérieur à; question_mark=point d'interrogation; sections=paragraphes"""
+        much_greater_than=très supérieur à; question_mark=point d'interrogation; sections=paragraphes
+        is_a_subset_of=est inclus dans; is_equivalent_to=équivaut à; intersect=inter"""
     ),
     function_words=word_set(
         """le la les un une des de du à au aux en et ou avec sans par pour que qui se est sont était a ont ne
         pas plus moins comme entre sur sous dans depuis vers mais si son sa ses nos vos leurs il ils elle
         elles nous vous on je ce ces cette après avant puis contre
-        chez lors pendant où dont quand car fut sera avait selon"""
+        chez lors pendant où dont quand car fut sera avait selon chaque
+        indique signifie représente correspond"""
     ),
     feminine_articles=word_set("la une cette sa ma ta"),
     masculine_articles=word_set("le au du un ce son mon"),
@@ -73,7 +75,7 @@ _FRENCH = French(
     labels=word_set(
         """chapitre tome volume livre partie acte scène titre article page numéro niveau étape phase type
         ligne salle chambre porte groupe option version an figure tableau annexe
-        loi décret directive section leçon épisode saison année"""
+        loi décret directive section leçon épisode saison année années"""
     ),
     codes=word_set("code pin"),
     titles=table(
@@ -109,6 +111,8 @@ _FRENCH = French(
     max_ruler_ordinal=1,
     first_day="premier",
     whole_hour="{hour} {hours}",
+    match_minute="{ordinal} minute",
+    score_words="score|gagn|perd|battu|victoire|défaite",
     clock="{hour} {hours} {minute}",
     between=word_set("entre"),
     singular_below_two=True,

@@ -2,11 +2,16 @@
 
 import re
 
-from sonant.speech.text.languages.cldr import NUMBER_RULES, WORD_RULES, CldrLanguage
+from sonant.speech.text.languages.cldr import NUMBER_RULES, WORD_RULES, CldrLanguage, codes
 from sonant.speech.text.languages.cldr.grammar import MAX_ORDINAL, Grammar, own_stop, rule
 from sonant.speech.text.normalizing.normalizer import expand
 from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said
+from sonant.speech.text.tokenizing.tokens import Token
 from sonant.speech.text.wordlists import table, word_set
+
+_INITIALS = r"(?:[\u0900-\u0963]{1,4}\.)+[\u0900-\u0963]{1,4}"
+_COMPARISONS = {"<": "से कम", ">": "से अधिक", "≤": "या उससे कम", "≥": "या उससे अधिक"}
+_MEASURE_WORDS = word_set("साल वर्ष महीने दिन घंटे मिनट सेकंड प्रतिशत डिग्री किलो ग्राम मीटर लीटर रुपये डॉलर")
 
 
 class Hindi(CldrLanguage):
@@ -20,12 +25,15 @@ class Hindi(CldrLanguage):
             return self.cardinal(n)
         return f"{self.cardinal(n // 100)} सौ {self.cardinal(n % 100) if n % 100 else ''}"
 
+    def may_run_on(self, last: Token, following: Token) -> bool:
+        return bool(re.fullmatch(_INITIALS, last.text)) or super().may_run_on(last, following)
+
     def is_postcode(self, written: str, at: Place) -> bool:
         """A postcode is six digits at the end of an address."""
         return len(written) == 6 and not at.after and any(at[-step].trail == "," for step in range(1, 5))
 
 
-@rule(r"(?:[\u0900-\u0963]{1,4}\.)+[\u0900-\u0963]{1,4}")
+@rule(_INITIALS)
 def initials(found: Match, at: Place, language: Grammar) -> Said:
     """Say initials such as एम.ए. one by one."""
     is_listed = found[0] in language.abbreviations
@@ -45,14 +53,40 @@ def rupees(found: Match, at: Place, language: Grammar) -> Said:
     return expand(at, f"₹{found[1] or ''}")
 
 
+@rule("ई")
+def initial_e(found: Match, at: Place, language: Grammar) -> Said:
+    """ई. names the era only beside a date. In विलियम ई. साइमन it is an initial."""
+    is_era = re.search(r"\d|सदी|शताब्दी|\bसन|पू", at.near(-2, 1) + " " + at[1].text)
+    return None if is_era or at[0].trail != "." else Expansion(found[0], trail=own_stop(at))
+
+
+@rule(r"([^<>≤≥=]*)([<>]=?|[≤≥])([^<>≤≥=]*)")
+def comparison(found: Match, at: Place, language: Grammar) -> Said:
+    """Say a comparison after its value, as Hindi does: x < 5 is "x पाँच से कम"."""
+    left, sign, right = found.groups()
+    step = 0 if right else 1
+    if not re.match(r"[-$€£₹.]{0,2}\d|[A-Za-z]\b", right or at.after) or at[0].sign or left.endswith("-"):
+        return None
+    said = expand(at.moved(step), right or None)
+    words, joined = said.words, step + said.joined
+    if (following := at.moved(joined).after) in _MEASURE_WORDS:
+        words, joined = f"{words} {following}", joined + 1
+    elif re.fullmatch(r"[-+*/×÷^=x]|से", following) or at[joined].trail in ("-", "–"):  # the value goes on
+        return None
+    subject = f"{expand(at, left).words}," if left else ""
+    relation = _COMPARISONS[sign.replace("<=", "≤").replace(">=", "≥")]
+    is_apart = not left and at.before[-1:].isdigit()
+    return Expansion(f"{subject} {words} {relation}", joined, trail=said.trail, pause_before=is_apart)
+
+
 _HINDI = Hindi(
     tag="hi",
     name="Hindi",
     voice="hf_alpha",
     espeak_voice="hi",
     scripts=("DEVANAGARI", "LATIN"),
-    number_rules=(zero_as_stop, rupees, *NUMBER_RULES),
-    word_rules=(initials, rupees, *WORD_RULES),
+    number_rules=(zero_as_stop, rupees, codes.heart, comparison, *NUMBER_RULES),
+    word_rules=(initials, initial_e, rupees, comparison, *WORD_RULES),
     locale="hi",
     symbols=table(
         """minus=माइनस; plus=प्लस; to=से; and=और; or=या; not no=नहीं; yes=हाँ; per=प्रति; by=बाई; times=गुणा
@@ -62,7 +96,8 @@ _HINDI = Hindi(
         to_the_power_of=की घात; the_square_root_of=वर्गमूल; pi=पाई; section=धारा; done=पूरा; to_do=बाकी
         stars star=स्टार; warning=चेतावनी; none=नहीं; backslash=बैकस्लैश; extension=एक्सटेंशन
         less_than=लेस दैन; greater_than=ग्रेटर दैन; less_than_or_equal_to=लेस दैन या बराबर; hashtag=हैशटैग
-        greater_than_or_equal_to=ग्रेटर दैन या बराबर; plus_or_minus=प्लस माइनस"""
+        greater_than_or_equal_to=ग्रेटर दैन या बराबर; plus_or_minus=प्लस माइनस
+        is_a_subset_of=उपसमुच्चय; is_equivalent_to=तुल्य; union=सम्मिलन; intersect=सर्वनिष्ठ"""
     ),
     decimal_mark=".",
     max_decimals_as_number=0,

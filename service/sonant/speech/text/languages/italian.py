@@ -1,9 +1,10 @@
 """Italian."""
 
 import re
+import unicodedata
 
 from sonant.speech.text.languages.cldr import NUMBER_RULES, WORD_RULES, CldrLanguage
-from sonant.speech.text.languages.cldr.grammar import Grammar, rule
+from sonant.speech.text.languages.cldr.grammar import Grammar, is_quoted, rule
 from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said
 from sonant.speech.text.values import Time
 from sonant.speech.text.wordlists import table, word_set
@@ -24,13 +25,22 @@ def lire(found: Match, at: Place, language: Grammar) -> Said:
     return Expansion(f"{language.say_number(at[1].text)} lire", joined=1) if is_sum else None
 
 
+@rule(r"(?i:e|l[ia]|si|piu|gia|puo|cio|cosi|[a-z]+(?:che|[it]ta|[aei]ra|[ei]ro|edi))")
+def apostrophe_as_accent(found: Match, at: Place, language: Grammar) -> Said:
+    """Read citta' as città and E' as È, since the accent moves the stress."""
+    if not at[0].trail.startswith("'") or is_quoted(at, "'"):
+        return None
+    accent = "\u0301" if at[0].lower.endswith("che") else "\u0300"
+    return Expansion(unicodedata.normalize("NFC", found[0] + accent), trail="'")
+
+
 _ITALIAN = CldrLanguage(
     tag="it",
     name="Italian",
     voice="if_sara",
     espeak_voice="it",
     number_rules=(clock_with_comma, *NUMBER_RULES),
-    word_rules=(lire, *WORD_RULES),
+    word_rules=(lire, apostrophe_as_accent, *WORD_RULES),
     locale="it",
     symbols=table(
         """minus=meno; plus=più; to=a; and=e; or=o; not=non; no=no; yes=sì; per=al; by times=per; out_of=su
@@ -47,13 +57,14 @@ _ITALIAN = CldrLanguage(
         warning=attenzione; none=nessuno; backslash=barra rovesciata
         the_absolute_value_of=il valore assoluto di; extension=interno; paragraph=paragrafo
         registered trademark=marchio registrato; much_less_than=molto minore di; per_mille=per mille
-        much_greater_than=molto maggiore di; question_mark=punto interrogativo; sections=paragrafi"""
+        much_greater_than=molto maggiore di; question_mark=punto interrogativo; sections=paragrafi
+        is_a_subset_of=è contenuto in; is_equivalent_to=equivale a; union=unione; intersect=intersezione"""
     ),
     function_words=word_set(
         """il lo la i gli le un uno una di del della dei delle a al alla ai alle da dal dalla in nel nella e
         ed o con senza per che si è sono era fu ha hanno non più meno come tra fra su sul sulla ma se ci dopo
         prima contro quando dove mentre anche circa degli dello nei negli
-        nelle sui viene sarà ad"""
+        nelle sui viene sarà ad ogni indica significa rappresenta equivale corrisponde"""
     ),
     feminine_articles=word_set("la le una della delle alla alle dalla dalle nella nelle sulla questa"),
     masculine_articles=word_set("il lo i gli un del al dal nel sul questo"),
@@ -76,7 +87,7 @@ _ITALIAN = CldrLanguage(
         prof=professor; prof.ssa=professoressa; avv=avvocato; ing=ingegner; arch=architetto; on.=onorevole
         sen.=senatore; gent.mo=gentilissimo; gent.ma=gentilissima; egr=egregio; spett.le=spettabile
         p.za p.zza=piazza; v.le=viale; c.so=corso; es.=esempio; cfr=confronta; dip.=dipartimento; vs=contro
-        st.=saint"""
+        st.=saint; p.es p_es=per esempio"""
     ),
     before_numbers=table(
         """pag p.=pagina; pagg pp=pagine
@@ -100,6 +111,8 @@ _ITALIAN = CldrLanguage(
     max_ruler_ordinal=99,
     first_day="primo",
     whole_hour="{hour}",
+    match_minute="{ordinal} minuto",
+    score_words="vin[ct]|pers[oa]|paregg|finit|battut|sconfitt",
     clock="{hour} e {minute}",
     between=word_set("tra fra"),
     elisions={r" mila\b": "mila", r"\buna (?=[aeiou])": "un'", r"\bun (?=s[^aeiou]|z|gn|ps)": "uno "},

@@ -29,13 +29,15 @@ _BRAZIL = Portuguese(
         theta=teta; done=feito; to_do=a fazer; stars=estrelas; star=estrela; warning=atenção; none=nenhum
         backslash=barra invertida; the_absolute_value_of=o módulo de; extension=ramal; paragraph=parágrafo
         registered trademark=marca registrada; much_less_than=muito menor que; per_mille=por mil
-        much_greater_than=muito maior que; question_mark=interrogação; sections=parágrafos"""
+        much_greater_than=muito maior que; question_mark=interrogação; sections=parágrafos
+        is_a_subset_of=está contido em; is_equivalent_to=equivale a; union=união; intersect=interseção"""
     ),
     function_words=word_set(
         """o a os as um uma uns umas de do da dos das ao aos à às em no na nos nas e ou com sem por pelo pela
         pelos pelas para que se é são era foi foram está estão há tem têm não mais menos como entre sobre
         desde até após mas seu sua seus suas já contra depois antes apenas agora ainda ela elas
-        ele eles quando onde durante ante também será teve vai pra hoje"""
+        ele eles quando onde durante ante também será teve vai pra hoje cada
+        indica significa representa equivale corresponde"""
     ),
     feminine_articles=word_set("as à às da das na nas uma umas pela pelas esta estas essa essas outras"),
     masculine_articles=word_set("o os ao aos do dos no nos um uns pelo pelos este estes esse esses outros"),
@@ -64,6 +66,7 @@ _BRAZIL = Portuguese(
     ),
     before_numbers=table(
         """pág p.=página; págs pp=páginas; nº n.º n° núm no.=número; tel=telefone; art=artigo; cap=capítulo
+        arts=artigos
         séc sec.=século; vol=volume; fig=figura; apto apt ap=apartamento; ext=extensão; km=quilômetro"""
     ),
     abbreviations=table(
@@ -89,6 +92,7 @@ _BRAZIL = Portuguese(
     date_joint="de",
     first_day="primeiro",
     whole_hour="{hour} {hours}",
+    match_minute="minuto {cardinal}",
     clock="{hour} {hours} e {minute}",
     between=word_set("entre"),
     singular_below_two=True,
@@ -105,7 +109,7 @@ _BRAZIL = Portuguese(
     angle_words=r"(?i)temper|[aâ]ngul|gra[du]|m[aá]xim|m[ií]nim|faz",
     compass_words="norte|sul|[lo]este",
     rating_words=r"(?i)\bnota|voto|avalia",
-    score_words="venc|ganh|perd|empat|placar|derrot|gole|jog|partida|vitória|bateu|termin|por$",
+    score_words="venc|ganh|perd|empat|placar|derrot|gole|jog|partida|vitória|bateu|termin|ficou|por$",
     day_ending="[º°]?",
     date_cues=word_set("dia"),
     short_dates="(?:jan|fev|ma[ri]|abr|ju[nl]|ago|se[tgx]|out|nov|dez|ter|qu[ai]|s[aá]b|dom)[a-z]?",

@@ -36,13 +36,15 @@ _SPAIN = Spanish(
         stars=estrellas; star=estrella; warning=aviso; none=nada; backslash=barra invertida
         the_absolute_value_of=el valor absoluto de; extension=extensión; paragraph=párrafo
         registered trademark=marca registrada; much_less_than=mucho menor que; per_mille=por mil
-        much_greater_than=mucho mayor que; question_mark=interrogación; sections=secciones"""
+        much_greater_than=mucho mayor que; question_mark=interrogación; sections=secciones
+        is_a_subset_of=es subconjunto de; is_equivalent_to=equivale a; union=unión; intersect=intersección"""
     ),
     function_words=word_set(
         """el la los las un una unos unas de del a al en y e o u con sin por para que se es son era fue fueron
         está están hay ha han no más menos como entre sobre desde hasta tras pero si su sus mis tus nos les le
         lo me te ya muy hubo tiene será cada contra hacia según mientras después antes apenas ahora aquí
-        ante durante cuando donde aunque pues él ella ellos este esta también había fuera bajo mediante"""
+        ante durante cuando donde aunque pues él ella ellos este esta también había fuera bajo mediante
+        indica significa representa equivale corresponde"""
     ),
     feminine_articles=word_set("la las una unas esta estas esa esas otras nuestra"),
     masculine_articles=word_set("el los al del un unos este estos ese esos otros nuestro"),
@@ -75,7 +77,7 @@ _SPAIN = Spanish(
     ),
     before_numbers=table(
         """pág p.=página; págs pp=páginas; núm nº n.º n° n.° no. nro=número; tel tfno=teléfono; art=artículo
-        cap=capítulo; vol=volumen; fig=figura; ext=extensión; s.=siglo; km=kilómetro"""
+        arts=artículos; cap=capítulo; vol=volumen; fig=figura; ext=extensión; s.=siglo; km=kilómetro"""
     ),
     abbreviations=table(
         """etc=etcétera; ud vd=usted; uds vds=ustedes; uu=Unidos; ee.uu eeuu=Estados Unidos; cía=compañía
@@ -103,6 +105,7 @@ _SPAIN = Spanish(
     date_joint="de",
     first_day="primero",
     whole_hour="{hour}",
+    match_minute="minuto {cardinal}",
     clock="{hour} y {minute}",
     between=word_set("entre"),
     not_units=r" (?:has?|[Aa]|mi) (?!de$).",

@@ -28,7 +28,8 @@ from sonant.speech.text.normalizing.times import clock, elapsed
 from sonant.speech.text.tokenizing.tokens import Token
 
 NUMBER_RULES = (
-    compounds.operator, codes.heart, compounds.prefixed, codes.address,
+    compounds.operator, codes.heart, dates.match_minute, compounds.prefixed, codes.address,
+    dates.race_time, compounds.scientific, ordinals.fraction_with_ending,
     dates.days, year_last, dates.padded_date, month_and_year, year_first, elapsed, dates.spaced_clock, clock,
     codes.phone, codes.postcode, day_and_month, dates.day_before_month, codes.serial, dates.decade,
     dates.minutes, dates.lap_time, ordinals.ordinal_number, day_then_name, amounts.split_amount,
@@ -84,7 +85,7 @@ class CldrLanguage(Grammar):
                 self.loose_endings, text
             )
             is_parted = is_ending or (text == "$" and currency_code(last.text + text, self))
-            is_parted = is_parted or (text == "000" and re.search(r"\d/\d+$", last.text))
+            is_parted = is_parted or (re.fullmatch("000e?", text) and re.search(r"\d/\d+$", last.text))
             if is_parted and not (last.trail or token.lead or last.is_settled or token.is_settled):
                 row[-1] = last.joined(token)
             else:
@@ -96,6 +97,10 @@ class CldrLanguage(Grammar):
         if at[0].lead.endswith("'") and re.fullmatch(r"\d\d0?", at[0].text) and "'" not in at[0].trail:
             said = said._replace(lead="'")
         last = at[said.joined]
+        if last.trail == "·" and last.text.isdecimal() and at[said.joined + 1].text.isdecimal():
+            if compounds.is_sum(at):
+                return said._replace(words=f"{said.words} {self.word_for('times')}")
+            return said._replace(pause_after=True)  # it may only part the items of a list
         if last.trail not in ("-", "–") or said.rule == compounds.compound.name:
             return said
         is_number = DIGIT.search(last.text) or said.rule in (clock.name, amounts.amount.name)

@@ -6,6 +6,8 @@ from sonant.speech.text.languages.cldr.grammar import Grammar, own_stop, rule
 from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said
 from sonant.speech.text.tokenizing.tokens import Token
 
+_REFERENCE = r"[\d+(]|[IVX]+$|[LRD](?:\.?\d|$)"  # how a number starts: 12, XIV, or L. 121 in a code of law
+
 
 def _lookup(entries: dict[str, str], token: Token) -> str | None:
     """The full word, behind any elided article: l'art. is l'articolo."""
@@ -20,7 +22,7 @@ def may_run_on(language: Grammar, last: Token, following: Token) -> bool:
     if is_leading or any(key.startswith(f"{last.lower}_") for key in language.abbreviations):
         return True
     if _lookup(language.before_numbers, last):
-        return not following.text.istitle()
+        return bool(re.match(_REFERENCE, following.text)) or not following.text.istitle()
     is_short = _lookup(language.abbreviations, last) or last.text in language.units or last.text == "Rs"
     is_short = is_short or last.text in language.measures
     return bool(is_short or re.fullmatch(language.short_dates, last.lower)) and not following.text.istitle()
@@ -31,7 +33,7 @@ def abbreviation(found: Match, at: Place, language: Grammar) -> Said:
     pair = f"{at[0].lower}_{at[1].lower}"
     if at[0].trail == "." and (said := language.abbreviations.get(pair) or language.titles.get(pair)):
         return Expansion(said, joined=1, trail=own_stop(at.moved(1), may_end=pair not in language.titles))
-    is_numbered = re.match(r"[\d+(]|[IVX]+$|[LRD]\.?\d", at[1].text) and at[0].trail in ("", ".", ":", ".:")
+    is_numbered = re.match(_REFERENCE, at[1].text) and at[0].trail in ("", ".", ":", ".:")
     is_initial = len(found[0]) == 1 and "(" in at[1].lead  # Smith, S. (1968)
     said = _lookup(language.before_numbers, at[0]) if is_numbered and not is_initial else None
     is_title = len(found[0]) > 1 or (found[0].isupper() and at[1].text)

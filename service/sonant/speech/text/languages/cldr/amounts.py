@@ -11,6 +11,7 @@ from sonant.speech.text.languages.cldr.numerals import (
     gender_of,
     is_labelled,
     is_noun,
+    is_plural_form,
     is_plural_noun,
     number,
     parse,
@@ -21,6 +22,7 @@ from sonant.speech.text.languages.cldr.numerals import (
 from sonant.speech.text.languages.cldr.units import (
     CURRENCY,
     MANY,
+    ROUND_BASES,
     currency_code,
     is_plural,
     is_unit,
@@ -84,6 +86,8 @@ def amount(found: Match, at: Place, language: Grammar) -> Said:
     name = measure_name(symbol, MANY if scales else size, language) or ""
     noun = name or (last[2].text if following.lower() in language.genderless else following)
     gender = _gender(noun, MANY if scales else Decimal(1) if part else size, at, language, is_sure=bool(name))
+    if not (gender or scales) and _shares_feminine_noun(size, last, language):
+        gender = "feminine"
     if scales:
         gender = "masculine" if is_million else gender or "masculine"
 
@@ -102,7 +106,9 @@ def amount(found: Match, at: Place, language: Grammar) -> Said:
     elif not scales and (price := _price(written, symbol, language)):
         return Expansion(" ".join([*said, price]), taken, trail=stop)
     elif not (size == 1 and scales[:1] == [language.scales["k"]] and language.of):  # mil, and not un mil
-        said.append(_count_or_year(written, language, gender))
+        is_name = is_labelled(at, language) and bool(re.fullmatch(r"[1-9]\d{1,2}", written))
+        is_name = is_name and not (gender or is_plural_noun(following, language))
+        said.append(language.year(int(written)) if is_name else _count_or_year(written, language, gender))
     needs_of = bool(name or (gender and not scales)) and is_million and symbol != "%"
     needs_of = needs_of or bool(name and part and not whole and part != "1/2" and language.of)
     said += [forms.split(",")[bool(index) or is_plural(size, language)] for index, forms in enumerate(scales)]
@@ -123,12 +129,10 @@ def unit_alone(found: Match, at: Place, language: Grammar) -> str | None:
         return None
     is_rate = before == "/" or before in language.rate_words
     is_led = is_rate or re.fullmatch(r"(?:\d.*|.*/\d*)[\d+]", before)
-    is_plain = re.search(r"[²³]|\w\w/|/\w\w|^k[gm]$", language.units.get(symbol, symbol))
+    is_plain = re.search(r"[²³]|^[ck]?m[23]$|\w\w/|/\w\w|^k[gm]$", language.units.get(symbol, symbol))
     if not (is_plain or (is_led and not re.match(language.not_units, f" {symbol} x"))):
         return None
-    is_one = is_rate or (
-        before in language.masculine_articles and not re.search(f"{language.plural}$", before)
-    )
+    is_one = is_rate or (before in language.masculine_articles and not is_plural_form(before, language))
     return measure_name(symbol, Decimal(1) if is_one else MANY, language)
 
 
@@ -137,6 +141,7 @@ def spaced_rate(_: Match, at: Place, language: Grammar) -> str | None:
     """Say the slash of "5 kg / día" and of "personas / km²"."""
     follows_unit = at[-2].text[-1:].isdigit() and is_unit(at[-1].text, language)
     is_rate = at.after[:1].isalpha() and (follows_unit or (at.after[1:] and is_unit(at.after, language)))
+    is_rate = is_rate or (follows_unit and at.after in ROUND_BASES)
     return language.word_for("per") if is_rate else None
 
 
@@ -215,11 +220,22 @@ def _gender(noun: str, size: Decimal, at: Place, language: Grammar, *, is_sure: 
         return _unit_gender(noun, language)
     agrees = size < 2 or is_plural_noun(noun, language)
     is_feminine = before in language.feminine_articles
-    if is_feminine and size > 1 and re.search(f"{language.plural}$", before):
+    if is_feminine and size > 1 and is_plural_form(before, language):
         return "feminine"
     if is_noun(noun, language) and agrees and before not in language.labels:
         return gender_of(noun, language)
     return "feminine" if is_feminine and size < 25 and before not in language.ambiguous_articles else None
+
+
+def _shares_feminine_noun(size: Decimal, at: Place, language: Grammar) -> bool:
+    """Whether the number is the first of two that count one feminine noun, as in "2 ou 3 vezes"."""
+    high, noun = at.moved(1).after, at.moved(2).after
+    is_pair = at.after in (language.word_for("or"), language.word_for("to")) and re.fullmatch(
+        r"\d{1,3}", high
+    )
+    if not is_pair or size >= int(high) or is_labelled(at, language):
+        return False
+    return is_plural_noun(noun, language) and gender_of(noun, language) == "feminine"
 
 
 def _count_or_year(written: str, language: Grammar, gender: Gender | None) -> str:

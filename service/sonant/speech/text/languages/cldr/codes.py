@@ -11,7 +11,8 @@ from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said
 @rule("<3")
 def heart(_: Match, at: Place, language: Grammar) -> Said:
     """Say nothing for <3, unless a word that it counts follows, or a value or a variable comes before."""
-    is_compared = at.after.islower() or len(at.before) == 1 or at[-1].text[-1:].isdigit()
+    is_counting = at.after[:1].isalpha() and not at.after[0].isupper()
+    is_compared = is_counting or len(at.before) == 1 or at[-1].text[-1:].isdigit()
     return None if is_compared else Expansion("")
 
 
@@ -37,7 +38,8 @@ def serial(found: Match, at: Place, language: Grammar) -> str | None:
     is_falling = first.isdecimal() and (len(first), first) >= (len(second), second)
     is_named = is_labelled(at, language) or (len(first) > 2 and at.before.isupper())
     is_score = len(first) - len(second) < 2 and not is_named and (language.marks_scores_with_to or first[2:])
-    if is_years or not is_falling or is_score:
+    is_law = re.fullmatch("[A-Z]", at[-1].text) and is_labelled(at.moved(-1), language)  # article D. 12-15
+    if not is_law and (is_years or not is_falling or is_score):
         return None
     return f"{number(first, language)}, {number(second, language)}"
 

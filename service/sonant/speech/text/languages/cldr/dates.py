@@ -5,8 +5,14 @@ from decimal import Decimal
 from functools import cache
 from typing import Literal
 
-from sonant.speech.text.languages.cldr.grammar import Grammar, own_stop, rule
-from sonant.speech.text.languages.cldr.numerals import gender_of, is_plural_noun, number, value
+from sonant.speech.text.languages.cldr.grammar import Grammar, is_quoted, own_stop, rule
+from sonant.speech.text.languages.cldr.numerals import (
+    gender_of,
+    is_plural_form,
+    is_plural_noun,
+    number,
+    value,
+)
 from sonant.speech.text.languages.cldr.units import MANY, measure_name
 from sonant.speech.text.normalizing.dates import numeric_date
 from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said
@@ -81,19 +87,39 @@ def lap_time(found: Match, at: Place, language: Grammar) -> str:
 
 @rule(r"""(?:(\d{1,3})[°º])?(\d{1,3})(?:'(\d\d?(?:[.,]\d+)?)?(?:"|'')?([NSEOW])?)?""")
 def minutes(found: Match, at: Place, language: Grammar) -> Said:
-    """Say the minutes and seconds of a match or an angle: 27', 3'20" and 40°25'N."""
+    """Say the minutes and seconds of a time or an angle: 27', 3'20" and 40°25'N."""
     marks = "" if found[4] else re.findall("""^(?:''|["'])?""", at[0].trail)[0]
-    is_quoted = any(marks[:1] in at[-step].lead for step in range(12))
     is_led = found[3] or "(" in at[0].lead or at.before.lower() in language.function_words
-    is_marked = marks and is_led and not is_quoted and (marks == "'") == (not found[3])
+    is_marked = marks and is_led and not is_quoted(at, marks[:1]) and (marks == "'") == (not found[3])
     if not (is_marked or (found[1] and (marks or "'" in found[0]))):
         return None
-    if language.labels_take_ordinals and at.before in language.masculine_articles and found[0].isdecimal():
-        said = f"{language.ordinal(int(found[2]))} {measure_name('min', Decimal(1), language)}"
-        return Expansion(said, trail=marks)
     parts = zip(found.groups(), ("°", "min", "s"), strict=False)
     said = " ".join(_counted(n, symbol, language) for n, symbol in parts if n)
     return Expansion(f"{said} {found[4] or ''}", trail=marks)
+
+
+@rule(r"([^\W\d]+')?([1-9]\d?|1[0-2]\d)(?:(\D{1,3})?\+(\d\d?))?")
+def match_minute(found: Match, at: Place, language: Grammar) -> Said:
+    """Say the minute of a match, with any added time: al 27', all'8' and 45e+2."""
+    elided, minute, ending, added = found.groups("")
+    mark = "'" if re.match("'(?!')", at[0].trail) and not is_quoted(at, "'") else ""
+    before = at.before.lower()
+    is_article = before in language.masculine_articles or before in language.feminine_articles
+    is_led = elided or (is_article and not is_plural_form(before, language))
+    is_ordinal = ending in language.ordinal_endings and minute in ("45", "90", "105", "120")
+    if not (language.match_minute and (is_ordinal or (is_led and (ending or mark) == "'"))):
+        return None
+    n = int(minute)
+    said = language.match_minute.format(cardinal=language.cardinal(n), ordinal=language.ordinal(n))
+    extra = added and f"{language.word_for('plus')} {language.cardinal(int(added))}"
+    return Expansion(f"{elided}{said} {extra}", trail=mark)
+
+
+@rule(r"(\d{1,3})h([0-5]?\d)(?:m|(?:min|mn|m|[:'])([0-5]?\d)s?)")
+def race_time(found: Match, at: Place, language: Grammar) -> Said:
+    """Say 2h6m12s, 2h15'30 and 2h15:30."""
+    marks = re.findall("""^(?:''|")?""", at[0].trail)[0] if "'" in found[0] else ""
+    return Expansion(say_duration(language, Duration(*map(int, found.groups("0")))), trail=marks)
 
 
 def _month_follows(at: Place, language: Grammar) -> bool:

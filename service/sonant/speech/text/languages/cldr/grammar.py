@@ -69,7 +69,7 @@ class Grammar(Language):
     loose_endings: str = "[ºª°]"  # a pattern for those that may stand apart from their number
     max_ordinal_with_degree_sign: int = MAX_ORDINAL  # before a noun
     roman_ordinals: str = "[A-Z]{2,}[ºª°]"  # a pattern for a Roman numeral with such an ending
-    labels_take_ordinals: bool = False  # capitolo terzo, and the minutes of a match
+    labels_take_ordinals: bool = False  # capitolo terzo
     century: str = NEVER  # a pattern for how its name starts
     max_century_ordinal: int = 0  # a later one is a plain number
     max_ruler_ordinal: int = 0
@@ -87,10 +87,13 @@ class Grammar(Language):
     time_cues: frozenset[str] = frozenset()  # words that are followed by a time of day
     whole_hour: str  # with {hour}, and {hours} for the unit
     clock: str  # and {minute}
+    match_minute: str = ""  # a minute of a match, with {cardinal} or {ordinal}
     minute_gender: Gender | None = None
 
     def word_for(self, name: str) -> str:
-        return self.symbols.get(name.replace(" ", "_"), name)
+        """A name that is not listed, such as "plus equals", is translated word by word if it can be."""
+        words = [self.symbols.get(word, "") for word in name.split()]
+        return self.symbols.get(name.replace(" ", "_")) or (" ".join(words) if all(words) else name)
 
     def cardinal(self, n: int, gender: Gender | None = None) -> str:
         """Spell a number. With no gender, it has the form that is used in counting."""
@@ -129,6 +132,11 @@ def rewritten(text: str, replacements: dict[str, str]) -> str:
 def rule(pattern: str) -> Callable[[Callable[[Match, Place, Grammar], Said]], Rule]:
     """Make a rule of a function that also takes the language."""
     return lambda say: Rule(pattern, wraps(say)(lambda found, at: say(found, at, cast(Grammar, at.language))))
+
+
+def is_quoted(at: Place, mark: str) -> bool:
+    """Whether `mark` opened a quotation shortly before, so that the same mark here may close it."""
+    return any(mark in at[-step].lead for step in range(12))
 
 
 def own_stop(at: Place, *, may_end: bool = True) -> str:

@@ -70,7 +70,7 @@ def proper_fraction(top: int, bottom: int, language: Grammar) -> str:
 
 
 def gender_of(noun: str, language: Grammar) -> Gender:
-    noun = re.split("[ -]", noun.lower())[0]
+    noun = re.split("[ /-]", noun.lower())[0]
     is_feminine = re.fullmatch(language.feminine, noun, re.VERBOSE)
     return (
         "feminine" if is_feminine and not re.fullmatch(language.masculine, noun, re.VERBOSE) else "masculine"
@@ -83,7 +83,11 @@ def is_noun(word: str, language: Grammar) -> bool:
 
 
 def is_plural_noun(word: str, language: Grammar) -> bool:
-    return is_noun(word, language) and bool(re.search(f"(?:{language.plural})$", word.lower()))
+    return is_noun(word, language) and is_plural_form(word, language)
+
+
+def is_plural_form(word: str, language: Grammar) -> bool:
+    return bool(re.search(f"(?:{language.plural})$", word.lower()))
 
 
 def is_labelled(at: Place, language: Grammar) -> bool:

@@ -4,11 +4,12 @@ import re
 
 from sonant.speech.text.characters import ROMAN, roman_value
 from sonant.speech.text.languages.cldr.grammar import MAX_ORDINAL, Grammar, rule
-from sonant.speech.text.languages.cldr.numerals import gender_of, is_noun
-from sonant.speech.text.normalizing.rules import Match, Place
+from sonant.speech.text.languages.cldr.numerals import gender_of, is_noun, is_plural_form
+from sonant.speech.text.normalizing.normalizer import expand
+from sonant.speech.text.normalizing.rules import Match, Place, Said
 from sonant.speech.text.wordlists import word_set
 
-_SCALES = r"celsius|fahrenheit|cent[ií]gr\w+|l(?:at|ong)itud\w*"
+_AFTER_DEGREES = r"celsius|fahrenheit|cent[ií]gr\w+|l(?:at|ong)itud\w*"
 _NOT_NUMERALS = word_set("CD DC MC MD MM CM CV DI LI MI MIX DIV CC CI CLI XL XXX")
 
 
@@ -38,12 +39,21 @@ def ordinal_number(found: Match, at: Place, language: Grammar) -> str | None:
     return f"{_before_noun(n, language.ordinal_endings[ending], at, language)} {rest}"
 
 
+@rule(r"(\d+/\d+)(\D{1,5})")
+def fraction_with_ending(found: Match, at: Place, language: Grammar) -> Said:
+    """Say 8/10e as 8/10 is said."""
+    is_ending = language.ordinal_endings.get(found[2], "").startswith("masculine") and found[2] not in "°º"
+    return expand(at, found[1]) if is_ending else None
+
+
 def _is_degrees(n: int, mark: str, at: Place, language: Grammar) -> bool:
     before = at.before.lower()
     is_measured = re.search(language.angle_words, at.near(-4, 0))
-    if before in language.labels or (before in language.masculine_articles and before[-1] not in "si"):
+    if before in language.labels or (
+        before in language.masculine_articles and not is_plural_form(before, language)
+    ):
         return False
-    if is_measured or re.fullmatch(f"(?i:{language.compass_words}|{_SCALES})|[NSEOW]", at.after):
+    if is_measured or re.fullmatch(f"(?i:{language.compass_words}|{_AFTER_DEGREES})|[NSEOW]", at.after):
         return True
     if mark == "º":
         return n > (10 if at.before else 99) and not is_noun(at.after, language) and at.after != language.of
@@ -82,7 +92,11 @@ def roman(found: Match, at: Place, language: Grammar) -> str | None:
         return language.ordinal(n, form) if n <= language.max_ruler_ordinal else language.cardinal(n)
     articles = language.masculine_articles | language.feminine_articles | language.ambiguous_articles
     is_led = before in articles or (before == language.of and language.labels_take_ordinals)  # di II grado
-    if is_led and is_noun(at.after, language) and (len(written) > 1 or at.after.istitle()):
+    if (
+        is_led
+        and is_noun(at.after, language)
+        and (len(written) > 1 or at.after.istitle() or (n == 1 and before == language.of))
+    ):
         return _before_noun(n, gender_of(at.after, language), at, language)
     if before in language.masculine_articles and len(written) > 1 and language.max_century_ordinal > n:
         return language.ordinal(n)  # il XIX e il XX secolo

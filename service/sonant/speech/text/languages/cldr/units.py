@@ -2,13 +2,15 @@
 
 import re
 from decimal import Decimal
+from functools import cache
 
 from sonant.speech.text.languages.cldr.grammar import Grammar, rewritten
 from sonant.speech.text.wordlists import table, word_set
 
 _UNITS = table(
     """km Km=kilometer; m=meter; cm=centimeter; mm=millimeter; μm=micrometer; nm=nanometer; ft=foot; yd=yard
-    km² km2=square-kilometer; m² m2=square-meter; cm² cm2=square-centimeter; ha=hectare; m³ m3=cubic-meter
+    km² km2 Km² Km2=square-kilometer; m² m2=square-meter; cm² cm2=square-centimeter; ha=hectare
+    m³ m3=cubic-meter
     cm³ cm3 cc=cubic-centimeter; km³=cubic-kilometer; l L=liter; dl dL=deciliter; cl cL=centiliter
     ml mL=milliliter; t=tonne; kg Kg=kilogram; g=gram; mg=milligram; μg mcg=microgram; lb lbs=pound; oz=ounce
     h=hour; min=minute; s=second; ms=millisecond; km/h Km/h kmh kph km/hr=kilometer-per-hour
@@ -34,6 +36,7 @@ _CURRENCY_CODES = word_set(
 )
 
 CURRENCY = "|".join(map(re.escape, sorted([*_CURRENCY_SIGNS, *_DOLLARS, *_CURRENCY_CODES], reverse=True)))
+ROUND_BASES = ("10", "100", "1000")  # 80 mg/100 ml is a rate, though 200 g/7 oz is one weight said twice
 MANY = Decimal(1_000_000)  # a size that makes any name plural
 
 
@@ -49,6 +52,15 @@ def is_unit(symbol: str, language: Grammar) -> bool:
         or symbol in language.measures
         or symbol in ("€", "$", "£")
     )
+
+
+@cache
+def periods(locale: str) -> frozenset[str]:
+    """The names of the spans of time that end a rate, as in "3 fois/jour"."""
+    from babel.units import format_unit
+
+    spans = ("second", "minute", "hour", "day", "week", "month", "year")
+    return frozenset(format_unit(1, f"duration-{span}", locale=locale).split()[-1] for span in spans)
 
 
 def is_plural(size: Decimal, language: Grammar) -> bool:
