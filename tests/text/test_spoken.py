@@ -46,6 +46,8 @@ def test_words(language, text, spoken):
             "It is $3/gal. today, or $9/mo., all in.",
             "It is three dollars per gallon today, or nine dollars per month, all in.",
         ),
+        ("Sent 5/4/2000 3:15 PM", "Sent May fourth, two thousand, three fifteen P M"),
+        ("Order 20 5 kg bags.", "Order twenty, five kilogram bags."),
         ("At 350 5th Ave.", "At three fifty, fifth Avenue."),
     ],
 )

@@ -26,15 +26,14 @@ class ScriptTally:
     """Counts a text's words, a passage at a time, to find whether the language can read most of them."""
 
     def __init__(self) -> None:
-        self._foreign_lead = 0
+        self._foreign_lead = 0  # foreign words, less the others
         self._first: Token | None = None
         self._scripts = Counter[str]()
 
     def add(self, tokens: Iterable[Token], language: Language) -> None:
         for token in tokens:
             if letters := _foreign_letters(token, language):
-                words = sum(1 / _LETTERS_PER_WORD.get(script(c), 300) for c in letters)
-                self._foreign_lead += math.ceil(words - 1e-9)
+                self._foreign_lead += _count_words(letters)
                 self._first = self._first or token
                 self._scripts.update(map(script, letters))
             elif token.phonemes or any(map(str.isalpha, token.text)):
@@ -77,6 +76,12 @@ def romanise(token: Token, written: str, language: Language) -> Token:
     if token.spoken or not re.search(r"\d", words):
         return token._replace(spoken=words or " ", rule=token.rule or "scripts.romanise")
     return token._replace(text=words.replace(" ", "-"))
+
+
+def _count_words(letters: list[str]) -> int:
+    """How many words one token's letters make: one, unless their script has no spaces."""
+    counts = Counter(map(script, letters))
+    return max(1, math.ceil(sum(counts[name] / size for name, size in _LETTERS_PER_WORD.items())))
 
 
 def _is_foreign(character: str, language: Language) -> bool:

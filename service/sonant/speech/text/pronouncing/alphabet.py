@@ -77,8 +77,12 @@ def from_espeak(ipa: str, voice: str) -> str:
     phonemes = _TIED_PAIR.sub(lambda pair: _TIED[pair[0]], _LANGUAGE_SWITCH.sub("", ipa))
     if voice in _BY_VOICE:
         phonemes = _BY_VOICE[voice](phonemes)
-    phonemes = "".join(c if c in ALPHABET else unicodedata.normalize("NFD", c) for c in phonemes)
-    return " ".join("".join(c for c in phonemes.translate(_NEAREST) if c in ALPHABET).split())
+    return " ".join("".join(c for c in _decomposed(phonemes).translate(_NEAREST) if c in ALPHABET).split())
+
+
+def _decomposed(phonemes: str) -> str:
+    """Accents are parted from their letters, except where Kokoro has a symbol for the whole, such as ç."""
+    return "".join(c if c in ALPHABET else unicodedata.normalize("NFD", c) for c in phonemes)
 
 
 def looks_like_phonemes(text: str) -> bool:
@@ -89,8 +93,7 @@ def looks_like_phonemes(text: str) -> bool:
 def checked_phonemes(written: str, word: str) -> str:
     """A user's phonemes for a word. The IPA that dictionaries print is taken too."""
     untied = " ".join(re.sub("[\u035c\u0361]", "", written).split())
-    phonemes = _PRINTED.sub(lambda found: _AS_PRINTED[found[0]], untied)
-    phonemes = "".join(c if c in ALPHABET else unicodedata.normalize("NFD", c) for c in phonemes)
+    phonemes = _decomposed(_PRINTED.sub(lambda found: _AS_PRINTED[found[0]], untied))
     unknown = sorted(set(phonemes) - ALPHABET)
     if unknown or not has_sound(phonemes):
         fault = f"{' '.join(unknown)} is not in Kokoro's alphabet" if unknown else "it has no sound in it"

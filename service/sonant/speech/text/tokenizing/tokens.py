@@ -13,16 +13,17 @@ from sonant.speech.text.values import Value
 # Where one run holds two words: a dash, an ellipsis, or punctuation typed with no space after it.
 _JOINT = re.compile(
     r"""(?:—++|(?<!^)--++|…++|\.{3,}+|\|)["”')]*+(?=.)
-    | (?<=\d),(?=(?:19|20)\d\d\b) | (?<=[a-z]{2})\.\.(?=[a-z]{2}) | (?<=\bw/)(?=[a-z]{2})(?!out)
+    | (?<=\d),(?=(?:19|20)\d\d\b) | (?<=[a-z\d]{2})\.\.(?=[a-z]{2}) | (?<=\bw/)(?=[a-z]{2})(?!out)
     | (?<=[^\W\d])(?!;(?i:dr)\b)[,;!?]++["”)]*+(?=[\w"“(]) | (?<=\d)[,;!?](?=[^\W\d]) | \)[,.]?(?=[^\W\d]{3})
     | (?<=[a-z]{3})\.(?=[A-Z][a-z]*+(?![.\w(])) | (?<=[^\W\d]{2}):(?=[^\W\d])
     | (?<=[A-Za-z]{2})(?=\#\d|=$) | (?<=[a-z.,]{2})(?=[(\[](?!s\)))
     | (?<=\b(?:[DM]r|St|Mt)\.)(?=[A-Z]) | (?<=\b(?:e\.g|i\.e)\.)(?=\w) | (?<=\b[A-Z]\.)(?=[A-Z][a-z]{2})
+    | (?:(?<=\b(?i:vol|fig)\.)|(?<=\bch\.)|(?<=\bp\.)|(?<=\bapprox\.))(?=[1-9])
     | (?<=\b(?:[Nn]o|pp)\.)(?=\d) | (?<=[\w%])[,;:](?=[$€£<>≤≥]) | (?<=[\d%]);(?=-?\d)""",
     re.VERBOSE,
 )
 _ADDRESS = re.compile(r"://|www\.|\w@\w|\.[a-z]{2,4}/")
-_FACE = re.compile(r"[:;]-?[()DP]|=[()]|\^_*\^")
+_FACE = re.compile(r"[:;]-?[()DP]|[:;]-[oOp/]|=[()]|\^_*\^")
 _SIGNED = re.compile(r"[-–][^\w\s-]?\.?\d|\.\d|\.[A-Za-z]\w|\.\.?/\w|[/\\~][\w/]|~\W?\d|[#@]\w")
 _SAID_SYMBOLS = "%‰&@#+=/°©®™§¶№^⌘⌥⇧⌃"
 _LONE_SIGN = re.compile(r"(\(?)(\*|[<>]=?|!=|[-=]>|~)")

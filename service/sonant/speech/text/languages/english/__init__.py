@@ -130,6 +130,8 @@ class English(Language):
             return said
         words = said.words if token.sign or token.value else compounds.with_ornaments(said.words, at)
         words = _fitted(quantities.after_whole(words, at), at)
+        if quantities.would_merge(words, at):
+            said = said._replace(pause_before=True)
         if is_british(at) and (token.value or DIGIT.search(at[said.joined].text)):
             words = numerals.with_british_and(" ".join(words.split()))
         return said if words is said.words else said._replace(words=words)

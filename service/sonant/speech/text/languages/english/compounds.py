@@ -33,6 +33,7 @@ _MENUS = word_set(
     Profile"""
 )
 _SPELLED = word_set("www io ai edu uk us ca au eu de fr es br py md rs sh ts api url usr etc ui db os")
+_DIRECTIVES = word_set("define undef include import if ifdef ifndef elif else endif pragma error")
 _COMPARED = r"[^Iu]|[A-Z]{2,}|is|was|were|of|if|when|and|or|aged?|scores?|\w+_\w+"
 _NUMERALS = FRACTIONS + SUPERSCRIPTS
 _LETTERS = rf"(?:[Α-ω]|[^\W\d_{_NUMERALS}Α-ω]+)"
@@ -96,7 +97,8 @@ def compound(found: Match, at: Place) -> Said:
         return spell(text)
     if prefixed := re.fullmatch(r"([<>]=?|[=~≈≤≥#@§№©])(\w.*|[$€£.+–-].+)", text):
         is_number = re.match(r"\d++(?![A-Za-z]{3})", prefixed[2])
-        name = SYMBOL_NAMES[prefixed[1]] if text[0] != "#" else "number" if is_number else "hashtag"
+        is_symbol = text[0] != "#" or prefixed[2] in _DIRECTIVES
+        name = SYMBOL_NAMES[prefixed[1]] if is_symbol else "number" if is_number else "hashtag"
         said = expand(at, prefixed[2])
         return said._replace(words=f"{name} {said.words}")
     if glued := re.fullmatch(r"([A-Za-z/)]{2,})(?::(?=\d)|(?=[<>≤≥]=?\.?\d))(.+)", text):  # range:2-9, age>5
@@ -115,14 +117,14 @@ def compound(found: Match, at: Place) -> Said:
         mark = at[0].trail[0] if is_inch_mark(at) else ""
         inches = ("inch" if at[1].text.islower() else "inches") if mark else ""
         return Expansion(f"{left} {'times' if is_product else 'by'} {right} {inches}", trail=mark)
-    rate = re.fullmatch(r"(.*\d|[a-z]{3,}s)/([a-z]{2,}[²³]?|h)", text)
+    rate = re.fullmatch(r"(.*\dx?|[a-z]{3,}s)/([a-z]{2,}[²³]?|h)", text)
     if rate and (
         unit(rate[2], singular=True)
         or rate[2] in ("second", "hour", "day", "week", "month", "year")
         or (at.before.isdecimal() and rate[2][-1] != "s")
     ):
         return f"{_alone(rate[1], at)} {per(rate[2])}"
-    if several := re.fullmatch(r"((?:[A-Z]\w+|over|under)-\d+)s", text):  # MiG-21s
+    if several := re.fullmatch(r"((?:[A-Z]\w+|over|under)-\d+|[A-Z]{2,}\d)s", text):  # MiG-21s
         return plural(_alone(several[1], at))
     if measured := re.fullmatch(r"(\d[\d.]*[-–][\d./]+)-([a-z-]+)", text):  # 2-3-day, 2-1/2-inch
         return f"{_alone(measured[1], at)} {_alone(measured[2], at)}"
@@ -159,7 +161,10 @@ def _joint(mark: str, pieces: list[str], at: Place) -> str:
     if mark == "=":
         return " equals "
     if mark == "/":
-        return " per " if len(pieces) == 2 and pieces[0].isdigit() and pieces[1].islower() else " slash "
+        is_rate = re.fullmatch(
+            r"\d+/(?![mf]$)[a-z][^\d/]*|[\d.-]+/10{0,2},?000", "/".join(pieces)
+        )  # not 24/m, an age
+        return " per " if is_rate else " slash "
     if pieces[0].count(".") > 1 and pieces[1][0].isdigit() and pieces[1].count(".") < 2:  # version 2.7.1-3
         return " dash "
     is_range = len(pieces) == 2 and all(re.match(r"[$€£]?\d", piece) for piece in pieces)
@@ -187,7 +192,7 @@ def _run_together(text: str, at: Place) -> str:
             is_coded = before.isdigit() or after.isdigit() or "&" in (before, after)
             words += (_word(word, at, is_coded) for word in _CAMEL.split(part))
         elif part in "*-" and after[:1].isdigit() and (before[-1:].isdigit() or part == "-"):
-            words.append("minus" if part == "-" else "times")
+            words.append("minus" if part == "-" else "star" if re.match("[A-Z]{3}", text) else "times")
         elif part == "#" and len(before) == 1 and before in "ACDFG":
             words.append("sharp")
         else:

@@ -30,6 +30,8 @@ _BEFORE_YEARS = word_set(
     spring fall autumn"""
 )
 _BEFORE_COUNTS = word_set("= approximately nearly almost total totaling totalling all")
+_BEFORE_AMOUNTS = r"""(?ix)(?:total|sample|cohort|sum|maximum|minimum|average)[ ]of
+    | (?:rent|fee|price|loan|cost|balance|total|salary|bill|deposit|count)[ ](?:is|was)"""
 _BEFORE_DATES = word_set("on due until till dated date deadline expires born")
 _HINTS = word_set("by from since before after through starting starts ends ending effective closed opens")
 _DATE_NOUNS = word_set("due date deadline birthday anniversary appointment scheduled rescheduled postponed")
@@ -153,7 +155,10 @@ def short_name(found: Match, at: Place) -> Said:
     """Jan, Sat and Sun are also names and words, so they need a date around them."""
     form = found[0].title()
     near = [at[step].text for step in (-2, -1, 1, 2)]
-    is_numbered = bool(re.match(r"\d|noon|closed", at[1].text) or re.fullmatch(DAY + DAY_ENDING, at.before))
+    is_numbered = bool(
+        re.match(r"\d|noon|closed|the \d+[snrt][tdh]", at.near(1, 3))
+        or re.fullmatch(DAY + DAY_ENDING, at.before)
+    )
     is_dated = any(weekday(word) or month(word) for word in near) or (is_numbered and at[0].trail != ",")
     is_word = form in ("Jan", "Mar", "Jun", "Sat", "Sun", "Wed", "Mon", "Thu")
     is_cued = has_stop(at) and at.before in ("on", "in", "until", "next", "last", "every")
@@ -188,13 +193,16 @@ def early_year(found: Match, at: Place) -> str | None:
     return in_pairs(found[0]) if is_dated and not _counts(at) else None
 
 
-@rule(r"(1\d\d0|20\d0|[1-9]\d?0)'?s")
+@rule(r"(1\d\d0|20\d0|[1-9]\d?0)'?s(°[CF])?")
 def decade(found: Match, at: Place) -> Said:
     if len(found[1]) == 3 and at.after != "of" and at.before.lower() != "the":
         return None
     if len(found[1]) == 2 and "'" not in at[0].lead + found[0] and at.before.lower() in _BEFORE_SECONDS:
         return None
-    return Expansion(plural(in_pairs(found[1])).removeprefix("one "), lead="'" * at[0].lead.endswith("'"))
+    scale = {"°C": " Celsius", "°F": " Fahrenheit"}.get(found[2], "")
+    return Expansion(
+        plural(in_pairs(found[1])).removeprefix("one ") + scale, lead="'" * at[0].lead.endswith("'")
+    )
 
 
 @rule(r"\d\d")
@@ -203,11 +211,13 @@ def apostrophe_year(found: Match, at: Place) -> Said:
     return Expansion(_year(int(found[0])), lead="'") if is_year else None
 
 
-@rule(rf"({YEAR})[-–/]({YEAR}|\d\d)")
+@rule(rf"({YEAR})[-–/]({YEAR}|\d\d?)")
 def years(found: Match, at: Place) -> str | None:
-    if _counts(at):
+    is_digit = len(found[2]) == 1
+    if _counts(at) or (is_digit and found[2] <= found[1][-1]):
         return None
-    return f"{year(int(found[1]))} {at.language.range_word(at)} {_year(int(found[2]))}"
+    end = (cardinal if is_digit else _year)(int(found[2]))
+    return f"{year(int(found[1]))} {at.language.range_word(at)} {end}"
 
 
 @rule(YEAR)
@@ -222,10 +232,11 @@ def plain_year(found: Match, at: Place) -> str | None:
     )
     if at.after != "in" and at.after.islower() and unit(at.after, singular=True):
         return None
-    is_total = at.before.lower() in _BEFORE_COUNTS or at.near(-2, 0).lower() == "total of"
+    is_total = at.before.lower() in _BEFORE_COUNTS or re.fullmatch(_BEFORE_AMOUNTS, at.near(-2, 0))
     has_share = at[1].lead == "(" and at[1].text.endswith("%")  # 1642 (31%)
     is_described = is_content_word(at.after) and at.after.islower() and _counts(at.moved(1))
-    if not is_cued and (has_share or is_total or (is_described and value < 1900)):
+    is_compared = at.after in ("vs", "versus") and _counts(at.moved(2))
+    if not is_cued and (is_compared or has_share or is_total or (is_described and value < 1900)):
         return None
     is_recent = value > 1700 and value % 50 and at.before.lower() in ("from", "by", "after", "before")
     is_named = at.after.istitle() or at.before.lower() in ("of", "from", "by", "between", "and", "to")

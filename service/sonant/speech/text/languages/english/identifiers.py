@@ -24,6 +24,8 @@ _CODES = word_set(
     zip zipcode postcode passcode otp ext extension id isbn ending ends digits serial tracking barcode box
     codes ids"""
 )
+# "Your order is 48213" gives its number, where "Your loan is 48213" gives its size.
+_GIVEN_NUMBER = r"(?i)(?:your|my|our) (?:order|ticket|booking|reservation|case) is \d{5,}"
 _ALSO_VERBS = word_set(
     "order claim request issue package license permit reference ends box part orders tickets"
 )
@@ -91,7 +93,8 @@ def _is_record(at: Place, written: str) -> bool:
     is_code = at[-step].lower.removesuffix("'s") in _CODES
     if is_numbered or (is_code and at[-1].trail == ":"):
         return True
-    if not is_code and (written.endswith("00") or (step > 1 and written[0] != "0")):
+    is_given = written[0] == "0" or re.fullmatch(_GIVEN_NUMBER, at.near(-3, 1))
+    if not is_code and (written.endswith("00") or (step > 1 and not is_given)):
         return False
     is_year = re.fullmatch(r"(?:19|20)\d\d", written) and (
         (words[0] == "in" and words[1] not in ("ending", "ends"))

@@ -21,6 +21,7 @@ _CONTEXT_TOKENS = 8
 
 def describes_noun(number: Place, last: Place, *, is_portion: bool = False) -> bool:
     """`last` ends the amount. A portion is a weight or a volume, where "200 g flour" omits "of"."""
+    last = _past_aside(last) if _has_determiner(number) else last
     before, noun = number.before.lower(), last.after.lower().partition("-")[0]
     if noun == "can":  # but not "$5 can buy"
         return last[2].text == "of" or before in ("a", "an", "one") or before.isdigit() or is_portion
@@ -40,6 +41,14 @@ def describes_noun(number: Place, last: Place, *, is_portion: bool = False) -> b
     if kind == "ADJ" and is_content_word(last.moved(1).after):  # a 120GB hard drive
         kind = _part_of_speech(last.moved(2))
     return kind == "NOUN"
+
+
+def _past_aside(at: Place) -> Place:
+    """The end of the brackets that follow, if any do, as in "a $2bn (£1bn) deal"."""
+    if at[0].trail or at[1].lead != "(":
+        return at
+    end = next((at.moved(step) for step in range(1, _CONTEXT_TOKENS) if at[step].trail.startswith(")")), at)
+    return end.holding(end[0]._replace(trail=end[0].trail[1:]))
 
 
 def _has_determiner(at: Place) -> bool:

@@ -40,7 +40,8 @@ _SCALE = f"(?i:{'|'.join(_SCALES)})"
 _AMOUNT = rf"(?:[1-9]\d{{0,2}}(?:\.\d{{3}}){{2,}}|\d{{1,3}}(?:\.\d{{3}})*,\d\d|{DECIMAL})"
 _SUM = rf"""(?P<sign>[-–+])?(?P<before>{_CURRENCY})?(?P<minus>-)?
     (?:(?P<low>{_AMOUNT})(?P<low_scale>{_SCALE})?[-–](?:{_CURRENCY})?)?
-    (?P<amount>{_AMOUNT})(?:-?(?P<scale>{_SCALE}))?(?P<after>{_CURRENCY})?(?P<plus>\+)?(?:/(?P<per>[A-Za-z]+))?
+    (?P<amount>{_AMOUNT})(?:-?(?P<scale>{_SCALE})|(?<=\.\d\d)p)?(?P<after>{_CURRENCY})?
+    (?P<plus>\+)?(?:/(?P<per>[A-Za-z]+))?
     (?P<period>-(?:an?|per)-[a-z]+)?"""
 
 
@@ -101,7 +102,7 @@ def say_money(amount: str, currency: str) -> str | None:
     return "minus " * (size != amount) + " ".join(_sum(_pointed(size), _NAMES[currency].split(",")))
 
 
-@rule(r"(?!144|240|360|480|576)(\d{1,3}(?:\.\d)?)p")  # those are screens
+@rule(r"(?!144|240|360|480|576)(\d{1,3}(?:\.\d\d?)?)p")  # those are screens
 def pence(found: Match, _: Place) -> str:
     return f"{number(found[1])} {'penny' if found[1] == '1' else 'pence'}"
 

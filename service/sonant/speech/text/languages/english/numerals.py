@@ -69,7 +69,9 @@ def plural(words: str) -> str:
 
 
 def fraction(top: int, bottom: int) -> str:
-    if not 0 < top < bottom or (bottom > 16 and bottom not in (20, 32, 64, 100, 1000)):
+    if not 0 < top < bottom or (
+        bottom > 16 and bottom not in (32, 64, 100, 1000) and (top, bottom) != (1, 20)
+    ):
         return f"{cardinal(top)} over {cardinal(bottom)}"
     name = {2: "half", 4: "quarter"}.get(bottom) or ordinal(bottom).removeprefix("one ")
     return f"{cardinal(top)} {name}{'s' * (top > 1)}"

@@ -48,13 +48,14 @@ def ordinal_number(found: Match, _: Place) -> str:
     return ordinal(int(found[1].replace(",", ""))) + found[2]
 
 
-@rule(r"(?:(\d{1,3})-)?(\d{1,4})/(\d{1,4})(?i:ths?|rds?)?")
+@rule(r"(?:(\d{1,3})-)?(\d{1,4})/(\d{1,4})(?i:ths?|rds?|(?<=2/3)s)?")
 def slashed(found: Match, at: Place) -> str:
     top, bottom = int(found[2]), int(found[3])
     if top <= bottom and at.before.lower() in ("page", "step", "part", "slide", "question", "epoch"):
         return f"{cardinal(top)} of {cardinal(bottom)}"
     is_mark = at.before == "got" and bottom % 10 == 0 and at.after != "of"
-    is_mark = is_mark or (bottom in (5, 10, 100) and is_plural_noun(at.after) and not _follows_whole(at))
+    is_share = bottom in (5, 10) or (bottom > 8 and at.after not in ("inches", "ounces"))  # 12/45 patients
+    is_mark = is_mark or (is_share and is_plural_noun(at.after) and not _follows_whole(at))
     if top <= bottom and (is_about_scores(at) or is_mark or top == bottom):
         return f"{cardinal(top)} out of {cardinal(bottom)}"
     words = number(f"{top}/{bottom}")
@@ -158,6 +159,12 @@ def after_whole(words: str, at: Place) -> str:
     part = _follows_whole(at) and re.match(rf"[{FRACTIONS}]|\d\d?/\d\d?(?![\d/])", at[0].text)
     is_fraction = part and " over " not in (name := number(part[0])) and words.startswith(name)
     return and_fraction(words) if is_fraction else words
+
+
+def would_merge(words: str, at: Place) -> bool:
+    """Whether a number would be heard as the end of the one before it, as in "May 2000 3:15"."""
+    is_open = at.before[-1:].isdigit() and at[-1].spoken.endswith(("ty", "hundred", "thousand"))
+    return is_open and at[0].text[:1].isdigit() and not (at[0].lead or words.startswith("and "))
 
 
 def _follows_whole(at: Place) -> bool:

@@ -17,7 +17,29 @@ _TIME_WORDS = word_set("present today now noon midnight am pm a.m p.m Spring Sum
 def with_ranges(tokens: list[Token], language: Wording) -> list[Token]:
     """The tokens, with a token for "to" in place of each dash that marks a range."""
     tokens = [part for index in range(len(tokens)) for part in _parted(Place(tokens, index, language))]
+    tokens = list(_with_closed_scores(Place(tokens, 0, language)))
     return [part for index in range(len(tokens)) for part in _joined(Place(tokens, index, language))]
+
+
+def _with_closed_scores(at: Place) -> Iterator[Token]:
+    """Join 1 – 0, which does not run up as a range does, so that it is read as 1-0 is."""
+    while at.is_inside:
+        token, following = at[0], at[1]
+        ends = re.fullmatch(
+            r"(\d\d?)–(0|[1-9]\d?)", token.text + token.trail + following.lead + following.text
+        )
+        if (
+            ends
+            and token.trail
+            and int(ends[1]) >= int(ends[2])
+            and not month(at[-1].text)
+            and not (
+                token.is_settled or following.is_settled or month(at[2].text) or at[2].lower in _TIME_WORDS
+            )
+        ):
+            token, at = token.joined(following)._replace(text=ends[0]), at.moved(1)
+        yield token
+        at = at.moved(1)
 
 
 def _is_named(word: str) -> bool:
@@ -61,7 +83,7 @@ def _joined(at: Place) -> Iterator[Token]:
     if token.trail.removeprefix(".") not in _DASHES or not following or token.sign:
         yield token
         return
-    is_number, is_next_number = re.search(r"\d", token.text), re.match(r"[$€£-]?\d", following)
+    is_number, is_next_number = re.search(r"\d", token.text), re.match(r"[$€£-]?\d|[$€£]$", following)
     is_dated = any(month(at[-step].text) or weekday(at[-step].text) for step in (0, 1, 2))
     if re.fullmatch(r"[a-z]{1,3}illion|[QH][1-4]", token.text):
         is_range: object = is_next_number or re.fullmatch("[QH][1-4]", following)

@@ -9,6 +9,7 @@ from sonant.speech.text.normalizing.rules import Expansion, Match, Place, Said, 
 from sonant.speech.text.wordlists import word_set
 
 _SCORE = r"(0|[1-9]\d{0,2})[-–](0|[1-9]\d{0,2})"
+_SET = r"[0-7][-–][0-7](?:\(\d+)?"
 _PLAY = r"\b(?:w[oi]n|wins|winning|beat(?:en|ing)?|los[et]|losing|led|lead(?:ing)?|trail\w*|drew|defeat\w*)\b"
 _RESULTS = word_set("win victory defeat loss draw lead tie record down behind ahead deficit")
 _BEFORE_RANGES = word_set(
@@ -17,10 +18,10 @@ _BEFORE_RANGES = word_set(
 _BEFORE_RECORDS = word_set("are is was were now went finished improved fell dropped")
 
 
-@rule(_SCORE)
+@rule(rf"{_SCORE}(?:\((\d\d?))?")  # with a tie-break's points: 7-6(5)
 def score(found: Match, at: Place) -> Said:
     ours, theirs = int(found[1]), int(found[2])
-    sets = [at[step].text for step in (-1, 0, 1) if re.fullmatch("[0-7][-–][0-7]", at[step].text)]
+    sets = [at[step].text for step in (-1, 0, 1) if re.fullmatch(_SET, at[step].text)]
     is_tennis = len(sets) > 1 and found[0] in sets and any(re.match("[67]|.*6", games) for games in sets)
     near = at.near(-4, 4).lower()
     is_record = at.after == "record" or (
@@ -34,8 +35,12 @@ def score(found: Match, at: Place) -> Said:
     zero = "nil" if is_british(at) else "nothing" if ours > theirs else "zero"
     zero = "love" if is_tennis or re.search(r"\bsets?\b", near) else zero
     would_merge = ours >= 20 and ours % 10 == 0 and 0 < theirs < (10 if ours % 100 else 100)  # 20-3 is not 23
-    has_to = would_merge or not (is_british(at) or is_tennis or 0 in (ours, theirs) or _is_standing(at))
+    is_level = ours == theirs and not (at.after.islower() and is_content_word(at.after))
+    has_to = would_merge or not (
+        is_british(at) or is_tennis or is_level or 0 in (ours, theirs) or _is_standing(at)
+    )
     words = (" to " if has_to else " ").join(cardinal(n) if n else zero for n in (ours, theirs))
+    words += f", {cardinal(int(found[3]))}" if found[3] else ""
     return Expansion(words, pause_after=bool(re.fullmatch(_SCORE, at.after)))
 
 

@@ -1,5 +1,6 @@
 """Signs and numbers that are typed in a makeshift way, put into the form that the rules know."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -21,6 +22,7 @@ _MAKESHIFT = r"""\+/- | [<>]/= | =<(?=\d|$) | (?<=\d)o(?=[CF]\b) | (?<=[A-Za-z])
       \[(?P<kept>[\w']+)\]"""
 _SIGNS = {"+/-": "±", "</=": "≤", "=<": "≤", ">/=": "≥", "·": ".", ",": ".", "o": "°"}
 _SIGNS |= {"(2)": "²", "(3)": "³", "(-1)": "⁻¹"}
+_SLASHED_RANGE = r"(?<![\d/])([1-9]\d?)/(\d\d?) ?(?:[cm]m|min(?:ute)?s?|sec(?:ond)?s|h(?:ou)?rs)\b"
 _END = r"[$€£]?(\d+(?:\.\d+)?)"
 _NUMBER_START = r"[-–+=$€£]?\.?\d|or$"
 
@@ -29,7 +31,8 @@ def with_usual_signs(run: Run) -> Run:
     """The run with ± for +/-, m² for m(2), and so on."""
     if run.text.rstrip(".,").isalpha() or run.sign:
         return run
-    text, spans = run.text, list(run.spans)
+    text = re.sub(r"((?<![\w-])-[\d.]+%?)-(?=-\.?\d)", r"\1–", run.text)  # -5--2 keeps its second minus
+    spans = list(run.spans)
     for found in reversed(list(re.finditer(_MAKESHIFT, text, re.VERBOSE))):
         start, end = found.span()
         usual = found["kept"] or _SIGNS[found[0]]
@@ -47,17 +50,22 @@ def with_usual_spaces(at: Place) -> Iterator[Token]:
             yield token
         elif groups := _digit_groups(at):
             text = ",".join(at[step].text for step in range(groups + 1))
+            text = re.sub(r"(?<=,\d{3})(?:000)+", lambda zeros: ",000" * (len(zeros[0]) // 3), text)
             at = at.moved(groups)
             yield token.joined(at[0])._replace(text=text)
         elif _is_split_range(token, following):
             at = at.moved(1)
             yield token.joined(following)
+        elif _is_slashed_range(at):
+            yield token._replace(text=token.text.replace("/", "-"))
         elif at.before in ("x", "×") and (power := re.fullmatch(r"10\((-?\d+)\)?(/.+)?", token.text)):
             yield token._replace(text=f"10^{power[1]}{power[2] or ''}")
         elif _ends_in_comparison(at):
             yield token._replace(trail=token.trail[:-1])
             yield Token(token.trail[-1], token.start, token.end)
-        elif at.before[-1:].isdigit() and parted and unit(parted[1], singular=True):  # 200 g/7 oz
+        elif (
+            at.before[-1:].isdigit() and parted and unit(parted[1].split("/")[0] or "?", singular=True)
+        ):  # 200 g/7 oz
             yield token._replace(text=parted[1], trail="")
             yield token._replace(text="/", lead="", trail="")
             yield token._replace(text=parted[2], lead="")
@@ -67,13 +75,16 @@ def with_usual_spaces(at: Place) -> Iterator[Token]:
 
 
 def _digit_groups(at: Place) -> int:
-    """How many later tokens are thousands of this number, as in 52 084 but not in "2 500 g bags"."""
+    """How many later tokens are thousands of this number, as in 52 084 but not in "2 500 g bags".
+
+    A group of zeros is already a part of the token before it.
+    """
     if not at[1].text[:3].isdecimal() or not re.fullmatch(r"[-<>=$€£]?[1-9]\d{0,2}", at[0].text):
         return 0
     count = 0
     while (
         (not at[count].trail or (at[count].trail == "," and at[count + 1].text.startswith("000")))
-        and re.fullmatch(r"\d{3}(?:\.\d+)?\D{0,3}", (group := at[count + 1]).text)
+        and re.fullmatch(r"\d{3}(?:000)*(?:\.\d+)?\D{0,3}", (group := at[count + 1]).text)
         and not (group.lead or group.is_settled)
         and at[count].text[-1].isdigit()
     ):
@@ -95,6 +106,12 @@ def _is_split_range(token: Token, following: Token) -> bool:
         return False
     ends = re.fullmatch(rf"{_END}[%a-z]{{0,3}} .{_END}\D*", f"{token.text} {following.text}")
     return bool(ends and float(ends[1]) < float(ends[2]))
+
+
+def _is_slashed_range(at: Place) -> bool:
+    """Whether it is a range such as 10/12cm or 20/25 minutes. A fraction would be in its lowest terms."""
+    ends = "/" in at[0].text and re.match(_SLASHED_RANGE, f"{at[0].text} {at.after}")
+    return bool(ends and int(ends[1]) < int(ends[2]) and math.gcd(int(ends[1]), int(ends[2])) > 1)
 
 
 def _ends_in_comparison(at: Place) -> bool:

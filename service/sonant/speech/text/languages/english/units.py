@@ -82,6 +82,9 @@ _CURRENCIES = word_set("euro euros yen yuan won rand baht naira kroner kronor do
 _SCREENS = word_set("2K 4K 5K 8K 10K 4k")
 _LENGTHS = word_set("long high wide deep tall away above below")
 _RACES = word_set("hurdles titles races finals heats champions runners medals events sprints records relays")
+_RACE = r"(?:the|(?:wo)?men's) (?:60|1[01]0|[248]00)m"
+_ABOUT_SHILLINGS = r"\b(?:cost|pa(?:y|id)|price|wages?|rent|sum|worth|sold|earn)|\d[sd] (?:a \w+|apiece)\b"
+_IN_GENES = r"[A-Z]{2,}|(?:end|termin|untranslated|flanking|region|splice|non-?coding)\w*"
 _PORTION = r"gram|liter|spoon|ounce|pound|cup|pint|quart|gallon|mole|cubic|ton|calorie"
 _BEFORE_LENGTHS = word_set("is was by x × measures of")
 _POWERS = {"²": "square", "2": "square", "³": "cubic", "3": "cubic"}
@@ -123,6 +126,8 @@ def _is_millions(amount: str, at: Place) -> bool:
     if at.after.lower() in _CURRENCIES:
         return True
     if at.after in _RACES or re.search(r"\d{4}|,", amount) or at.after in _LENGTHS:
+        return False
+    if re.fullmatch(_RACE, at.near(-1, 1)) and not is_content_word(at.after):
         return False
     return is_plural_noun(at.after) or bool(re.search(_ABOUT_MONEY, at.near(-6, 4)))
 
@@ -181,6 +186,8 @@ def plural_number(found: Match, at: Place) -> str | None:
 def shillings(found: Match, at: Place) -> Said:
     """Say old British money: £2 7s. 6d."""
     is_old = re.match(r"£\d|pounds?$", at[-1].text) or re.search(r"\b\d\d?s \d\d?d\b", at.near(-1, 2))
+    if has_stop(at) and at.before not in DETERMINERS | {"early", "late", "in", "after"}:
+        is_old = is_old or re.search(_ABOUT_SHILLINGS, at.near(-3, 3 if at[1].text.islower() else 1))
     forms = "shilling*" if found[2] == "s" else "penny,pence"
     return abbreviated(f"{number(found[1])} {_form(forms, found[1] == '1')}", at) if is_old else None
 
@@ -193,6 +200,8 @@ def unit_after_number(found: Match, at: Place) -> Said:
         return Expansion("Celsius" if symbol == "C" else "Fahrenheit", gap=".")
     if symbol in ("C", "F") and re.fullmatch(SIGNED, at.before) and _is_temperature(at.before, at):
         return unit(f"°{symbol}", singular=False)
+    if symbol == "Hg" and at.before.endswith("mm"):
+        return "of mercury"
     if at.before == "per" and len(symbol) > 1:
         return unit(symbol, singular=True)
     if not _ENDS_IN_NUMBER.search(start[0].text) or start[0].trail or at[0].lead:
@@ -245,6 +254,8 @@ def length_in_marks(found: Match, at: Place) -> Said:
     mark = at[0].trail[:1].replace("”", '"')
     if mark not in ('"', "'") or _is_quoted(at, mark) or re.fullmatch(r"(?:1[89]|20)\d\d", found[0]):
         return None
+    if mark == "'" and found[0] in ("3", "5") and re.fullmatch(_IN_GENES, at[1].text) and at.before == "the":
+        return Expansion(f"{number(found[0])} prime", trail=mark)
     singular = describes_noun(at, at.holding(at[0]._replace(trail=at[0].trail[1:])))
     return Expansion(
         measured(found[0], "in" if mark == '"' else "ft", singular=singular), trail=at[0].trail[0]
@@ -283,7 +294,8 @@ def _is_temperature(amount: str, at: Place) -> bool:
     is_hot = re.search(
         r"(?i)\b(?:oven|bake|(?:pre)?heat|temp|hot|cold|warm|fever|outside|high|low)", at.near(-6, 5)
     )
-    return amount[0] == "-" or "." in amount or (len(amount) > 1 and bool(is_hot))
+    is_oven = re.fullmatch(r"[1-4]\d[05]", amount) and at.is_alone  # a part of 180C/350F
+    return amount[0] == "-" or "." in amount or bool(is_oven) or (len(amount) > 1 and bool(is_hot))
 
 
 def _is_about_power(at: Place) -> bool:
