@@ -35,6 +35,7 @@ _MENUS = word_set(
 _SPELLED = word_set("www io ai edu uk us ca au eu de fr es br py md rs sh ts api url usr etc ui db os")
 _DIRECTIVES = word_set("define undef include import if ifdef ifndef elif else endif pragma error")
 _COMPARED = r"[^Iu]|[A-Z]{2,}|is|was|were|of|if|when|and|or|aged?|scores?|\w+_\w+"
+_RATE = r"\d+/(?![mf]$)[a-z][^\d/]*|[\d.-]+/10{0,2},?000"  # 24/m is an age and a sex
 _NUMERALS = FRACTIONS + SUPERSCRIPTS
 _LETTERS = rf"(?:[Α-ω]|[^\W\d_{_NUMERALS}Α-ω]+)"
 _HYPHENATED = re.compile(rf"(?![Aa]-){_LETTERS}(?:['-]{_LETTERS})*")
@@ -161,10 +162,7 @@ def _joint(mark: str, pieces: list[str], at: Place) -> str:
     if mark == "=":
         return " equals "
     if mark == "/":
-        is_rate = re.fullmatch(
-            r"\d+/(?![mf]$)[a-z][^\d/]*|[\d.-]+/10{0,2},?000", "/".join(pieces)
-        )  # not 24/m, an age
-        return " per " if is_rate else " slash "
+        return " per " if re.fullmatch(_RATE, "/".join(pieces)) else " slash "
     if pieces[0].count(".") > 1 and pieces[1][0].isdigit() and pieces[1].count(".") < 2:  # version 2.7.1-3
         return " dash "
     is_range = len(pieces) == 2 and all(re.match(r"[$€£]?\d", piece) for piece in pieces)
