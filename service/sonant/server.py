@@ -7,6 +7,7 @@ import math
 import os
 import signal
 import socket
+import sys
 import time
 from contextlib import ExitStack
 from dataclasses import replace
@@ -28,6 +29,9 @@ from sonant.settings import Settings
 
 # Longer than a proxy's or a client's own, so that it is never we who close a connection about to be used.
 KEEP_ALIVE_SECONDS = 75
+# A model takes the GIL back after each of its hundreds of kernels. Beside a worker that reads a long text,
+# it would wait Python's usual 5 ms every time.
+SWITCH_INTERVAL_SECONDS = 0.0005
 _SHUTDOWN_POLL_SECONDS = 0.1
 
 
@@ -55,6 +59,7 @@ def run(settings: Settings) -> None:
         server = _Server(service, wyoming)
         service.preload()
         gc.freeze()  # what is loaded by now stays, and need not be looked through
+        sys.setswitchinterval(SWITCH_INTERVAL_SECONDS)
         if wyoming:
             wyoming.listen()
             log.info("Wyoming, which has no key, is at tcp://%s", wyoming.address)
