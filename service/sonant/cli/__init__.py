@@ -19,6 +19,9 @@ def main() -> None:
     _start_quickly()
     from sonant.cli.app import run
 
+    # Python keeps frames in chunks of 16 kB, and maps and unmaps one at every call that crosses an edge.
+    # An import that runs at such a depth takes several times as long. One large frame gets a large chunk.
+    run.__code__ = run.__code__.replace(co_stacksize=1 << 15)
     with unwinding_on_signals():
         sys.exit(run(sys.argv[1:]))
 
@@ -29,6 +32,6 @@ def _start_quickly() -> None:
     restore = threading.Timer(START_UP_SECONDS, gc.set_threshold, gc.get_threshold())
     restore.daemon = True
     restore.start()
-    gc.set_threshold(50_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
