@@ -46,14 +46,17 @@ class Executor:
             seen |= used
 
     def __call__(self, *inputs: Any) -> tuple[Any, ...]:
-        return self.run_interleaved([inputs])[0]
+        return self.run_interleaved([list(inputs)])[0]
 
-    def run_interleaved(self, cases: Sequence[Sequence[Any]]) -> list[tuple[Any, ...]]:
-        """Run each step on every case before the next step, while its weights are still in the cache."""
-        for inputs in cases:
-            if len(inputs) != self._arity:
-                raise ModelError(f"A block that takes {self._arity} values was given {len(inputs)}.")
-        runs = [[*inputs, *self._initial] for inputs in cases]
+    def run_interleaved(self, runs: Sequence[list[Any]]) -> list[tuple[Any, ...]]:
+        """Run each step on every list of inputs before the next step, while its weights are in the cache.
+
+        The lists become the runs' live values, so that an input can be freed like any other value.
+        """
+        for values in runs:
+            if len(values) != self._arity:
+                raise ModelError(f"A block that takes {self._arity} values was given {len(values)}.")
+            values += self._initial
         for (function, singles, groups, writes, frees, label, is_kernel), values in product(
             self._steps, runs
         ):

@@ -1,6 +1,7 @@
 """Load a package, and predict with it."""
 
 import os
+import weakref
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -73,16 +74,22 @@ class Model:
 
     def predict(self, inputs: Mapping[str, ArrayLike]) -> dict[str, Array]:
         """The outputs by name, floats as float32. They are the caller's to keep or change."""
-        return self.predict_many([inputs])[0]
+        accepted = [accept_inputs(self.inputs, inputs)]
+        del inputs  # so that an input which the caller does not keep is freed after its last read
+        return self._answers(accepted)[0]
 
     def predict_many(self, cases: Iterable[Mapping[str, ArrayLike]]) -> list[dict[str, Array]]:
         """`predict` for each, with the same answers. It is faster for small inputs to large weights."""
-        accepted = [accept_inputs(self.inputs, inputs) for inputs in cases]
+        return self._answers([accept_inputs(self.inputs, inputs) for inputs in cases])
+
+    def _answers(self, accepted: list[list[Any]]) -> list[dict[str, Array]]:
+        given = [[weakref.ref(_owner(array)) for array in arrays] for arrays in accepted]
         with threads.predicting(), np.errstate(all="ignore"):
             results = self._run.run_interleaved(accepted)
-        return list(map(self._owned, accepted, results))
+        return list(map(self._owned, given, results))
 
-    def _owned(self, arrays: list[Any], results: tuple[Any, ...]) -> dict[str, Array]:
+    def _owned(self, given: list[weakref.ref[Array]], results: tuple[Any, ...]) -> dict[str, Array]:
+        arrays = [array for reference in given if (array := reference()) is not None]
         outputs = {}
         for name, result in zip(self._names, results, strict=True):
             if isinstance(result, np.ndarray):

@@ -11,6 +11,7 @@ import pytest
 import milrun
 from milrun.executor import Executor
 from milrun.graph import Block, Op, Var
+from milrun.ops import OPS
 
 TABLE = "tensor<fp32, [3]> table = const()[val = tensor<fp32, [3]>([10, 20, 30])];"
 RANGES = (
@@ -115,6 +116,20 @@ def test_a_value_is_freed_after_its_last_read():
     ops = [Op("step", {"x": chain[at]}, (chain[at + 1],), function=step) for at in range(4)]
     (result,) = Executor(Block((chain[0],), ops, (chain[-1],)))(np.zeros(1))
     assert (result[0], alive) == (4, [0, 1, 1, 1])
+
+
+def test_an_input_that_the_caller_does_not_keep_is_freed_after_its_last_read(compiled, monkeypatch):
+    given, alive = [], []
+
+    def new_input():
+        given.append(weakref.ref(array := np.array([-1, 2], np.float32)))
+        return array
+
+    monkeypatch.setitem(OPS, "square", lambda x: (alive.append(given[0]() is not None), x * x)[1])
+    ops = "tensor<fp32, [2]> a = square(x = x); tensor<fp32, [2]> y = square(x = a);"
+    model = milrun.load(compiled("tensor<fp32, [2]> x", ops), optimize=False)
+    outputs = model.predict({"x": new_input()})
+    assert (outputs["y"].tolist(), alive) == ([1, 16], [True, False])
 
 
 def test_a_loop_sees_the_values_around_it(packaged, mb):

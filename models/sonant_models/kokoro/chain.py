@@ -50,12 +50,11 @@ def speak(load: Loader, utterance: Utterance) -> NDArray[np.float32]:
     curves = load("kokoro_prosody").predict(
         {"features": utterance.features.repeat(frames, axis=1), **prosody}
     )
-    spectrum = load("kokoro_source").predict({"F0_curve": curves["F0_curve"]})
-    sources = load("kokoro_noise").predict(spectrum | timbre)
+    # No name holds the spectrum or the sources. They are large, and milrun frees each after its last read.
     decoded = load("kokoro_vocoder").predict(
-        {"asr": encoding.repeat(frames, axis=2), **curves, **sources, **timbre}
+        load("kokoro_noise").predict(load("kokoro_source").predict({"F0_curve": curves["F0_curve"]}) | timbre)
+        | {"asr": encoding.repeat(frames, axis=2), **curves, **timbre}
     )
-    del sources, spectrum
     samples: NDArray[np.float32] = load("kokoro_tail").predict({"x_pre": decoded["x_pre"]})["waveform"][0]
     return samples
 
