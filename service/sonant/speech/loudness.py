@@ -15,8 +15,8 @@ from sonant.errors import InvalidInput
 from sonant.speech.formats import Samples
 
 DEFAULT_LUFS = -20.0
-CEILING_DB = -3.6  # lossy codecs overshoot, and -3 dB must hold after them
-LEAST_HEADROOM_DB = 12.4  # speech cannot be limited further, so above -16 LUFS the ceiling rises
+CEILING_DB = -4.0  # lossy codecs overshoot, and -3 dB must hold after them
+LEAST_HEADROOM_DB = 12.0  # speech cannot be limited further, so above -16 LUFS the ceiling rises
 
 _STEP_SECONDS, _STEPS_PER_BLOCK = 0.1, 4
 _REMEMBERED_STEPS = 600
