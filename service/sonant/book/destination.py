@@ -80,7 +80,7 @@ class Destination:
                 f"Another run is making {self.path}. Wait for it, or name another output."
             ) from None
         with lock:
-            self.ledger = Ledger(self.recordings, self._book)  # another run may have ended meanwhile
+            self.ledger.load()  # another run may have ended meanwhile
             yield
 
     def _mp3_of(self, chapter: Chapter) -> Path:

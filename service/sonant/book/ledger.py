@@ -62,16 +62,20 @@ class Ledger:
     def __init__(self, folder: Path, book: Book) -> None:
         self._path = folder / "books.json"
         text = "\n\n".join(chapter.text for chapter in book.chapters)
-        phrases = np.unique(np.fromiter(_phrase_hashes(text), np.uint32))
+        self._phrases = np.unique(np.fromiter(_phrase_hashes(text), np.uint32))
         source = os.path.relpath(book.path.resolve(), folder.resolve()) if book.path else None
-        sample = phrases[:SAMPLED_PHRASES].tolist()
-        self._own = own = BookRecord(
-            book.title, source, hashlib.sha256(text.encode(errors="replace")).hexdigest(), sample
-        )
+        digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
+        self._own = BookRecord(book.title, source, digest, self._phrases[:SAMPLED_PHRASES].tolist())
+        self.load()
+
+    def load(self) -> None:
+        """Read the file as it is now, and find this book's entries in it."""
+        own = self._own
+        own.files, own.recordings = [], []
         self._others: list[BookRecord] = []
         for earlier in self._read():
-            kept = np.isin(earlier.sample, phrases).sum()
-            is_corrected = earlier.source == source and 2 * kept >= len(earlier.sample)
+            kept = np.isin(earlier.sample, self._phrases).sum()
+            is_corrected = earlier.source == own.source and 2 * kept >= len(earlier.sample)
             if earlier.title == own.title and (earlier.text_digest == own.text_digest or is_corrected):
                 own.files += earlier.files
                 own.recordings += earlier.recordings
