@@ -49,6 +49,12 @@ def atomic_write(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
             draft.unlink()
 
 
+def remove_drafts(folder: Path) -> None:
+    """Delete what killed writers left. Only for a caller whose own lock keeps other writers out."""
+    for draft in folder.glob(_DRAFTS):
+        draft.unlink()
+
+
 @lru_cache(maxsize=256)  # a command may write thousands of files to one folder
 def _remove_abandoned_drafts(folder: Path) -> None:
     """Delete what killed writers left. A live one holds a lock from before its first byte."""

@@ -11,7 +11,7 @@ from typing import Self, TypeAlias
 
 from sonant import __version__
 from sonant.errors import InvalidInput, Unavailable
-from sonant.files.atomic import atomic_write
+from sonant.files.atomic import atomic_write, remove_drafts
 from sonant.index.stored.files import Stamp
 
 FORMAT_VERSION = 2
@@ -78,12 +78,6 @@ def read_part_stamps(folder: Path) -> PartStamps:
     with os.scandir(folder) as entries:
         parts = [each for each in entries if each.name.endswith(".parquet") and each.name[0] not in "._"]
     return dict(sorted((part.name, (part.stat().st_size, part.stat().st_mtime_ns)) for part in parts))
-
-
-def remove_drafts(folder: Path) -> None:
-    """Delete what `atomic_write` left when it was killed. The caller must hold the folder's lock."""
-    for draft in folder.glob(f".{RANDOM_NAME}.part"):
-        draft.unlink()
 
 
 @contextmanager

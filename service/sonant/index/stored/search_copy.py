@@ -17,13 +17,12 @@ from pathlib import Path
 from typing import IO
 
 from sonant.errors import NotFound
-from sonant.files.atomic import atomic_write
+from sonant.files.atomic import atomic_write, remove_drafts
 from sonant.index.stored.folder import (
     SEARCH_COPY,
     EmbeddingConfig,
     PartStamps,
     read_part_stamps,
-    remove_drafts,
 )
 from sonant.index.stored.segment import Segment, SegmentEntry, build_segment
 from sonant.index.stored.snapshot import Snapshot
