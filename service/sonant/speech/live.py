@@ -1,11 +1,10 @@
 """Speaking a text while it is still being written, as a language model's reply is."""
 
 import codecs
-from collections.abc import Generator, Iterable, Iterator
-from typing import Never
+from collections.abc import Iterable, Iterator
 
 from sonant.errors import InvalidInput
-from sonant.jobs import Job, Step
+from sonant.jobs import Job, Step, Stepwise
 from sonant.speech.narration import MODELS, Narration, SpeechSteps
 from sonant.speech.reading import check_length
 from sonant.speech.results import Chunk
@@ -108,7 +107,7 @@ class LiveSpeech:
         if text[-1] in ENDS and not text[-2:-1].isdigit() and self._new_stretches().feed(text + following):
             self._narration.rehearse(self._document(text, continues=True))
 
-    def _scan(self, document: Document, *, is_last: bool) -> Generator[Step[Never], None, Voice]:
+    def _scan(self, document: Document, *, is_last: bool) -> Stepwise[Voice]:
         """Raise if a mark is wrong or the narrator cannot read the script. Returns the last voice."""
         voice, language = self._narration.voice, self._narration.cast.narrator.language
         is_judged = len(self._judged) >= JUDGED_CHARACTERS

@@ -1,14 +1,14 @@
 """Text or phonemes to speech."""
 
 import re
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Never, TypedDict, TypeVar, Unpack
+from typing import TYPE_CHECKING, Never, TypedDict, Unpack
 
 import numpy as np
 
 from sonant.errors import InvalidInput
-from sonant.jobs import Job, Step
+from sonant.jobs import Job, Step, Stepwise
 from sonant.models.store import open_store
 from sonant.settings import Settings
 from sonant.speech.cast import Cast
@@ -25,10 +25,6 @@ from sonant_models.kokoro import Kokoro
 
 if TYPE_CHECKING:
     from sonant.speech.live import LiveSpeech
-
-T = TypeVar("T")
-_Checking = Generator[Step[Never], None, T]
-"""The steps that check a request. They raise for bad input, and otherwise return what does the work."""
 
 
 class ReadingOptions(TypedDict, total=False):
@@ -82,7 +78,7 @@ class Synthesizer:
     ) -> Job[Never, Reading]:
         """`read` in steps. It needs no model."""
 
-        def work() -> Generator[Step[Never], None, Reading]:
+        def work() -> Stepwise[Reading]:
             phonemes, spoken, words = [], [], list[Word]()
             for item in (yield from self._prepare_reading(text, options)):
                 if isinstance(item, Step):
@@ -141,7 +137,7 @@ class Synthesizer:
         """Start a speech for a caller who hands text over as it arrives, where `stream` would ask for it."""
         from sonant.speech.live import LiveSpeech
 
-        def work() -> _Checking[LiveSpeech]:
+        def work() -> Stepwise[LiveSpeech]:
             narration = yield from self._narration(options)
             return LiveSpeech(narration, markup=options.get("markup", self._markup))
 
@@ -161,7 +157,7 @@ class Synthesizer:
 
     def _prepare_reading(
         self, text: str | Document, options: ReadingOptions
-    ) -> _Checking[Iterator[Sentence | Pause | Voice | Step[Never]]]:
+    ) -> Stepwise[Iterator[Sentence | Pause | Voice | Step[Never]]]:
         _check_names(options, ReadingOptions)
         cast = Cast(self.voices, options.get("voice", DEFAULT_VOICE), options.get("language"))
         phonemizer = yield from self._phonemizer.lexicon_steps(options.get("lexicon") or {})
@@ -171,7 +167,7 @@ class Synthesizer:
 
     def _prepare_speech(
         self, text: object, phonemes: str | None, start: int, options: SpeechOptions
-    ) -> _Checking[SpeechSteps]:
+    ) -> Stepwise[SpeechSteps]:
         if start and not (isinstance(text, str) and 0 < start <= len(text)):
             raise InvalidInput("start must be an offset within the text. Give a word's offset, or 0.")
         if (text is None) == (phonemes is None):
@@ -183,7 +179,7 @@ class Synthesizer:
         yield from narration.phonemizer.check_steps(document, narration.voice.language)
         return narration.say(document, start=start)
 
-    def _narration(self, options: SpeechOptions) -> _Checking[Narration]:
+    def _narration(self, options: SpeechOptions) -> Stepwise[Narration]:
         _check_names(options, SpeechOptions)
         voice, language = options.get("voice", DEFAULT_VOICE), options.get("language")
         return Narration(

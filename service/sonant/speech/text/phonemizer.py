@@ -2,12 +2,12 @@
 
 import copy
 from collections import Counter, defaultdict
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
 from typing import Never
 
-from sonant.jobs import Job, Step
+from sonant.jobs import Job, Step, Stepwise
 from sonant.speech.text.languages import Language, find_language
 from sonant.speech.text.normalizing.scripts import ScriptTally, count_foreign_letters, romanise
 from sonant.speech.text.parsing import parse
@@ -36,7 +36,7 @@ class Phonemizer:
         """Another, in which `extra` comes before this one's lexicon. It costs only what `extra` holds."""
         return Job((), self.lexicon_steps(extra)).result()
 
-    def lexicon_steps(self, extra: Mapping[str, str]) -> Generator[Step[Never], None, "Phonemizer"]:
+    def lexicon_steps(self, extra: Mapping[str, str]) -> Stepwise["Phonemizer"]:
         """`with_lexicon` in steps."""
         other = copy.copy(self)
         other._lexicon = yield from self._lexicon.extended(extra)
@@ -77,7 +77,7 @@ class Phonemizer:
         """
         Job((), self.check_steps(parse(text, markup=markup), language)).result()
 
-    def check_steps(self, document: Document, language: str) -> Generator[Step[Never], None, None]:
+    def check_steps(self, document: Document, language: str) -> Stepwise[None]:
         """`check` in steps. A text is skimmed, then parsed, then cut into words, each only if in doubt."""
         tongue = find_language(language)
         for start in range(0, len(document.text), _SKIMMED_CHARACTERS):

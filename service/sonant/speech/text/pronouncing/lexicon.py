@@ -1,13 +1,12 @@
 """A user's own pronunciations."""
 
 import re
-from collections.abc import Generator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Never
 
 from sonant.errors import InvalidInput, LimitExceeded, NotFound
 from sonant.files.text import decode_text
-from sonant.jobs import Step
+from sonant.jobs import Step, Stepwise
 from sonant.limits import MAX_LEXICON_ENTRIES, MAX_LEXICON_ENTRY_CHARACTERS
 from sonant.speech.text.parsing.inline import prose_spans
 from sonant.speech.text.pronouncing.alphabet import checked_phonemes, looks_like_phonemes, possessive_ending
@@ -68,7 +67,7 @@ class Lexicon:
         self._exact.add(key)
         self._longest[key[0].lower()] = max(len(key), self._longest.get(key[0].lower(), 1))
 
-    def extended(self, entries: Mapping[str, str]) -> Generator[Step[Never], None, "Lexicon"]:
+    def extended(self, entries: Mapping[str, str]) -> Stepwise["Lexicon"]:
         """The steps that make a lexicon with a request's own entries, which come first."""
         if len(entries) > MAX_LEXICON_ENTRIES:
             raise LimitExceeded(
