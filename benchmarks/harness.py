@@ -27,7 +27,8 @@ def fetch_clap() -> None:
 
 def environment() -> dict[str, str]:
     """For any contestant: BLAS picks its own kernel, and OpenVINO, which reads `CI`, reports nothing."""
-    kept = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
+    is_held = "NUMBA_CPU_NAME" in os.environ  # to a lesser processor, and BLAS with it
+    kept = {name: value for name, value in os.environ.items() if is_held or not name.startswith("OPENBLAS_")}
     return kept | {"CI": "true", "HF_HUB_DISABLE_TELEMETRY": "1", "TRANSFORMERS_VERBOSITY": "error"}
 
 

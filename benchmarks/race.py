@@ -43,6 +43,7 @@ AVX2 = {
     "OV_CPU_MAX_ISA": "AVX2",
     "ATEN_CPU_CAPABILITY": "avx2",
     "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "OPENBLAS_CORETYPE": "Haswell",  # or milrun would give its large layers to a wider BLAS
 }
 
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from milrun.kernels import processor
+from milrun.kernels.processor import PROCESSOR
 from milrun.ops import OPS
 from milrun.sizes import ceil_div
 from milrun.storage import replacing, source_digest
@@ -26,7 +26,7 @@ ABANDONED_SECONDS = 3600
 
 _SOURCE = source_digest(Path(__file__).parent.rglob("*.py"))
 _OP_NAMES = {id(function): name for name, function in OPS.items()}
-_PLATFORM = processor.TRIPLE, processor.NAME, processor.FEATURES, sys.version_info[:2], np.__version__
+_PLATFORM = PROCESSOR, sys.version_info[:2], np.__version__
 
 
 class _Index(NamedTuple):

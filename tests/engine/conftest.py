@@ -3,6 +3,7 @@ import pytest
 
 from milrun.executor import Executor
 from milrun.graph import Block, Op, Var
+from milrun.kernels import blas
 from milrun.kernels.integers import WeightFormat
 from milrun.ops import OPS
 from milrun.plan import optimize
@@ -74,6 +75,15 @@ class Tracer:
                 result, expected, rtol=0, atol=tolerance * np.abs(expected).max(initial=1)
             )
         return self.kinds
+
+
+@pytest.fixture(scope="module", autouse=True)
+def own_products():
+    """These tests are of our kernels, also where BLAS is faster."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(blas, "LEAST_GAIN", np.inf)
+        blas._blas_wins.cache_clear()
+        yield
 
 
 @pytest.fixture(scope="session")

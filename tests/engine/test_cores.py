@@ -1,6 +1,5 @@
 import os
 import platform
-import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -164,36 +163,3 @@ def test_the_kernels_hold_on_512_bit_vectors(tmp_path):
         capture_output=True,
     )
     assert run.returncode == 0, run.stdout.decode()[-3000:]
-
-
-ASSEMBLE_TILES = """
-from llvmlite import binding, ir
-from milrun.kernels import gemm, integers, processor
-from milrun.kernels.emit import FLOAT, I64
-
-at, module = FLOAT.as_pointer(), ir.Module()
-for format in integers.WeightFormat:
-    kinds = at, I64, I64, at, at, I64, ir.IntType(1), at, I64, at, at
-    function = ir.Function(module, ir.FunctionType(ir.VoidType(), kinds), format.name)
-    builder = ir.IRBuilder(function.append_basic_block())
-    gemm._emit_tile(builder, format, 2, *function.args)
-    builder.ret_void()
-print(processor.target_machine().emit_assembly(binding.parse_assembly(str(module))))
-"""
-
-
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86 processor")
-@pytest.mark.parametrize(
-    ("features", "instruction"),
-    [
-        ("+avx,+avx2", "vpmaddubsw.*ymm"),
-        ("+avx,+avx2,+avxvnni", "vpdpbusd.*ymm"),
-        ("+avx,+avx2,+avx512f,+avx512bw", "vpmaddubsw.*zmm"),
-        ("+avx,+avx2,+avx512f,+avx512bw,+avx512vnni", "vpdpbusd.*zmm"),
-    ],
-)
-def test_every_product_compiles_for_processors_that_may_not_be_here(features, instruction):
-    environment = os.environ | {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": features}
-    assembly = subprocess.check_output([sys.executable, "-c", ASSEMBLE_TILES], env=environment, text=True)
-    assert re.search(instruction, assembly)
-    assert "llvm.x86" not in assembly  # a misspelt instruction becomes a call

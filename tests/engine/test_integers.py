@@ -63,15 +63,17 @@ def test_the_largest_sums_do_not_overflow(tracer, products):
 @pytest.mark.parametrize("products", [*SNR_DB, "int7"])
 def test_zeros_stay_exact_and_what_is_not_finite_shows(tracer, products):
     t = tracer()
-    x, bias = np.zeros((4, 64), np.float32), t.normal(64)
-    run = t.plan(t.linear(t.input(value=x), weight=t.weight(64, 64), bias=bias), products=products)
+    x, bias = np.zeros((4, 128), np.float32), t.normal(128)
+    run = t.plan(t.linear(t.input(value=x), weight=t.weight(128, 128), bias=bias), products=products)
     x[1, 5], x[2, 60], x[3, 0] = np.nan, np.inf, -np.inf
     (result,) = run(x)
     np.testing.assert_array_equal(result[0], bias)
     assert not np.isfinite(result[1:]).any()
 
 
-@given(rows=st.integers(2, 200), blocks=st.integers(2, 130), columns=st.integers(64, 300), norm=st.booleans())
+@given(
+    rows=st.integers(2, 200), blocks=st.integers(4, 130), columns=st.integers(128, 300), norm=st.booleans()
+)
 def test_each_row_keeps_seven_bits_at_any_scale(tracer, rows, blocks, columns, norm):
     t = tracer()
     x = t.normal(rows, 32 * blocks) * np.logspace(-6, 6, rows, dtype=np.float32)[:, None]
@@ -80,13 +82,13 @@ def test_each_row_keeps_seven_bits_at_any_scale(tracer, rows, blocks, columns, n
     assert 30 < snr_db(t.plan(y, products="int7")(x)[0], t.values[y]).min() < 50
 
 
-@pytest.mark.parametrize("depth", [96, 640, integers.MOST_DEPTH])
+@pytest.mark.parametrize("depth", [160, 640, integers.MOST_DEPTH])
 def test_no_sum_of_seven_bits_overflows(tracer, depth):
     """Mixing turns spikes into flat rows and flat rows into spikes, and a row times itself is the largest."""
     t = tracer()
     flat, pairs = np.ones((1, depth)), np.eye(1, depth) + np.eye(1, depth, 1)
     stripes = [np.arange(depth)[None] % period == 0 for period in (2, 4, 32)]
-    x = np.concatenate([flat, pairs, *stripes, np.eye(1, depth), t.normal(30, depth)], dtype=np.float32)
+    x = np.concatenate([flat, pairs, *stripes, np.eye(1, depth), t.normal(60, depth)], dtype=np.float32)
     x = np.concatenate([x, -x])
     y = t.linear(t.input(value=x), weight=x)
     lengths = np.linalg.norm(x, axis=1)
@@ -100,7 +102,7 @@ def test_rows_that_are_gathered_in_short_pieces_spoil_no_other(tracer, products)
     merged = t.reshape(t.transpose(x, perm=[0, 1, 3, 2, 4]), shape=[64, 16 * 24])
     image = t.input(1, 4, 1, 300)
     ys = (
-        t.linear(merged, weight=t.weight(64, 16 * 24)),
+        t.linear(merged, weight=t.weight(128, 16 * 24)),
         t.conv(image, weight=t.weight(64, 4, 1, 16), dilations=[1, 2]),
     )
     for y, result in zip(ys, t.plan(*ys, products=products)(t.values[x], t.values[image]), strict=True):
@@ -109,10 +111,31 @@ def test_rows_that_are_gathered_in_short_pieces_spoil_no_other(tracer, products)
 
 def test_layers_that_cannot_take_seven_bits_keep_more(tracer):
     t = tracer()
-    x, signal = t.input(9, 100), t.input(1, 64, 50)
-    ys = t.linear(x, weight=t.weight(64, 100)), t.conv(signal, weight=t.weight(64, 64, 5))
+    x, signal = t.input(9, 130), t.input(1, 64, 50)
+    odd = t.linear(x, weight=t.weight(128, 130))
+    ys = odd, t.linear(odd, weight=t.weight(96, 128)), t.conv(signal, weight=t.weight(64, 64, 5))
     for y, result in zip(ys, t.plan(*ys, products="int7")(t.values[x], t.values[signal]), strict=True):
         assert snr_db(result, t.values[y], None) > 50
+
+
+@pytest.mark.parametrize("products", ["int7", "int8"])
+def test_the_errors_of_equal_rows_average_out(tracer, products):
+    """Against the same weights, so that only the rows' rounding counts."""
+    t = tracer()
+    x, weight = t.normal(1, 256).repeat(200, axis=0), t.weight(128, 256)
+    run = t.plan(t.linear(t.input(value=x), weight=weight), products=products)
+    others = t.normal(2000, 256)
+    rounded_weight = np.linalg.lstsq(others, run(others)[0])[0]
+    (result,), expected = run(x), x[0] @ rounded_weight
+    assert snr_db(result.mean(axis=0), expected) > np.median(snr_db(result, expected[None])) + 4
+
+
+@pytest.mark.parametrize("products", ["int7", "int8"])
+def test_gelu_after_bytes_adds_no_noise_of_note(tracer, products):
+    t = tracer()
+    x, bias = t.input(value=np.zeros((2, 128), np.float32)), np.linspace(-40, 40, 2000, dtype=np.float32)
+    y = t.gelu(t.linear(x, weight=t.weight(2000, 128), bias=bias))
+    np.testing.assert_allclose(t.plan(y, products=products)(t.values[x])[0], t.values[y], rtol=0, atol=2e-4)
 
 
 @settings(max_examples=10)
@@ -126,7 +149,8 @@ def test_convolutions_in_16_bits(tracer, rank, pairs, columns, taps, stride):
 
 
 @pytest.mark.parametrize(
-    ("channels", "taps", "length"), [(1026, 3, 50), (70, 9, 700), (130, 5, 9), (65, 7, 300)]
+    ("channels", "taps", "length"),
+    [(1026, 3, 50), (70, 9, 700), (130, 5, 9), (65, 7, 300), (70, 3, 700), (70, 2, 90)],
 )
 def test_a_normalised_convolution_in_8_bits(tracer, channels, taps, length):
     t = tracer()

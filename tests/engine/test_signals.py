@@ -36,7 +36,7 @@ def convolve(tiling, x, weight, bias, dilation, pad, format):
     taps = weight.shape[2]
     packed = pack(weight, format=min(format, WeightFormat.INT16))
     direct = Conv(Dense(packed, pad_to_vectors(bias)), Geometry((taps,), (1,), (dilation,), "custom", pad))
-    conv = SignalConv(direct, PlaneWeights(packed, taps, format))
+    conv = SignalConv(direct, PlaneWeights(packed, taps, format, (tiling,)))
     length = x.shape[2] + sum(pad) - (taps - 1) * dilation
     expected = OPS["conv"](x, weight, bias, pad_type="custom", pad=pad, dilations=[dilation])
     return conv.by_tiles(tiling, x, (), table(x.shape[1]), pad[0], length), expected

@@ -12,9 +12,10 @@ from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_jitable, register_model, type_callable
 
 from milrun.errors import EngineError
-from milrun.kernels import language, processor
+from milrun.kernels import language
 from milrun.kernels.emit import FUSED, I8, I64, VECTOR, fill, read
 from milrun.kernels.language import ArrayKind, Instruction, Kind, Routine
+from milrun.kernels.processor import PROCESSOR
 
 OPTIONS = {"error_model": "numpy", "_nrt": False}  # kernels allocate nothing
 # Where NumPy's C interface keeps an array's fields, in bytes.
@@ -189,7 +190,7 @@ def _standalone(module: Any, entry: str, name: str) -> Any:
     passes.add_simplify_cfg_pass()
     passes.add_global_dead_code_eliminate_pass()
     options = binding.create_pipeline_tuning_options(speed_level=0)
-    passes.run(module, binding.create_pass_builder(processor.target_machine(), options))
+    passes.run(module, binding.create_pass_builder(PROCESSOR.target_machine(), options))
     needed = [each.name for each in (*module.functions, *module.global_variables) if each.is_declaration]
     system = ctypes.CDLL(None)  # LLVM would end the process over a name that it cannot find
     if foreign := [each for each in needed if not each.startswith("llvm.") and not hasattr(system, each)]:

@@ -70,7 +70,7 @@ def _gather(x: Floats2, source: Ints2, index: int, target: Pointer) -> Pointer:
 
 
 @inline
-def _stage(
+def stage_rows(
     x: Floats2, source: Ints2, top: int, rows: int, norm: Floats2, epsilon: float, target: Pointer, pitch: int
 ) -> None:
     """Gather rows, normalise them, or both."""
@@ -78,6 +78,33 @@ def _stage(
         given = _gather(x, source, top + r, target + r * pitch) if len(source) else row(x, top + r)
         if len(norm):
             normalize_row(given, target + r * pitch, x.shape[1] * max(1, source.shape[1]), norm, epsilon)
+
+
+@inline
+def finish_rows(
+    sums: Pointer,
+    pitch: int,
+    top: int,
+    rows: int,
+    left: int,
+    columns: int,
+    bias: Floats1,
+    addend: Floats2,
+    activation: int,
+    slope: float,
+    target: Ints1,
+    out: Floats2,
+) -> None:
+    """Add the bias and the addend to a block of sums, activate it, and store it."""
+    for r in range(rows):
+        index = target[top + r] if len(target) else top + r
+        for c in range(0, columns, LANES):
+            value = load(sums + (r * pitch + c))
+            value += load(start(bias) + (left + c))
+            if len(addend):
+                value += load_first(row(addend, index) + (left + c), columns - c, 0.0)
+            value = activate(value, activation, splat(slope), splat(0.0))
+            store_first(row(out, index) + (left + c), columns - c, value)
 
 
 @inline
@@ -132,12 +159,14 @@ def _dense(
                 given, pitch, few = row(x, top + r), x.strides[0] // 4, min(ROUNDED_ROWS, rows - r)
                 if len(source) or len(norm):
                     given, pitch = unrounded if is_rounded else a + r * a_pitch, _pitch(depth)
-                    _stage(x, source, top + r, few, norm, epsilon, given, pitch)
+                    stage_rows(x, source, top + r, few, norm, epsilon, given, pitch)
                 if format == WeightFormat.INT7:
                     for i in range(few):
                         work, inner = unrounded + i * _pitch(depth), (r + i) % TILE_ROWS
                         wanted = a + ((r + i - inner) * a_pitch + inner * int7.BLOCK_PITCH)
-                        int7.round_row(given + i * pitch, depth, work, wanted, scales + 2 * (r + i))
+                        int7.round_row(
+                            given + i * pitch, top + r + i, depth, work, wanted, scales + 2 * (r + i)
+                        )
                 elif is_rounded:
                     rounded = a + r * a_pitch, a_pitch, scales + 2 * r
                     round_rows(format, given, pitch, top + r, few, depth, unrounded, _pitch(depth), *rounded)
@@ -172,16 +201,8 @@ def _dense(
                 )
 
         left = panel * LANES
-        columns = min(count * LANES, out.shape[1] - left)
-        for r in range(rows):
-            index = target[top + r] if len(target) else top + r
-            for c in range(0, columns, LANES):
-                value = load(sums + (r * sums_pitch + c))
-                value += load(start(bias) + (left + c))
-                if len(addend):
-                    value += load_first(row(addend, index) + (left + c), columns - c, 0.0)
-                value = activate(value, activation, splat(slope), splat(0.0))
-                store_first(row(out, index) + (left + c), columns - c, value)
+        part = sums, sums_pitch, top, rows, left, min(count * LANES, out.shape[1] - left)
+        finish_rows(*part, bias, addend, activation, slope, target, out)
         task = parallel.next_task(job)
 
 
@@ -211,27 +232,32 @@ class Dense:
 
         A row of `source` lists the rows of `x` that make one input, where -1 is a row of zeros.
         """
-        weights = self.weights
-        panels, depth, words = len(weights.panels), weights.depth, word_count(weights.depth, weights.format)
+        weights, depth = self.weights, self.weights.depth
         rows = len(x) if source is NO_SOURCE else len(source)
         if (given := x.shape[1] * max(1, source.shape[1])) != depth:
             raise InputError(f"the weights take {depth} numbers a row, not {given}")
         if addend is not NOTHING and addend.shape != (rows, weights.columns):
             raise InputError(f"{addend.shape} cannot be added to the product's {rows, weights.columns}")
         out = buffers.empty(rows, weights.columns)
-        if not out.size:
-            return out
+        if out.size:
+            self.multiply(as_rows(x), as_rows(addend), source, target, out)
+        return out
+
+    def multiply(
+        self, x: Floats, addend: Floats, source: NDArray[np.int32], target: NDArray[np.int32], out: Floats
+    ) -> None:
+        weights, depth, rows = self.weights, self.weights.depth, len(out)
+        panels, words = len(weights.panels), word_count(depth, weights.format)
         in_place = source is NO_SOURCE and not len(self.norm) and weights.format is WeightFormat.FLOAT32
         staged = 0 if in_place else _staged_pitch(words, weights.format)
         rows_each, panels_each = _blocking(rows, words, panels, staged)
         scratch = (rows_each + LANES) * (
             panels_each * LANES + LINE_FLOATS + staged + 2
         ) + ROUNDED_ROWS * _pitch(depth)
-        inputs = as_rows(x), source, self.norm, self.epsilon, weights.format, weights.panels, self.bias
-        outputs = as_rows(addend), self.activation, self.slope, target, out
+        inputs = x, source, self.norm, self.epsilon, weights.format, weights.panels, self.bias
+        outputs = addend, self.activation, self.slope, target, out
         tasks = ceil_div(rows, rows_each) * ceil_div(panels, panels_each)
         parallel.run(_dense, tasks, scratch, *inputs, *outputs, rows_each, panels_each)
-        return out
 
 
 def _blocking(rows: int, depth: int, panels: int, staged: int) -> tuple[int, int]:

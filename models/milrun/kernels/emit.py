@@ -1,12 +1,12 @@
 """Pieces of LLVM IR, for instructions to build on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from llvmlite import ir
 
-from milrun.kernels.processor import LANES, REGISTER_FLOATS
+from milrun.kernels.processor import LANES, PROCESSOR, REGISTER_FLOATS
 
 I8, I16, I32, I64, FLOAT = ir.IntType(8), ir.IntType(16), ir.IntType(32), ir.IntType(64), ir.FloatType()
 VECTOR, WORDS = ir.VectorType(FLOAT, LANES), ir.VectorType(I32, LANES)
@@ -18,7 +18,7 @@ def fill(builder: Any, value: Any, kind: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(I32, kind.count)(None))
 
 
-def pick(builder: Any, first: Any, second: Any, lanes: range) -> Any:
+def pick(builder: Any, first: Any, second: Any, lanes: Sequence[int]) -> Any:
     """Select `lanes` from the concatenation of two vectors."""
     return builder.shuffle_vector(first, second, ir.VectorType(I32, len(lanes))(list(lanes)))
 
@@ -32,24 +32,37 @@ def swapped(builder: Any, x: Any, bit: int) -> Any:
 def call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     function = builder.module.globals.get(name) or ir.Function(builder.module, kind, name)
+    if name.startswith("llvm.aarch64.neon"):
+        # numba makes machine code too, and would end the process where LLVM missed the instruction's feature.
+        set.add(builder.function.attributes, f'"target-features"="{PROCESSOR.features}"')
     return builder.call(function, arguments)
 
 
-def call_by_registers(builder: Any, name: str, result: Any, *vectors: Any) -> Any:
-    """Call an instruction of the processor on each register of the vectors, and join the results."""
-    count = LANES // REGISTER_FLOATS
+def split(builder: Any, vector: Any, count: int) -> list[Any]:
+    size = vector.type.count // count
+    return [pick(builder, vector, vector, range(i * size, (i + 1) * size)) for i in range(count)]
 
-    def part(vector: Any, index: int) -> Any:
-        size = vector.type.count // count
-        return pick(builder, vector, vector, range(index * size, (index + 1) * size))
 
-    kind = ir.VectorType(result.element, result.count // count)
-    parts = [call(builder, name, kind, *(part(each, index) for each in vectors)) for index in range(count)]
+def join(builder: Any, parts: list[Any]) -> Any:
     while len(parts) > 1:
         parts = [
             pick(builder, a, b, range(2 * a.type.count)) for a, b in zip(parts[::2], parts[1::2], strict=True)
         ]
     return parts[0]
+
+
+def call_by_registers(builder: Any, name: str, result: Any, *vectors: Any) -> Any:
+    """Call an instruction of the processor on each register of the vectors, and join the results."""
+    count = LANES // REGISTER_FLOATS
+    kind = ir.VectorType(result.element, result.count // count)
+    registers = zip(*(split(builder, each, count) for each in vectors), strict=True)
+    return join(builder, [call(builder, name, kind, *each) for each in registers])
+
+
+def offset(builder: Any, base: Any, index: Any, pitch: Any = 1) -> Any:
+    """The pointer `base + index * pitch`. Either factor may be a Python number."""
+    index, pitch = (I64(each) if isinstance(each, int) else each for each in (index, pitch))
+    return builder.gep(base, [builder.mul(index, pitch)])
 
 
 def cases(builder: Any, chosen: Any, numbers: range) -> Iterator[int]:

@@ -13,10 +13,11 @@ from milrun.kernels.simd import LANES, Vec, absolute, if_less, nearest_whole, po
 
 LOG2_E = math.log2(math.e)
 GELU_REACH = 6.0  # beyond it, GELU is ReLU in float32
+ROUGH_GELU_REACH = 4.0
 
 
 class Activation(IntEnum):
-    IDENTITY, RELU, LEAKY_RELU, GELU, GELU_TANH, SNAKE, SILU = range(7)
+    IDENTITY, RELU, LEAKY_RELU, GELU, GELU_TANH, SNAKE, SILU, ROUGH_GELU = range(8)
 
 
 def _polynomial(function: Callable[[float], float], low: float, high: float, degree: int) -> Any:
@@ -41,6 +42,7 @@ def _gelu_tail(tail: Callable[[float], float]) -> Any:
 _two_to_the = _polynomial(lambda x: 2**x, -0.5, 0.5, 5)
 _sine_squared_over = _polynomial(lambda square: math.sin(math.pi * square**0.5) ** 2 / square, 0, 0.25, 5)
 _normal_tail = _gelu_tail(lambda x: math.erfc(x / 2**0.5) / 2)
+_rough_gelu_dip = _polynomial(lambda x: x * math.erfc(x / 2**0.5) / 2, 0, ROUGH_GELU_REACH, 8)
 _tanh_tail = _gelu_tail(lambda x: (1 - math.tanh((2 / math.pi) ** 0.5 * (x + 0.044715 * x**3))) / 2)
 
 
@@ -92,6 +94,8 @@ def activate(x: Vec, kind: int, slope: Vec, gain: Vec) -> Vec:
         return at_least(x, 0.0)
     if kind == Activation.SILU:
         return x * sigmoid(x)
+    if kind == Activation.ROUGH_GELU:  # within 0.0002, which is far below the noise of a product of bytes
+        return at_least(x, 0.0) - _rough_gelu_dip(at_most(absolute(x), ROUGH_GELU_REACH))
     distance = at_most(absolute(x), GELU_REACH)
     unit = distance * (2 / GELU_REACH) - 1.0
     return at_least(x, 0.0) - distance * (_normal_tail(unit) if kind == Activation.GELU else _tanh_tail(unit))

@@ -8,8 +8,9 @@ In all kernels, a pitch is the distance between rows, in floats, and depth is th
 from typing import Any
 
 from milrun.kernels import int7
-from milrun.kernels.emit import FLOAT, FUSED, I64, VECTOR, WORDS, cases, fetch, fill, loop, read, write
-from milrun.kernels.integers import FAST_FORMATS, WeightFormat, emit_word_products
+from milrun.kernels.dot_products import emit_sums
+from milrun.kernels.emit import FLOAT, FUSED, I64, VECTOR, WORDS, cases, fill, loop, offset, read, write
+from milrun.kernels.integers import FAST_FORMATS, WeightFormat
 from milrun.kernels.language import Kind, inline, instruction, subroutine
 from milrun.kernels.processor import LANES
 from milrun.kernels.processor import TILE_ROWS as TILE_ROWS
@@ -21,27 +22,14 @@ _TILE = Kind.INT, pointer, Kind.INT, Kind.INT, pointer, pointer, Kind.INT, Kind.
 
 def _emit_tile(builder: Any, format: WeightFormat, rows: int, *arguments: Any) -> None:
     a, a_pitch, depth, panel, c, c_pitch, accumulate, ahead, ahead_step, *scales = arguments
-
-    def at(base: Any, index: Any, pitch: Any) -> Any:
-        return builder.gep(base, [builder.mul(index, pitch)])
-
-    targets = [at(c, I64(r), c_pitch) for r in range(rows)]
+    targets = [offset(builder, c, r, c_pitch) for r in range(rows)]
     if format is WeightFormat.INT7:
         int7.emit_sums(builder, a, depth, panel, targets, ahead, ahead_step)
         for r, target in enumerate(targets):
             write(builder, target, _emit_scaling(builder, format, read(builder, target, WORDS), r, *scales))
         return
-    kind = VECTOR if format is WeightFormat.FLOAT32 else WORDS
-    sources, sums = [at(a, I64(r), a_pitch) for r in range(rows)], [kind(None)] * rows
-    with loop(builder, depth, sums) as index:
-        weights = read(builder, at(panel, index, I64(LANES)), kind)
-        fetch(builder, at(ahead, index, ahead_step))
-        for r, source in enumerate(sources):
-            factor = fill(builder, read(builder, builder.gep(source, [index]), kind.element), kind)
-            if format is WeightFormat.FLOAT32:
-                sums[r] = builder.fadd(sums[r], builder.fmul(factor, weights, flags=FUSED), flags=FUSED)
-            else:
-                sums[r] = emit_word_products(builder, format, sums[r], factor, weights)
+    sources = [offset(builder, a, r, a_pitch) for r in range(rows)]
+    sums = emit_sums(builder, format, sources, depth, panel, ahead, ahead_step)
     if format is not WeightFormat.FLOAT32:
         for r, (target, total) in enumerate(zip(targets, sums, strict=True)):
             write(builder, target, _emit_scaling(builder, format, total, r, *scales))
@@ -75,15 +63,17 @@ def _tile(format: WeightFormat, *scales: Kind) -> Any:
             _emit_tile(builder, format, count, *arguments)
 
     def row_by_row(builder: Any, rows: Any, *arguments: Any) -> None:
-        """A short, slow tile for formats that this processor does not speed up, which no model uses."""
+        """A short, slow tile for formats that no model uses on this processor."""
         a, a_pitch, depth, panel, c, c_pitch, *others, of_rows, of_columns = arguments
         a_pitch = I64(int7.BLOCK_PITCH) if format is WeightFormat.INT7 else a_pitch
         with loop(builder, rows, []) as r:
             pitched = (a, a_pitch), (c, c_pitch), (of_rows, I64(2))
-            a, c, of_rows = (builder.gep(base, [builder.mul(r, pitch)]) for base, pitch in pitched)
+            a, c, of_rows = (offset(builder, base, r, pitch) for base, pitch in pitched)
             _emit_tile(builder, format, 1, a, a_pitch, depth, panel, c, c_pitch, *others, of_rows, of_columns)
 
-    return instruction(Kind.VOID, *_TILE, *scales)(tile if format in FAST_FORMATS else row_by_row)
+    # Wherever there are bytes, a convolution keeps one plane in 16 bits.
+    is_used = format in FAST_FORMATS or (format is WeightFormat.INT16 and WeightFormat.INT8 in FAST_FORMATS)
+    return instruction(Kind.VOID, *_TILE, *scales)(tile if is_used else row_by_row)
 
 
 _float_tile = _tile(WeightFormat.FLOAT32)

@@ -1,4 +1,4 @@
-"""Products of bytes for processors that lack VNNI. A row's numbers keep about seven bits.
+"""Products of bytes for x86 processors that lack VNNI. A row's numbers keep about seven bits.
 
 AVX2 multiplies bytes in pairs, but adds each pair in only 16 bits. To widen those sums at once would be no
 faster than int16. So rows and weights are scaled until a whole block of sums is sure to fit 16 bits, by the
@@ -7,17 +7,16 @@ size, so they are first mixed over a long span.
 
 The instruction wants one factor unsigned, so weights have an offset. Each block of a row ends with a word
 from which its sums start, and which cancels that offset. A tile's rows are interleaved, block by block.
-
-Arm's dot product takes the same rows and weights, with no offset and in 32 bits.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 
 from milrun.buffers import Floats
-from milrun.kernels import processor
+from milrun.kernels.dot_products import add_products
 from milrun.kernels.emit import (
     FLOAT,
     I8,
@@ -30,6 +29,7 @@ from milrun.kernels.emit import (
     fetch,
     fill,
     loop,
+    offset,
     pick,
     read,
     swapped,
@@ -37,10 +37,10 @@ from milrun.kernels.emit import (
 )
 from milrun.kernels.integers import (
     BYTE_ZERO,
+    DITHER_STEP,
     INT8_MAX,
     SMALLEST_SCALE,
     WeightFormat,
-    emit_word_products,
     hadamard,
     higher,
     highest,
@@ -49,16 +49,17 @@ from milrun.kernels.integers import (
     store_bytes,
 )
 from milrun.kernels.language import Kind, inline, instruction, subroutine
-from milrun.kernels.processor import LANES, REGISTER_FLOATS, TILE_ROWS
+from milrun.kernels.processor import LANES, PROCESSOR, REGISTER_FLOATS, TILE_ROWS
 from milrun.kernels.simd import Pointer, load, pointer, splat, store, vec
 
 BLOCK = 32  # numbers. Alternate pairs go to two sums.
 BLOCK_WORDS = BLOCK // 4
 BLOCK_PITCH = BLOCK_WORDS + 1
 MOST_SPAN = 256
+MOST_DITHER = 0.06
 # The largest L2 norms of one sum's numbers. Rounding adds at most 2 to each, and 160 * 204 < 2 ** 15.
 ROW_NORM, WEIGHT_NORM = 158, 202
-WEIGHT_ZERO = BYTE_ZERO if processor.has("avx2") else 0
+WEIGHT_ZERO = BYTE_ZERO if PROCESSOR.multiplies_pairs else 0
 _BYTE_PAIRS, _SHORT_PAIRS = (  # the instructions that multiply, and add up neighbours
     ("llvm.x86.avx512.pmaddubs.w.512", "llvm.x86.avx512.pmaddw.d.512")
     if REGISTER_FLOATS == 16
@@ -117,8 +118,13 @@ def _store_start(builder: Any, block: Any) -> None:
 
 
 @subroutine
-def round_row(source: Pointer, count: int, work: Pointer, target: Pointer, scale: Pointer) -> None:
-    """Quantise a row of whole blocks, and write its scale. `work` may be `source`."""
+def round_row(
+    source: Pointer, index: int, count: int, work: Pointer, target: Pointer, scale: Pointer
+) -> None:
+    """Quantise a row of whole blocks, and write its scale. `work` may be `source`.
+
+    The scale varies a little with the row's index, so that the errors of similar rows average out.
+    """
     for i in range(0, count, LANES):
         store(work + i, mix(load(source + i)))
     stride, span = LANES, mixing_span(count)
@@ -132,7 +138,8 @@ def round_row(source: Pointer, count: int, work: Pointer, target: Pointer, scale
     squares = splat(0.0)
     for i in range(0, count, BLOCK):
         squares = higher(squares, _squared_units(work + i))
-    scale[0] = not_below(np.sqrt(highest(squares)), SMALLEST_SCALE)
+    dither = np.float32(1 + index * DITHER_STEP % 256 * (MOST_DITHER / 256))
+    scale[0] = not_below(np.sqrt(highest(squares)) * dither, SMALLEST_SCALE)
     factor = np.float32(1) / scale[0]
     for block in range(count // BLOCK):
         for i in range(0, BLOCK, LANES):
@@ -143,41 +150,34 @@ def round_row(source: Pointer, count: int, work: Pointer, target: Pointer, scale
 
 
 def _add_products(builder: Any, sums: Any, row: Any, weights: Any) -> Any:
-    if processor.has("avx2"):
+    if PROCESSOR.multiplies_pairs:
         return builder.add(sums, call_by_registers(builder, _BYTE_PAIRS, _SHORTS, weights, row))
-    if processor.has("dotprod"):
-        return call_by_registers(builder, "llvm.aarch64.neon.sdot.v4i32.v16i8", WORDS, sums, weights, row)
-    return emit_word_products(builder, WeightFormat.INT7, sums, row, weights)
+    return add_products(builder, WeightFormat.INT7, sums, row, weights)
 
 
 def emit_sums(
     builder: Any, a: Any, words: Any, panel: Any, targets: list[Any], ahead: Any, step: Any
 ) -> None:
     """Write the products of a tile's rows with the panel to their targets, as integers."""
-    in_shorts = processor.has("avx2")
-
-    def at(base: Any, index: Any, pitch: Any) -> Any:
-        return builder.gep(base, [builder.mul(index, I64(pitch) if isinstance(pitch, int) else pitch)])
+    in_shorts, at = PROCESSOR.multiplies_pairs, partial(offset, builder)
 
     def spread(word: Any, row: int, kind: Any) -> Any:
-        return builder.bitcast(
-            fill(builder, read(builder, at(word, I64(row), BLOCK_PITCH), I32), WORDS), kind
-        )
+        return builder.bitcast(fill(builder, read(builder, at(word, row, BLOCK_PITCH), I32), WORDS), kind)
 
     for target in targets:
         write(builder, target, WORDS(None))
     with loop(builder, builder.udiv(words, I64(BLOCK_WORDS)), []) as block:
         rows, columns = at(a, block, TILE_ROWS * BLOCK_PITCH), at(panel, block, BLOCK_WORDS * LANES)
         for word in 0, BLOCK_WORDS // 2:
-            fetch(builder, at(at(ahead, I64(word), step), builder.mul(block, I64(BLOCK_WORDS)), step))
+            fetch(builder, at(at(ahead, word, step), builder.mul(block, I64(BLOCK_WORDS)), step))
         sums = [
-            spread(at(rows, I64(BLOCK_WORDS), 1), r, _SHORTS) if in_shorts else read(builder, target, WORDS)
+            spread(at(rows, BLOCK_WORDS), r, _SHORTS) if in_shorts else read(builder, target, WORDS)
             for r, target in enumerate(targets)
         ]
         with loop(builder, I64(BLOCK_WORDS), sums) as word:
             weights = read(builder, at(columns, word, LANES), _BYTES)
             for r in range(len(targets)):
-                sums[r] = _add_products(builder, sums[r], spread(at(rows, word, 1), r, _BYTES), weights)
+                sums[r] = _add_products(builder, sums[r], spread(at(rows, word), r, _BYTES), weights)
         for target, total in zip(targets, sums, strict=True):
             if in_shorts:
                 widened = call_by_registers(builder, _SHORT_PAIRS, WORDS, total, _SHORTS([1] * _SHORTS.count))

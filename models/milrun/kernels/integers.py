@@ -1,4 +1,4 @@
-"""Quantises rows to int16 or int8, which x86 multiplies two or four times as fast as floats.
+"""Quantises rows to int16 or int8, which many processors multiply faster than floats.
 
 Each row has its own scale, or `unit`, so one huge feature costs the rest of its row their accuracy. Numbers
 that share a 32-bit word take the place of one float, and are packed and tiled just as floats are.
@@ -11,7 +11,6 @@ import numpy as np
 from llvmlite import ir
 
 from milrun.buffers import Floats
-from milrun.kernels import processor
 from milrun.kernels.emit import (
     FLOAT,
     FUSED,
@@ -21,14 +20,12 @@ from milrun.kernels.emit import (
     VECTOR,
     WORDS,
     call,
-    call_by_registers,
-    pick,
     read,
     swapped,
     write,
 )
 from milrun.kernels.language import Kind, inline, instruction, subroutine
-from milrun.kernels.processor import LANES, REGISTER_FLOATS
+from milrun.kernels.processor import LANES, PROCESSOR
 from milrun.kernels.simd import (
     Pointer,
     Vec,
@@ -56,12 +53,10 @@ class WeightFormat(IntEnum):
     INT7 = 5  # bytes too, for linear layers alone: see int7.py
 
 
-_HAS_BYTE_PRODUCTS = processor.has("avx512vnni" if REGISTER_FLOATS == 16 else "avxvnni")
-_HAS_SMALL_BYTE_PRODUCTS = processor.has("avx2") or processor.has("dotprod")
 FAST_FORMATS = (  # fastest first
-    *([WeightFormat.INT8] if _HAS_BYTE_PRODUCTS else []),
-    *([WeightFormat.INT7] if _HAS_SMALL_BYTE_PRODUCTS and not _HAS_BYTE_PRODUCTS else []),
-    *([WeightFormat.INT16] if processor.has("avx2") else []),
+    *([WeightFormat.INT8] if PROCESSOR.byte_product else []),
+    *([WeightFormat.INT7] if PROCESSOR.multiplies_pairs and not PROCESSOR.byte_product else []),
+    *([WeightFormat.INT16] if PROCESSOR.multiplies_pairs else []),
     WeightFormat.FLOAT32,
 )
 
@@ -70,7 +65,7 @@ INT16_MAX = 32767
 MAX_INT16_NORM = 46200  # two rounded rows of this L2 norm have a dot product that fits 32 bits
 SAFE_INT16_NORM = 32700  # a row of this L2 norm fits int16 whatever its peak
 INT8_MAX = 127
-BYTE_ZERO = 128  # the processor wants one factor unsigned, so a row's bytes have an offset
+BYTE_ZERO = 128 if PROCESSOR.is_x86 else 0  # x86 wants one factor unsigned, so its bytes have an offset
 DITHER_STEP = 159  # 256 over the golden ratio, which spreads the dither evenly over any run of rows
 SMALLEST_SCALE = 1e-20  # squares of smaller numbers vanish
 _ROUNDER = VECTOR([1.5 * 2**23] * LANES)  # to add it leaves the nearest whole number in the lowest bits
@@ -85,24 +80,6 @@ def hadamard(size: int) -> Floats:
 @inline
 def numbers_per_word(format: int) -> int:
     return min(int(format), 4)
-
-
-def emit_word_products(builder: Any, format: WeightFormat, sums: Any, row: Any, weights: Any) -> Any:
-    """`sums`, plus in each lane the dot product of the numbers in the two words."""
-    if format is WeightFormat.INT8 and _HAS_BYTE_PRODUCTS:
-        name = f"llvm.x86.avx512.vpdpbusd.{32 * REGISTER_FLOATS}"
-        return call_by_registers(builder, name, WORDS, sums, row, weights)
-    per_word = numbers_per_word(format)
-    count = per_word * LANES
-    narrow, wide = ir.VectorType(ir.IntType(32 // per_word), count), ir.VectorType(I32, count)
-    widen = builder.zext if format is WeightFormat.INT8 else builder.sext
-    products = builder.mul(
-        widen(builder.bitcast(row, narrow), wide), builder.sext(builder.bitcast(weights, narrow), wide)
-    )
-    dots, *others = (pick(builder, products, products, range(i, count, per_word)) for i in range(per_word))
-    for other in others:
-        dots = builder.add(dots, other)
-    return builder.add(sums, dots)
 
 
 def _rounded(builder: Any, x: Any) -> Any:

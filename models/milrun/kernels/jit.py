@@ -22,8 +22,8 @@ from numpy.typing import NDArray
 
 from milrun.errors import EngineError
 from milrun.kernel_cache import cache_folders
-from milrun.kernels import processor
 from milrun.kernels.language import ArrayKind, Kind
+from milrun.kernels.processor import PROCESSOR
 from milrun.storage import replacing, source_digest
 
 # A kernel's annotations are its signature.
@@ -34,13 +34,13 @@ Floats2 = Annotated[NDArray[np.float32], ArrayKind(np.dtype(np.float32), 2)]
 Floats3 = Annotated[NDArray[np.float32], ArrayKind(np.dtype(np.float32), 3)]
 Floats4 = Annotated[NDArray[np.float32], ArrayKind(np.dtype(np.float32), 4)]
 Job = Annotated[NDArray[np.int64], ArrayKind(np.dtype(np.int64), 1)]
-Bytes2 = Annotated[NDArray[np.int8], ArrayKind(np.dtype(np.int8), 2)]
+Longs2 = Annotated[NDArray[np.int64], ArrayKind(np.dtype(np.int64), 2)]
 Ints1 = Annotated[NDArray[np.int32], ArrayKind(np.dtype(np.int32), 1)]
 Ints2 = Annotated[NDArray[np.int32], ArrayKind(np.dtype(np.int32), 2)]
 
 _HERE = Path(__file__).parent
 _SOURCE = source_digest([*_HERE.glob("*.py"), _HERE.with_name("buffers.py"), _HERE.with_name("sizes.py")])
-_TARGET = f"{processor.TRIPLE} {processor.NAME} {processor.FEATURES} {llvmlite.__version__}".encode()
+_TARGET = f"{PROCESSOR} {llvmlite.__version__}".encode()
 _SUBFOLDER = sha256(_SOURCE + _TARGET).hexdigest()[:16]
 
 _Entry = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_char_p)
@@ -50,7 +50,7 @@ _loading = threading.Lock()
 
 @cache
 def _engine() -> Any:
-    return binding.create_mcjit_compiler(binding.parse_assembly(""), processor.target_machine())
+    return binding.create_mcjit_compiler(binding.parse_assembly(""), PROCESSOR.target_machine())
 
 
 class Kernel:
@@ -114,7 +114,7 @@ class Kernel:
         return code or self._compile()
 
     def _compile(self) -> bytes:
-        return bytes(processor.target_machine().emit_object(self.translate()))
+        return bytes(PROCESSOR.target_machine().emit_object(self.translate()))
 
 
 @cache

@@ -15,10 +15,10 @@ import numpy as np
 from llvmlite import ir
 
 from milrun import buffers, threads
-from milrun.kernels import processor
 from milrun.kernels.emit import I32, call
 from milrun.kernels.jit import Job, Kernel
 from milrun.kernels.language import Kind, inline, instruction, subroutine
+from milrun.kernels.processor import PROCESSOR
 from milrun.sizes import ceil_div
 
 # The fields of a thread's slot. Slot 0 is the caller's. The last three let helpers spin until the next job.
@@ -52,8 +52,7 @@ def _yield_cpu(builder: Any) -> None:
     if sys.platform != "darwin":
         call(builder, "sched_yield", I32)
         return
-    on_x86 = processor.TRIPLE.startswith("x86")
-    name, *arguments = ("llvm.x86.sse2.pause",) if on_x86 else ("llvm.aarch64.isb", I32(15))
+    name, *arguments = ("llvm.x86.sse2.pause",) if PROCESSOR.is_x86 else ("llvm.aarch64.isb", I32(15))
     for _ in range(IDLES_PER_SPIN):
         call(builder, name, ir.VoidType(), *arguments)
 

@@ -8,11 +8,12 @@ import numpy as np
 from milrun import buffers
 from milrun.buffers import Floats
 from milrun.kernels import integers, parallel
+from milrun.kernels.dot_products import arrange_bytes
 from milrun.kernels.integers import WeightFormat, load_of_pairs, plane_format, store_pairs, store_quads
 from milrun.kernels.jit import Floats1, Floats2, Floats3, Int, Job, Kernel
 from milrun.kernels.language import inline
 from milrun.kernels.simd import LANES, clear, load, nearest_whole, prefetch_vector, row, splat, start, store
-from milrun.kernels.tilings import TILINGS, Tiling, weight_map
+from milrun.kernels.tilings import Tiling, weight_map
 from milrun.kernels.weights import SCALE_ROWS, PackedWeights
 from milrun.sizes import ceil_div
 
@@ -20,11 +21,19 @@ CHUNK_CHANNELS = 16  # of each tap, so that all taps stay in the first-level cac
 
 
 @inline
+def plane_words(format: int, channels: int) -> int:
+    """The rows of a panel that one plane's weights take. Bytes come in whole chunks."""
+    if format == WeightFormat.INT8:
+        return ceil_div(channels, CHUNK_CHANNELS) * (CHUNK_CHANNELS // 4)
+    return ceil_div(channels, format)
+
+
+@inline
 def plane_start(format: int, plane: int, channels: int) -> int:
     """The row of a mapped panel at which a plane starts. A plane of integers is followed by its scales."""
     if format == WeightFormat.FLOAT32 or plane == 0:
         return plane * channels
-    return ceil_div(channels, 2) + (plane - 1) * ceil_div(channels, format) + plane * SCALE_ROWS
+    return ceil_div(channels, 2) + (plane - 1) * plane_words(format, channels) + plane * SCALE_ROWS
 
 
 @Kernel
@@ -75,13 +84,14 @@ def _map_integers(
             for plane in range(planes):
                 factors, scale = row(matrix, plane), load(scales + plane * LANES)
                 target = row(out[panel], plane_start(format, plane, 2 * pairs))
-                for i in range(0, count, 4):
+                in_shorts = plane_format(format, plane) == WeightFormat.INT16
+                for i in range(0, count if in_shorts else CHUNK_CHANNELS, 4):
                     a = b = c = d = splat(0.0)
                     for tap in range(taps):
                         given, factor = chunk + (tap * CHUNK_CHANNELS + i) * LANES, factors[tap]
                         a, b = a + load(given) * factor, b + load(given + LANES) * factor
                         c, d = c + load(given + 2 * LANES) * factor, d + load(given + 3 * LANES) * factor
-                    if plane_format(format, plane) == WeightFormat.INT16:
+                    if in_shorts:
                         wanted = target + (first + i) // 2 * LANES
                         store_pairs(wanted, a * scale, b * scale)
                         if i + 2 < count:
@@ -90,8 +100,10 @@ def _map_integers(
                         a, b = nearest_whole(a * scale), nearest_whole(b * scale)
                         c, d = nearest_whole(c * scale), nearest_whole(d * scale)
                         store_quads(target + (first + i) // 4 * LANES, a, b, c, d)
-                        sums = target + (ceil_div(pairs, 2) + 1) * LANES
+                        sums = target + (plane_words(format, 2 * pairs) + 1) * LANES
                         store(sums, load(sums) + ((a + b) + (c + d)))
+                if not in_shorts:
+                    arrange_bytes(target + first // 4 * LANES, CHUNK_CHANNELS // 4)
         panel = parallel.next_task(job)
 
 
@@ -101,9 +113,11 @@ class PlaneWeights:
     Float taps give float planes, and int16 taps give integer planes no narrower than `narrowest`.
     """
 
-    def __init__(self, weights: PackedWeights, taps: int, narrowest: WeightFormat) -> None:
+    def __init__(
+        self, weights: PackedWeights, taps: int, narrowest: WeightFormat, tilings: tuple[Tiling, ...]
+    ) -> None:
         self._weights, self._taps, self._narrowest = weights, taps, narrowest
-        tilings = [each for each in TILINGS if taps in each.taps]
+        self.tilings = tilings
         self._maps = {each.points: weight_map(each, taps) for each in tilings}
         rounded = [each for each in tilings if self.format(each) is not WeightFormat.FLOAT32]
         self._units = {each.points: self._find_scales(each) for each in rounded}

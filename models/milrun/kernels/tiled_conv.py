@@ -20,7 +20,7 @@ from milrun.kernels.jit import Floats1, Floats2, Floats3, Int, Job, Kernel
 from milrun.kernels.language import inline, subroutine
 from milrun.kernels.layers import Conv
 from milrun.kernels.moments import add_row_stats, merge, moments, new_stats
-from milrun.kernels.plane_weights import PlaneWeights, plane_start
+from milrun.kernels.plane_weights import PlaneWeights, plane_start, plane_words
 from milrun.kernels.shapes import broadcast
 from milrun.kernels.simd import (
     LANES,
@@ -165,7 +165,7 @@ def _convolve(
                     row(weights[panel], plane_start(format, plane, channels)),
                 )
                 words, ahead = (
-                    ceil_div(channels, kind),
+                    plane_words(kind, channels),
                     row(weights[panel], plane_start(format, plane + 1, channels)),
                 )
                 a, units = factors + plane * plane_pitch, scales + plane * plane_pitch
@@ -237,11 +237,8 @@ class SignalConv:
         regular = x.shape[1] == channels and all(
             each.shape == (1, weights.columns, length) for each in addends
         )
-        if (
-            regular
-            and self.planes
-            and (tiling := best_tiling(taps, dilation, length, channels, weights.columns, weights.format))
-        ):
+        sizes = dilation, length, channels, weights.columns, weights.format
+        if regular and self.planes and (tiling := best_tiling(self.planes.tilings, taps, *sizes)):
             return self.by_tiles(tiling, x, addends, table(channels, **parameters), before, length)
         if parameters or self.activation != Activation.IDENTITY:
             x = channelwise(x, self.activation, **parameters)

@@ -43,21 +43,27 @@ class Tiling(NamedTuple):
 
 TILINGS = (
     *(Tiling(points, range(3, 4)) for points in (4, 6, 8)),
-    *(Tiling(points, range(4, points * 3 // 4)) for points in (16, 24, 32)),
+    *(Tiling(points, range(3, points * 3 // 4)) for points in (16, 24, 32)),
 )
 
 
 @lru_cache(256)
 def best_tiling(
-    taps: int, dilation: int, length: int, channels: int, columns: int, speed: int
+    tilings: tuple[Tiling, ...],
+    taps: int,
+    dilation: int,
+    length: int,
+    channels: int,
+    columns: int,
+    speed: int,
 ) -> Tiling | None:
-    """Choose the fastest tiling for `length` outputs, or None for direct convolution.
+    """Choose the fastest of the tilings for `length` outputs, or None for direct convolution.
 
     `speed` is that of the products, as a multiple of that of floats.
     """
     best, least = None, float(taps * length)  # in rows of the product
-    for tiling in TILINGS:
-        if taps in tiling.taps and tiling.planes * channels * columns <= MOST_MAPPED_FLOATS:
+    for tiling in tilings:
+        if tiling.planes * channels * columns <= MOST_MAPPED_FLOATS:
             tiles = ceil_div(length, tiling.outputs(taps) * dilation) * dilation
             cost = tiling.planes * (
                 tiles * (1 + speed * TRANSFORM_CHANNELS / channels) + MAPPING_ROWS + speed * taps

@@ -8,6 +8,7 @@ import numpy as np
 from milrun import buffers
 from milrun.buffers import Floats
 from milrun.kernels import int7, integers, parallel
+from milrun.kernels.dot_products import arrange_bytes
 from milrun.kernels.integers import WeightFormat
 from milrun.kernels.jit import Floats1, Floats2, Floats3, Int, Job, Kernel
 from milrun.kernels.language import subroutine
@@ -31,7 +32,7 @@ def pack(*weights: Floats, format: WeightFormat = WeightFormat.FLOAT32) -> Packe
     columns, depth = sum(map(len, weights)), math.prod(weights[0].shape[1:])
     if format is not WeightFormat.FLOAT32:
         weights = tuple(_as_words(np.moveaxis(part, 1, -1).reshape(-1, depth), format) for part in weights)
-    return PackedWeights(format, pack_panels(*weights), columns, depth)
+    return PackedWeights(format, pack_panels(*weights, format=format), columns, depth)
 
 
 def _as_words(rows: Floats, format: WeightFormat) -> Floats:
@@ -69,7 +70,7 @@ def pack_panel(rows: Pointer, pitch: int, count: int, depth: int, panel: Pointer
 
 
 @Kernel
-def _pack(job: Job, scratch: Floats1, weight: Floats2, taps: Int, panels: Floats3) -> None:
+def _pack(job: Job, scratch: Floats1, weight: Floats2, taps: Int, format: Int, panels: Floats3) -> None:
     depth, p = weight.shape[1], parallel.first_task(job)
     while p >= 0:
         panel = row(panels, p)
@@ -77,10 +78,12 @@ def _pack(job: Job, scratch: Floats1, weight: Floats2, taps: Int, panels: Floats
         pack_panel(row(weight, p * LANES), weight.strides[0] // 4, len(weight) - p * LANES, depth, flipped)
         for k in range(0 if taps == 1 else depth):
             store(panel + (k % taps * (depth // taps) + k // taps) * LANES, load(flipped + k * LANES))
+        if format == WeightFormat.INT8:
+            arrange_bytes(panel, depth - SCALE_ROWS)
         p = parallel.next_task(job)
 
 
-def pack_panels(*weights: Floats) -> Floats:
+def pack_panels(*weights: Floats, format: WeightFormat = WeightFormat.FLOAT32) -> Floats:
     """[outputs, channels, *kernel], joined, as panels: [outputs / LANES, taps * channels, LANES]."""
     if any(len(part) % LANES for part in weights[:-1]):
         weights = (np.concatenate(weights),)
@@ -89,7 +92,7 @@ def pack_panels(*weights: Floats) -> Floats:
     for part in weights:
         count = ceil_div(len(part), LANES)
         rows = np.ascontiguousarray(part, np.float32).reshape(len(part), depth)
-        parallel.run(_pack, count, 0 if taps == 1 else depth * LANES, rows, taps, panels[done:])
+        parallel.run(_pack, count, 0 if taps == 1 else depth * LANES, rows, taps, format, panels[done:])
         done += count
     return panels
 

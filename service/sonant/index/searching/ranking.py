@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from milrun import quantized_matvec
 from sonant.index.stored.segment import Segment
 from sonant.sound.results import Vector
 
@@ -27,9 +28,7 @@ class Ranking:
         self._query = query
         self._firsts = np.cumsum([0, *(segment.entry.rows for segment in segments)])
         if self._firsts[-1] > DIRECT_ROWS:
-            from sonant.index.searching.scan import score_ceilings
-
-            self._ceilings = score_ceilings(segments, query)
+            self._ceilings = quantized_matvec(((each["codes"], each["scales"]) for each in segments), query)
         else:
             self._ceilings = self._scores(np.arange(self._firsts[-1]))
 

@@ -1,0 +1,1 @@
+"""Runs and measures milrun's Arm code on a machine that is not Arm."""
