@@ -122,8 +122,5 @@ def arrange_bytes(builder: Any, panel: Any, words: Any) -> None:
         with loop(builder, builder.udiv(words, I64(2)), []) as index:
             at = offset(builder, panel, index, 2 * LANES)
             order = [i // 2 + i % 2 * LANES for i in range(2 * LANES)]
-            write(
-                builder,
-                at,
-                pick(builder, *(read(builder, offset(builder, at, i, LANES)) for i in range(2)), order),
-            )
+            both = read(builder, at, ir.VectorType(I32, 2 * LANES))
+            write(builder, at, pick(builder, both, both, order))
