@@ -1,5 +1,6 @@
 """Allocates kernels' arrays, aligned to cache lines. Memory is reused, since fresh pages are slow."""
 
+import ctypes
 import math
 import mmap
 import threading
@@ -24,14 +25,32 @@ MEDIUM_FLOATS = 1 << 19
 MOST_ALLOCATIONS = 64
 RELEASE_EVERY_PREDICTIONS = 100  # so that one busy moment does not set a server's size for good
 
+_MAP_FIXED = 0x10  # on Linux and macOS; the mmap module does not name it
+_mmap = ctypes.CDLL(None).mmap
+_mmap.argtypes = ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int, ctypes.c_int, ctypes.c_int, ctypes.c_int64
+_mmap.restype = ctypes.c_void_p
+
 
 def _pages(size: int) -> mmap.mmap:
     """Map memory for `size` floats. Unlike malloc's, it goes back to the system when it is freed."""
     pages = mmap.mmap(-1, 4 * size, mmap.MAP_PRIVATE)
-    if size >= HUGE_PAGES_FLOATS and hasattr(mmap, "MADV_HUGEPAGE"):
+    _prefer_huge_pages(pages)
+    return pages
+
+
+def _prefer_huge_pages(pages: mmap.mmap) -> None:
+    if len(pages) >= 4 * HUGE_PAGES_FLOATS and hasattr(mmap, "MADV_HUGEPAGE"):
         with suppress(OSError):  # a kernel built without them
             pages.madvise(mmap.MADV_HUGEPAGE)
-    return pages
+
+
+def _give_back(pages: mmap.mmap, begin: int, end: int) -> None:
+    """Free a range of floats by mapping fresh pages over it. On macOS, MADV_DONTNEED frees none."""
+    address = np.frombuffer(pages, np.float32)[begin:].ctypes.data
+    access, flags = mmap.PROT_READ | mmap.PROT_WRITE, mmap.MAP_PRIVATE | mmap.MAP_ANON | _MAP_FIXED
+    if _mmap(address, 4 * (end - begin), access, flags, -1, 0) != address:
+        raise MemoryError("The system would not map fresh pages.")
+    _prefer_huge_pages(pages)
 
 
 def _floats(size: int) -> Floats:
@@ -91,7 +110,7 @@ class _Arena:
                 ]
             )
             if begin < self._far_end:
-                self._pages.madvise(mmap.MADV_DONTNEED, 4 * begin, 4 * (self._far_end - begin))
+                _give_back(self._pages, begin, self._far_end)
             self._reached = self._predictions = 0
 
     def release(self) -> None:
@@ -103,7 +122,7 @@ class _Arena:
         )
         for begin, end in zip(begins, ends, strict=True):
             if begin < end:
-                self._pages.madvise(mmap.MADV_DONTNEED, 4 * begin, 4 * (end - begin))
+                _give_back(self._pages, begin, end)
 
 
 class _ThreadBuffers(threading.local):

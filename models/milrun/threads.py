@@ -16,18 +16,26 @@ CGROUP = Path("/sys/fs/cgroup")
 QUOTA_FILES = (("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"))
 
 
-def _performance_cores() -> int | None:
-    """Count a Mac's performance cores. A task on an efficiency core would keep all the others waiting."""
-    count = ctypes.c_int32(0)
-    size = ctypes.c_size_t(ctypes.sizeof(count))
-    name, nothing = b"hw.perflevel0.logicalcpu", ctypes.c_size_t(0)
-    failed = ctypes.CDLL(None).sysctlbyname(name, ctypes.pointer(count), ctypes.pointer(size), None, nothing)
-    return None if failed else count.value
+def _sysctl(name: str) -> bytes:
+    """Read one of macOS's kernel values. It is empty if the kernel has none of that name."""
+    value, size = ctypes.create_string_buffer(64), ctypes.c_size_t(64)
+    failed = ctypes.CDLL(None).sysctlbyname(name.encode(), value, ctypes.byref(size), None, ctypes.c_size_t())
+    return b"" if failed else value.raw[: size.value]
+
+
+def _fast_cores() -> int:
+    """Count a Mac's cores, less the efficiency ones: a task on one would keep all the others waiting.
+
+    The fast cores may fill two levels, as the "Super" and "Performance" cores of an M5 Pro do.
+    """
+    levels = [f"hw.perflevel{n}" for n in range(int.from_bytes(_sysctl("hw.nperflevels"), sys.byteorder))]
+    fast = [level for level in levels if not _sysctl(f"{level}.name").startswith(b"Efficiency")]
+    return sum(int.from_bytes(_sysctl(f"{level}.logicalcpu"), sys.byteorder) for level in fast)
 
 
 def usable_cpus(cgroup: Path = CGROUP) -> int:
     """The CPUs that this process may run on, held to its container's quota."""
-    if sys.platform == "darwin" and (cores := _performance_cores()):
+    if sys.platform == "darwin" and (cores := _fast_cores()):
         return cores
     cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     for names in QUOTA_FILES:

@@ -1,3 +1,4 @@
+import ctypes
 import os
 import platform
 import re
@@ -5,6 +6,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -51,9 +53,43 @@ def block(tracer):
 )
 def test_threads_follow_the_affinity_and_the_quota(tmp_path, monkeypatch, files, expected):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(8)), raising=False)
+    monkeypatch.setattr(sys, "platform", "linux")
     (tmp_path / "cpu").mkdir()
     for name, text in files.items():
         (tmp_path / name).write_text(text)
+    assert threads.usable_cpus(tmp_path) == expected
+
+
+@pytest.mark.parametrize(
+    ("levels", "expected"),
+    [
+        ({"Performance": 4, "Efficiency": 4}, 4),
+        ({"Super": 4, "Efficiency": 6}, 4),
+        ({"Super": 6, "Performance": 12}, 18),
+        ({"Standard": 12}, 12),
+        ({}, 7),
+    ],
+    ids=["M1", "M5", "M5 Max", "Intel", "no levels"],
+)
+def test_a_mac_uses_every_core_but_the_efficiency_ones(tmp_path, monkeypatch, levels, expected):
+    values = {"hw.nperflevels": bytes(ctypes.c_int(len(levels)))} if levels else {}
+    for level, (name, count) in enumerate(levels.items()):
+        values[f"hw.perflevel{level}.name"] = name.encode() + b"\0"
+        values[f"hw.perflevel{level}.logicalcpu"] = bytes(ctypes.c_int(count))
+    pointer, size_t = ctypes.c_void_p, ctypes.c_size_t
+
+    @ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_char_p, pointer, ctypes.POINTER(size_t), pointer, size_t)
+    def sysctlbyname(name, old, size, new, new_size):
+        value = values.get(name.decode())
+        if value is None or len(value) > size[0] or new or new_size:
+            return -1
+        ctypes.memmove(old, value, len(value))
+        size[0] = len(value)
+        return 0
+
+    monkeypatch.setattr(ctypes, "CDLL", lambda _: SimpleNamespace(sysctlbyname=sysctlbyname))
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(7)), raising=False)
+    monkeypatch.setattr(sys, "platform", "darwin")
     assert threads.usable_cpus(tmp_path) == expected
 
 
@@ -143,8 +179,7 @@ def test_a_past_peak_is_given_back_and_what_is_on_loan_is_not(monkeypatch):
         buffers.trim()
     assert (kept == 7).all()
     assert (small == 7).all()
-    if sys.platform == "linux":  # Darwin takes such pages only when it needs them
-        assert before - psutil.Process().memory_info().rss > 100e6
+    assert before - psutil.Process().memory_info().rss > 100e6
 
 
 ON_WIDE_VECTORS = """
