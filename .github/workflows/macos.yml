@@ -31,14 +31,15 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
-          cache: pip
       - name: Keep the downloaded weights
         uses: actions/cache@v4
         with:
           path: ~/.cache/huggingface/hub
           key: weights-${{ hashFiles('models/sonant_models/*/packages.py') }}
       - name: Install
-        run: python -m pip install -c constraints.txt -e ".[dev]" -e "./clients[menubar]"
+        run: |
+          scripts/install.sh --dev
+          echo "$PWD/.venv/bin" >> "$GITHUB_PATH"
       - name: Build the models, and check them on Core ML
         run: |
           sonant models build --backend coreml
