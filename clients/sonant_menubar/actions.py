@@ -139,16 +139,17 @@ class Actions(QObject):
 
     async def _transcribe(self, audio: Audio) -> str:
         """Shows each segment as it comes, and returns the words without any notes."""
-        spoken, is_first = [], True
+        spoken: list[str] = []
+        kinds: set[str] = set()
         async with self._server.client() as client, aclosing(client.stream_segments(audio)) as segments:
             async for segment in segments:
-                if is_first:  # until now, a failure leaves the last transcript on show
+                if not kinds:  # until now, a failure leaves the last transcript on show
                     self.transcript_started.emit()
-                is_first = False
+                kinds.add(segment.kind)
                 self.transcribed.emit(segment.text)
                 spoken += [word.word for word in segment.words]
         if not spoken:
-            raise Problem("No speech was heard." if is_first else "The model does not know this language.")
+            raise Problem(_why_no_words(kinds))
         return " ".join(spoken)
 
     def _start(self, activity: str, work: Coroutine[Any, Any, None]) -> None:
@@ -167,6 +168,12 @@ class Actions(QObject):
                 job.result()
         except (SonantError, Problem, OSError) as error:
             self.failed.emit(str(error))
+
+
+def _why_no_words(kinds: set[str]) -> str:
+    if "unsupported_language" in kinds:
+        return "The model does not know this language."
+    return "The speech was too unclear to transcribe." if "unclear" in kinds else "No speech was heard."
 
 
 def _keep(samples: NDArray[np.float32], rate: int, folder: Path) -> str:

@@ -26,6 +26,8 @@ pytest.importorskip(
 from PySide6.QtCore import QLibraryInfo, QPluginLoader, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QLineEdit, QMenu
 
+from sonant_client import AsyncClient
+from sonant_client.results import TranscriptSegment
 from sonant_menubar.actions import MAX_DICTATION_SECONDS
 from sonant_menubar.app import App
 from sonant_menubar.bundle import write_bundle
@@ -263,6 +265,25 @@ def test_dictation_reaches_the_clipboard_and_a_file_is_transcribed(launch, serve
     assert settle(app) == "No speech was heard."
     page.copy_button.click()
     assert QApplication.clipboard().text().split() == talk.text.split()
+
+
+@pytest.mark.parametrize(
+    ("kinds", "message"),
+    [
+        (["unclear", "sound"], "The speech was too unclear to transcribe."),
+        (["unclear", "unsupported_language"], "The model does not know this language."),
+        (["sound"], "No speech was heard."),
+    ],
+)
+def test_a_transcript_without_words_says_why(launch, unused_url, monkeypatch, kinds, message):
+    async def notes(client, audio):
+        for kind in kinds:
+            yield TranscriptSegment(text="[a note]", start=0, end=1, kind=kind)
+
+    monkeypatch.setattr(AsyncClient, "stream_segments", notes)
+    app = launch(unused_url)
+    app.actions.transcribe_file(Path("talk.wav"))
+    assert settle(app) == message
 
 
 def test_dictation_does_not_begin_without_a_server(launch, unused_url):
