@@ -49,6 +49,13 @@ def test_a_variant_gives_its_packages_answer(store, program, tmp_path, name, ind
         assert agreement_db(package, original.predict(inputs), variant.crop(outputs, n)) > 60
 
 
+def test_the_padded_text_encoder_computes_no_shape_as_it_runs(program):
+    """With enumerated shapes, Core ML keeps a model on the Neural Engine only if it has no dynamic layer."""
+    function = program("clap_text", 0, "float32").functions["main"]
+    sizes = [op.inputs.get(name) for op in function.operations for name in ("shape", "begin", "end", "size")]
+    assert [size.name for size in sizes if size is not None and size.val is None] == []
+
+
 def test_no_axis_of_the_longest_vocoder_is_too_long_for_the_neural_engine(program):
     operations = program("kokoro_vocoder", -1, "float32").functions["main"].operations
     axes = [size for op in operations for output in op.outputs for size in output.shape or ()]

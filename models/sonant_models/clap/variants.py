@@ -22,7 +22,7 @@ def _crop(outputs: Arrays, tokens: int) -> Arrays:
 _PACKAGE = Package(
     name="clap_text-padded",
     network="sonant_models.clap.text_network:padded_text_encoder",
-    version=1,
+    version=2,
     inputs={"input_ids": Tensor((1, Length("tokens", max(_TOKENS), only=_TOKENS)), ids=VOCABULARY_SIZE)},
     outputs={"text_embeds": Tensor((1, EMBEDDING_SIZE))},
     tolerance_db=30,
