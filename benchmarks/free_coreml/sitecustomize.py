@@ -23,7 +23,7 @@ def compile_model(source, destination):
 
 
 class CompiledMLModel:
-    def __init__(self, path, compute_units):
+    def __init__(self, path, compute_units, optimization_hints):
         self.package = PACKAGES[Path(path).parent.name.partition(".")[0]]
         Path(os.environ["SONANT_HOME"], f"opened.{self.package.name}").touch()
 

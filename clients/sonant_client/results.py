@@ -53,6 +53,7 @@ class Model(Result):
     bytes: int | None
     device: str | None
     reason: str | None
+    ops: dict[str, int] | None = None
     inputs: dict[str, str]
     outputs: dict[str, str]
 
@@ -169,6 +170,10 @@ class Stage(Result):
 
     device: str
     reason: str | None
+    choice: str | None = None
+    """The winner of the race between devices. If it was given no op, `device` is the CPU."""
+    ops: dict[str, int] | None = None
+    """How many ops Core ML gives each device, if it says."""
 
 
 class Preparation(Result):

@@ -18,6 +18,8 @@ _TIMED_RUNS = 3
 class Diagnosis:
     device: str
     reason: str
+    choice: str
+    ops: dict[str, int] | None
     agreement_db: float  # with milrun's plain ops
     tolerance_db: float
     milliseconds: float  # the best of a few runs on the package's probe
@@ -61,5 +63,5 @@ def time_devices(store: ModelStore, name: str) -> Timing:
         lengths=race_lengths(package),
         products=store.on_milrun(name).products,
         results=results,
-        choice=store.devices()[name]["device"],
+        choice=store.devices()[name]["choice"],
     )

@@ -1,5 +1,6 @@
 """The Core ML back end, in real workers, over a double of coremltools' native module."""
 
+import asyncio
 import json
 import os
 import pickle
@@ -14,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
 from pathlib import Path
+from types import SimpleNamespace
 
 import coreml_double
 import numpy as np
@@ -23,6 +25,8 @@ import small_parakeet
 import tiny
 from tiny import packages
 
+from sonant.http.routes.status import health
+from sonant_client.results import Health
 from sonant_models import ModelStore, StoreError, stopwatch
 from sonant_models.agreement import snr_db
 from sonant_models.child import call_once
@@ -36,6 +40,7 @@ from sonant_models.parakeet.packages import ENCODER, JOINT, PARAKEET, PREDICTOR
 from sonant_models.store.workspace import workspace
 
 NE, GPU, CPU = "CPU_AND_NE", "CPU_AND_GPU", "CPU_ONLY"
+HINTED = f"{NE} hinted"
 
 
 @dataclass
@@ -118,6 +123,8 @@ def test_the_first_answer_is_milruns_and_the_race_follows_by_itself(home, mac, m
         if isinstance(thread, threading.Timer):
             thread.join(120)
     assert (device(store), mac.calls().count("compile")) == ("Neural Engine", 1)
+    assert store.devices()["tiny"]["ops"] == {"Neural Engine": 3, "CPU": 1}
+    assert "(reshape hint) took 800.0" in store.devices()["tiny"]["reason"]
 
     frozen = tiny.X.copy()
     frozen.flags.writeable = False
@@ -133,10 +140,14 @@ def test_the_first_answer_is_milruns_and_the_race_follows_by_itself(home, mac, m
         (
             {NE: "slow when new", GPU: "noise when long"},
             "CPU",
-            r"Engine took 3000.0 and 3000.0 ms; GPU disag",
+            r"Engine took 3000.0 and 3000.0 ms [^;]*; GPU disag",
         ),
         ({NE: "nan", GPU: "crash"}, "CPU", r"Engine gave numbers that are not finite; GPU was ended by"),
-        ({NE: "slow when short", GPU: "error", CPU: "slow"}, "milrun", r"GPU reported: Unable"),
+        (
+            {NE: "slow when short", GPU: "error", CPU: "slow", HINTED: "slow when new"},
+            "milrun",
+            r"GPU reported: Unable",
+        ),
         ({"virtual": True}, "GPU", "Neural Engine is not on this Mac"),
         ({"compile": "error"}, "milrun", "could not compile: it reported: Error compiling"),
     ],
@@ -148,6 +159,46 @@ def test_the_fastest_that_agrees_wins(home, mac, faults, winner, reason):
     assert device(store) == winner
     assert re.search(reason, store.devices()["tiny"]["reason"])
     assert len(workers()) == (winner != "milrun")
+
+
+def test_the_reshape_hint_is_used_where_it_wins(home, mac):
+    mac.fails({HINTED: "fast"})
+    store = settled(home)
+    mac.calls()
+    assert_right(store)
+    assert (device(store), mac.calls()) == ("Neural Engine (reshape hint)", [f"predict {HINTED}"])
+    assert store.devices()["tiny"]["ops"] is None  # a plan takes no hint
+
+
+@pytest.mark.parametrize(
+    ("plan", "named", "ops"),
+    [
+        ("all on the CPU", "CPU", {"CPU": 4}),
+        ("error", "Neural Engine", None),
+        ("crash", "Neural Engine", None),
+    ],
+)
+def test_the_plan_corrects_the_devices_name_and_never_the_choice(home, mac, plan, named, ops):
+    mac.fails({"plan": plan})
+    store = settled(home)
+    mac.calls()
+    assert_right(store)
+    answer = asyncio.run(health(SimpleNamespace(store=store, index=None)))
+    found = Health.model_validate_json(answer.model_dump_json()).stages["tiny"]
+    assert (found.device, found.choice, found.ops) == (named, "Neural Engine", ops)
+    assert mac.calls() == [f"predict {NE}"]
+
+
+def test_a_race_record_does_not_outlive_a_variants_version(tmp_path):
+    def read(version):
+        variant = replace(packages.VARIANT, package=replace(packages.VARIANT.package, version=version))
+        return race_record.RaceRecord.read(
+            replace(packages.PACKAGE, variants=(variant,)), tmp_path / "r", "0"
+        )
+
+    results = {"GPU (fixed shapes)": RaceResult([1, 2], ops={"GPU": 5})}
+    replace(read(1), results=results).write()
+    assert (read(1).results, read(2).results) == (results, {})
 
 
 def test_a_race_record_holds_for_one_chip_and_system_and_for_a_time(home, mac, monkeypatch):
@@ -278,7 +329,14 @@ def test_each_stage_keeps_off_the_devices_that_fail_it(mac):
     def devices(name, precision):
         return [str(option) for option in device_options(ModelStore().package(name), precision, False)]
 
-    assert devices("kokoro_vocoder", "float16") == ["Neural Engine", "GPU", "CPU"]
+    assert devices("kokoro_vocoder", "float16") == [
+        "Neural Engine",
+        "GPU",
+        "CPU",
+        "Neural Engine (reshape hint)",
+    ]
+    assert devices("clap_audio", "float16") == ["Neural Engine", "GPU", "CPU"]  # its shapes are fixed
+    mac.runs("14.7")  # which refuses hints
     assert devices("kokoro_prosody", "float16") == ["Neural Engine", "CPU"]
     assert devices("kokoro_tail", "float32") == ["GPU", "CPU"]
     mac.runs("27.0", reported="16.0")  # as a Python that was built against an older SDK sees it
@@ -309,6 +367,9 @@ def test_doctor_races_a_stage_and_later_runs_use_the_winner(mac, store, cli, tmp
     )
     assert timing["results"]["CPU"]["seconds"] == pytest.approx([0.6, 0.6])
     assert timing["results"]["GPU"]["agreement_db"] < 50
+    assert timing["results"]["CPU"]["ops"] == {"CPU": 4}
+    [row] = json.loads(cli("doctor", "kokoro_source", "--json", "--backend", "coreml").stdout)["models"]
+    assert (row["device"], row["ops"]) == ("CPU", "4 CPU")
 
     mac.calls()
     later = ModelStore(tmp_path / "home")

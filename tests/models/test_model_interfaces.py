@@ -135,7 +135,7 @@ def sonant(cli, store, tmp_path):
 def test_doctor_and_verify_find_damage_and_remove_clears_it(sonant, tmp_path):
     status, report = sonant("doctor")
     assert status == 0, report
-    assert re.search(r"kokoro_tail +float32 +ok +milrun +\d+ dB +50 dB +[\d.]+ ms", report)
+    assert re.search(r"kokoro_tail +float32 +ok +milrun +- +\d+ dB +50 dB +[\d.]+ ms", report)
     assert re.search(r"clap_audio +float32 +not built", report)
     assert str(tmp_path) not in report
 

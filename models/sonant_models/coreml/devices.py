@@ -8,11 +8,13 @@ from pathlib import Path
 
 from sonant_models.coreml.system import macos_major
 from sonant_models.package import Package, Precision
+from sonant_models.signature import flexible_length
 from sonant_models.store.plans import Plan
 
 NEURAL_ENGINE, GPU, CPU, MILRUN = "Neural Engine", "GPU", "CPU", "milrun"
 COMPUTE_UNITS = {NEURAL_ENGINE: "CPU_AND_NE", GPU: "CPU_AND_GPU", CPU: "CPU_ONLY"}
 
+_HINTS_FROM_MACOS = 15
 _FLOAT32_ON_CPU_FROM_MACOS = 27
 
 
@@ -22,9 +24,10 @@ class DeviceOption:
 
     device: str
     fixed: bool = False
+    hinted: bool = False  # Core ML is told that shapes change rarely, so it prepares for each new one
 
     def __str__(self) -> str:
-        return f"{self.device} (fixed shapes)" if self.fixed else self.device
+        return self.device + " (fixed shapes)" * self.fixed + " (reshape hint)" * self.hinted
 
 
 @dataclass(frozen=True)
@@ -38,8 +41,10 @@ class Route:
 
 @dataclass(frozen=True)
 class Placement:
-    device: str
+    device: str  # the choice, or the CPU if Core ML gives the chosen device no op
     reason: str
+    choice: str = MILRUN  # the winner of the race
+    ops: dict[str, int] | None = None  # how many Core ML gives each device, if it says
 
 
 def device_options(package: Package, precision: Precision, with_variants: bool) -> list[DeviceOption]:
@@ -49,6 +54,9 @@ def device_options(package: Package, precision: Precision, with_variants: bool) 
     if package.recurrent or (precision == "float32" and macos_major() >= _FLOAT32_ON_CPU_FROM_MACOS):
         devices.remove(GPU)  # both are known to abort there
     found = [DeviceOption(device) for device in devices]
+    if NEURAL_ENGINE in devices and flexible_length(package) and macos_major() >= _HINTS_FROM_MACOS:
+        # Without the hint, only the default length reaches the Neural Engine (apple/coremltools 2370).
+        found.append(DeviceOption(NEURAL_ENGINE, hinted=True))
     if with_variants and package.variants:
         found += [DeviceOption(device, fixed=True) for device in devices if device != CPU]
     return found

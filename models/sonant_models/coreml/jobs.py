@@ -6,6 +6,7 @@ A whole chain of packages runs here, so its intermediate tensors are never copie
 from __future__ import annotations
 
 import shutil
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from numpy.typing import NDArray
 
 from sonant_models.child import report
 from sonant_models.coreml import native
-from sonant_models.coreml.devices import COMPUTE_UNITS, DeviceOption, Route
+from sonant_models.coreml.devices import DeviceOption, Route
 from sonant_models.errors import StoreError
 from sonant_models.package import Arrays, Predictor
 from sonant_models.signature import length_of
@@ -28,7 +29,7 @@ from sonant_models.store.workspace import workspace
 _on_milrun: dict[Path, Predictor] = {}
 
 
-def devices() -> list[str]:
+def devices() -> set[str]:
     return native.devices()
 
 
@@ -58,9 +59,16 @@ def open_routes(routes: list[Route]) -> None:
         for option in route.device_options:
             with _running_on(route, option):
                 for each in [variant.package for variant in package.variants] if option.fixed else [package]:
-                    native.open_model(route.compiled[each.name], COMPUTE_UNITS[option.device])
+                    native.open_model(route.compiled[each.name], option)
         if not route.device_options:
             _milrun(route)
+
+
+def planned_ops(route: Route) -> dict[str, int]:
+    """Count the ops that the route's one option gives each device, over all its variants."""
+    [option] = route.device_options
+    counts = sum((native.planned_ops(path, option) for path in route.compiled.values()), Counter[str]())
+    return dict(counts.most_common())
 
 
 def run_chain(routes: list[Route], chain: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
@@ -90,7 +98,7 @@ class _Routed:
 
     def _on(self, option: DeviceOption, name: str, inputs: Arrays) -> Arrays:
         with _running_on(self.route, option):
-            outputs = native.predict(self.route.compiled[name], COMPUTE_UNITS[option.device], inputs)
+            outputs = native.predict(self.route.compiled[name], option, inputs)
             if not all(np.isfinite(np.vdot(array, array)) for array in outputs.values()):
                 raise StoreError("gave numbers that are not finite")
         return outputs

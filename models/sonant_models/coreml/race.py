@@ -6,13 +6,13 @@ import atexit
 import math
 import threading
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass, field, replace
 
 import milrun
 from sonant_models.agreement import agreement_db
 from sonant_models.coreml.devices import Route
-from sonant_models.coreml.worker import Worker
+from sonant_models.coreml.worker import Worker, WorkerFailed
 from sonant_models.package import Arrays, MilrunPredictor, Package
 from sonant_models.signature import flexible_length, resized_inputs
 from sonant_models.stopwatch import timed
@@ -31,11 +31,17 @@ class RaceResult:
     agreement_db: float | None = None  # the worst
     failure: str | None = None  # why there is no time
     failures: int = 0  # how many races in a row have failed
+    ops: dict[str, int] | None = None  # how many Core ML gives each device, if it says
 
     def __str__(self) -> str:
         if self.seconds:
-            return "took " + " and ".join(f"{1000 * seconds:.1f}" for seconds in self.seconds) + " ms"
+            times = " and ".join(f"{1000 * seconds:.1f}" for seconds in self.seconds)
+            return f"took {times} ms" + (f" (ops: {describe_ops(self.ops)})" if self.ops else "")
         return self.failure or f"disagrees with float32 ({self.agreement_db:.0f} dB)"
+
+
+def describe_ops(ops: dict[str, int]) -> str:
+    return ", ".join(f"{count} {device}" for device, count in ops.items())
 
 
 def race_lengths(package: Package) -> list[int]:
@@ -79,7 +85,12 @@ class Race:
         [option] = route.device_options
         worker.prepare("open_routes", [route])
         shapes = [most for variant in self._package.variants for most in variant.lengths if option.fixed]
-        return self._run(lambda _, x: worker.predict("time_prediction", route, x), shapes, needed_db)
+        result = self._run(lambda _, x: worker.predict("time_prediction", route, x), shapes, needed_db)
+        # coremltools cannot ask for a plan with a hint, and the plan without it would mislead.
+        if result.seconds and not option.hinted:
+            with suppress(WorkerFailed):  # the times hold without a plan
+                return replace(result, ops=worker.prepare("planned_ops", route) or None)
+        return result
 
     def _run(
         self, predict: Callable[[int, Arrays], tuple[Arrays, float]], untimed: list[int], needed_db: float

@@ -15,6 +15,10 @@ KEPT_SECONDS = 30 * 24 * 3600
 FAILURES_TO_GIVE_UP = 3  # in separate processes; one or two may come from an overloaded machine
 
 
+def _variant_versions(package: Package) -> dict[str, int]:
+    return {variant.package.name: variant.package.version for variant in package.variants}
+
+
 @dataclass
 class RaceRecord:
     package: Package
@@ -25,10 +29,11 @@ class RaceRecord:
 
     @classmethod
     def read(cls, package: Package, path: Path, digest: str) -> RaceRecord:
-        """Read the record. It is empty if the file is missing, damaged, expired or for other weights."""
+        """Read the record. It is empty if the file is missing, damaged, expired or for other packages."""
         record = read_record(path)
         try:
-            if record["digest"] == digest and abs(time.time() - record["made"]) < KEPT_SECONDS:
+            is_current = record["digest"] == digest and record["variants"] == _variant_versions(package)
+            if is_current and abs(time.time() - record["made"]) < KEPT_SECONDS:
                 results = {name: RaceResult(**fields) for name, fields in record["results"].items()}
                 return cls(package, path, digest, record["made"], results)
         except (KeyError, TypeError, AttributeError):
@@ -37,7 +42,8 @@ class RaceRecord:
 
     def write(self) -> None:
         results = {name: asdict(result) for name, result in self.results.items()}
-        write_record(self.path, {"digest": self.digest, "made": self.made, "results": results})
+        raced = {"digest": self.digest, "variants": _variant_versions(self.package)}
+        write_record(self.path, {**raced, "made": self.made, "results": results})
 
     def needs_race(self, option: DeviceOption) -> bool:
         """Whether the option still needs a race. One that failed is retried until it has failed too often."""

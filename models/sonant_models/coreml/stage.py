@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 from sonant_models.child import call_once
-from sonant_models.coreml.devices import MILRUN, DeviceOption, Placement, Route, device_options
+from sonant_models.coreml.devices import CPU, MILRUN, DeviceOption, Placement, Route, device_options
 from sonant_models.coreml.race import Race, RaceResult
 from sonant_models.coreml.race_record import RaceRecord
 from sonant_models.coreml.system import system_name
@@ -52,7 +52,14 @@ class Stage:
         chosen, out = self._chosen(), self._suspended()
         reasons = [f"{option} kept failing, and is left out for now" for option in out]
         reasons.append(str(self.race_record) or "the devices have not been raced yet")
-        return Placement(str(chosen[0]) if chosen else MILRUN, "; ".join(reasons))
+        if not chosen:
+            return Placement(MILRUN, "; ".join(reasons))
+        device = choice = str(chosen[0])
+        ops = self.race_record.results.get(choice, RaceResult()).ops
+        if ops and chosen[0].device not in ops:
+            device = CPU
+            reasons.insert(0, f"{choice} won, but Core ML gives that device no op")
+        return Placement(device, "; ".join(reasons), choice, ops)
 
     def route(self, worker: Worker) -> Route:
         """Return the route to the fastest devices, compiling the package again if needed."""

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from sonant_models import ModelStore
 
 _LIBRARIES = ("numpy", "numba", "coremltools")
-_COLUMNS = ("model", "precision", "result", "device", "agreement", "needed", "time", "why")
+_COLUMNS = ("model", "precision", "result", "device", "ops", "agreement", "needed", "time", "why")
 
 
 def doctor(
@@ -97,9 +97,10 @@ def _print_speed(found: "Speed") -> None:
 def _examine(store: "ModelStore", name: str, state: str, precision: str) -> tuple[str, ...]:
     from milrun import MilrunError
     from sonant_models import StoreError
+    from sonant_models.coreml.race import describe_ops
     from sonant_models.diagnosis import diagnose
 
-    unknown = ("-",) * 4
+    unknown = ("-",) * 5
     if state != "ready":
         result = "not built" if state == "missing" else state
         cure = "import it again" if precision == "imported" else f"run `sonant models build {name}`"
@@ -111,4 +112,5 @@ def _examine(store: "ModelStore", name: str, state: str, precision: str) -> tupl
         cause = cause.replace(str(store.layout.data.parent), "SONANT_DATA_DIR")
         return (name, precision, "failed", *unknown, cause)
     figures = (f"{found.agreement_db:.0f} dB", f"{found.tolerance_db:g} dB", f"{found.milliseconds:.1f} ms")
-    return (name, precision, "ok" if found.healthy else "wrong", found.device, *figures, found.reason)
+    placement = (found.device, describe_ops(found.ops) if found.ops else "-")
+    return (name, precision, "ok" if found.healthy else "wrong", *placement, *figures, found.reason)

@@ -22,6 +22,8 @@ LINGER_SECONDS = 0.05
 LONG_ROWS = 50
 MILRUN_SECONDS = 1.0
 DEVICE_SECONDS = {"CPU_AND_NE": 0.2, "CPU_AND_GPU": 0.4, "CPU_ONLY": 0.6}
+DEVICE_KINDS = {"CPU_AND_NE": "NeuralEngine", "CPU_AND_GPU": "GPU", "CPU_ONLY": "CPU"}
+HINTED_SECONDS = 0.8
 
 
 class Clock:
@@ -53,12 +55,39 @@ def _linger(inputs):
             os.kill(os.getpid(), signal.SIGKILL)
 
 
+def _device(kind):
+    return object.__new__(getattr(sys.modules["coremltools"].models.compute_device, f"ML{kind}ComputeDevice"))
+
+
+class PlanProxy:
+    """Every model's plan: a constant, a cast on the CPU, and a loop around two ops, all on the device."""
+
+    def __init__(self, units):
+        def op(kind, *inner):
+            blocks = [types.SimpleNamespace(operations=inner)] if inner else []
+            return types.SimpleNamespace(kind=kind, blocks=blocks)
+
+        kind = "CPU" if _fault("plan") == "all on the CPU" else DEVICE_KINDS[units]
+        [block] = op(None, op(None), op("CPU"), op(kind, op(kind), op(kind))).blocks
+        program = types.SimpleNamespace(functions={"main": types.SimpleNamespace(block=block)})
+        self.model_structure = types.SimpleNamespace(program=program)
+
+    def get_compute_device_usage_for_mlprogram_operation(self, op):
+        return op.kind and types.SimpleNamespace(preferred_compute_device=_device(op.kind))
+
+
 class ModelProxy:
     @staticmethod
     def get_all_compute_devices():
-        kinds = sys.modules["coremltools"].models.compute_device
-        names = ["CPU", "GPU"] if _fault("virtual") else ["CPU", "GPU", "NeuralEngine"]
-        return [object.__new__(getattr(kinds, f"ML{name}ComputeDevice")) for name in names]
+        return list(map(_device, ["CPU", "GPU"] if _fault("virtual") else ["CPU", "GPU", "NeuralEngine"]))
+
+    @staticmethod
+    def get_compute_plan(path, units):
+        if _fault("plan") == "crash" or not path.endswith(".mlmodelc"):  # apple/coremltools 2757
+            os.kill(os.getpid(), signal.SIGKILL)
+        if _fault("plan") == "error":
+            raise RuntimeError("MLComputePlan is only available on macOS >= 14.4")
+        return sys.modules["coremltools.models.compute_plan"].MLComputePlan(PlanProxy(units))
 
     @staticmethod
     def compileModel(path):
@@ -73,21 +102,23 @@ class ModelProxy:
         import milrun
 
         _record("open", units, path)
-        if hints or not path.endswith(".mlmodelc"):
+        if hints not in ({}, {"reshapeFrequency": "Infrequent"}) or not path.endswith(".mlmodelc"):
             raise RuntimeError("Unable to load the model")
         self.units, self.padded, self.shapes = units, "padded" in path, set()
+        self.hinted = bool(hints)
+        self.label = units + " padded" * self.padded + " hinted" * self.hinted
         self.model = milrun.load(Path(path, "source.mlpackage"), float16=True)
 
     def predict(self, inputs, state):
         import numpy as np
 
-        _record("predict", self.units + " padded" * self.padded)
+        _record("predict", self.label)
         for name, array in inputs.items():
             if array.dtype.str not in ("|i1", "<i4", "<f4", "<f8") or not array.flags.writeable:
                 raise RuntimeError("value type not convertible")
             if min(array.strides) < 0 or not self.model.inputs[name].fits(array.shape):
                 raise RuntimeError(f"Size is not in the allowed range for {name}")
-        fault = _fault(self.units + " padded" * self.padded)
+        fault = _fault(self.label)
         shape = next(iter(inputs.values())).shape
         slow = {
             "slow": True,
@@ -95,7 +126,8 @@ class ModelProxy:
             "slow when short": shape[1] < LONG_ROWS,
         }
         self.shapes.add(shape)
-        seconds = 3 if slow.get(fault) else DEVICE_SECONDS[self.units] - 0.1 * self.padded
+        usual = HINTED_SECONDS if self.hinted else DEVICE_SECONDS[self.units] - 0.1 * self.padded
+        seconds = 3 if slow.get(fault) else 0.1 if fault == "fast" else usual
         Clock.now += seconds - MILRUN_SECONDS
         if fault == "crash":
             os.kill(os.getpid(), signal.SIGKILL)
@@ -129,10 +161,8 @@ class _PatchOnImport:
 
         def patched(module):
             execute(module)
-            module.models.utils._macos_version = module.models._compiled_model._macos_version = lambda: (
-                15,
-                5,
-            )
+            for each in (module.models.utils, module.models.model, module.models._compiled_model):
+                each._macos_version = lambda: (15, 5)
 
         spec.loader.exec_module = patched
         return spec
@@ -141,13 +171,17 @@ class _PatchOnImport:
 def _light_layer():
     """What Sonant uses of coremltools, over the same proxy."""
 
-    def compiled_model(path, compute_units):
-        proxy = ModelProxy(path, compute_units, "", {}, None)
+    def compiled_model(path, compute_units, optimization_hints):
+        proxy = ModelProxy(path, compute_units, "", optimization_hints or {}, None)
         return types.SimpleNamespace(predict=lambda inputs: proxy.predict(inputs, None))
 
     kinds = {f"ML{name}ComputeDevice": type(name, (), {}) for name in ("CPU", "GPU", "NeuralEngine")}
     module = types.ModuleType("coremltools")
     module.ComputeUnit = {units: units for units in DEVICE_SECONDS}
+    module.ReshapeFrequency = types.SimpleNamespace(Infrequent="Infrequent")
+    plan = type("MLComputePlan", (), {"__new__": lambda _, proxy: proxy})
+    plan.load_from_path = ModelProxy.get_compute_plan
+    sys.modules["coremltools.models.compute_plan"] = types.SimpleNamespace(MLComputePlan=plan)
     module.models = types.SimpleNamespace(
         CompiledMLModel=compiled_model,
         compute_device=types.SimpleNamespace(MLComputeDevice=ModelProxy, **kinds),
@@ -165,6 +199,6 @@ def install():
         sys.modules["coremltools"] = _light_layer()
         return
     native = types.ModuleType("coremltools.libcoremlpython")
-    native._MLModelProxy = ModelProxy
+    native._MLModelProxy, native._MLComputePlanProxy = ModelProxy, PlanProxy
     sys.modules[native.__name__] = native
     sys.meta_path.insert(0, _PatchOnImport)

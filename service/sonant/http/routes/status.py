@@ -17,6 +17,8 @@ router = APIRouter(tags=["status"])
 class Stage(BaseModel):
     device: str
     reason: str | None
+    choice: str = Field(description="The winner of the race. If it was given no op, `device` is the CPU.")
+    ops: dict[str, int] | None = Field(description="How many ops Core ML gives each device, if it says.")
 
 
 class Health(BaseModel):
