@@ -3,7 +3,7 @@
     python tests/milrun/conformance.py [--sample N] [--seed S] [pytest options]
 
 Only cases that reach milrun count. Those that compare with torch or TensorFlow need it installed.
-Ctrl-C prints the totals so far.
+Ctrl-C prints the totals so far. The exit status is 1 if a case is wrong or newly fails.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import importlib.util
 import logging
 import os
 import random
+import re
 import sys
 import warnings
 from collections import Counter, defaultdict
@@ -28,27 +29,27 @@ from milrun.dtypes import COMPUTED
 
 SUITES = ("iOS1[4-7]/test_*.py", "iOS18/test_compression.py", "iOS18/test_transformers.py")
 IMPORT_TORCH = ("test_quantization.py", "test_transformers.py")
-# Each group must reach the share by itself.
 GROUPS = {
     "all": lambda case: True,
-    "non-recurrent": lambda case: "test_recurrent" not in case.name,
-    "iOS 14 to 17": lambda case: "iOS18/" not in case.name,
-}
-# All the cases again, split by how strictly Apple compares them.
-PRECISIONS = {
     "Apple's default run": lambda case: "precision='fp32'" not in case.name,
     "float32 throughout": lambda case: "precision='fp32'" in case.name and not case.mixed,
-    "float16 data, float32 tolerance": lambda case: case.mixed,
+    "float32 on float16 data": lambda case: case.mixed,
 }
-REQUIRED_SHARE = 0.97
-NEAR = 0.01  # a larger miss is wrong, whatever its cause
-MISSES = ("rounding", "refused", "disputed", "wrong")
+FLOAT16_TOLERANCE = 0.01  # about ten of its steps; Apple's own float16 runs allow 0.5
+MISSES = ("refused", "disputed", "wrong")
 CORE_ML_FAILURE = "Unable to compute the prediction using ML Program"
 
-# Tests whose float32 form no runtime can pass. They count as not passed.
-DISPUTED = {
-    "TestCropResize::test_builder_to_backend_ios1": "expects 7.899 where the exact value is 7.9",
-    "iOS15/test_image_resizing.py::TestResample::test_builder_to_backend_smoke": "counts float16's casts",
+# The cases that may fail, and how. docs/conformance.md says why.
+KNOWN_FAILURES = {
+    "refused": (
+        "iOS17/.*TestScatter::test_ios17_invalid_indices.*validate_indices=False",
+        "iOS15/.*TestCropResize::test_builder_to_backend_smoke",
+    ),
+    "disputed": (
+        "iOS16/.*TestCropResize::test_builder_to_backend_ios16.*'fp32'",
+        "iOS17/.*TestCropResize::test_builder_to_backend_ios17.*'fp32'.*N=3",
+        "iOS15/.*TestResample::test_builder_to_backend_smoke.*'fp32'",
+    ),
 }
 
 
@@ -56,13 +57,10 @@ DISPUTED = {
 class Case:
     name: str
     op: str = ""  # set when the case reaches milrun
-    mixed: bool = False  # a program with float16 tensors, held to float32's tolerance
-    unexplained: bool = False  # a comparison missed by more than NEAR
+    mixed: bool = False  # a program with float16 tensors, run at float32 precision
+    unexplained: bool = False  # a comparison missed by more than FLOAT16_TOLERANCE
+    rounded: bool = False  # it needed FLOAT16_TOLERANCE
     verdict: str = ""
-
-
-class Rounding(AssertionError):
-    """milrun misses the expected value, and matches the reference on the data that the program holds."""
 
 
 class Fault(Exception):
@@ -77,13 +75,15 @@ def alike(planned, plain):
     return same_kind and np.allclose(planned, plain, rtol=1e-4, atol=1e-4 * scale, equal_nan=True)
 
 
+def is_known(case, kind):
+    return any(re.match(pattern, case.name) for pattern in KNOWN_FAILURES.get(kind, ()))
+
+
 def verdict(case, error):
     if any(isinstance(each, milrun.InputError | milrun.ModelError) for each in (error, error.__cause__)):
         return "refused"
-    if isinstance(error, Rounding):
-        return "rounding"
-    disputed = "precision='fp32'" in case.name and any(name in case.name for name in DISPUTED)
-    return "disputed" if disputed and isinstance(error, AssertionError) and not case.unexplained else "wrong"
+    is_near = isinstance(error, AssertionError) and not case.unexplained
+    return "disputed" if is_near and is_known(case, "disputed") else "wrong"
 
 
 def operations(mlmodel):
@@ -152,21 +152,24 @@ class Conformance:
         return {name: np.atleast_1d(y) if isinstance(y, np.ndarray) else y for name, y in outputs.items()}
 
     def compare(self, compare_backend, mlmodel, input_key_values, expected_outputs, dtype="fp32", **options):
-        """Apple's comparison, unchanged. A miss stays a miss, and is then told apart from a wrong answer."""
+        """Apple's comparison. Float16 data may miss it by float16's tolerance, if the reference agrees."""
         check = partial(compare_backend, mlmodel, input_key_values, dtype=dtype, **options)
         mixed = dtype == "fp32" and holds_float16(mlmodel)
         self.case.mixed |= mixed
         try:
             return check(expected_outputs)
-        except AssertionError as error:
+        except AssertionError:
             self.case.unexplained = True
-            if dtype == "fp32":
-                check(expected_outputs, atol=NEAR, rtol=NEAR)
-                self.case.unexplained = False
+            if dtype != "fp32":
+                raise
+            outputs = check(expected_outputs, atol=FLOAT16_TOLERANCE, rtol=FLOAT16_TOLERANCE)
+            if mixed:
+                check(reference.evaluate(mlmodel._mil_program, input_key_values))
+            self.case.unexplained = False
             if not mixed:
                 raise
-            check(reference.evaluate(mlmodel._mil_program, input_key_values))
-            raise Rounding(error) from error
+            self.case.rounded = True
+            return outputs
 
     def pytest_collectreport(self, report):
         if report.failed:
@@ -199,9 +202,9 @@ class Conformance:
             print(f"\n{case.verdict}: {case.name}\n    {message}", flush=True)
 
     def report(self):
-        """Print the totals and what is left by op, and say whether the bar is met."""
+        """Print the totals and what is left by op, and say whether every failure is a known one."""
         groups, ops = defaultdict(Counter), defaultdict(Counter)
-        for title, holds in (GROUPS | PRECISIONS).items():
+        for title, holds in GROUPS.items():
             for case in filter(holds, self.cases):
                 groups[title][case.verdict] += 1
         for case in self.cases:
@@ -219,11 +222,12 @@ class Conformance:
                 for title, counts in table.items()
             ]
             print_table([heading, "cases", "passed", "share", *MISSES], rows)
-        short = [title for title in GROUPS if title in groups and share(groups[title]) < REQUIRED_SHARE]
-        print(f"\n{self.unreached:,} more did not reach milrun.")
-        if short:
-            print(f"Under {REQUIRED_SHARE:.0%}: {'; '.join(short)}.")
-        return bool(self.cases) and not short and not groups["all"]["wrong"]
+        print(f"\n{sum(case.rounded for case in self.cases):,} needed float16's tolerance.")
+        print(f"{self.unreached:,} more did not reach milrun.")
+        new = [case for case in self.cases if case.verdict != "passed" and not is_known(case, case.verdict)]
+        for case in new:
+            print(f"Newly fails ({case.verdict}): {case.name}")
+        return bool(self.cases) and not new
 
 
 def main():

@@ -1,7 +1,7 @@
 """What a converted program gives on the data that it holds, worked out without milrun.
 
 Weights are unpacked by coremltools, and layers run in ONNX Runtime, in float32. It knows only the ops, and
-the arguments, of Apple's cases that hold float16 data to float32's tolerance.
+the arguments, of Apple's cases that run float16 data at float32 precision.
 """
 
 from functools import partial

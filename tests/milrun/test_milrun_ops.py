@@ -1,6 +1,5 @@
 """The plain ops against ONNX Runtime, where Apple's own cases need torch or TensorFlow or are few."""
 
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -146,8 +145,28 @@ def test_a_sample_of_apples_cases():
     command = [sys.executable, HERE / "conformance.py", "--sample", "100", "-k", "not builder_eval"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    refused = re.findall("^refused: (.*)", done.stdout, re.MULTILINE)
-    assert [case for case in refused if not re.search("invalid_indices|iOS15.*CropResize", case)] == []
+
+
+SCATTER = "iOS17/test_scatter_gather.py::TestScatter::test_ios17_invalid_indices[validate_indices={}]"
+
+
+@pytest.mark.parametrize(
+    ("name", "verdict", "succeeds"),
+    [
+        (SCATTER.format(False), "refused", True),
+        (SCATTER.format(False), "passed", True),
+        (SCATTER.format(False), "wrong", False),
+        (SCATTER.format(True), "refused", False),
+        ("iOS14/test_conv.py::TestConv::test_builder_to_backend_stress", "refused", False),
+    ],
+)
+def test_apples_cases_may_fail_only_in_the_known_ways(monkeypatch, name, verdict, succeeds):
+    monkeypatch.syspath_prepend(HERE)
+    from conformance import Case, Conformance
+
+    run = Conformance(None, 0)
+    run.cases = [Case("another", "add", verdict="passed"), Case(name, "op", verdict=verdict)]
+    assert run.report() == succeeds
 
 
 def test_the_manual_lists_the_ops():
