@@ -41,6 +41,7 @@ class Status:
     bytes: int | None
     device: str | None  # once it is loaded
     reason: str | None
+    ops: dict[str, int] | None  # how many Core ML gives each device, if it says
     inputs: dict[str, str]
     outputs: dict[str, str]
 
@@ -125,7 +126,7 @@ class ModelStore(PackageStore):
         shutil.rmtree(race_records_folder(self, name), ignore_errors=True)
         return super().verify(name)
 
-    def devices(self) -> dict[str, dict[str, str]]:
+    def devices(self) -> dict[str, dict[str, Any]]:
         """What each loaded package runs on, and why. It never waits."""
         default = Placement(MILRUN, self._backend_reason)
         return {
@@ -148,6 +149,7 @@ class ModelStore(PackageStore):
             bytes=entry.size_bytes if state == "ready" else None,
             device=placement.get("device"),
             reason=placement.get("reason"),
+            ops=placement.get("ops"),
             inputs={name: str(tensor) for name, tensor in package.inputs.items()},
             outputs={name: str(tensor) for name, tensor in package.outputs.items()},
         )

@@ -7,6 +7,7 @@ import shutil
 import threading
 from collections.abc import Mapping, Sequence
 from importlib import import_module
+from pathlib import Path
 from pkgutil import resolve_name
 
 from sonant_models.builder.probing import Cases, keep_probe, run_probes
@@ -35,10 +36,7 @@ def build(
         for package in wanted:
             keep_probe(drafts[package.name], cases[package.name])
             entries[package.name].publish(drafts[package.name])
-            for version in range(1, package.version):
-                old = layout.built(package, precisions[package.name], version).folder
-                for folder in [old, *layout.cache.glob(f"{old.name}.*")]:
-                    Entry(folder).remove(scratch)
+            _remove_older(layout, package, precisions[package.name], scratch)
         return cases
 
 
@@ -58,6 +56,14 @@ def build_variants(layout: Layout, model: Model, package: Package, precision: Pr
         _write(model, wanted, dict.fromkeys(drafts, precision), drafts)
         for each in wanted:
             layout.built(each, precision).publish(drafts[each.name])
+            _remove_older(layout, each, precision, scratch)
+
+
+def _remove_older(layout: Layout, package: Package, precision: Precision, scratch: Path) -> None:
+    for version in range(1, package.version):
+        old = layout.built(package, precision, version).folder
+        for folder in [old, *layout.cache.glob(f"{old.name}.*")]:
+            Entry(folder).remove(scratch)
 
 
 def copy_assets(package: Package, draft: Entry, others: Sequence[Entry] = ()) -> None:
