@@ -4,18 +4,15 @@ import io
 import mmap
 import pickle
 import struct
-import sys
 import time
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from milrun.kernels import processor
+from milrun import fingerprint
 from milrun.ops import OPS
 from milrun.sizes import ceil_div
-from milrun.storage import replacing, source_digest
+from milrun.storage import replacing
 
 HEADER = struct.Struct("<32s32sQQ")  # the key; the digest and size of the index; the size of the file
 ALIGNMENT_BYTES = 128
@@ -24,9 +21,7 @@ SAMPLE_BYTES = 4096
 NANOSECONDS = 10**9
 ABANDONED_SECONDS = 3600
 
-_SOURCE = source_digest(Path(__file__).parent.rglob("*.py"))
 _OP_NAMES = {id(function): name for name, function in OPS.items()}
-_PLATFORM = processor.TRIPLE, processor.NAME, processor.FEATURES, sys.version_info[:2], np.__version__
 
 
 class _Index(NamedTuple):
@@ -52,7 +47,7 @@ class PlanFile:
 
     def __init__(self, folder: Path, package: Path, products: str) -> None:
         self._path, self._times = folder / f"{products}.plan", []
-        key = sha256(_SOURCE + repr((_PLATFORM, products)).encode())
+        key = sha256(f"{fingerprint.CODE} {fingerprint.platform()} {products}".encode())
         for path in sorted(package.rglob("*")):
             if path.is_file() and not path.is_relative_to(folder):
                 status = path.stat()

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import milrun
-from milrun import formats, plan_cache
+from milrun import fingerprint, formats
 
 WIDTH = 96
 PROGRAM = """program(1.0) {{
@@ -90,9 +90,9 @@ def test_another_package_of_the_same_sizes_and_times_makes_a_new_plan(site):
     assert site.check() == "read"
 
 
-@pytest.mark.parametrize("name", ["_SOURCE", "_PLATFORM"])
-def test_another_release_or_processor_makes_a_new_plan(site, monkeypatch, name):
-    monkeypatch.setattr(plan_cache, name, b"another")
+@pytest.mark.parametrize(("name", "value"), [("CODE", "another"), ("platform", lambda: "another")])
+def test_another_release_or_processor_makes_a_new_plan(site, monkeypatch, name, value):
+    monkeypatch.setattr(fingerprint, name, value)
     assert [site.check(), site.check()] == ["read", "mapped"]
     assert len(list(site.cache.iterdir())) == 1
 

@@ -3,6 +3,8 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,7 @@ import tiny
 from tiny import open_store
 
 import milrun
+from milrun import fingerprint
 from sonant_models.builder.planning import make_plans
 from sonant_models.store.hashes import Hashes
 
@@ -84,6 +87,44 @@ def test_a_choice_holds_only_for_its_processor_bar_and_package(home, engine):
     record = store.plan("tiny").folder / "products.json"
     record.write_text(record.read_text().replace(store.entry("tiny").digest, "another"))
     assert store.plan("tiny").products() is None
+
+
+@pytest.mark.parametrize(("name", "value"), [("CODE", "another"), ("platform", lambda: "another")])
+def test_new_arithmetic_repeats_the_check(home, engine, monkeypatch, name, value):
+    engine.update(int8=46, int16=70)
+    assert checked(open_store(home, **INTEGERS)) == "int8"
+
+    monkeypatch.setattr(fingerprint, name, value)
+    engine.update(int8=20)
+    store = open_store(home, **INTEGERS)
+    assert store.plan("tiny").open().products == "float32"
+    assert checked(store) == "int16"
+
+
+def test_the_fingerprint_follows_the_kernels_source_and_the_processors_features(tmp_path):
+    def fingerprints(**variables):
+        code = "from milrun import fingerprint; print(fingerprint.CODE, fingerprint.platform())"
+        environment = os.environ | {"PYTHONPATH": str(tmp_path)} | variables
+        return subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).split()
+
+    copy = shutil.copytree(Path(milrun.__file__).parent, tmp_path / "milrun")
+    assert fingerprints() == [fingerprint.CODE, fingerprint.platform()]
+    with (copy / "kernels" / "dense.py").open("a") as file:
+        file.write("EDITED = True\n")
+    code, platform = fingerprints(NUMBA_CPU_FEATURES="")
+    assert code != fingerprint.CODE and platform != fingerprint.platform()
+
+
+def test_a_check_by_a_release_that_recorded_no_fingerprint_is_repeated(home):
+    store = open_store(home, **INTEGERS)
+    plan = store.plan("tiny")
+    plan.folder.mkdir()
+    terms = {"package": plan.entry.digest, "needed_db": 45}
+    old = {"terms": terms, "available": plan.available(), "found_db": {"int8": 99}, "products": "int8"}
+    (plan.folder / "products.json").write_text(json.dumps(old))
+    assert not store.is_ready("tiny")
+    store.load("tiny")
+    assert plan.is_checked()
 
 
 def test_an_import_gets_a_check_of_its_own(home):

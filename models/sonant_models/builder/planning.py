@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import milrun
@@ -17,6 +18,8 @@ from sonant_models.store.layout import Layout
 from sonant_models.store.plans import PACKED, RECORD, Plan, open_packed
 from sonant_models.store.workspace import workspace
 
+_PLANS_AT_ONCE = 2
+
 
 def make_plans(
     layout: Layout, model: Model, plans: list[Plan], cases: dict[str, Cases] | None = None
@@ -26,12 +29,17 @@ def make_plans(
         wanted = [plan for plan in plans if not plan.is_checked()]
         if not cases and any(plan.available() for plan in wanted):
             cases = run_probes(model, {plan.package.name: plan.entry for plan in plans})
-        for done, plan in enumerate(wanted):
-            report(("building", 0.8 + 0.2 * done / len(wanted)))
+
+        def make(plan: Plan) -> None:
             (draft := scratch / plan.package.name).mkdir()
             _draft_plan(plan, draft, cases[plan.package.name] if cases else [])
             Entry(plan.folder).remove(scratch)
             draft.rename(plan.folder)
+
+        wanted.sort(key=lambda plan: -plan.entry.size_bytes)  # the largest takes as long as all the others
+        with ThreadPoolExecutor(_PLANS_AT_ONCE) as pool:
+            for done, _ in enumerate(pool.map(make, wanted), 1):
+                report(("building", 0.8 + 0.2 * done / len(wanted)))
 
 
 def _draft_plan(plan: Plan, draft: Path, cases: Cases) -> None:
@@ -46,7 +54,7 @@ def _draft_plan(plan: Plan, draft: Path, cases: Cases) -> None:
         products = "float32"
         # The run compiles any kernel that is still missing, so that the first answer does not wait for it.
         open_packed(plan.entry, products, draft / PACKED).predict(plan.entry.probe_inputs())
-    record = {"terms": plan.terms(), "available": plan.available(), "found_db": found, "products": products}
+    record = {"terms": plan.terms(), "machine": plan.machine(), "found_db": found, "products": products}
     (draft / RECORD).write_text(json.dumps(record, indent=1))
 
 

@@ -13,6 +13,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 import milrun
+from milrun import fingerprint
 from sonant_models.package import Arrays, MilrunPredictor, Package
 from sonant_models.store.entry import Entry
 from sonant_models.store.hashes import Hashes
@@ -32,8 +33,12 @@ class Plan:
     folder: Path
 
     def terms(self) -> dict[str, Any]:
-        """What the accuracy check depends on. If any of it changes, the check is repeated."""
-        return {"package": self.entry.digest, "needed_db": self.package.integer_tolerance_db}
+        """What the accuracy check depends on, besides `machine`. If either changes, it is repeated."""
+        needed_db = self.package.integer_tolerance_db
+        return {"package": self.entry.digest, "needed_db": needed_db, "milrun": fingerprint.CODE}
+
+    def machine(self) -> dict[str, Any]:
+        return {"platform": fingerprint.platform(), "available": self.available()}
 
     def products(self) -> milrun.Products | None:
         """Return the number type that the check chose, or None if it has not run."""
@@ -44,9 +49,7 @@ class Plan:
 
     def is_checked(self) -> bool:
         """Whether the check has run on a processor like this one. Unlike `products`, this loads LLVM."""
-        return (
-            bool(self.products()) and read_record(self.folder / RECORD).get("available") == self.available()
-        )
+        return bool(self.products()) and read_record(self.folder / RECORD).get("machine") == self.machine()
 
     def available(self) -> list[milrun.Products]:
         return [kind for kind in self.candidates if kind in milrun.available_products()]
