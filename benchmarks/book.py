@@ -67,6 +67,7 @@ class StandIn:
     def __init__(self, synthesizer) -> None:
         model, phonemes = synthesizer.model, synthesizer.phonemize(make_text(20))
         self.model, self.vocabulary, self.identity = model, model.vocabulary, model.identity
+        self.prepare = model.prepare
         self.utterance = model.encode(phonemes, synthesizer.voices.style("default"))
         self.samples = model.speak(self.utterance)[model.SAMPLE_RATE // 2 : -model.SAMPLE_RATE // 2]
 

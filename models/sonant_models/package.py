@@ -131,6 +131,6 @@ class Model:
     probes: tuple[Callable[[Loader], None], ...]  # each runs every package on a small, realistic input
     reader: str = "sonant_models.builder.weights:read_safetensors"
     extras: tuple[HubFile, ...] = ()  # files that a user may want too, fetched along with the weights
-    kernels: tuple[str, ...] = ()  # the milrun kernels that it needs, which compile during the download
+    kernels: tuple[str, ...] = ()  # milrun's families that it needs, the slowest to compile first
     family: str | None = None  # a name that stands for several models
     is_optional: bool = False  # until it is built, "all models" leaves it out

@@ -85,6 +85,7 @@ def _write(
     from sonant_models.builder.writer import write_package
 
     weights = resolve_name(model.reader)(checkpoint)
+    gc.freeze()  # so that the collections below do not walk coremltools
     for done, package in enumerate(wanted, 1):
         draft = drafts[package.name]
         description = f"{package.name}, from {model.weights.repository}"

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import mmap
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnx
 from numpy.typing import NDArray
 
+from sonant_models.builder.onnx_file import read_graph
 from sonant_models.builder.weights import Weights
 
 
@@ -18,17 +17,15 @@ def read_onnx(path: Path) -> Weights:
 
     The export lost most of their names, so they are named after their biases and nodes.
     """
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        graph = onnx.ModelProto.FromString(memoryview(data)).graph  # `onnx.load` would first copy the file
-    arrays = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
+    nodes, arrays = read_graph(path)
     bias_added_to = {
         given: bias
-        for node in graph.node
+        for node in nodes
         if node.op_type == "Add"
         for bias, given in (node.input, node.input[::-1])
         if bias.endswith(".bias")
     }
-    for node in graph.node:
+    for node in nodes:
         layer = ".".join(node.name.split("/")[1:-1])
         if node.op_type in ("Conv", "ConvTranspose") and len(node.input) == 3:
             arrays[node.input[2].removesuffix("bias") + "weight"] = arrays[node.input[1]]

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
 import numpy as np
@@ -35,6 +37,14 @@ class Kokoro:
             for each in KOKORO.packages
         ]
         return f"{KOKORO.weights.repository}@{KOKORO.weights.revision} on {store.backend}: {packages}"
+
+    def prepare(self, meanwhile: Callable[[], object] = lambda: None) -> None:
+        """Download and build what is missing. If anything is, `meanwhile` runs beside that, in a thread."""
+        if not self._store.is_ready(KOKORO.name):
+            with ThreadPoolExecutor(1, "meanwhile") as thread:
+                other = thread.submit(meanwhile)
+                self._store.prepare(KOKORO.name)
+                other.result()
 
     @cached_property
     def vocabulary(self) -> dict[str, int]:

@@ -155,7 +155,7 @@ KOKORO = Model(
     WEIGHTS,
     (chain.probe,),
     reader="sonant_models.kokoro.checkpoint:read_onnx",
-    kernels=("dense", "tiled_conv", "lstm", "attention"),
+    kernels=("dense", "tiled_conv", "attention", "lstm"),
     extras=tuple(VOICES.values()),
 )
 MODELS = (KOKORO,)

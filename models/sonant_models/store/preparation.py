@@ -15,7 +15,6 @@ from sonant_models.store.layout import Layout
 from sonant_models.store.plans import Plan
 
 _BUILDER = "sonant_models.builder"
-_MOST_COMPILERS = 2  # each first spends half a second on starting numba
 # Left to itself, glibc keeps up to a gigabyte of a large model's freed weights. This costs a little time.
 _RETURN_FREED_ARRAYS = {"MALLOC_MMAP_THRESHOLD_": str(1 << 20)}
 
@@ -45,21 +44,25 @@ def prepare(
         ExitStack() as stack,
     ):
 
-        def child() -> Child:
+        def child(blas_threads: int = 1) -> Child:
+            """BLAS's threads wait for each other by spinning, so they get only cores that are free."""
             is_large = any(package.is_large for package in model.packages)
-            return stack.enter_context(closing(Child(**_RETURN_FREED_ARRAYS if is_large else {})))
+            variables = _RETURN_FREED_ARRAYS if is_large else {}
+            return stack.enter_context(closing(Child(OPENBLAS_NUM_THREADS=str(blas_threads), **variables)))
 
-        count = min(len(model.kernels), milrun.thread_count(), _MOST_COMPILERS) if work.plan else 0
-        compilers = [child() for _ in range(count)]
-        compiling = [
-            pool.submit(each.call, "milrun:compile_kernels", *model.kernels[n::count])
-            for n, each in enumerate(compilers)
-        ]
+        def compile_in(compiler: Child) -> None:
+            for family in families:
+                compiler.call(f"{_BUILDER}.compiling:compile_family", family)
+
+        cores, families = milrun.thread_count(), iter(model.kernels)
+        count = min(len(model.kernels), cores) if work.plan else 0
+        compilers = [child(1 if work.build else cores) for _ in range(count)]  # one may run the probes
+        compiling = [pool.submit(compile_in, each) for each in compilers]
         making_tables = [
             pool.submit(child().call, f"{_BUILDER}.tables:make_tables", layout, model.name, package)
             for package in work.tables
         ]
-        builder, cases = child() if work.build else None, None
+        builder, cases = child(max(1, cores - count)) if work.build else None, None
         if builder:
             entries = {plan.package.name: plan.entry for plan in plans}
             job = f"{_BUILDER}.jobs:build"

@@ -19,6 +19,7 @@ from sonant.speech.pieces import Between, Piece, Unit, cut, phoneme_units, text_
 from sonant.speech.results import Chunk
 from sonant.speech.speaker import Sound, Speaker, SpokenPiece
 from sonant.speech.text import Pause, Phonemizer, find_language
+from sonant.speech.text.pronouncing import dictionary
 from sonant.speech.text.spans import Document, Voice
 from sonant.speech.timeline import Timeline
 from sonant_models.kokoro import Kokoro
@@ -74,6 +75,8 @@ class Narration:
 
     def say(self, document: Document, *, is_last: bool = True, start: int = 0) -> SpeechSteps:
         """Speak a document, which follows any before it, from the offset `start` on."""
+        if find_language(self.voice.language).is_english:
+            self._model.prepare(meanwhile=dictionary.load)
         self._timeline.continue_with(document.text)
         lufs = DEFAULT_LUFS if self._loudness is None else self._loudness
         yield from self._say(self._units(document, is_last, start), len(document.text) - start, lufs)

@@ -12,10 +12,10 @@ from pathlib import Path
 
 from sonant.speech.text.pronouncing.alphabet import VOWELS
 from sonant.speech.text.pronouncing.dictionary.accents import from_cmu, from_misaki, to_british
-from sonant.speech.text.pronouncing.dictionary.compiled import listed, prepare, use_store
+from sonant.speech.text.pronouncing.dictionary.compiled import listed, load, prepare, use_store
 from sonant.speech.text.pronouncing.dictionary.inflections import inflected, stems
 
-__all__ = ["USUAL", "Entry", "inflected", "knows", "look_up", "prepare", "use_store", "written_entry"]
+__all__ = ["USUAL", "Entry", "inflected", "knows", "load", "look_up", "prepare", "use_store", "written_entry"]
 
 # Phonemes by when they are used: USUAL, a part of speech such as VERB, or "None" for the end of a clause.
 Entry = Mapping[str, str]

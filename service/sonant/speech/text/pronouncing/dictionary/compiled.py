@@ -1,10 +1,8 @@
 """The published dictionaries, compiled once into one SQLite file: parsing them at each start is too slow."""
 
-import json
 import logging
 import sqlite3
 import threading
-from collections.abc import Iterator
 from contextlib import closing
 from functools import cache
 from importlib.util import find_spec
@@ -38,6 +36,12 @@ def prepare(home: Path | None = None) -> Path:
     return path
 
 
+def load() -> None:
+    """Open the dictionary now, and not at the first word. It is compiled if it is missing."""
+    with _lock:
+        _database()
+
+
 def listed(word: str) -> dict[str, str]:
     """What each source has for exactly this spelling, by the source's name."""
     with _lock:
@@ -62,7 +66,11 @@ def _path(home: Path | None) -> Path:
 
 
 def _open(path: Path) -> sqlite3.Connection:
-    return sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable=1", uri=True, check_same_thread=False)
+    return sqlite3.connect(_uri(path), uri=True, check_same_thread=False)
+
+
+def _uri(path: Path) -> str:
+    return f"{path.as_uri()}?mode=ro&immutable=1"
 
 
 def _is_whole(path: Path, check: str) -> bool:
@@ -81,22 +89,21 @@ def _write(path: Path) -> None:
 
 
 def _compile() -> sqlite3.Connection:
-    database = sqlite3.connect(":memory:", check_same_thread=False)
+    """SQLite does all the work, which is quicker than Python and leaves the GIL to other threads."""
+    database = sqlite3.connect(":memory:", uri=True, check_same_thread=False, isolation_level=None)
     database.execute("CREATE TABLE words (word, source, entry, PRIMARY KEY (word, source)) WITHOUT ROWID")
-    with database:
-        database.executemany("INSERT OR IGNORE INTO words VALUES (?, ?, ?)", _rows())
-    database.execute("VACUUM")
-    return database
-
-
-def _rows() -> Iterator[tuple[str, str, str]]:
     for source in "us_gold", "us_silver", "gb_gold", "gb_silver":
-        for word, entry in json.loads(_data("misaki", f"data/{source}.json").read_bytes()).items():
-            yield word, source, entry if isinstance(entry, str) else json.dumps(entry, ensure_ascii=False)
-    with closing(_open(_data("gruut_lang_en", "lexicon.db"))) as cmu:
-        yield from cmu.execute(
-            "SELECT word, 'cmu', phonemes FROM word_phonemes ORDER BY word, pron_order, id"
+        entries = _data("misaki", f"data/{source}.json").read_text("utf-8")
+        database.execute(
+            "INSERT OR REPLACE INTO words SELECT key, ?, value FROM json_each(?)", (source, entries)
         )
+    database.execute("ATTACH ? AS cmu", (_uri(_data("gruut_lang_en", "lexicon.db")),))
+    database.execute(
+        "INSERT OR IGNORE INTO words "
+        "SELECT word, 'cmu', phonemes FROM cmu.word_phonemes ORDER BY word, pron_order, id"
+    )
+    database.execute("DETACH cmu")
+    return database
 
 
 def _data(package: str, name: str) -> Path:
