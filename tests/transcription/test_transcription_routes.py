@@ -140,3 +140,17 @@ def test_a_failure_is_an_error_before_a_stream_and_inside_it(server, create, bre
 @pytest.mark.parakeet
 def test_preloading_loads_the_model_before_the_first_request(start_server):
     assert "parakeet_encoder" in start_server(preload="transcription").http.get("/health").json()["stages"]
+
+
+def test_an_upload_that_is_not_audio_starts_no_download(start_server, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    server = start_server(home=tmp_path / "home")
+    for path in "/transcribe", "/v1/audio/transcriptions":
+        fields = {"model": "whisper-1"} if "v1" in path else {}
+        answer = server.http.post(path, files={"file": b"Dear Sir, this is a letter."}, data=fields)
+        assert answer.status_code == 400, answer.text
+    assert "Preparing parakeet" not in server.log()
+    soundfile.write(file := io.BytesIO(), np.zeros(8000), 8000, format="WAV")
+    assert server.http.post("/transcribe", content=file.getvalue()).status_code == 503
+    assert "Preparing parakeet" in server.log()

@@ -12,9 +12,9 @@ from starlette.responses import Response
 
 from sonant.errors import InvalidInput
 from sonant.http.bodies import upload_schema
-from sonant.http.dependencies import AppTranscriber, RequestTurns, RequestUpload
+from sonant.http.dependencies import AppService, RequestTurns, RequestUpload
 from sonant.http.hearing import AudioFields, hear_whole, start_hearing
-from sonant.http.routes.transcription import TRANSCRIPT_CONTENT, transcript_response
+from sonant.http.routes.transcription import TRANSCRIPT_CONTENT, transcript_response, uploaded_audio
 from sonant.http.streams import EVENT_STREAM, event, events_response, json_response
 from sonant.transcription import Transcript, TranscriptSegment, TranscriptWord
 from sonant.transcription.formats import segment_record, word_record
@@ -47,16 +47,16 @@ class TranscriptionFields(AudioFields):
     openapi_extra=upload_schema(TranscriptionFields, raw=False),
 )
 async def create_transcription(
-    request: Request, upload: RequestUpload, transcriber: AppTranscriber, turns: RequestTurns
+    request: Request, upload: RequestUpload, service: AppService, turns: RequestTurns
 ) -> Response:
     """Write down the speech in `file`."""
     fields = upload.parse(TranscriptionFields, lists=("timestamp_granularities", "languages", "include"))
     language, format = known_language([fields.language, *fields.languages]), fields.response_format
-    source = fields.source(upload)
-    transcription = transcriber.transcription(channel=fields.channel, sounds=fields.sounds)
+    transcription = service.transcriber.transcription(channel=fields.channel, sounds=fields.sounds)
+    if fields.stream and format not in ("json", "text"):
+        raise InvalidInput(f"A stream holds only text. Leave out `stream` to get {format}.")
+    source = await uploaded_audio(service, turns, fields, upload)
     if fields.stream:
-        if format not in ("json", "text"):
-            raise InvalidInput(f"A stream holds only text. Leave out `stream` to get {format}.")
         segments = await start_hearing(turns, transcription.stream_job(source))
         return await events_response(request, turns, _events(segments, bool(fields.include)))
     transcript = await hear_whole(turns, transcription.job(source))

@@ -6,13 +6,17 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 from starlette.responses import Response
 
-from sonant.http.bodies import upload_schema
-from sonant.http.dependencies import AppTranscriber, RequestTurns, RequestUpload
+from sonant.audio import Source, decode
+from sonant.http.bodies import Upload, upload_schema
+from sonant.http.dependencies import AppService, RequestTurns, RequestUpload
 from sonant.http.hearing import AudioFields, hear_whole, stream_lines
 from sonant.http.streams import NDJSON, wants_ndjson
 from sonant.jobs import Job, Step, Stepwise
+from sonant.serving.service import Service
 from sonant.serving.turns import Turns
 from sonant.transcription import Transcript, TranscriptSegment, TranscriptWord
+from sonant.transcription.analysis import MODEL
+from sonant.transcription.cutting import SAMPLE_RATE
 from sonant.transcription.formats import (
     TranscriptFormat,
     render,
@@ -61,18 +65,30 @@ class TranscribeResponse(BaseModel):
     openapi_extra=upload_schema(TranscribeFields),
 )
 async def transcribe(
-    request: Request, upload: RequestUpload, transcriber: AppTranscriber, turns: RequestTurns
+    request: Request, upload: RequestUpload, service: AppService, turns: RequestTurns
 ) -> Response:
     """The words of a recording, with their times.
 
     With `Accept: application/x-ndjson`: a line per segment as it is made, then the whole recording's line.
     """
     fields = upload.parse(TranscribeFields)
-    source = fields.source(upload)
-    transcription = transcriber.transcription(channel=fields.channel, sounds=fields.sounds)
+    transcription = service.transcriber.transcription(channel=fields.channel, sounds=fields.sounds)
+    source = await uploaded_audio(service, turns, fields, upload)
     if wants_ndjson(request) and fields.format == "json":
         return await stream_lines(request, turns, transcription.stream_job(source), summary_record, _line)
     return await transcript_response(turns, await hear_whole(turns, transcription.job(source)), fields.format)
+
+
+async def uploaded_audio(service: Service, turns: Turns, fields: AudioFields, upload: Upload) -> Source:
+    """The upload as a source. One that is not audio is refused before it can start the model's download."""
+    source = fields.source(upload)
+    if not service.store.is_ready(MODEL):
+        blocks = decode(source, SAMPLE_RATE, channel=fields.channel)
+        async for block in turns.each(blocks):
+            if len(block):
+                break
+        blocks.close()
+    return source
 
 
 async def transcript_response(turns: Turns, transcript: Transcript, format: TranscriptFormat) -> Response:
