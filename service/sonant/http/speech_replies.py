@@ -1,6 +1,6 @@
 """What the routes that answer with speech share."""
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
 from tempfile import SpooledTemporaryFile
@@ -10,7 +10,7 @@ from fastapi import Request, Response
 
 from sonant import limits
 from sonant.http.streams import stream_response
-from sonant.jobs import Job, Step
+from sonant.jobs import Job, Step, Stepwise
 from sonant.serving.metrics import SpeechCounter
 from sonant.serving.temp_space import IN_MEMORY_BYTES, Grow
 from sonant.serving.turns import Turns
@@ -30,7 +30,7 @@ async def start_speech(request: Request, turns: Turns, job: Job[Chunk, None]) ->
 
     It first runs up to its first chunk, so that bad input anywhere in the text gets its status.
     """
-    steps, counter = await turns.start(job), SpeechCounter(request.state.started)
+    steps, counter = await turns.start(job.paced()), SpeechCounter(request.state.started)
     step: Step[Chunk] = Step()
     while not step.items:  # every speech has a chunk, if only of silence
         step = await turns.run(next, steps)
@@ -54,7 +54,7 @@ async def audio_response(
         return await stream_response(request, turns, pieces, media_type, headers)
     file = turns.hold(SpooledTemporaryFile(IN_MEMORY_BYTES))  # noqa: SIM115 - the turns close it
     grow = turns.hold(request.app.state.service.temp_space.claim())
-    await turns.collect(_write(chunks, file, encoding, grow))
+    await turns.collect(Job((), _write(chunks, file, encoding, grow)).paced().steps())
     size = file.seek(0, 2)
     file.seek(0)
     if size <= FILE_BLOCK_BYTES:
@@ -63,12 +63,10 @@ async def audio_response(
     return await stream_response(request, turns, blocks, media_type, headers | {"Content-Length": str(size)})
 
 
-def _write(
-    chunks: Iterable[Chunk | None], file: IO[bytes], encoding: Encoding, grow: Grow
-) -> Generator[None, None, None]:
+def _write(chunks: Iterable[Chunk | None], file: IO[bytes], encoding: Encoding, grow: Grow) -> Stepwise[None]:
     with encoding.open(file) as write:
         for chunk in chunks:
             if chunk:
                 write(chunk.samples)
                 grow(file.tell())
-            yield
+            yield Step()

@@ -1,12 +1,13 @@
 """Finding, blending and saving voices. A name is only ever looked up in a listing, so it is never a path."""
 
 import difflib
+import os
 import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -131,9 +132,9 @@ class Voices:
         for voice in (
             *(self._alias(name, blend) for name, blend in self._aliases.items()),
             *_house_voices(),
-            *map(_saved_voice, _files(self._saved, ".npz")),
-            *(_raw_voice(path, "folder") for path in _files(self._folder, ".bin")),
-            *(_raw_voice(path, "hub") for path in _files(published_voices.folder(self._store), ".bin")),
+            *map(_saved_voice, _files(self._saved, _listing(self._saved), ".npz")),
+            *_raw_voices(self._folder, _listing(self._folder), "folder"),
+            *_raw_voices(hub := published_voices.folder(self._store), _listing(hub), "hub"),
         ):
             voices.setdefault(voice.name, voice)
         return voices
@@ -143,9 +144,22 @@ class Voices:
         return Voice(name, real.language_of(blend), "alias", blend, partial(real.style, blend))
 
 
-def _files(folder: Path | None, suffix: str) -> list[Path]:
-    found = folder.glob(f"*{suffix}") if folder else ()
-    return sorted(path for path in found if _NAME.fullmatch(path.stem.lower()))
+def _listing(folder: Path | None) -> tuple[str, ...]:
+    try:
+        return tuple(os.listdir(folder)) if folder else ()  # noqa: PTH208 - paths are slow to make
+    except OSError:
+        return ()
+
+
+def _files(folder: Path | None, names: tuple[str, ...], suffix: str) -> list[Path]:
+    found = [folder / name for name in sorted(names) if name.endswith(suffix)] if folder else []
+    return [path for path in found if _NAME.fullmatch(path.stem.lower())]
+
+
+@lru_cache(maxsize=8)
+def _raw_voices(folder: Path | None, names: tuple[str, ...], source: str) -> list[Voice]:
+    """Every request lists them. A file is read only when its voice is used, so only its name counts."""
+    return [_raw_voice(path, source) for path in _files(folder, names, ".bin")]
 
 
 @cache
