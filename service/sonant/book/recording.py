@@ -3,9 +3,8 @@
 import hashlib
 import json
 import math
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,11 +12,12 @@ import numpy as np
 
 from sonant.book.narrator import Narrator
 from sonant.book.script import Script
+from sonant.concurrency.lanes import side_by_side
 from sonant.files.atomic import atomic_write
+from sonant.jobs import Job, Step, Stepwise
 from sonant.speech.formats import Encoding, Samples
 from sonant.speech.results import WordTime
 
-MAX_WAITING_CHUNKS = 4
 # Below this, the silence at a file's ends can pull its RMS under ACX's floor, 3 dB below the usual loudness.
 SHORT_CHAPTER_CHARACTERS = 600
 MAX_SHORTFALL_DB = 2.2
@@ -58,33 +58,26 @@ class Recorder:
 
     def record_all(self, paths: Mapping[Take, Path], progress: Callable[[int, int], None]) -> None:
         done, total = 0, sum(len(part.script.text) for part in paths)
-        for part, path in paths.items():
-            progress(done, total)
-            self._record(part, path, lambda offset: progress(done + offset, total))  # noqa: B023
-            done += len(part.script.text)
-        progress(total, total)
+        progress(0, total)
+        if paths:
+            self._narrator.synthesizer.model.prepare()
+        with closing(side_by_side(Job((), self._record(*each)) for each in paths.items())) as recording:
+            for lengths, offsets in recording:
+                done += sum(lengths)
+                progress(done + int(sum(offsets)), total)
 
-    def _record(self, part: Take, path: Path, reached: Callable[[int], None]) -> None:
-        """Encodes beside the model, on a thread. `reached` gets each offset in the script as it is spoken."""
+    def _record(self, part: Take, path: Path) -> Stepwise[int]:
+        """Returns the script's length. A step's position is an offset in it."""
         words: list[WordTime] = []
-
-        def hear(said: Sequence[WordTime]) -> None:
-            words.extend(said)
-            reached(said[-1].offset)
-
         lead = part.lead_seconds
-        blocks: Iterable[Samples] = self._samples(part, self._narrator, hear)
+        blocks: Iterable[Samples] = self._samples(part, self._narrator, words.extend)
         if part.is_measured_alone and len(part.script.text) < SHORT_CHAPTER_CHARACTERS:
             blocks = self._loud_enough(part, list(blocks))
             lead = len(blocks[0]) / self._encoding.sample_rate
-        with atomic_write(path) as file, self._encoding.open(file) as write, ThreadPoolExecutor(1) as encoder:
-            waiting: deque[Future[None]] = deque()
+        with atomic_write(path) as file, self._encoding.open(file) as write:
             for samples in blocks:
-                waiting.append(encoder.submit(write, samples))
-                if len(waiting) > MAX_WAITING_CHUNKS:
-                    waiting.popleft().result()
-            for written in waiting:
-                written.result()
+                write(samples)
+                yield Step(position=words[-1].offset if words else 0)
             rows = [
                 (
                     w.word,
@@ -98,6 +91,7 @@ class Recorder:
             ]
             with atomic_write(words_path(path)) as times:  # before the recording takes its name
                 times.write(json.dumps(rows, separators=(",", ":")).encode())
+        return len(part.script.text)
 
     def _samples(
         self, part: Take, narrator: Narrator, hear: Callable[[Sequence[WordTime]], None]
@@ -106,8 +100,7 @@ class Recorder:
         yield np.zeros(round(part.lead_seconds * rate), np.float32)
         for chunk in narrator.speak(part.script, rate):
             yield chunk.samples
-            if chunk.words:
-                hear(chunk.words)
+            hear(chunk.words)
         yield np.zeros(round(part.tail_seconds * rate), np.float32)
 
     def _loud_enough(self, part: Take, blocks: list[Samples]) -> list[Samples]:

@@ -1,20 +1,20 @@
 """Keeping every core busy while results still come out in order."""
 
 from collections import deque
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future
 from typing import TypeVar
 
 T = TypeVar("T")
 
 
-def in_order(jobs: Iterable[Future[T] | T], ahead: int) -> Generator[T, None, None]:
+def in_order(jobs: Iterable[Future[T] | T], ahead: int | Callable[[], int]) -> Generator[T, None, None]:
     """The results of lazily started jobs, with at most `ahead` of them waiting. Plain values pass through."""
     line: deque[Future[T] | T] = deque()
 
     def is_due() -> bool:
-        first = line[0]
-        return not isinstance(first, Future) or first.done() or sum(map(_is_job, line)) >= ahead
+        first, most = line[0], ahead() if callable(ahead) else ahead
+        return not isinstance(first, Future) or first.done() or sum(map(_is_job, line)) >= most
 
     try:
         for job in jobs:

@@ -2,21 +2,25 @@
 
 import math
 from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import Future
+from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Never, TypeAlias
 
 import numpy as np
 import soxr
 
 from sonant.audio import Samples
 from sonant.concurrency import pool
+from sonant.concurrency.ordering import in_order
+from sonant.errors import SonantError
 from sonant.jobs import Step
 from sonant.sound import windows
 from sonant.sound.analysis import Analysis
 from sonant.sound.encoder import EncodedSource, Encoder, Tasks
 from sonant.sound.results import Detection, Event
 from sonant.transcription.cutting import SAMPLE_RATE, Cutter, Utterance
-from sonant.transcription.recognition import EncodedUtterance, Recognizer, encode
+from sonant.transcription.recognition import Draft, EncodedUtterance, Recognizer, encode
 from sonant.transcription.results import Transcript, TranscriptSegment, TranscriptWord
 from sonant.transcription.sentences import Sentences
 from sonant.transcription.sounds import Sounds
@@ -44,10 +48,12 @@ class _Queued:
 
 
 _Heard: TypeAlias = _Queued | Samples
+_Mark: TypeAlias = Step[Never] | None
+"""The time before which no utterance is still to come. None is only a chance to pause."""
 
 
 class TranscriptionAnalysis(Analysis[TranscriptSegment, Transcript]):
-    """Utterances are encoded ahead in the pool, and decoded in batches on the caller's thread."""
+    """Utterances are encoded, decoded in batches and mended in the pool. The caller's thread joins them."""
 
     def __init__(
         self,
@@ -104,7 +110,27 @@ class TranscriptionAnalysis(Analysis[TranscriptSegment, Transcript]):
     def _words(self, source: EncodedSource[_Heard], sounds: Sounds | None) -> Iterator[Step[TranscriptWord]]:
         """The words in order. No later word starts before a step's position, which is infinite at the end."""
         recognizer, splicer = Recognizer(self._model), Splicer()
-        batch: list[_Queued] = []
+        decoded = in_order(_decoding(recognizer, source, sounds), pool.size() + 1)
+        with closing(decoded), closing(in_order(_mending(recognizer, decoded), pool.size() + 1)) as mended:
+            for item in mended:
+                if isinstance(item, Draft):
+                    yield splicer.add(item.utterance, recognizer.words(item))
+                else:
+                    yield splicer.advance(item.position) if item else Step((), splicer.position)
+        if source.error:
+            raise source.error
+        yield splicer.advance(math.inf)
+
+    def _with_items(self, items: list[TranscriptSegment], result: Transcript) -> Transcript:
+        return replace(result, segments=tuple(items))
+
+
+def _decoding(
+    recognizer: Recognizer, source: EncodedSource[_Heard], sounds: Sounds | None
+) -> Iterator[Future[list[Draft]] | list[Draft] | _Mark]:
+    """Start to decode each batch. A source that breaks just ends, so that its earlier words still come."""
+    batch: list[_Queued] = []
+    try:
         for step in source.steps():
             for item in step.items:
                 if isinstance(item, _Queued):
@@ -112,14 +138,26 @@ class TranscriptionAnalysis(Analysis[TranscriptSegment, Transcript]):
                 elif sounds:
                     sounds.hold(item)
             if batch and _is_due(batch, step.position):
-                for recognized in recognizer.recognize([each.encoded for each in batch]):
-                    yield splicer.add(*recognized) if recognized else Step((), splicer.position)
+                encoded = [each.encoded for each in batch]
+                if batch[-1].is_latest:  # the words must not wait for a live source's next block
+                    yield recognizer.decode(encoded)
+                else:
+                    yield pool.submit(recognizer.decode, encoded)
                 batch = []
-            yield Step((), splicer.position) if batch else splicer.advance(step.position)
-        yield splicer.advance(math.inf)
+            yield None if batch else Step((), step.position)
+    except SonantError as error:
+        if error is not source.error:
+            raise
 
-    def _with_items(self, items: list[TranscriptSegment], result: Transcript) -> Transcript:
-        return replace(result, segments=tuple(items))
+
+def _mending(
+    recognizer: Recognizer, decoded: Iterable[list[Draft] | _Mark]
+) -> Iterator[Future[Draft] | Draft | _Mark]:
+    for item in decoded:
+        if isinstance(item, list):
+            yield from (pool.submit(recognizer.mend, draft) if draft.doubts else draft for draft in item)
+        else:
+            yield item
 
 
 def _is_due(batch: list[_Queued], now: float) -> bool:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -42,28 +42,60 @@ def encode(model: "Parakeet", utterance: Utterance) -> EncodedUtterance:
     return EncodedUtterance(utterance, frames, classify(frames))
 
 
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """What the model first made of an utterance, and the same after its `doubts` were heard again."""
+
+    utterance: Utterance
+    phrases: list[Phrase]
+    doubts: list[list[Phrase]]
+    mended: list[Phrase]
+
+
 class Recognizer:
-    """Finds the words of one source's utterances. A note, such as of another language, is one "word"."""
+    """Finds the words of one source's utterances. A note, such as of another language, is one "word".
+
+    `decode` and `mend` may run in any thread, ahead of their turn. `words` takes the drafts in order.
+    """
 
     def __init__(self, model: "Parakeet") -> None:
         self._model = model
         self._follows_unsupported = False
 
-    def recognize(
-        self, batch: Sequence[EncodedUtterance]
-    ) -> Iterator[tuple[Utterance, list[TranscriptWord]] | None]:
-        """Each utterance with its words. A None is a chance to pause."""
-        for encoded, phrases in zip(batch, self._phrases(batch, _LONGEST_MISSED_SECONDS), strict=True):
-            yield from self._mend(encoded.utterance, phrases)
-            words: list[TranscriptWord] = []
-            for is_unsupported, run in by_language(phrases, self._follows_unsupported):
-                if is_unsupported:
-                    words.append(TranscriptWord(UNSUPPORTED_TEXT, run[0].start, run[-1].end))
-                else:
-                    words += written_down(run)
-            if words:
-                self._follows_unsupported = words[-1].word == UNSUPPORTED_TEXT
-            yield encoded.utterance, words
+    def decode(self, batch: Sequence[EncodedUtterance]) -> list[Draft]:
+        found = zip(batch, self._phrases(batch, _LONGEST_MISSED_SECONDS), strict=True)
+        return [Draft(each.utterance, phrases, self._doubts(phrases), phrases) for each, phrases in found]
+
+    def mend(self, draft: Draft) -> Draft:
+        """Replace phrases by what the model makes of them alone, if that is better.
+
+        Among other sentences it may skip one, or drift into English. What it skips again is tried in halves.
+        """
+        phrases, doubts = list(draft.phrases), draft.doubts
+        for _ in range(_RETRIES):
+            retries = [encode(self._model, _excerpt(draft.utterance, doubt, phrases)) for doubt in doubts]
+            tried, doubts = doubts, []
+            for doubt, again in zip(tried, self._phrases(retries, _LONGEST_MISSED_SECONDS / 2), strict=True):
+                again = [each for each in again if not each.is_grunt]  # pressed, it writes one for any noise
+                if _merit(again) > _merit(doubt) or (len(again) > 1 and not _merit(doubt)):
+                    index = phrases.index(doubt[0])
+                    phrases[index : index + len(doubt)] = again
+                    doubts += [[each] for each in again if not each.words]
+        return replace(draft, mended=phrases)
+
+    def words(self, draft: Draft) -> list[TranscriptWord]:
+        # The doubts were chosen before the language of the utterance before was known.
+        if (doubts := self._doubts(draft.phrases)) != draft.doubts:
+            draft = self.mend(replace(draft, doubts=doubts))
+        words: list[TranscriptWord] = []
+        for is_unsupported, run in by_language(draft.mended, self._follows_unsupported):
+            if is_unsupported:
+                words.append(TranscriptWord(UNSUPPORTED_TEXT, run[0].start, run[-1].end))
+            else:
+                words += written_down(run)
+        if words:
+            self._follows_unsupported = words[-1].word == UNSUPPORTED_TEXT
+        return words
 
     def _phrases(self, batch: Sequence[EncodedUtterance], longest: float) -> list[list[Phrase]]:
         found = []
@@ -73,28 +105,12 @@ class Recognizer:
             found.append(phrases_of(utterance, words, each.classes, longest))
         return found
 
-    def _mend(self, utterance: Utterance, phrases: list[Phrase]) -> Iterator[None]:
-        """Replace phrases by what the model makes of them alone, if that is better.
-
-        Among other sentences it may skip one, or drift into English. What it skips again is tried in halves.
-        """
+    def _doubts(self, phrases: list[Phrase]) -> list[list[Phrase]]:
         runs = by_language(phrases, self._follows_unsupported)
-        doubts = [each for is_unsupported, run in runs if not is_unsupported for each in _doubts(run)]
-        for _ in range(_RETRIES):
-            retries = []
-            for doubt in doubts:
-                retries.append(encode(self._model, _excerpt(utterance, doubt, phrases)))
-                yield None
-            tried, doubts = doubts, []
-            for doubt, again in zip(tried, self._phrases(retries, _LONGEST_MISSED_SECONDS / 2), strict=True):
-                again = [each for each in again if not each.is_grunt]  # pressed, it writes one for any noise
-                if _merit(again) > _merit(doubt) or (len(again) > 1 and not _merit(doubt)):
-                    index = phrases.index(doubt[0])
-                    phrases[index : index + len(doubt)] = again
-                    doubts += [[each] for each in again if not each.words]
+        return [each for is_unsupported, run in runs if not is_unsupported for each in _doubtful_runs(run)]
 
 
-def _doubts(phrases: Sequence[Phrase]) -> Iterator[list[Phrase]]:
+def _doubtful_runs(phrases: Sequence[Phrase]) -> Iterator[list[Phrase]]:
     """Short runs of phrases that have no words, or of whose words the model is unsure."""
     runs: list[list[Phrase]] = [[]]
     for phrase in phrases:
