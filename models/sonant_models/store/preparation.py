@@ -56,24 +56,26 @@ def prepare(
 
         cores, families = milrun.thread_count(), iter(model.kernels)
         count = min(len(model.kernels), cores) if work.plan else 0
-        compilers = [child(1 if work.build else cores) for _ in range(count)]  # one may run the probes
+        compilers = [child() for _ in range(count)]
         compiling = [pool.submit(compile_in, each) for each in compilers]
         making_tables = [
             pool.submit(child().call, f"{_BUILDER}.tables:make_tables", layout, model.name, package)
             for package in work.tables
         ]
-        builder, cases = child(max(1, cores - count)) if work.build else None, None
-        if builder:
-            entries = {plan.package.name: plan.entry for plan in plans}
-            job = f"{_BUILDER}.jobs:build"
-            cases = builder.call(job, layout, model, entries, precisions, listener=listener)
-            if compilers:
-                builder.close()  # it holds the whole checkpoint
+        entries, cases = {plan.package.name: plan.entry for plan in plans}, None
+        if work.build or (work.plan and any(plan.available() for plan in plans)):
+            with closing(child(max(1, cores - count))) as builder:  # it holds the whole checkpoint
+                if work.build:
+                    job = f"{_BUILDER}.jobs:build"
+                    cases = builder.call(job, layout, model, entries, precisions, listener=listener)
+                else:
+                    cases = builder.call(f"{_BUILDER}.probing:run_probes", model, entries)
         listener(("building", 0.6))
         for future in compiling:
             future.result()
         if work.plan:
-            planner = compilers[0] if compilers else builder or child()
+            # With one thread, BLAS rounds the weights' scales the same way whatever the number of cores.
+            planner = compilers[0] if compilers else child()
             planner.call(f"{_BUILDER}.planning:make_plans", layout, model, plans, cases, listener=listener)
         for future in making_tables:
             future.result()
