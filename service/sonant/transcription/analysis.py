@@ -127,7 +127,7 @@ class TranscriptionAnalysis(Analysis[TranscriptSegment, Transcript]):
 
 def _decoding(
     recognizer: Recognizer, source: EncodedSource[_Heard], sounds: Sounds | None
-) -> Iterator[Future[list[Draft]] | list[Draft] | _Mark]:
+) -> Iterator[Future[list[Draft] | _Mark] | list[Draft] | _Mark]:
     """Start to decode each batch. A source that breaks just ends, so that its earlier words still come."""
     batch: list[_Queued] = []
     try:
@@ -152,10 +152,14 @@ def _decoding(
 
 def _mending(
     recognizer: Recognizer, decoded: Iterable[list[Draft] | _Mark]
-) -> Iterator[Future[Draft] | Draft | _Mark]:
+) -> Iterator[Future[Draft | _Mark] | Draft | _Mark]:
     for item in decoded:
         if isinstance(item, list):
-            yield from (pool.submit(recognizer.mend, draft) if draft.doubts else draft for draft in item)
+            for draft in item:
+                if draft.doubts:
+                    yield pool.submit(recognizer.mend, draft)
+                else:
+                    yield draft
         else:
             yield item
 
