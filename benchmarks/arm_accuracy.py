@@ -55,7 +55,7 @@ class EmulatedStore(ModelStore):
 
     def _predict(self, name, inputs):
         package = self.package(name)
-        is_hard = package.too_hard_for_int8 and package.too_hard_for_int8(inputs)
+        is_hard = package.too_hard_for_bytes and package.too_hard_for_bytes(inputs)
         request = str(self.stored(name).model), ("int16",) if is_hard else package.integers, dict(inputs)
         pickle.dump(request, self._process.stdin)
         self._process.stdin.flush()

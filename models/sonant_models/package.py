@@ -100,7 +100,7 @@ class Package:
     affects_durations: bool = False  # durations are rounded, so it stays float32 by default
     integers: tuple[Products, ...] = ()  # the products that milrun should try, narrowest first
     integer_tolerance_db: float = 50  # their least signal-to-noise ratio against float32
-    too_hard_for_int8: Callable[[Arrays], bool] | None = None  # such inputs get int16 instead
+    too_hard_for_bytes: Callable[[Arrays], bool] | None = None  # such inputs get int16 instead
     float16_interface: bool = False  # in float16, its inputs and outputs are too
     is_large: bool = False  # float32 is too big to be its default, so it is built straight in float16
     recurrent: bool = False

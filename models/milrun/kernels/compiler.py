@@ -15,9 +15,10 @@ from milrun.errors import EngineError
 from milrun.kernels import language
 from milrun.kernels.emit import FUSED, I8, I64, VECTOR, fill, read
 from milrun.kernels.language import ArrayKind, Instruction, Kind, Routine
+from milrun.kernels.pipeline import InlinePipeline, Pipeline
 from milrun.kernels.processor import PROCESSOR
 
-OPTIONS = {"error_model": "numpy", "_nrt": False}  # kernels allocate nothing
+OPTIONS = {"error_model": "numpy", "_nrt": False, "pipeline_class": Pipeline}  # kernels allocate nothing
 # Where NumPy's C interface keeps an array's fields, in bytes.
 DATA_AT, SHAPE_AT, STRIDES_AT = (object.__basicsize__ + offset for offset in (0, 16, 24))
 
@@ -104,7 +105,8 @@ def _compile_separately(function: Callable[..., Any]) -> Callable[..., Any]:
 def _declare_routine(routine: Routine) -> None:
     function, arity = routine.function, routine.function.__code__.co_argcount
     if routine.is_inline:
-        register_jitable(forceinline=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+        options = OPTIONS | {"pipeline_class": InlinePipeline}
+        register_jitable(forceinline=True, no_cfunc_wrapper=True, **options)(function)
         return
     compile_for = _compile_separately(function)
 

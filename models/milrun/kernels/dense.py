@@ -1,6 +1,7 @@
 """A product with constant weights, and the row-wise steps before and after it, block by block in cache."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -246,26 +247,34 @@ class Dense:
     def multiply(
         self, x: Floats, addend: Floats, source: NDArray[np.int32], target: NDArray[np.int32], out: Floats
     ) -> None:
-        weights, depth, rows = self.weights, self.weights.depth, len(out)
-        panels, words = len(weights.panels), word_count(depth, weights.format)
+        weights = self.weights
         in_place = source is NO_SOURCE and not len(self.norm) and weights.format is WeightFormat.FLOAT32
-        staged = 0 if in_place else _staged_pitch(words, weights.format)
-        rows_each, panels_each = _blocking(rows, words, panels, staged)
-        scratch = (rows_each + LANES) * (
-            panels_each * LANES + LINE_FLOATS + staged + 2
-        ) + ROUNDED_ROWS * _pitch(depth)
+        sizes = len(out), weights.depth, len(weights.panels), weights.format
+        tasks, scratch, blocking = _layout(*sizes, in_place, threads.share())
         inputs = x, source, self.norm, self.epsilon, weights.format, weights.panels, self.bias
         outputs = addend, self.activation, self.slope, target, out
-        tasks = ceil_div(rows, rows_each) * ceil_div(panels, panels_each)
-        parallel.run(_dense, tasks, scratch, *inputs, *outputs, rows_each, panels_each)
+        parallel.run(_dense, tasks, scratch, *inputs, *outputs, *blocking)
 
 
-def _blocking(rows: int, depth: int, panels: int, staged: int) -> tuple[int, int]:
+@lru_cache(1024)
+def _layout(
+    rows: int, depth: int, panels: int, format: WeightFormat, in_place: bool, cores: int
+) -> tuple[int, int, tuple[int, int]]:
+    """The number of tasks, a thread's scratch floats, and the rows and panels of a task."""
+    words = word_count(depth, format)
+    staged = 0 if in_place else _staged_pitch(words, format)
+    rows_each, panels_each = _blocking(rows, words, panels, staged, cores)
+    scratch = (rows_each + LANES) * (panels_each * LANES + LINE_FLOATS + staged + 2)
+    tasks = ceil_div(rows, rows_each) * ceil_div(panels, panels_each)
+    return tasks, scratch + ROUNDED_ROWS * _pitch(depth), (rows_each, panels_each)
+
+
+def _blocking(rows: int, depth: int, panels: int, staged: int, cores: int) -> tuple[int, int]:
     """Choose a task's rows and panels, so that it fits the cache and the cores get even shares."""
     most = max(4 * TILE_ROWS, min(BLOCK_ROWS, GATHERED_FLOATS // max(1, staged)))
     blocks = ceil_div(rows, most)
     block_rows = ceil_div(ceil_div(rows, blocks), TILE_ROWS) * TILE_ROWS
     worthwhile = max(rows, TILE_ROWS) * depth * panels * LANES // TASK_PRODUCTS
-    wanted = min(worthwhile, TASKS_PER_THREAD * threads.share()) if threads.share() > 1 else 1
+    wanted = min(worthwhile, TASKS_PER_THREAD * cores) if cores > 1 else 1
     slabs = max(ceil_div(panels, SLAB_PANELS), ceil_div(wanted, blocks))
     return block_rows, ceil_div(panels, slabs)

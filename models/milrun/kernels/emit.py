@@ -6,7 +6,7 @@ from typing import Any
 
 from llvmlite import ir
 
-from milrun.kernels.processor import LANES, PROCESSOR, REGISTER_FLOATS
+from milrun.kernels.processor import LANES, REGISTER_FLOATS
 
 I8, I16, I32, I64, FLOAT = ir.IntType(8), ir.IntType(16), ir.IntType(32), ir.IntType(64), ir.FloatType()
 VECTOR, WORDS = ir.VectorType(FLOAT, LANES), ir.VectorType(I32, LANES)
@@ -32,9 +32,6 @@ def swapped(builder: Any, x: Any, bit: int) -> Any:
 def call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     function = builder.module.globals.get(name) or ir.Function(builder.module, kind, name)
-    if name.startswith("llvm.aarch64.neon"):
-        # numba makes machine code too, and would end the process where LLVM missed the instruction's feature.
-        set.add(builder.function.attributes, f'"target-features"="{PROCESSOR.features}"')
     return builder.call(function, arguments)
 
 

@@ -61,7 +61,7 @@ class Kernel:
         self._entry: Any = None
         hints = get_type_hints(function, include_extras=True)
         self._kinds = [hint.__metadata__[0] for name, hint in hints.items() if name != "return"]
-        self._arrays = [(i, kind) for i, kind in enumerate(self._kinds) if isinstance(kind, ArrayKind)]
+        self._arrays = [(i, k.dtype, k.rank) for i, k in enumerate(self._kinds) if isinstance(k, ArrayKind)]
         self._layout = struct.Struct("=" + "".join("f4x" if k is Kind.FLOAT else "q" for k in self._kinds))
         source = source_digest([Path(function.__code__.co_filename)])  # it may be outside this folder
         self.name = f"{function.__name__.lstrip('_')}_{source.hex()[:8]}"
@@ -69,10 +69,10 @@ class Kernel:
     def __call__(self, *arguments: Any) -> None:
         try:
             words = list(arguments)
-            for index, kind in self._arrays:
+            for index, dtype, rank in self._arrays:
                 array = words[index]
-                if not isinstance(array, np.ndarray) or array.dtype != kind.dtype or array.ndim != kind.rank:
-                    raise TypeError(f"argument {index} is not a {kind.dtype} array of rank {kind.rank}")
+                if not isinstance(array, np.ndarray) or array.ndim != rank or array.dtype != dtype:
+                    raise TypeError(f"argument {index} is not a {dtype} array of rank {rank}")
                 words[index] = id(array)
             failed = (self._entry or self.load())(self._layout.pack(*words))
         except Exception as error:

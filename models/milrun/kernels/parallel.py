@@ -8,6 +8,7 @@ own range steals tasks from the far end of the others'.
 import os
 import sys
 import threading
+from functools import lru_cache
 from queue import SimpleQueue
 from typing import Any
 
@@ -122,7 +123,7 @@ class _Helpers:
     def _serve(self) -> None:
         try:
             while True:
-                _work(*self.calls.get())
+                _work(*self.calls.get())  # a function, so that no argument outlives its job
         finally:  # the caller meets the same error; the next job starts a replacement
             with self.starting:
                 self.count -= 1
@@ -144,12 +145,16 @@ def block_rows(width: int) -> int:
 def run(kernel: Kernel, tasks: int, scratch_floats: int, *arguments: Any) -> None:
     """Call `kernel(job, scratch, *arguments)` on this prediction's cores, until its tasks are done."""
     slots = max(1, min(tasks, threads.share()))
-    counter, spin_limit = (
-        _JOB_COUNTER_ADDRESS if slots > 1 else 0,
-        HELPER_SPINS if tasks <= SHORT_JOB_TASKS else 0,
-    )
-    fields = slots, tasks, 0, 0, counter, _job_counter.item() + 1, spin_limit, *_PADDING
-    job = np.array([(slot, *fields) for slot in range(slots)], np.int64)
-    for slot in range(1, slots):
-        _helpers.submit(kernel, job[slot], scratch_floats, arguments)
-    _work(kernel, job[0], scratch_floats, arguments)
+    job = _new_job(slots, tasks).copy()
+    if slots > 1:
+        job[:, JOB_NUMBER] = _job_counter.item() + 1
+        for slot in range(1, slots):
+            _helpers.submit(kernel, job[slot], scratch_floats, arguments)
+    kernel(job[0], buffers.scratch(scratch_floats), *arguments)
+
+
+@lru_cache(1024)
+def _new_job(slots: int, tasks: int) -> Job:
+    counter = _JOB_COUNTER_ADDRESS if slots > 1 else 0
+    fields = slots, tasks, 0, 0, counter, 0, HELPER_SPINS if tasks <= SHORT_JOB_TASKS else 0, *_PADDING
+    return np.array([(slot, *fields) for slot in range(slots)], np.int64)

@@ -153,11 +153,11 @@ class PlaneWeights:
             [plane_format(self.format(tiling), i) == WeightFormat.INT16] for i in range(tiling.planes)
         ]
         for panel in self._weights.panels:
-            pairs = panel[:-SCALE_ROWS].view(np.int16).reshape(self._taps, -1, LANES, 2)
-            taps = pairs.transpose(0, 1, 3, 2).astype(np.float32, "C").reshape(self._taps, -1)
-            planes = (self._maps[tiling.points] @ taps).reshape(tiling.planes, -1, LANES)
-            lengths = np.sqrt(np.einsum("pkc,pkc->pc", planes, planes)) / integers.SAFE_INT16_NORM
-            peaks = np.maximum(planes.max(axis=1), -planes.min(axis=1)) / integers.INT8_MAX
+            words = panel[:-SCALE_ROWS].view(np.int32).reshape(self._taps, -1, LANES).mT.copy()
+            taps = words.view(np.int16).astype(np.float32).reshape(self._taps, -1)
+            planes = (self._maps[tiling.points] @ taps).reshape(tiling.planes, LANES, -1)
+            lengths = np.sqrt(np.vecdot(planes, planes)) / integers.SAFE_INT16_NORM
+            peaks = np.maximum(planes.max(axis=2), -planes.min(axis=2)) / integers.INT8_MAX
             sizes = np.where(in_shorts, lengths, peaks)
             units.append(np.maximum(sizes, integers.SMALLEST_SCALE) * panel[-SCALE_ROWS])
         joined: Floats = np.concatenate(units, axis=1, dtype=np.float32)

@@ -1,4 +1,4 @@
-"""Detects the spectrograms for which the audio encoder is too inaccurate in int8.
+"""Detects the spectrograms for which the audio encoder is too inaccurate in bytes.
 
 They are unlike any recording that it was trained on. A digital test tone at 12 kHz has a cosine of 0.995 in
 8 bits, and with the faintest noise added, of over 0.9996.

@@ -25,7 +25,7 @@ AUDIO = Package(
     tolerance_db=30,
     integers=("int7", "int8", "int16"),
     integer_tolerance_db=_INTEGER_TOLERANCE_DB,
-    too_hard_for_int8=is_too_pure_or_faint,
+    too_hard_for_bytes=is_too_pure_or_faint,
     tables={"mel_bank": "sonant_models.clap.mel_bank:mel_bank"},
 )
 TEXT = Package(

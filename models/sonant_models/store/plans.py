@@ -58,26 +58,27 @@ class Plan:
         """Load the package on milrun, in float32 unless integers have passed the check."""
         products = (self.is_checked() and self.products()) or "float32"
         opener = partial(open_packed, self.entry, folder=self.folder / PACKED)
-        if products == "int8" and self.package.too_hard_for_int8:
-            return _Int8WithFallback(opener, self.package.too_hard_for_int8)
+        if products in ("int7", "int8") and self.package.too_hard_for_bytes:
+            return _BytesWithFallback(opener, products, self.package.too_hard_for_bytes)
         return opener(products)
 
 
-class _Int8WithFallback:
-    """Runs in int8, but in int16 for inputs that need it. The int16 weights load on first need."""
-
-    products: milrun.Products = "int8"
+class _BytesWithFallback:
+    """Runs in bytes, but in int16 for inputs that need it. The int16 weights load on first need."""
 
     def __init__(
-        self, opener: Callable[[milrun.Products], milrun.Model], is_too_hard: Callable[[Arrays], bool]
+        self,
+        opener: Callable[[milrun.Products], milrun.Model],
+        products: milrun.Products,
+        is_too_hard: Callable[[Arrays], bool],
     ) -> None:
         self._open, self._is_too_hard = cache(opener), is_too_hard
         self._opening = threading.Lock()
-        self._int8 = self._open("int8")
+        self.products, self._bytes = products, self._open(products)
 
     def predict(self, inputs: Mapping[str, NDArray[Any]], /) -> Arrays:
         if not self._is_too_hard(dict(inputs)):
-            return self._int8.predict(inputs)
+            return self._bytes.predict(inputs)
         with self._opening:
             wider = self._open("int16")
         return wider.predict(inputs)

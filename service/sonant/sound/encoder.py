@@ -61,6 +61,7 @@ class Encoder:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._embed_captions = lru_cache(limits.MAX_LABELS)(self._embed_texts)
+        self._hearing: set[object] = set()
 
     @cached_property
     def store(self) -> "ModelStore":
@@ -95,8 +96,16 @@ class Encoder:
                     encoded.error = error
                 yield encoded
 
-        with closing(start()) as started, closing(stream := in_order(started, self._ahead)):
-            yield from stream
+        def ahead() -> int:
+            """Callers at once share the look-ahead, which bounds the memory of them all."""
+            return max(2, math.ceil(self._ahead / len(self._hearing)))
+
+        with closing(start()) as started, closing(stream := in_order(started, ahead)):
+            self._hearing.add(stream)
+            try:
+                yield from stream
+            finally:
+                self._hearing.remove(stream)
 
     def windows(self, blocks: Iterable[Samples], hop: float) -> Tasks[Window]:
         def embed(start: int, samples: Samples) -> Step[Window]:
