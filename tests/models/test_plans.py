@@ -65,10 +65,15 @@ def test_the_narrowest_products_that_pass_are_kept(home, engine, ratios_db, chos
     assert open_store(home, precision="float32", **INTEGERS).load("tiny").products == "float32"
 
 
-def test_inputs_that_are_too_hard_for_bytes_get_int16(home, engine):
-    engine.update(int8=46, int16=70)
-    store = open_store(home, too_hard_for_bytes=lambda inputs: inputs["x"].shape[1] == 1, **INTEGERS)
-    assert checked(store) == "int8"
+@pytest.mark.parametrize("kind", ["int7", "int8"])
+def test_inputs_that_are_too_hard_for_bytes_get_int16(home, engine, kind):
+    engine.update({kind: 46, "int16": 70})
+    store = open_store(
+        home,
+        too_hard_for_bytes=lambda inputs: inputs["x"].shape[1] == 1,
+        **INTEGERS | {"integers": (kind, "int16")},
+    )
+    assert checked(store) == kind
     for rows, error in ((1, 10 ** (-70 / 20)), (5, 10 ** (-46 / 20))):
         answer = store.load("tiny").predict({"x": tiny.X[:, :rows]})["y"]
         np.testing.assert_allclose(answer, tiny.Y[:, :rows] * (1 + error), atol=1e-5)
