@@ -123,6 +123,17 @@ def speech(rounds):
     yield Result("a second of speech at 25 s", costs["25 s"], {"at 6 s": costs["6 s"]})
 
 
+def short_request(rounds):
+    body = {"phonemes": PHONEMES["1 s"], "voice": "af_heart"}
+    with serving() as server, peer("onnx_runtime", material.kokoro_file()) as onnx:
+        runs = {
+            "ours": lambda: timed(lambda: server.http.post("/synthesize", json=body).raise_for_status())[0],
+            "ONNX Runtime": partial(onnx, material.kokoro_feed(body["phonemes"])),
+        }
+        times = take_turns(runs, rounds, burst=2)
+    yield Result(f"speech, {len(onnx.result) / SAMPLE_RATE:.1f} s, over HTTP", times.pop("ours"), times)
+
+
 def book(rounds):
     sentences = (HERE / "sentences.txt").read_text().splitlines()
     pieces = [" ".join(sentences[first : first + 4]) for first in range(0, len(sentences), 4)]
@@ -261,7 +272,7 @@ def steadiness(rounds):
 
 EVENTS = {
     event.__name__: event
-    for event in (speech, book, first_audio, clips, encoder, vocoder, commands, steadiness)
+    for event in (speech, short_request, book, first_audio, clips, encoder, vocoder, commands, steadiness)
 }
 
 
