@@ -132,6 +132,18 @@ class Hit(Result):
     """The duration of the whole file."""
     copies: list[str] = []
     """The other files with the same content."""
+    matched: list[str] = ["sound"]
+    """Any of `sound`, `name`, `tags` and `words`."""
+    weak: bool = False
+    """Whether it is only the nearest thing there is."""
+    sentence: str | None = None
+    tag: str | None = None
+
+
+class Duplicates(Result):
+    files: list[list[str]]
+    """Files with the same sound. Each list holds those that also have the same bytes."""
+    duration: float
 
 
 class Failure(Result):
@@ -155,6 +167,7 @@ class Description(Result):
     not_audio: int
     failed: list[Failure]
     damaged: list[Damage]
+    words: int = 0
 
 
 class Voice(Result):

@@ -22,6 +22,7 @@ from sonant_client.results import (
     Classification,
     Description,
     Detection,
+    Duplicates,
     Embedding,
     Event,
     Health,
@@ -60,6 +61,7 @@ class TranscribeOptions(TypedDict, total=False):
 
 
 class SearchOptions(TypedDict, total=False):
+    by: str | list[str] | None
     limit: int | None
     under: str | None
     min_duration: float | None
@@ -163,7 +165,7 @@ def search(
     like: Audio | list[Audio] | None = None,
     **options: Unpack[SearchOptions],
 ) -> Call[list[Hit]]:
-    """The moments in the server's index that best match a description, example sounds, or both."""
+    """The moments in the server's index that best match a text, example sounds, or both."""
     fields: dict[str, object] = {"text": text, **options}
     examples = _clips(like)
     rates = set(map(sample_rate_of, examples))
@@ -182,6 +184,17 @@ def search_like(audio: Audio, **options: Unpack[SearchOptions]) -> Call[list[Hit
 def describe_index() -> Call[Description]:
     """What the server's index holds, and which files failed."""
     return Call("GET", "/search/index", Whole(Description.model_validate_json))
+
+
+def duplicates() -> Call[list[Duplicates]]:
+    """The indexed files that are copies, or the same sound in another format or at another level."""
+    return Call("GET", "/search/duplicates", _list_of(Duplicates, "duplicates"))
+
+
+def export_hit(hit: Hit) -> Call[bytes]:
+    """The moment of a hit as the bytes of a WAV file, at its source's own rate, depth and channels."""
+    query = hit.model_dump(include={"path", "start", "end"})
+    return Call("GET", "/search/audio", Whole(bytes), query=query | {"original": True})
 
 
 def hit_audio(hit: Hit) -> Call[Sound]:

@@ -1,27 +1,44 @@
 """A searchable sound library."""
 
 import os
-from collections.abc import Generator
-from functools import partial
+import time
+from collections.abc import Generator, Iterator
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import IO, TYPE_CHECKING, Never, TypedDict, Unpack
 
 from numpy.typing import ArrayLike
 
 from sonant.audio import Samples
-from sonant.errors import InvalidInput
+from sonant.errors import InvalidInput, NotFound, Unavailable
 from sonant.files.folders import Paths, listed
-from sonant.index.results import Damage, Description, Failure, Hit, Summary, Watcher
+from sonant.index.results import Damage, Description, Duplicates, Failure, Hit, Summary, Watcher
 from sonant.index.searching.excerpt import read_excerpt
 from sonant.index.searching.hits import find_hits
-from sonant.index.searching.query import Examples, Filters, check_limit, checked_vector, locate, query_job
+from sonant.index.searching.query import (
+    Examples,
+    Query,
+    Sources,
+    check_limit,
+    checked_vector,
+    locate,
+    passing_files,
+    query_job,
+)
+from sonant.index.searching.sound import Sound
 from sonant.index.stored.folder import Skipped
 from sonant.index.stored.search_copy import SearchCopy
+from sonant.index.stored.text_copy import TextCopy
 from sonant.jobs import Job, Step
-from sonant.sound import Embedder, Embedding
+from sonant.sound import Embedder
 from sonant.sound.windows import check_hop
 
+if TYPE_CHECKING:
+    from sonant.transcription import Transcriber
+
 DEFAULT_HITS = 10
+WATCH_SECONDS = 2.0
+_IDLE_SHARE = 10  # a watch rests this many times as long as a look at unchanged folders takes
 
 
 class FilterOptions(TypedDict, total=False):
@@ -39,6 +56,7 @@ class Index:
         self.path = Path(path)
         self.embedder = embedder or Embedder()
         self._copy = SearchCopy(self.path)
+        self._text = TextCopy(self.path)
 
     def check(self) -> None:
         """Raise unless the index exists and was made by the embedder's model."""
@@ -67,6 +85,7 @@ class Index:
                 for path, reason in sorted(skipped.failed.items())
             ),
             damaged=tuple(Damage(*each) for each in damaged),
+            words=int(snapshot.column("has_speech").sum()),
         )
 
     def folders(self, under: str | None = None, limit: int = 1000) -> list[str]:
@@ -88,6 +107,7 @@ class Index:
         hop: float | None = None,
         prune: bool = False,
         exclude: Paths = (),
+        words: bool = False,
         ray: str | None = None,
         watcher: Watcher | None = None,
     ) -> Summary:
@@ -95,22 +115,69 @@ class Index:
 
         A missing index is created, and `hop` is fixed then. A folder that has lost most of its sound is an
         error, unless `prune` is set. Files that match a pattern of `exclude` keep any rows that they have,
-        and so do the files of other folders. `ray` is a cluster's address.
+        and so do the files of other folders. `words` also indexes what is said. `ray` is a cluster's address.
         """
         from sonant.index.updating.embedding import EmbedFiles, embed_files
         from sonant.index.updating.library import Library
+        from sonant.index.updating.speech import TranscribeFiles, transcribe_files
         from sonant.index.updating.update import Update
 
         if hop is not None:
             check_hop(hop)
         embed: EmbedFiles = partial(embed_files, self.embedder)
         if ray is not None:
-            from sonant.index.updating.cluster import embed_on_ray
+            from sonant.index.updating.cluster import on_ray
 
-            embed = partial(embed_on_ray, ray)
+            embed = partial(on_ray, ray, Embedder, embed_files)
+        transcribe: TranscribeFiles | None = None
+        if words and ray is not None:
+            transcribe = partial(on_ray, ray, type(self._transcriber), transcribe_files)
+        elif words:
+            transcribe = partial(transcribe_files, self._transcriber)
         library = Library(_names(folders), exclude, self.path)
-        update = Update(self.path, self._copy, library, embed, watcher or Watcher())
+        update = Update(self.path, self._copy, library, embed, transcribe, watcher or Watcher())
         return update.run(self.embedder.model, hop, prune)
+
+    @cached_property
+    def _transcriber(self) -> "Transcriber":
+        from sonant.transcription import Transcriber
+
+        return Transcriber(self.embedder.settings)
+
+    def watch(
+        self,
+        folders: Paths,
+        *,
+        hop: float | None = None,
+        prune: bool = False,
+        exclude: Paths = (),
+        words: bool = False,
+        ray: str | None = None,
+        watcher: Watcher | None = None,
+    ) -> Iterator[Summary]:
+        """Update now and every few seconds, without end. Yields the first summary, and each that has news.
+
+        Only the first update prunes, or raises if a drive is unplugged. Later ones wait for it to come back.
+        """
+        watcher = watcher or Watcher()
+        options = {"hop": hop, "exclude": listed(exclude), "words": words, "ray": ray, "watcher": watcher}
+        update = partial(self.update, _names(folders), **options)  # type: ignore[arg-type]
+        yield (last := update(prune=prune))
+        trouble, rest = "", WATCH_SECONDS
+        while True:
+            time.sleep(rest)
+            began = time.monotonic()
+            try:
+                summary, trouble = update(), ""
+            except (NotFound, Unavailable) as error:
+                if str(error) != trouble:
+                    watcher.on_wait(trouble := str(error))
+                continue
+            changes = summary.embedded, summary.removed, summary.moved, summary.copied, summary.transcribed
+            if any(changes) or summary.unreadable != last.unreadable:
+                yield (last := summary)
+            else:
+                rest = max(WATCH_SECONDS, _IDLE_SHARE * (time.monotonic() - began))
 
     def forget(self, folders: Paths) -> int:
         """Drop the rows of folders or files, which need not exist. Returns how many files had rows."""
@@ -124,14 +191,16 @@ class Index:
         limit: int = DEFAULT_HITS,
         *,
         like: Examples | None = None,
+        by: Sources | None = None,
         channel: int | None = None,
         **filters: Unpack[FilterOptions],
     ) -> list[Hit]:
-        """The moments that best match a description, one or more examples, or both. Best first.
+        """The moments that best match a text, one or more examples, or both. Best first.
 
+        `by` is where to look for the text: any of "sound", "name" (with folders and tags), "tags" and "words".
         `channel` is the one to hear of each example.
         """
-        return self.search_job(text, limit, like=like, channel=channel, **filters).result()
+        return self.search_job(text, limit, like=like, by=by, channel=channel, **filters).result()
 
     def search_job(
         self,
@@ -139,22 +208,24 @@ class Index:
         limit: int = DEFAULT_HITS,
         *,
         like: Examples | None = None,
+        by: Sources | None = None,
         channel: int | None = None,
         **filters: Unpack[FilterOptions],
-    ) -> Job[Embedding, list[Hit]]:
-        """`search` as a job, whose items are the embeddings of the examples."""
+    ) -> Job[float, list[Hit]]:
+        """`search` as a job, whose items are the examples' lengths in seconds."""
         check_limit(limit)
-        query = query_job(self.embedder, text, like, channel)
+        query = query_job(self.embedder, text, like, channel, by)
 
-        def work() -> Generator[Step[Embedding], None, list[Hit]]:
+        def work() -> Generator[Step[float], None, list[Hit]]:
             snapshot = self._copy.current()
-            chosen = Filters(snapshot, **filters)
+            passing = passing_files(snapshot, **filters)
             snapshot.config.check_model(self.embedder.model)
-            if chosen.pass_all:
+            if query.models and passing.all():
                 snapshot.prefetch()
             yield from query.steps()
             snapshot.config.check_model(self.embedder.model)  # which is now that of the weights that ran
-            return find_hits(snapshot, query.result(), limit, chosen)
+            find = partial(find_hits, snapshot, query.result(), limit, passing)
+            return self._text.use(snapshot, find) if query.result().wording else find()
 
         return Job(query.models, work())
 
@@ -168,11 +239,33 @@ class Index:
         """The moments with the highest cosine to a vector of the index's own model."""
         check_limit(limit)
         query, snapshot = checked_vector(vector), self._copy.current()
-        return find_hits(snapshot, query, limit, Filters(snapshot, **filters))
+        return find_hits(snapshot, Query(Sound(query[None])), limit, passing_files(snapshot, **filters))
 
     def excerpt(self, path: str, start: float, end: float) -> Samples:
         """The 48 kHz samples of a span of an indexed file, if that is still as it was indexed."""
         return read_excerpt(self._copy.current(), path, start, end)
+
+    def write_excerpt(self, path: str, start: float, end: float, file: IO[bytes]) -> None:
+        """Write that span to a seekable file as WAV, at the source's own rate, depth and channels."""
+        from sonant.index.searching.export import write_excerpt
+
+        write_excerpt(self._copy.current(), path, start, end, file)
+
+    def export(self, hit: Hit, folder: str | os.PathLike[str]) -> Path:
+        """Write a hit's moment as a WAV file in a folder, and return its path. No file is overwritten."""
+        from sonant.index.searching.export import export
+
+        return export(self._copy.current(), hit, Path(folder))
+
+    def duplicates(self) -> list[Duplicates]:
+        """The files that are copies, or the same sound in another format or at another level."""
+        return self.duplicates_job().result()
+
+    def duplicates_job(self) -> Job[Never, list[Duplicates]]:
+        """`duplicates` as a job, whose position is the share of the work that is done."""
+        from sonant.index.duplicates import find_duplicates
+
+        return Job((), find_duplicates(self._copy.current())).paced()
 
 
 def _names(folders: Paths) -> list[str]:

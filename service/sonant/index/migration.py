@@ -1,6 +1,7 @@
-"""Bringing up to date the rows that release 0.1.0 wrote, in format 1. Each step can stop anywhere.
+"""Bringing up to date the rows of older formats. Each step can stop anywhere.
 
-Those rows lack two things, and a null marks each until the file is within reach:
+A null marks what a row lacks, until its file is within reach. Format 2 lacks `tags`, which `add_tags` reads
+after an update. Format 1, which release 0.1.0 wrote, lacks two more things:
 
 - `digest`. `add_digests` fills it in before an update, which then treats the rows like any others.
 - `lost_seconds`. That release took the plain mean of the channels, even of inverted or dead ones, and closed
@@ -24,6 +25,7 @@ from sonant.index.stored.folder import FORMAT_VERSION
 from sonant.index.stored.snapshot import Snapshot
 from sonant.index.updating.embedding import is_unchanged
 from sonant.index.updating.library import Library
+from sonant.index.updating.tags import read_tags
 
 if TYPE_CHECKING:
     from sonant.index.stored.writer import Writer
@@ -156,6 +158,21 @@ def _was_heard_rightly(path: str) -> bool:
     except SonantError:
         return False  # embedding it will say why
     return not any(losses)
+
+
+def untagged(snapshot: Snapshot, library: Library) -> list[LibraryFile]:
+    files = snapshot.files(~snapshot.column("has_tags"))
+    return [file for file in files if not library.ignores(file.path) and is_unchanged(file)]
+
+
+def add_tags(folder: Path, snapshot: Snapshot, files: Sequence[LibraryFile], progress: ProgressBar) -> None:
+    from sonant.index.stored.writer import Writer
+
+    with Writer(folder, snapshot) as writer, progress(len(files)) as advance:
+        for file, content in writer.own_contents(files):
+            if (tags := read_tags(file.path)) is not None:
+                writer.put(file, content._replace(tags=tags), replacing=file)
+            advance(1)
 
 
 def _old_files(snapshot: Snapshot, library: Library, *, has_digest: bool) -> list[LibraryFile]:

@@ -4,16 +4,19 @@ import logging
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 Advance: TypeAlias = Callable[[float], None]
 ProgressBar: TypeAlias = Callable[[int], AbstractContextManager[Advance]]
 """Takes a number of files, and is a context that gives a function to count them with."""
 
+Evidence: TypeAlias = Literal["sound", "name", "tags", "words"]
+"""What is known of a file, and can match a query."""
+
 
 @dataclass(frozen=True)
 class Hit:
-    """A moment of a file, with its best window's cosine to the query.
+    """A moment of a file. `score` orders the hits of one query, and is a cosine if that has no words.
 
     `duration` is the whole file's, and `copies` are the other files that have the same content.
     """
@@ -24,6 +27,21 @@ class Hit:
     score: float
     duration: float
     copies: tuple[str, ...]
+    matched: tuple[Evidence, ...] = ("sound",)
+    weak: bool = False
+    """Whether it is only the nearest thing there is. This means the same for every query."""
+    sentence: str | None = None
+    """What is said there, if words matched."""
+    tag: str | None = None
+    """The tag that matched best."""
+
+
+@dataclass(frozen=True)
+class Duplicates:
+    """Files with the same sound. Each list in `files` holds those that also have the same bytes."""
+
+    files: tuple[tuple[str, ...], ...]
+    duration: float
 
 
 @dataclass
@@ -45,6 +63,7 @@ class Summary:
     """Indexed files that a pattern excluded from this update. Their rows are kept."""
     mended: int = 0
     """Files that were embedded again, because release 0.1.0 had heard them wrongly."""
+    transcribed: int = 0
 
 
 @dataclass(frozen=True)
@@ -75,6 +94,8 @@ class Description:
     not_audio: int
     failed: tuple[Failure, ...]
     damaged: tuple[Damage, ...]
+    words: int
+    """How many of the files have been listened to for spoken words."""
 
 
 def _log_error(path: str, reason: str) -> None:
@@ -83,6 +104,10 @@ def _log_error(path: str, reason: str) -> None:
 
 def _log_damage(path: str, seconds: float) -> None:
     logging.getLogger("sonant").warning("%.2f s of %r are damaged, and count as silence.", seconds, path)
+
+
+def _log_wait(reason: str) -> None:
+    logging.getLogger("sonant").warning("The index is not being updated: %s", reason)
 
 
 def _no_bar(total: int) -> AbstractContextManager[Advance]:
@@ -98,3 +123,6 @@ class Watcher:
     progress: ProgressBar = _no_bar
     reading: ProgressBar = _no_bar
     on_damage: Callable[[str, float], None] = _log_damage
+    transcribing: ProgressBar = _no_bar
+    on_wait: Callable[[str], None] = _log_wait
+    """Told why `Index.watch` cannot update for now."""

@@ -1,5 +1,6 @@
 """Searching the index that the server was started with, and playing a hit."""
 
+import io
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -13,7 +14,7 @@ from sonant.errors import NotFound
 from sonant.http.bodies import is_multipart, open_upload, read_json, upload_schema
 from sonant.http.dependencies import AppService, RequestTurns
 from sonant.http.hearing import AudioFields
-from sonant.index import Description, Hit, Index
+from sonant.index import Description, Duplicates, Hit, Index
 from sonant.index.index import DEFAULT_HITS
 from sonant.serving.metrics import count_heard
 from sonant.serving.turns import Turns
@@ -27,6 +28,9 @@ class SearchRequest(BaseModel):
     """The arguments of `Index.search`, which checks their values."""
 
     text: str | None = Field(None, examples=["a dog barking"])
+    by: list[str] | str | None = Field(
+        None, description="Any of sound, name, tags and words. By default, all."
+    )
     limit: int = DEFAULT_HITS
     under: str | None = Field(None, description="A folder or a file: absolute, or from the library's top.")
     min_duration: float | None = Field(None, description="Of the whole file, in seconds.")
@@ -39,6 +43,10 @@ class SearchForm(SearchRequest, AudioFields):
 
 class SearchResponse(BaseModel):
     hits: list[Hit]
+
+
+class DuplicateList(BaseModel):
+    duplicates: list[Duplicates]
 
 
 class FolderList(BaseModel):
@@ -56,11 +64,11 @@ AppIndex = Annotated[Index, Depends(_index)]
 
 @router.post("/search", openapi_extra=upload_schema(SearchForm, raw=False, json=SearchRequest))
 async def search(request: Request, index: AppIndex, turns: RequestTurns) -> SearchResponse:
-    """The moments that best match a text, a `file` for each example, or both. A score is a cosine."""
+    """The moments that best match a text, a `file` for each example, or both. Each says what matched."""
     if not is_multipart(request):
         return await _search(index, turns, await read_json(request, SearchRequest), [])
     async with open_upload(request) as upload:
-        form = upload.parse(SearchForm)
+        form = upload.parse(SearchForm, lists=("by",))
         examples = [file_or_samples(file, form.sample_rate) for file in upload.files("file")]
         try:
             return await _search(index, turns, form, examples)
@@ -73,8 +81,8 @@ async def _search(
 ) -> SearchResponse:
     job = index.search_job(like=like, **fields.model_dump(exclude={"sample_rate"}))
     async for step in turns.each(await turns.start(job)):
-        for example in step.items:
-            count_heard(example.duration)
+        for seconds in step.items:
+            count_heard(seconds)
     return SearchResponse(hits=job.result())
 
 
@@ -82,6 +90,12 @@ async def _search(
 async def describe_index(index: AppIndex, turns: RequestTurns) -> Description:
     """What the index holds, and which files could not be read."""
     return await turns.run(index.describe)
+
+
+@router.get("/search/duplicates")
+async def list_duplicates(index: AppIndex, turns: RequestTurns) -> DuplicateList:
+    """The files that are copies, or the same sound in another format or at another level. It reads the files."""
+    return DuplicateList(duplicates=await turns.result(await turns.run(index.duplicates_job)))
 
 
 @router.get("/search/folders")
@@ -101,9 +115,14 @@ async def hit_audio(
     path: Annotated[str, Query(description="A hit's path.")],
     start: float = 0,
     end: Annotated[float | None, Query(description="By default, 10 s after the start.")] = None,
+    original: Annotated[bool, Query(description="Keep the file's own rate, depth and channels.")] = False,
 ) -> Response:
     """A span of an indexed file as 48 kHz mono WAV, which any browser plays."""
-    samples = await turns.run(index.excerpt, path, start, start + WINDOW_SECONDS if end is None else end)
+    end = start + WINDOW_SECONDS if end is None else end
+    if original:
+        await turns.run(index.write_excerpt, path, start, end, wave := io.BytesIO())
+        return Response(wave.getbuffer(), media_type="audio/wav")
+    samples = await turns.run(index.excerpt, path, start, end)
     return Response(
         await turns.run(Encoding.named("wav", SAMPLE_RATE).encode, samples), media_type="audio/wav"
     )

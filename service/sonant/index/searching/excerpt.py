@@ -1,8 +1,10 @@
 """Reading the sound of a hit from its file."""
 
 import os
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 
@@ -15,9 +17,29 @@ from sonant.sound.windows import SAMPLE_RATE
 
 
 def read_excerpt(snapshot: Snapshot, path: str, start: float, end: float) -> Samples:
+    with (
+        open_indexed(snapshot, path, start, end) as (file, seeks),
+        closing(decode(file, SAMPLE_RATE, start=start, seeks=seeks)) as blocks,
+    ):
+        return first_samples(blocks, round((end - start) * SAMPLE_RATE))
+
+
+def first_samples(blocks: Iterable[Samples], wanted: int) -> Samples:
+    pieces = []
+    for block in blocks:
+        pieces.append(block[:wanted])
+        wanted -= len(pieces[-1])
+        if wanted == 0:
+            break
+    return np.concatenate(pieces)
+
+
+@contextmanager
+def open_indexed(snapshot: Snapshot, path: str, start: float, end: float) -> Iterator[tuple[IO[bytes], bool]]:
+    """A file that is still as it was indexed, and whether a decoder may seek in it."""
     if not 0 <= start < end or start > limits.MAX_AUDIO_SECONDS:
         raise InvalidInput("start must be a time within the file, and end must come after it.")
-    if end - start > limits.MAX_EXCERPT_SECONDS:
+    if end - start > limits.MAX_EXCERPT_SECONDS + 1e-6:
         raise LimitExceeded(f"An excerpt is limited to {limits.MAX_EXCERPT_SECONDS} s. Ask for less.")
     segment = next((each for each in snapshot.segments if each.find(path)), None)
     if segment is None:
@@ -26,19 +48,9 @@ def read_excerpt(snapshot: Snapshot, path: str, start: float, end: float) -> Sam
     changed = NotFound("That file has changed or gone since it was indexed. Update the index.")
     if not Path(path).is_file() or not os.access(path, os.R_OK):
         raise changed
-    wanted, pieces = round((end - start) * SAMPLE_RATE), []
-    # A seek would pass over the damage, and so arrive at a later time.
-    is_damaged = segment["lost_seconds"][segment.find(path)].item() > 0
-    with (
-        Path(path).open("rb") as file,
-        closing(decode(file, SAMPLE_RATE, start=start, seeks=not is_damaged)) as blocks,
-    ):
+    with Path(path).open("rb") as file:
         # The stamp is the open file's, so that no other can be swapped in.
         if not indexed.stamp.resembles(Stamp.of(os.fstat(file.fileno()))):
             raise changed
-        for block in blocks:
-            pieces.append(block[:wanted])
-            wanted -= len(pieces[-1])
-            if wanted == 0:
-                break
-    return np.concatenate(pieces)
+        # A seek would pass over the damage, and so arrive at a later time.
+        yield file, not segment["lost_seconds"][segment.find(path)].item() > 0

@@ -1,124 +1,116 @@
-"""A page of hits: one for each moment, one for identical files, and room for more than one file."""
+"""A page of hits, from all the evidence: sound, names, tags and spoken words.
+
+The scan finds the moments whose cosine and text together are best. Those few are then judged more closely.
+"""
 
 import itertools
-from collections.abc import Iterator
-from typing import NamedTuple
+import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sonant import limits
-from sonant.index.results import Hit
-from sonant.index.searching.query import Filters
-from sonant.index.searching.ranking import STRUCK, Ranking
-from sonant.index.stored.segment import Segment
+from sonant.index.results import Evidence, Hit
+from sonant.index.searching.moments import Moment, best_moments, moment_at
+from sonant.index.searching.query import Query
+from sonant.index.searching.ranking import STRUCK
+from sonant.index.searching.text_matches import Said, TextMatches
 from sonant.index.stored.snapshot import Snapshot
-from sonant.sound.results import Vector
+from sonant.index.stored.text_copy import Text
 
 _FILES_PER_PAGE = 3  # at the least, if that many have hits
-_STEADY_SPREAD = 0.1  # how far scores wander within one steady sound, such as rain
-_BACKGROUND_SAMPLE_WINDOWS = 32
-_TOUCHING_SECONDS = 1e-6
+_JUDGED_MOMENTS = 48
+_TEXT_WEIGHT = 0.4  # what having all of the words is worth, beside a cosine
+_LEAST_STRENGTH = 0.6  # of a match by text that is not weak
+_SPOKEN_COSINE = 0.3  # what is said does not sound like its meaning, so its window's own cosine says nothing
 
 
-class _Moment(NamedTuple):
-    content: int
-    start: float
-    end: float
-    score: float
-    duration: float
+def find_hits(
+    snapshot: Snapshot, query: Query, limit: int, passing: NDArray[np.bool_], text: Text | None = None
+) -> list[Hit]:
+    """The best moments of the files that pass."""
+    sound, share = query.sound, max(1, limit // _FILES_PER_PAGE)
+    count = max(limit, _JUDGED_MOMENTS) if sound and (sound.calibration or sound.has_examples) else limit
+    matches = TextMatches(text, query.wording, query.by, passing, limit) if text and query.wording else None
+    strengths = matches.strengths if matches else np.zeros(len(passing), np.float32)
+    said = matches.said if matches else []
+    weight = 1.0 if sound is None else _TEXT_WEIGHT / 2 if sound.has_examples else _TEXT_WEIGHT
+    bonuses = weight * strengths * np.minimum(strengths, 1)  # half of the words is far less than half a match
+    allowed = np.where(matches.passing if matches else passing, bonuses, STRUCK)
 
+    if sound:
+        moments = list(itertools.islice(best_moments(snapshot, sound.center, allowed, share), count))
+    else:
+        moments = [moment_at(snapshot, file, 0, math.inf) for file in _best_files(snapshot, allowed, limit)]
+    scores, fits = bonuses[[moment.file for moment in moments]], np.zeros(len(moments), bool)
+    if sound and moments:
+        heard = np.array([moment.vector for moment in moments])
+        cosines, fits = sound.judge(heard)
+        scores += cosines
+        scores += sound.feedback(heard, scores)
 
-def find_hits(snapshot: Snapshot, query: Vector, limit: int, filters: Filters) -> list[Hit]:
-    """The best moments for a unit query."""
-    moments = _moments(snapshot, query, filters, share=max(1, limit // _FILES_PER_PAGE))
-    page = sorted(itertools.islice(moments, limit), key=lambda moment: -moment.score)
-    paths = _paths(snapshot, {moment.content for moment in page}, filters)
-    return [
-        Hit(paths[content][0], start, end, score, duration, tuple(paths[content][1:]))
-        for content, start, end, score, duration in page
+    found: list[tuple[float, Moment, bool, Said | None]] = [
+        (score, moment, fit, None)
+        for score, moment, fit in zip(scores.tolist(), moments, fits.tolist(), strict=True)
     ]
+    for each in said:
+        score = weight * each.strength + float(bonuses[each.file]) + _SPOKEN_COSINE * bool(sound)
+        found.append((score, moment_at(snapshot, each.file, each.start, each.end), False, each))
+    found.sort(key=lambda each: -each[0])
+    page = [found[place] for place in _page(snapshot, [each[1] for each in found], limit, share)]
+    paths = _paths(snapshot, [moment.file for _, moment, _, _ in page], passing, bonuses)
 
-
-def _moments(snapshot: Snapshot, query: Vector, filters: Filters, share: int) -> Iterator[_Moment]:
-    """The moments, best first, with at most `share` from each file until those run out."""
-    segments, passing = snapshot.segments, []
-    if not filters.pass_all:
-        masks = [(segment, filters.passing(segment)) for segment in segments]
-        segments, passing = (
-            [each for each, mask in masks if mask.any()],
-            [mask for _, mask in masks if mask.any()],
+    hits = []
+    for score, (file, start, end, _), fit, words in page:
+        matched: list[Evidence] = [*(matches.evidence(file) if matches else ())]
+        if words:
+            matched.append("words")
+        if fit or not matched:
+            matched.insert(0, "sound")
+        hits.append(
+            Hit(
+                paths[file][0],
+                start,
+                end,
+                score,
+                float(snapshot.column("duration")[file]),
+                tuple(paths[file][1:]),
+                tuple(matched),
+                weak=not (fit or words or strengths[file] >= _LEAST_STRENGTH),
+                sentence=words.sentence if words else None,
+                tag=matches.tag(file) if matches else None,
+            )
         )
-    ranking = Ranking(segments, query)
-    for place, mask in enumerate(passing):
-        ranking.ceilings(place)[np.repeat(~mask, segments[place]["windows"])] = STRUCK
-
-    chosen: dict[int, tuple[int, int]] = {}  # of identical files, the one whose rows stand for them all
-    taken: dict[int, int] = {}
-    set_aside: list[tuple[NDArray[np.float32], NDArray[np.float32]]] = []
-    for is_rationed in True, False:
-        for place, row, score in ranking:
-            segment, ceilings = segments[place], ranking.ceilings(place)
-            file = segment.file_of(row)
-            rows, content = segment.rows_of(file), int(segment["content"][file])
-            if chosen.setdefault(content, (place, file)) != (place, file):
-                ceilings[rows] = STRUCK
-                continue
-            start, end = _take_moment(segment, rows, row, query, ceilings)
-            yield _Moment(content, start, end, score, float(segment["duration"][file]))
-            taken[content] = taken.get(content, 0) + 1
-            if is_rationed and taken[content] == share:
-                set_aside.append((ceilings[rows], ceilings[rows].copy()))
-                ceilings[rows] = STRUCK
-        for ceilings, earlier in set_aside:
-            ceilings[:] = earlier
+    return hits
 
 
-def _take_moment(
-    segment: Segment, rows: slice, peak: int, query: Vector, ceilings: NDArray[np.float32]
-) -> tuple[float, float]:
-    """The start and end of the moment around a row of a file. What overlaps or touches it is struck.
-
-    It reaches as far as scores stay nearer to its best than to the file's background.
-    """
-    vectors, start, end = (segment[name][rows] for name in ("vectors", "start", "end"))
-    ceilings, peak = ceilings[rows], peak - rows.start
-    first = last = peak
-    if len(vectors) > 1:
-        sample = np.sort(np.vecdot(vectors[:: -(-len(vectors) // _BACKGROUND_SAMPLE_WINDOWS)], query))
-        best, background = float(np.vecdot(vectors[peak], query)), float(sample[(len(sample) - 1) // 4])
-        level = best - max((best - background) / 2, _STEADY_SPREAD)
-        first -= _reach(vectors[:peak][::-1], ceilings[:peak][::-1], query, level)
-        last += _reach(vectors[peak + 1 :], ceilings[peak + 1 :], query, level)
-    touching = (
-        end.searchsorted(start[first] - _TOUCHING_SECONDS),
-        start.searchsorted(end[last] + _TOUCHING_SECONDS),
-    )
-    ceilings[slice(*touching)] = STRUCK
-
-    # A hit can always be played, so a longer moment is shown by a stretch that holds its best window.
-    first += int(np.count_nonzero(end[peak] - start[first:peak] > limits.MAX_EXCERPT_SECONDS))
-    last -= int(np.count_nonzero(end[peak + 1 : last + 1] - start[first] > limits.MAX_EXCERPT_SECONDS))
-    return float(start[first]), float(end[last])
+def _best_files(snapshot: Snapshot, bonuses: NDArray[np.float32], limit: int) -> list[int]:
+    """The files with the highest bonuses above 0. Of identical ones, only the best."""
+    files = np.flatnonzero(bonuses > 0)
+    files = files[np.argsort(-bonuses[files], kind="stable")]
+    firsts = np.unique(snapshot.column("content")[files], return_index=True)[1]
+    return [int(file) for file in files[np.sort(firsts)[:limit]]]
 
 
-def _reach(vectors: Vector, ceilings: NDArray[np.float32], query: Vector, level: float) -> int:
-    """How many of the first rows are free and score at least `level`."""
-    reach = 0
-    while reach < len(vectors):
-        block = slice(reach, 2 * reach + 4)
-        stops = np.flatnonzero((ceilings[block] == STRUCK) | (np.vecdot(vectors[block], query) < level))
-        if len(stops):
-            return reach + int(stops[0])
-        reach = block.stop
-    return len(vectors)
+def _page(snapshot: Snapshot, moments: Sequence[Moment], limit: int, share: int) -> list[int]:
+    """Which of some moments, best first, are shown: none that overlap, and room for more than one file."""
+    contents = snapshot.column("content")[[moment.file for moment in moments]].tolist()
+    taken: dict[int, list[Moment]] = {}
+    turns: dict[int, int] = {}
+    for place, (content, moment) in enumerate(zip(contents, moments, strict=True)):
+        earlier = taken.setdefault(content, [])
+        if not any(each.start < moment.end and moment.start < each.end for each in earlier):
+            turns[place] = len(earlier)
+            earlier.append(moment)
+    return sorted(sorted(turns, key=lambda place: turns[place] >= share)[:limit])
 
 
-def _paths(snapshot: Snapshot, contents: set[int], filters: Filters) -> dict[int, list[str]]:
-    """For each content, the files that have it and pass the filters, in order."""
-    paths: dict[int, list[str]] = {content: [] for content in contents}
-    wanted = np.isin(snapshot.column("content"), np.array(list(contents), np.uint64))
-    for segment, files in snapshot.where(wanted):
-        for file in files if filters.pass_all else files[filters.passing(segment)[files]]:
-            paths[int(segment["content"][file])].append(segment.path(file))
-    return {content: sorted(each) for content, each in paths.items()}
+def _paths(
+    snapshot: Snapshot, files: list[int], passing: NDArray[np.bool_], bonuses: NDArray[np.float32]
+) -> dict[int, list[str]]:
+    """For each file, the paths that have its content and pass the filters. The best named comes first."""
+    contents = snapshot.column("content")
+    alike: dict[int, list[tuple[float, str]]] = {}
+    for file in np.flatnonzero(np.isin(contents, contents[files]) & passing).tolist():
+        alike.setdefault(contents[file], []).append((-bonuses[file], snapshot.path(file)))
+    return {file: [path for _, path in sorted(alike[contents[file]])] for file in files}

@@ -1,63 +1,84 @@
-"""What is searched for: words, examples or both, as one vector, and which files may be found."""
+"""What is searched for: words, examples or both, and which files may be found."""
 
 import math
 import os
 import unicodedata
 from collections.abc import Generator, Sequence
-from contextlib import closing
 from numbers import Real
 from pathlib import Path
-from typing import TypeAlias, cast
+from typing import NamedTuple, TypeAlias, cast, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sonant import limits
 from sonant.audio import Source
-from sonant.errors import InvalidInput, LimitExceeded, SonantError
-from sonant.index.stored.segment import Segment
+from sonant.audio.channels import check_channel
+from sonant.errors import InvalidInput, LimitExceeded
+from sonant.index.results import Evidence
+from sonant.index.searching.sound import Sound, hear
+from sonant.index.searching.wording import Wording
 from sonant.index.stored.snapshot import Snapshot
 from sonant.jobs import Job, Step
-from sonant.sound import Embedder, Embedding
+from sonant.sound import Embedder
 from sonant.sound.captions import tidy
+from sonant.sound.encoder import AUDIO_MODEL, TEXT_MODEL
 from sonant.sound.results import DIMENSIONS, Vector, unit
 
 Examples: TypeAlias = Source | Sequence[Source]
+Sources: TypeAlias = str | Sequence[str]
+
+SOURCES: tuple[str, ...] = get_args(Evidence)
 
 _MAX_PATH_CHARACTERS = 4096
 
 
+class Query(NamedTuple):
+    """A query has a sound, or a wording to look for in the sources `by`, or both."""
+
+    sound: Sound | None
+    wording: Wording | None = None
+    by: frozenset[str] = frozenset()
+
+
 def query_job(
-    embedder: Embedder, text: str | None, like: Examples | None, channel: int | None
-) -> Job[Embedding, Vector]:
-    """Its items are the examples' embeddings, and its result is the query's vector."""
-    text, examples = text or "", _listed(like)
-    if len(text) <= limits.MAX_CAPTION_CHARACTERS:  # a longer one is slow to tidy, and is refused anyway
-        text = tidy(text)
+    embedder: Embedder, text: str | None, like: Examples | None, channel: int | None, by: Sources | None
+) -> Job[float, Query]:
+    """Its items are the examples' lengths in seconds."""
+    text, examples, sources = _checked_text(text or ""), _listed(like), _checked_sources(by)
+    check_channel(channel)
     if not text and not examples:
         raise InvalidInput("The query is empty. Describe a sound in a few words, or give an example file.")
     if len(examples) > limits.MAX_SEARCH_EXAMPLES:
         raise LimitExceeded(
             f"There are {len(examples):,} examples and the limit is {limits.MAX_SEARCH_EXAMPLES}."
         )
-    words = [embedder.text_job([text])] if text else []
-    sounds = [embedder.embedding(channel=channel).stream_job(example) for example in examples]
+    if examples and "sound" not in sources:
+        raise InvalidInput("Examples are compared by sound. Search by sound too, or leave them out.")
+    wording = Wording(text) if text else None
+    description = wording.description if wording and "sound" in sources else ""
 
-    def work() -> Generator[Step[Embedding], None, Vector]:
-        halves = [vector for job in words for vector in job.items()]
-        for number, (example, job) in enumerate(zip(examples, sounds, strict=True), 1):
-            try:
-                with closing(job.steps()) as steps:
-                    yield from (Step((), step.position) for step in steps)
-            except SonantError as error:
-                name = os.fspath(example) if isinstance(example, str | os.PathLike) else f"Example {number}"
-                raise type(error)(f"{name}: {error}") from error
-            yield Step((job.result(),))
-        if sounds:  # together they weigh as much as the words
-            halves.append(unit(np.sum([job.result().embedding for job in sounds], axis=0)))
-        return unit(np.sum(halves, axis=0))
+    def work() -> Generator[Step[float], None, Query]:
+        sound = (yield from hear(embedder, description, examples, channel)) if "sound" in sources else None
+        return Query(sound, wording if sources != {"sound"} else None, sources)
 
-    return Job({model for job in (*words, *sounds) for model in job.models}, work())
+    return Job([TEXT_MODEL] * bool(description) + [AUDIO_MODEL] * bool(examples), work()).paced()
+
+
+def _checked_text(text: str) -> str:
+    if len(text) > limits.MAX_CAPTION_CHARACTERS:
+        raise LimitExceeded(f"The text is over the limit of {limits.MAX_CAPTION_CHARACTERS:,} characters.")
+    if text != text.encode(errors="replace").decode():
+        raise InvalidInput("The text is not valid Unicode. Send it as UTF-8.")
+    return tidy(text)
+
+
+def _checked_sources(by: Sources | None) -> frozenset[str]:
+    given = [by] if isinstance(by, str) else by or SOURCES
+    sources = frozenset(name.strip().lower() for each in given for name in each.split(","))
+    if unknown := sorted(sources.difference(SOURCES)):
+        raise InvalidInput(f"A search cannot be by {unknown[0]!r}. Choose from {', '.join(SOURCES)}.")
+    return sources
 
 
 def _listed(like: Examples | None) -> list[Source]:
@@ -79,32 +100,24 @@ def check_limit(limit: int) -> None:
         raise InvalidInput(f"The limit must be from 1 to {limits.MAX_HITS}, not {limit}.")
 
 
-class Filters:
-    """Which files a search may find."""
-
-    def __init__(
-        self,
-        snapshot: Snapshot,
-        under: str | os.PathLike[str] | None = None,
-        min_duration: float | None = None,
-        max_duration: float | None = None,
-    ) -> None:
-        self._shortest = 0 if min_duration is None else min_duration
-        self._longest = math.inf if max_duration is None else max_duration
-        if not 0 <= self._shortest <= self._longest:
-            raise InvalidInput(
-                "Durations are seconds from 0 up, and the minimum cannot be above the maximum."
-            )
-        self._folder = locate(snapshot, os.fspath(under), snapshot.folder or "/") if under else None
-        self.pass_all = not under and min_duration is None and max_duration is None
-
-    def passing(self, segment: Segment) -> NDArray[np.bool_]:
-        """Whether each of a segment's files passes."""
-        passing = np.zeros(segment.entry.files, bool)
-        files = slice(None) if self._folder is None else segment.under(self._folder)
-        durations = segment["duration"][files]
-        passing[files] = (self._shortest <= durations) & (durations <= self._longest)
-        return passing
+def passing_files(
+    snapshot: Snapshot,
+    under: str | os.PathLike[str] | None = None,
+    min_duration: float | None = None,
+    max_duration: float | None = None,
+) -> NDArray[np.bool_]:
+    """For each file, whether a search may find it."""
+    shortest = 0 if min_duration is None else min_duration
+    longest = math.inf if max_duration is None else max_duration
+    if not 0 <= shortest <= longest:
+        raise InvalidInput("Durations are seconds from 0 up, and the minimum cannot be above the maximum.")
+    durations = snapshot.column("duration")
+    passing = np.full(len(durations), not under)
+    if under:
+        folder = locate(snapshot, os.fspath(under), snapshot.folder or "/")
+        for segment, first in zip(snapshot.segments, snapshot.first_files, strict=False):
+            passing[first + segment.under(folder)] = True
+    return passing & (shortest <= durations) & (durations <= longest)
 
 
 def locate(snapshot: Snapshot, folder: str, *other_starts: str) -> str:

@@ -22,7 +22,11 @@ _BLOCK_ROWS = 1024
 
 
 class Ranking:
-    def __init__(self, segments: Sequence[Segment], query: Vector) -> None:
+    def __init__(
+        self, segments: Sequence[Segment], query: Vector, bonuses: NDArray[np.float32] | None
+    ) -> None:
+        """`bonuses` has a number to add to each row's cosine, which may be STRUCK."""
+        self._bonuses = bonuses
         self._segments = segments
         self._query = query
         self._firsts = np.cumsum([0, *(segment.entry.rows for segment in segments)])
@@ -30,6 +34,8 @@ class Ranking:
             from sonant.index.searching.scan import score_ceilings
 
             self._ceilings = score_ceilings(segments, query)
+            if bonuses is not None:
+                self._ceilings += bonuses
         else:
             self._ceilings = self._scores(np.arange(self._firsts[-1]))
 
@@ -37,8 +43,8 @@ class Ranking:
         """The ceilings of one segment's rows. A row whose ceiling is set to STRUCK leaves the ranking."""
         return self._ceilings[self._firsts[place] : self._firsts[place + 1]]
 
-    def __iter__(self) -> Iterator[tuple[int, int, float]]:
-        """A segment's place, a row in it and its score, best first. The caller strikes each in turn."""
+    def __iter__(self) -> Iterator[tuple[int, int]]:
+        """A segment's place and a row in it, best first. The caller strikes each in turn."""
         ceilings, count = self._ceilings, _FIRST_BATCH_ROWS
         while True:
             floor = self._floor(count)
@@ -48,7 +54,7 @@ class Ranking:
             for row in sure.tolist():
                 if ceilings[row] > STRUCK:
                     place = int(self._firsts.searchsorted(row, "right")) - 1
-                    yield place, row - int(self._firsts[place]), float(ceilings[row])
+                    yield place, row - int(self._firsts[place])
             if floor == STRUCK:
                 return
             count *= 4
@@ -69,4 +75,4 @@ class Ranking:
             for first in range(cuts[place], cuts[place + 1], _BLOCK_ROWS):
                 block = slice(first, min(first + _BLOCK_ROWS, cuts[place + 1]))
                 scores[block] = np.vecdot(vectors[rows[block] - self._firsts[place]], self._query)
-        return scores
+        return scores if self._bonuses is None else scores + self._bonuses[rows]

@@ -7,13 +7,24 @@ import hashlib
 import os
 import stat
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any, NamedTuple, Self, TypeVar, cast
+from typing import Any, NamedTuple, Self, TypeAlias, TypedDict, TypeVar, cast
 
 import xxhash
 
 COARSEST_CLOCK_NS = 2 * 10**9  # FAT's
 
 Key = TypeVar("Key", bound=Hashable)
+
+
+class SpokenWord(TypedDict):
+    """A word with its punctuation, as the `speech` column holds it."""
+
+    word: str
+    start: float
+    end: float
+
+
+Sentence: TypeAlias = list[SpokenWord]
 
 
 class Stamp(NamedTuple):

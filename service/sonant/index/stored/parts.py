@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 
 from sonant.errors import InvalidInput
 from sonant.files.atomic import atomic_write
-from sonant.index.stored.files import COARSEST_CLOCK_NS, LibraryFile, Stamp
+from sonant.index.stored.files import COARSEST_CLOCK_NS, LibraryFile, Sentence, Stamp
 from sonant.index.stored.folder import FORMAT_VERSION, EmbeddingConfig
 from sonant.sound.results import DIMENSIONS, Embedding, Vector
 
+_WORD = pa.struct({"word": pa.string(), "start": pa.float64(), "end": pa.float64()})
 SCHEMA = pa.schema(
     {
         "path": pa.string(),
@@ -28,10 +29,12 @@ SCHEMA = pa.schema(
         "ctime_ns": pa.int64(),
         "digest": pa.string(),
         "lost_seconds": pa.float64(),
+        "tags": pa.string(),
+        "speech": pa.list_(pa.list_(_WORD)),
     }
 )
-_FILE_COLUMNS = ["path", *Stamp._fields, "digest", "lost_seconds"]
-_OPTIONAL_COLUMNS = {"ctime_ns", "digest", "lost_seconds"}  # null or missing until the migration fills them
+_FILE_COLUMNS = ["path", *Stamp._fields, "digest", "lost_seconds", "tags"]
+_OPTIONAL_COLUMNS = {"ctime_ns", "digest", "lost_seconds", "tags", "speech"}  # older formats lack them
 
 # The newest part is rewritten at each save until it is this full, so that frequent saves leave few files.
 PART_ROWS = 4096
@@ -44,13 +47,17 @@ class Content(NamedTuple):
     end: NDArray[np.float64]
     vectors: Vector
     lost_seconds: float | None
+    tags: str | None = None
+    """Their values, one on each line. None until they have been read."""
+    speech: list[Sentence] | None = None
+    """None until the file has been listened to for words."""
 
     @classmethod
-    def of(cls, clip: Embedding) -> Self:
+    def of(cls, clip: Embedding, tags: str | None) -> Self:
         start, end, vectors = zip(
             *((each.start, each.end, each.embedding) for each in clip.windows), strict=True
         )
-        return cls(np.array(start, float), np.array(end, float), np.array(vectors), clip.lost_seconds)
+        return cls(np.array(start, float), np.array(end, float), np.array(vectors), clip.lost_seconds, tags)
 
 
 class ParquetPart(NamedTuple):
@@ -63,25 +70,37 @@ def pack(files: Sequence[tuple[LibraryFile, Content]]) -> pa.Table:
     """The rows of some files."""
     if not files:
         return SCHEMA.empty_table()
-    start, end, vectors, _ = zip(*(content for _, content in files), strict=True)
-    facts = ((file.path, *file.stamp, file.digest or None, content.lost_seconds) for file, content in files)
+    start, end, vectors, *_ = zip(*(content for _, content in files), strict=True)
+    facts = ((file.path, *file.stamp, file.digest or None, own.lost_seconds, own.tags) for file, own in files)
     owners = pa.array(np.repeat(np.arange(len(files)), list(map(len, start))))
     columns = {
         name: pa.array(values, SCHEMA.field(name).type).take(owners)
         for name, values in zip(_FILE_COLUMNS, zip(*facts, strict=True), strict=True)
     }
     columns["embedding"] = pa.FixedSizeListArray.from_arrays(np.concatenate(vectors).ravel(), DIMENSIONS)
+    speech = [window for _, content in files for window in _by_window(content)]
+    columns["speech"] = pa.array(speech, SCHEMA.field("speech").type)
     return pa.table(columns | {"start": np.concatenate(start), "end": np.concatenate(end)}, schema=SCHEMA)
+
+
+def _by_window(content: Content) -> Sequence[list[Sentence] | None]:
+    """Each sentence goes in the row of the last window that starts before it."""
+    if content.speech is None:
+        return [None] * len(content.start)
+    windows: list[list[Sentence]] = [[] for _ in content.start]
+    for sentence in content.speech:
+        windows[max(int(content.start.searchsorted(sentence[0]["start"], "right")) - 1, 0)].append(sentence)
+    return windows
 
 
 def unpack(rows: pa.Table) -> Iterator[tuple[LibraryFile, Content]]:
     """The files that some rows are of, each with its content."""
     start, end, vectors, files = by_file(rows)
-    columns = (files[name].to_pylist() for name in [*_FILE_COLUMNS, "first_row", "windows"])
-    for path, size, mtime_ns, ctime_ns, digest, lost_seconds, first, count in zip(*columns, strict=True):
+    columns = (files[name].to_pylist() for name in [*_FILE_COLUMNS, "speech", "first_row", "windows"])
+    for path, size, mtime_ns, ctime_ns, digest, *rest, first, count in zip(*columns, strict=True):
         own = slice(first, first + count)
         file = LibraryFile(path, Stamp(size, mtime_ns, ctime_ns), digest or "")
-        yield file, Content(start[own], end[own], vectors[own], lost_seconds)
+        yield file, Content(start[own], end[own], vectors[own], *rest)
 
 
 def by_file(rows: pa.Table) -> tuple[NDArray[np.float64], NDArray[np.float64], Vector, pa.Table]:
@@ -91,6 +110,10 @@ def by_file(rows: pa.Table) -> tuple[NDArray[np.float64], NDArray[np.float64], V
     firsts = windows.cumsum() - windows
     files = rows.select(_FILE_COLUMNS).take(firsts)
     files = files.append_column("first_row", pa.array(firsts)).append_column("windows", pa.array(windows))
+    speech = rows["speech"].combine_chunks()
+    ends = speech.offsets.take(np.append(firsts, len(rows)))
+    joined = pa.ListArray.from_arrays(ends, speech.values, mask=speech.is_null().take(firsts))
+    files = files.append_column("speech", joined)
     vectors = pc.list_flatten(rows["embedding"]).to_numpy().reshape(-1, DIMENSIONS)
     return rows["start"].to_numpy(), rows["end"].to_numpy(), vectors, files
 
@@ -135,7 +158,9 @@ def read(part: Path, columns: Sequence[str] = SCHEMA.names) -> ParquetPart:
             config = EmbeddingConfig(metadata[b"sonant.model"].decode(), float(metadata[b"sonant.hop"]))
             stored = [name for name in columns if name in schema.names or name not in _OPTIONAL_COLUMNS]
             rows = parquet.read(stored, use_threads=False)
-        arrays = [rows[name] if name in stored else pa.nulls(len(rows)) for name in columns]
+        arrays = [
+            rows[name] if name in stored else pa.nulls(len(rows), SCHEMA.field(name).type) for name in columns
+        ]
         return ParquetPart(pa.table(arrays, schema=pa.schema(map(SCHEMA.field, columns))), config, version)
     except (pa.ArrowException, OSError, KeyError, ValueError) as error:
         if isinstance(error, OSError) and error.errno:  # pyarrow reports damage as an OSError with no number

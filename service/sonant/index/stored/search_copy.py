@@ -27,7 +27,7 @@ from sonant.index.stored.folder import (
 from sonant.index.stored.segment import Segment, SegmentEntry, build_segment
 from sonant.index.stored.snapshot import Snapshot
 
-_LAYOUT = b"sonant 7"  # a copy with another layout is rebuilt
+_LAYOUT = b"sonant 8"  # a copy with another layout is rebuilt
 _HEADER = struct.Struct("<8sQQ")  # the layout, and the start and end of the table of contents
 _MOST_DEAD_SHARE = 0.25
 _ALIGNMENT_BYTES = 4096

@@ -5,6 +5,7 @@ Its files are in the order of their paths, and each file's windows in the order 
 
 import bisect
 import itertools
+import json
 import mmap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from sonant.index.stored.files import LibraryFile, Stamp
+from sonant.index.stored.files import LibraryFile, Sentence, Stamp
 from sonant.sound.results import DIMENSIONS, Vector
 
 _OF_ROWS = {
@@ -26,7 +27,7 @@ _OF_ROWS = {
     "start": np.dtype("f8"),
     "end": np.dtype("f8"),
 }
-# After these come the paths, each ended by a NUL.
+# Between the two come the tags and the speech, as JSON. After these come the paths, each ended by a NUL.
 _OF_FILES = {
     "content": np.dtype("u8"),  # the same for identical files
     "first_row": np.dtype("i8"),
@@ -39,6 +40,8 @@ _OF_FILES = {
     "duration": np.dtype("f8"),
     "lost_seconds": np.dtype("f8"),  # NaN where it is not known
     "digest": np.dtype("S32"),
+    "has_tags": np.dtype("?"),  # whether they have been read, even if there were none
+    "has_speech": np.dtype("?"),  # the same for spoken words
 }
 _BLOCK_ROWS = 256  # so that quantizing stays in the processor's cache
 _FLOAT32_SLACK = 1e-4
@@ -56,6 +59,7 @@ class SegmentEntry:
     hop: float
     rows: int
     files: int
+    text_bytes: int
     offset: int
     length: int
     checksum: int
@@ -72,7 +76,8 @@ class Segment:
     def offsets(self) -> dict[str, int]:
         """Where in the copy each column begins, and the paths."""
         offsets, offset = {}, self.entry.offset
-        for columns, count in (_OF_ROWS, self.entry.rows), (_OF_FILES, self.entry.files):
+        texts = {"texts": np.dtype("u1")}, self.entry.text_bytes
+        for columns, count in (_OF_ROWS, self.entry.rows), texts, (_OF_FILES, self.entry.files):
             for name, dtype in columns.items():
                 offsets[name] = offset
                 offset += count * dtype.itemsize
@@ -92,6 +97,11 @@ class Segment:
 
     def is_intact(self) -> bool:
         return xxhash.xxh3_64_intdigest(self.bytes_from("content")) == self.entry.checksum
+
+    def texts(self) -> tuple[list[str], list[list[Sentence]]]:
+        """The tags of each file, and its sentences."""
+        tags, speech = json.loads(self.data[self.offsets["texts"] : self.offsets["content"]])
+        return tags, speech
 
     def path(self, file: int) -> str:
         first = self.offsets["paths"]
@@ -166,9 +176,13 @@ def build_segment(part: Path, stamp: tuple[int, int], offset: int) -> tuple[Segm
     start, end, vectors, files = parts.by_file(rows)
     blocks = [_quantize(vectors[first : first + _BLOCK_ROWS]) for first in range(0, len(rows), _BLOCK_ROWS)]
     table = _file_table(files, end, vectors)
-    arrays: list[NDArray[Any]] = [vectors, *itertools.chain(*zip(*blocks, strict=True)), start, end, table]
+    speech = [sentences or [] for sentences in files["speech"].to_pylist()]
+    texts = json.dumps([files["tags"].fill_null("").to_pylist(), speech]).encode()
+    texts += b" " * (-len(texts) % 8)  # so that the columns after it are aligned
+    arrays: list[NDArray[Any]] = [vectors, *itertools.chain(*zip(*blocks, strict=True)), start, end]
+    arrays += [np.frombuffer(texts, np.uint8), table]
     length, checksum = sum(array.nbytes for array in arrays), xxhash.xxh3_64_intdigest(table.data)
-    about = *stamp, version, config.model, config.hop, len(rows), len(files)
+    about = *stamp, version, config.model, config.hop, len(rows), len(files), len(texts)
     return SegmentEntry(part.name, *about, offset, length, checksum), arrays
 
 
@@ -199,6 +213,8 @@ def _file_table(files: Any, end: NDArray[np.float64], vectors: Vector) -> NDArra
         "path_end": path_ends,
         "duration": end[ends - 1],
         "digest": digests,
+        "has_tags": files["tags"].is_valid().to_numpy(),
+        "has_speech": files["speech"].is_valid().to_numpy(),
     }
     arrays = [np.asarray(columns[name], dtype).tobytes() for name, dtype in _OF_FILES.items()]
     return np.frombuffer(b"".join([*arrays, paths]), np.uint8)

@@ -22,6 +22,9 @@ class Snapshot:
         entries = [segment.entry for segment in segments]
         self.part_stamps = {entry.part: (entry.size, entry.mtime_ns) for entry in entries}
         self.config = EmbeddingConfig(entries[0].model, entries[0].hop)
+        self.first_files = np.cumsum([0, *(entry.files for entry in entries)])
+        """Files are numbered through all the segments. This is where each begins, and where the last ends."""
+        self._columns: dict[str, NDArray[Any]] = {}
         self._is_prefetched = False
 
     def prefetch(self) -> None:
@@ -40,12 +43,24 @@ class Snapshot:
         return os.path.commonpath([PurePath(pick(ends)).parent for pick in (min, max)]) if ends else None
 
     def column(self, name: str) -> NDArray[Any]:
-        return np.concatenate([segment[name] for segment in self.segments])
+        if name not in self._columns:
+            column = np.concatenate([segment[name] for segment in self.segments])
+            column.flags.writeable = False
+            self._columns[name] = column
+        return self._columns[name]
+
+    def place_of(self, file: int) -> tuple[int, int]:
+        """The place of a file's segment, and its number there."""
+        place = int(self.first_files.searchsorted(file, "right")) - 1
+        return place, file - int(self.first_files[place])
+
+    def path(self, file: int) -> str:
+        place, number = self.place_of(file)
+        return self.segments[place].path(number)
 
     def where(self, chosen: NDArray[np.bool_]) -> Iterator[tuple[Segment, NDArray[np.intp]]]:
         """The files for which a condition on `column` holds, as their numbers in each segment."""
-        numbers = np.flatnonzero(chosen)
-        firsts = np.cumsum([0, *(segment.entry.files for segment in self.segments)])
+        numbers, firsts = np.flatnonzero(chosen), self.first_files
         cuts = numbers.searchsorted(firsts)
         for place in np.flatnonzero(np.diff(cuts)).tolist():
             yield self.segments[place], numbers[cuts[place] : cuts[place + 1]] - firsts[place]

@@ -1,4 +1,4 @@
-"""Indexing on Ray Data. Workers embed and only this process writes, so the index comes out the same.
+"""Indexing on Ray Data. Workers listen and only this process writes, so the index comes out the same.
 
 Every node needs Sonant, and must see the audio at the same paths. Ray runs a lost worker's batch again.
 """
@@ -6,28 +6,34 @@ Every node needs Sonant, and must see the audio at the same paths. Ray runs a lo
 import logging
 import os
 import pickle
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, TypeVar
 
 import pyarrow as pa
 
 from sonant.errors import InvalidInput, Unavailable
 from sonant.index.stored.files import LibraryFile
-from sonant.index.stored.folder import EmbeddingConfig
-from sonant.index.updating.embedding import FileResult, embed_files
 from sonant.settings import Settings
-from sonant.sound import Embedder
+
+Model = TypeVar("Model")
+Options = TypeVar("Options")
+Outcome = TypeVar("Outcome")
 
 # A batch is what a dead worker loses, and what an idle one can take from the rest.
 BATCH_FILES = 16
 BATCH_BYTES = 16 * 1024 * 1024
 
 
-def embed_on_ray(
-    address: str, files: Sequence[LibraryFile], config: EmbeddingConfig
-) -> Generator[FileResult, None, None]:
+def on_ray(
+    address: str,
+    make_model: Callable[[Settings], Model],
+    work: Callable[[Model, Sequence[LibraryFile], Options], Iterable[Outcome]],
+    files: Sequence[LibraryFile],
+    options: Options,
+) -> Generator[Outcome, None, None]:
+    """What `work` gives for the files, in any order."""
     if find_spec("ray") is None:
         raise Unavailable("Ray is not installed. Install the extra: pip install 'sonant[ray]'.")
     if address in ("", "local"):  # Ray would start a head node, which probes cloud metadata services
@@ -50,7 +56,7 @@ def embed_on_ray(
         cores = int(ray.cluster_resources().get("CPU", 1))
         outcomes = dataset.flat_map(
             _Worker,
-            fn_constructor_args=(config,),
+            fn_constructor_args=(make_model, work, options),
             num_cpus=1,
             compute=ray.data.ActorPoolStrategy(
                 min_size=1, max_size=len(batches), initial_size=max(1, min(cores, len(batches)))
@@ -78,10 +84,9 @@ def _batches(files: Sequence[LibraryFile]) -> Iterator[list[LibraryFile]]:
 class _Worker:
     """Holds the model, on the one core that Ray gave it."""
 
-    def __init__(self, config: EmbeddingConfig) -> None:
-        self._config = config
-        self._embedder = Embedder(Settings(threads=1))
+    def __init__(self, make_model: Callable[[Settings], Any], work: Callable[..., Any], options: Any) -> None:
+        self._model, self._work, self._options = make_model(Settings(threads=1)), work, options
 
     def __call__(self, batch: dict[str, Any]) -> list[dict[str, bytes]]:
-        outcomes = embed_files(self._embedder, pickle.loads(batch["files"]), self._config)
+        outcomes = self._work(self._model, pickle.loads(batch["files"]), self._options)
         return [{"outcome": pickle.dumps(outcome)} for outcome in outcomes]

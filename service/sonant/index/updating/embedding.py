@@ -10,6 +10,7 @@ from sonant.errors import LimitExceeded, SonantError, Unavailable
 from sonant.files.folders import is_named_as_audio, is_named_as_recording
 from sonant.index.stored.files import LibraryFile, read_digest, read_stamp
 from sonant.index.stored.folder import EmbeddingConfig
+from sonant.index.updating.tags import read_tags
 from sonant.sound import Embedder, Embedding
 
 _AUDIO_OPENINGS = re.compile(rb"(RIFF|RF64|BW64)....WAVE|FORM....AIF|fLaC|ID3|OggS|caff", re.DOTALL)
@@ -24,6 +25,7 @@ class FileResult(NamedTuple):
     error: SonantError = Unavailable(
         "It changed while it was being read. Index it again when it is complete."
     )
+    tags: str | None = None
 
 
 EmbedFiles: TypeAlias = Callable[[Sequence[LibraryFile], EmbeddingConfig], Generator[FileResult, None, None]]
@@ -39,13 +41,14 @@ def embed_files(
             yield FileResult(file, error=outcome.error)
             continue
         config.check_model(embedder.model)  # which is now that of the weights that ran
+        tags = read_tags(file.path)
         known = file._replace(digest=file.digest or read_digest(file.path, file.stamp))
         # A new ctime alone may be a tag, or a cloud drive fetching the file. Then the content decides, by
         # a digest from before it was heard and one from after.
         if known.digest and not file.digest and read_stamp(file.path) != file.stamp:
             yield from embed_files(embedder, [known], config)
         else:
-            yield FileResult(known, outcome.result) if is_unchanged(known) else FileResult(file)
+            yield FileResult(known, outcome.result, tags=tags) if is_unchanged(known) else FileResult(file)
 
 
 def is_unchanged(file: LibraryFile) -> bool:

@@ -21,9 +21,11 @@ from sonant.index.stored.files import LibraryFile, Stamp, grouped, is_absent
 from sonant.index.stored.folder import EmbeddingConfig, Skipped, locked, read_part_stamps
 from sonant.index.stored.search_copy import SearchCopy
 from sonant.index.stored.snapshot import Snapshot
+from sonant.index.stored.text_copy import TextCopy
 from sonant.index.updating.embedding import EmbedFiles, is_failure
 from sonant.index.updating.library import Changes, Library
 from sonant.index.updating.plan import Plan
+from sonant.index.updating.speech import TranscribeFiles, add_speech
 from sonant.sound.windows import WINDOW_SECONDS
 
 if TYPE_CHECKING:
@@ -36,12 +38,14 @@ class Update:
     copy: SearchCopy
     library: Library
     embed: EmbedFiles
+    transcribe: TranscribeFiles | None
     watcher: Watcher
 
     def run(self, model: str, hop: float | None, prune: bool) -> Summary:
         library = self.library
         with locked(self.folder):
             snapshot, earlier = self._open(model, hop), Skipped.load(self.folder)
+            opened = snapshot
             changes = library.compare(snapshot, earlier.not_audio)
             self._summary = Summary(unchanged=changes.unchanged, excluded=len(changes.excluded))
             self._skipped = earlier.without(lambda path: path not in library.files and library.covers(path))
@@ -53,7 +57,9 @@ class Update:
                 if changes.due or changes.gone or changes.in_bins:
                     self._change(snapshot, changes, prune)
                     snapshot = self.copy.current()  # so that the next search need not wait for it
-                self._mend(snapshot)
+                snapshot = self._add_texts(self._mend(snapshot))
+                if snapshot is not opened:
+                    TextCopy(self.folder).use(snapshot, lambda text: None)  # nor for this
                 self._note_unreadable(snapshot, changes)
                 self._summary.not_audio += sum(path in library.files for path in self._skipped.not_audio)
             finally:
@@ -153,11 +159,11 @@ class Update:
         twins, embedded, copied = {first.path: rest for first, *rest in alike}, 0, 0
         outcomes = self.embed([first for first, *_ in alike], config)
         with self.watcher.progress(len(alike)) as advance, closing(outcomes):
-            for first, clip, error in outcomes:
+            for first, clip, error, tags in outcomes:
                 for file in first, *twins[first.path]:
                     self._skipped.failed.pop(file.path, None)
                     if clip:
-                        writer.put(file, Content.of(clip), replaced.get(file.path))
+                        writer.put(file, Content.of(clip, tags), replaced.get(file.path))
                         embedded, copied = embedded + (file is first), copied + (file is not first)
                         if clip.lost_seconds:
                             self.watcher.on_damage(file.path, clip.lost_seconds)
@@ -170,7 +176,7 @@ class Update:
                 advance(1)
         return embedded, copied
 
-    def _mend(self, snapshot: Snapshot) -> None:
+    def _mend(self, snapshot: Snapshot) -> Snapshot:
         if unchecked := migration.unchecked(snapshot, self.library):
             from sonant.index.stored.writer import Writer
 
@@ -178,7 +184,22 @@ class Update:
                 wrong = migration.check(writer, unchecked, self.watcher.reading)
                 replaced = {file.path: file for file in wrong}
                 self._summary.mended = sum(self._embed(writer, wrong, replaced, snapshot.config))
-            self.copy.current()
+            return self.copy.current()
+        return snapshot
+
+    def _add_texts(self, snapshot: Snapshot) -> Snapshot:
+        """Give indexed files the tags, and if they are wanted the spoken words, that they lack."""
+        if untagged := migration.untagged(snapshot, self.library):
+            migration.add_tags(self.folder, snapshot, untagged, self.watcher.reading)
+            snapshot = self.copy.current()
+        if self.transcribe:
+            lacking = snapshot.files(~snapshot.column("has_speech"))
+            if files := [file for file in lacking if self.library.files.get(file.path) == file.stamp]:
+                self._summary.transcribed = add_speech(
+                    self.folder, snapshot, files, self.transcribe, self.watcher.transcribing, self._fail
+                )
+                snapshot = self.copy.current()
+        return snapshot
 
     def _note_unreadable(self, snapshot: Snapshot, changes: Changes) -> None:
         folders = self.library.unreadable_folders

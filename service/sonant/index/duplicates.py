@@ -1,0 +1,145 @@
+"""Finding the files that hold the same sound, in whatever format and at whatever level.
+
+The model's vectors cannot tell: they move with level, and hardly at all from one take to the next. So the files
+of nearly the same length are decoded. Their spectra give the candidates, which are then compared in full.
+"""
+
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from sonant.audio import Samples, decode
+from sonant.errors import SonantError
+from sonant.index.results import Duplicates
+from sonant.index.stored.files import LibraryFile, read_stamp
+from sonant.index.stored.snapshot import Snapshot
+from sonant.jobs import Step, Stepwise
+
+_RATE = 16_000
+_PADDING_SECONDS = 0.15  # what a lossy encoder may add, at the start and the end together
+_PADDING_SAMPLES = round(_PADDING_SECONDS * _RATE)
+_PIECE_SAMPLES = 10 * _RATE
+_FFT_SAMPLES = 512
+_TAPER = np.hanning(_FFT_SAMPLES).astype(np.float32)
+_BAND_EDGES = np.array([1, 3, 5, 8, 12, 17, 24, 34, 48, 68, 96, 136, 192])  # in bins, to 6 kHz
+_RANGE_DB = 35  # below the loudest band, under which a codec or a low level may change anything
+_CANDIDATES, _MOST_SPECTRUM_DB = 5, 1.5
+_LEAST_CORRELATION, _MOST_MEAN_DB = 0.8, 1.0
+
+
+def find_duplicates(snapshot: Snapshot) -> Stepwise[list[Duplicates]]:
+    """Files that are out of reach, or have changed, are compared only by their bytes."""
+    alike: dict[tuple[float, int], list[LibraryFile]] = {}
+    columns = (snapshot.column(name).tolist() for name in ("duration", "content"))
+    for file, duration, content in zip(snapshot.files(snapshot.column("windows") > 0), *columns, strict=True):
+        alike.setdefault((duration, content), []).append(file)
+    copies = [alike[key] for key in sorted(alike)]
+    durations = np.array([duration for duration, _ in sorted(alike)])
+    starts = durations.searchsorted(durations - _PADDING_SECONDS)
+    ends = durations.searchsorted(durations + _PADDING_SECONDS, "right")
+
+    paths, spectra = {}, np.full((len(copies), len(_BAND_EDGES) - 1), np.nan, np.float32)
+    for place in np.flatnonzero(ends - starts > 1).tolist():
+        if path := next(
+            (each.path for each in copies[place] if each.stamp.resembles(read_stamp(each.path))), ""
+        ):
+            with suppress(SonantError), closing(_pieces(path)) as pieces:
+                paths[place], spectra[place] = path, _spectrum(pieces)
+        yield Step((), place / len(copies) / 2)
+
+    groups = [[place] for place in range(len(copies))]
+    for place, others in _candidates(spectra, ends):
+        for other in others:
+            with suppress(SonantError):
+                if groups[other] is not groups[place] and (yield from _is_same(paths[place], paths[other])):
+                    groups[place] += (merged := groups[other])
+                    for each in merged:
+                        groups[each] = groups[place]
+        yield Step((), (1 + place / len(copies)) / 2)
+
+    found = [
+        Duplicates(
+            tuple(sorted(tuple(sorted(file.path for file in copies[each])) for each in group)),
+            float(durations[place]),
+        )
+        for place, group in enumerate(groups)
+        if place == group[0] and (len(group) > 1 or len(copies[place]) > 1)
+    ]
+    return sorted(found, key=lambda each: each.files)
+
+
+def _candidates(spectra: NDArray[np.float32], ends: NDArray[np.intp]) -> Iterator[tuple[int, list[int]]]:
+    """For each file, those among the next ones, up to its end, whose spectra are nearest."""
+    for place in np.flatnonzero(~np.isnan(spectra[:, 0])).tolist():
+        differences = spectra[place + 1 : ends[place]] - spectra[place]
+        distances = np.vecdot(differences, differences)
+        near = np.flatnonzero(distances < _MOST_SPECTRUM_DB**2 * spectra.shape[1])
+        yield place, (place + 1 + near[np.argsort(distances[near])[:_CANDIDATES]]).tolist()
+
+
+def _pieces(path: str, skip: int = 0) -> Generator[Samples, None, None]:
+    """A file's sound in pieces of one length, but for the last."""
+    held = np.empty(0, np.float32)
+    with closing(decode(path, _RATE)) as blocks:
+        for block in blocks:
+            held, skip = np.concatenate([held, block[skip:]]), max(skip - len(block), 0)
+            while len(held) > _PIECE_SAMPLES:
+                yield held[:_PIECE_SAMPLES]
+                held = held[_PIECE_SAMPLES:]
+    yield held
+
+
+def _powers(samples: Samples) -> NDArray[np.float32]:
+    """[frames, bands]"""
+    frames = sliding_window_view(np.pad(samples, _FFT_SAMPLES), _FFT_SAMPLES)[:: _FFT_SAMPLES // 4]
+    bins = np.square(np.abs(np.fft.rfft(frames * _TAPER)))
+    return np.add.reduceat(bins, _BAND_EDGES, axis=1)[:, :-1]
+
+
+def _levels(powers: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Decibels over the bottom of the range, whatever the gain."""
+    return 10 * np.log10(np.maximum(powers / (powers.max() or 1) * 10 ** (_RANGE_DB / 10), 1))
+
+
+def _spectrum(pieces: Iterator[Samples]) -> NDArray[np.float32]:
+    """Of the first piece that is not silent."""
+    return _levels(_powers(next(filter(np.any, pieces), np.zeros(1, np.float32))).sum(axis=0))
+
+
+def _is_same(one: str, other: str) -> Stepwise[bool]:
+    with closing(_pieces(one)) as ones, closing(_pieces(other)) as others:
+        pairs = zip(ones, others, strict=False)
+        lag = next((_lag(first, second) for first, second in pairs if first.any() and second.any()), None)
+    if lag is None:
+        return False
+    with closing(_pieces(one, max(lag, 0))) as ones, closing(_pieces(other, max(-lag, 0))) as others:
+        loudest = np.zeros(2)
+        for pair in zip(ones, others, strict=False):
+            length = max(map(len, pair))
+            first, second = (np.pad(each, (0, length - len(each))) for each in pair)
+            norms = np.sqrt([np.square(first).sum(), np.square(second).sum()])
+            loudest = np.maximum(loudest, norms)
+            if (norms > loudest * 10 ** (-_RANGE_DB / 20)).any() and not _sound_alike(first, second, norms):
+                return False
+            yield Step()
+    return True
+
+
+def _lag(first: Samples, second: Samples) -> int:
+    """By how many samples the first is later."""
+    size = 1 << (max(len(first), len(second)) + 2 * _PADDING_SAMPLES).bit_length()
+    correlation = np.fft.irfft(np.fft.rfft(first, size) * np.fft.rfft(second, size).conj())
+    lags = np.arange(-_PADDING_SAMPLES, _PADDING_SAMPLES)
+    return int(lags[np.abs(correlation[lags]).argmax()])
+
+
+def _sound_alike(first: Samples, second: Samples, norms: NDArray[np.float64]) -> bool:
+    """A codec keeps the level of each band at each moment, but only the outline of the waveform."""
+    if abs((first * second).sum()) <= _LEAST_CORRELATION * norms.prod():
+        return False
+    one, other = _levels(_powers(first)), _levels(_powers(second))
+    differences = (one - other)[(one > 0) | (other > 0)]
+    return bool(np.abs(differences - np.median(differences)).mean() <= _MOST_MEAN_DB)

@@ -1,0 +1,45 @@
+"""Splitting names, tags, speech and queries into the same terms, whatever their case and accents."""
+
+import re
+import unicodedata
+
+import xxhash
+
+_TERM = re.compile(r"[^\W\d_]+|\d+")
+_LOWER, _UPPER = "[a-zа-яα-ω]", "[A-ZА-ЯΑ-Ω]"
+_CASE_CHANGE = re.compile(f"(?<={_LOWER})(?={_UPPER})|(?<={_UPPER})(?={_UPPER}{_LOWER}{{2}})")
+# Unicode does not count these as letters with an accent, but people type them so.
+_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
+LONGEST_TERM = 32
+"""A longer one is not searched for the words inside it."""
+
+
+def fold(text: str) -> str:
+    """A text in lower case, without accents."""
+    return text.lower() if text.isascii() else _unaccented(text).casefold().translate(_PLAIN_LETTERS)
+
+
+def terms(text: str) -> list[str]:
+    """The runs of letters and the runs of digits."""
+    return _TERM.findall(fold(text))
+
+
+def name_terms(name: str) -> list[str]:
+    """The terms of a name, which also end where the case changes: `DoorOpen2` is door, open, 2."""
+    return terms(_CASE_CHANGE.sub(" ", name if name.isascii() else _unaccented(name)))
+
+
+def endings(words: list[str]) -> list[str]:
+    """What is left of each word without its first two or more letters. So `closedhihat` holds `hihat`."""
+    glued = (word for word in words if len(word) <= LONGEST_TERM and not word.isdigit())
+    return [word[cut:] for word in glued for cut in range(2 if word.isascii() else 1, len(word) - 1)]
+
+
+def whole_term(text: str) -> str:
+    """One term that stands for a whole name, with its punctuation."""
+    return xxhash.xxh3_64_hexdigest(" ".join(unicodedata.normalize("NFC", text).split()).encode())
+
+
+def _unaccented(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", text)
+    return "".join(letter for letter in letters if unicodedata.category(letter) not in ("Mn", "Cf"))
