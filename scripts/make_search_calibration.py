@@ -31,7 +31,7 @@ SPEECH = (
     "a voice saying a word",
 )
 QUALIFIED_PHRASES = 700
-RIDGE = 0.3
+RIDGE = 0.1
 SOUNDS = 256
 
 
@@ -67,7 +67,7 @@ def spread_out(vectors, count):
 
 
 def save(embedder, vectors):
-    given = vectors[:, PHRASINGS.index(caption("{Words}"))].astype(float)
+    given = vectors[:, PHRASINGS.index(caption("{words}"))].astype(float)
     means, inputs = unit(vectors.sum(axis=1)), np.c_[given, np.ones(len(given))]
     correction = np.linalg.solve(
         inputs.T @ inputs + RIDGE * np.eye(inputs.shape[1]), inputs.T @ (means - given)

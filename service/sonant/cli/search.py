@@ -85,9 +85,7 @@ def search(
         else:
             _show(hit, written)
     if not hits:
-        warn(
-            "Nothing matches among the indexed files that pass the filters. `sonant index` says what it holds."
-        )
+        warn("No indexed file matches and passes the filters. `sonant index` says what it holds.")
     elif all(hit.weak for hit in hits):
         warn("Nothing matches well, so these are only the nearest. Describe sounds in English.")
     if "words" in ",".join(by or ()) and not opened.describe().words:

@@ -11,13 +11,14 @@ from sonant.sound.results import Vector, unit
 
 FILE = Path(__file__).with_name("calibration.npz")
 _NEAREST = 10
-_LEAST_SPEECH_MARGIN = -0.15
+_FAMILIAR_COSINE = 0.65
+_LEAST_SPEECH_MARGIN = -0.2
 _BLOCK_ROWS = 256
 
 
 def caption(words: str) -> str:
     """The one phrasing of a query that the model reads."""
-    return f"{words[:1].upper()}{words[1:]} sound effect."
+    return f"The sounds of {words}."
 
 
 class Calibration(NamedTuple):
@@ -29,16 +30,20 @@ class Calibration(NamedTuple):
     """Descriptions of speech."""
 
     def steadied(self, vector: Vector) -> Vector:
-        """The words around a description move its vector far. This undoes most of that, at no further cost."""
+        """The words around a description move its vector far. This undoes much of that."""
         return unit(vector + np.vecdot(self.correction, np.append(vector, np.float32(1))))
 
     def yardsticks(self, heard: Vector) -> NDArray[np.float32]:
-        """For each row, the cosine that fitting words reach. Some sounds lie near every text, others near none."""
+        """For each row, the cosine that fitting words reach. Some sounds lie near every text."""
         cosines = np.vecdot(
             heard[:, None], self.sounds
         )  # a matrix product would leave BLAS's threads spinning
         yardsticks: NDArray[np.float32] = np.partition(cosines, -_NEAREST)[:, -_NEAREST:].mean(axis=1)
         return yardsticks
+
+    def strangeness(self, description: Vector) -> float:
+        """How far a text is from every known description. Nonsense and other languages are far."""
+        return max(_FAMILIAR_COSINE - float(np.vecdot(self.sounds, description).max()), 0)
 
     def may_be_speech(self, heard: Vector) -> NDArray[np.bool_]:
         """For each row, whether it is worth transcribing. In doubt, it is."""

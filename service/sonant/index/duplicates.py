@@ -1,7 +1,7 @@
 """Finding the files that hold the same sound, in whatever format and at whatever level.
 
-The model's vectors cannot tell: they move with level, and hardly at all from one take to the next. So the files
-of nearly the same length are decoded. Their spectra give the candidates, which are then compared in full.
+The model's vectors cannot tell: they move with level, and hardly at all from one take to the next. So the
+files of nearly the same length are decoded. Their spectra give the candidates, which are then compared in full.
 """
 
 from collections.abc import Generator, Iterator

@@ -197,7 +197,7 @@ class Index:
     ) -> list[Hit]:
         """The moments that best match a text, one or more examples, or both. Best first.
 
-        `by` is where to look for the text: any of "sound", "name" (with folders and tags), "tags" and "words".
+        `by` is where to look: any of "sound", "name" (with folders and tags), "tags" and "words".
         `channel` is the one to hear of each example.
         """
         return self.search_job(text, limit, like=like, by=by, channel=channel, **filters).result()

@@ -94,7 +94,7 @@ async def describe_index(index: AppIndex, turns: RequestTurns) -> Description:
 
 @router.get("/search/duplicates")
 async def list_duplicates(index: AppIndex, turns: RequestTurns) -> DuplicateList:
-    """The files that are copies, or the same sound in another format or at another level. It reads the files."""
+    """The files that are copies, or the same sound in another format or at another level."""
     return DuplicateList(duplicates=await turns.result(await turns.run(index.duplicates_job)))
 
 

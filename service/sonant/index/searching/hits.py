@@ -19,8 +19,8 @@ from sonant.index.stored.snapshot import Snapshot
 from sonant.index.stored.text_copy import Text
 
 _FILES_PER_PAGE = 3  # at the least, if that many have hits
-_JUDGED_MOMENTS = 48
-_TEXT_WEIGHT = 0.4  # what having all of the words is worth, beside a cosine
+_JUDGED_MOMENTS = 64
+_TEXT_WEIGHT = 0.8  # what having all of the words is worth, beside a cosine
 _LEAST_STRENGTH = 0.6  # of a match by text that is not weak
 _SPOKEN_COSINE = 0.3  # what is said does not sound like its meaning, so its window's own cosine says nothing
 
@@ -35,7 +35,7 @@ def find_hits(
     strengths = matches.strengths if matches else np.zeros(len(passing), np.float32)
     said = matches.said if matches else []
     weight = 1.0 if sound is None else _TEXT_WEIGHT / 2 if sound.has_examples else _TEXT_WEIGHT
-    bonuses = weight * strengths * np.minimum(strengths, 1)  # half of the words is far less than half a match
+    bonuses = weight * strengths
     allowed = np.where(matches.passing if matches else passing, bonuses, STRUCK)
 
     if sound:
@@ -45,9 +45,8 @@ def find_hits(
     scores, fits = bonuses[[moment.file for moment in moments]], np.zeros(len(moments), bool)
     if sound and moments:
         heard = np.array([moment.vector for moment in moments])
-        cosines, fits = sound.judge(heard)
-        scores += cosines
-        scores += sound.feedback(heard, scores)
+        by_sound, fits = sound.judge(heard, np.minimum(scores, weight))
+        scores += by_sound
 
     found: list[tuple[float, Moment, bool, Said | None]] = [
         (score, moment, fit, None)

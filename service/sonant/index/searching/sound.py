@@ -21,9 +21,10 @@ _PEAKS_DB = (0, -6, -14, -24, -36)
 _STEPS_BETWEEN_PEAKS = 4
 _MOST_EXAMPLE_WINDOWS = 6
 
-_YARDSTICK_SHARE, _USUAL_YARDSTICK = 0.6, 0.4
-_FEEDBACK_WINDOWS, _FEEDBACK_SHARE = 8, 0.5
-_LEAST_MARGIN = -0.05  # of a description's cosine over the yardstick
+_USUAL_YARDSTICK = 0.3
+_FEEDBACK_WEIGHT, _FEEDBACK_TEMPERATURE = 1.5, 0.06
+_COMMON_SHARE = 0.6  # of its likeness to all the windows, which says little, that is taken off
+_LEAST_MARGIN = 0.07  # of a description's cosine over the yardstick
 _LEAST_EXAMPLE_COSINE = 0.6
 
 
@@ -41,23 +42,30 @@ class Sound:
         """The one vector that all of an index is scanned with."""
         return self.vectors[0] if len(self.vectors) == 1 else unit(self.vectors.sum(axis=0))
 
-    def judge(self, heard: Vector) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
-        """For some windows, a closer score than the scan's, and whether each truly fits."""
+    def judge(
+        self, heard: Vector, bonuses: NDArray[np.float32]
+    ) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+        """For the best windows of a scan, a closer score, and whether each truly fits.
+
+        `bonuses` is what else speaks for each window.
+        """
         cosines = np.vecdot(heard[:, None], self.vectors).max(axis=1)
         if self.calibration is None:
             return cosines, cosines >= (_LEAST_EXAMPLE_COSINE if self.has_examples else -np.inf)
-        yardsticks = self.calibration.yardsticks(heard)
-        return cosines - _YARDSTICK_SHARE * (
-            yardsticks - _USUAL_YARDSTICK
-        ), cosines - yardsticks >= _LEAST_MARGIN
+        margins = cosines - self.calibration.yardsticks(heard)
+        fits = margins >= _LEAST_MARGIN + self.calibration.strangeness(self.center)
+        return margins + _USUAL_YARDSTICK + _feedback(heard, margins + bonuses), fits
 
-    def feedback(self, heard: Vector, scores: NDArray[np.float32]) -> NDArray[np.float32]:
-        """What to add for sounding like the best windows. Sounds compare more surely than words and sounds."""
-        if self.calibration is None or len(heard) <= 2 * _FEEDBACK_WINDOWS:
-            return np.zeros_like(scores)
-        best = heard[np.argsort(-scores, kind="stable")[:_FEEDBACK_WINDOWS]].mean(axis=0)
-        likeness: NDArray[np.float32] = np.vecdot(heard, best)
-        return _FEEDBACK_SHARE * (likeness - likeness.max())
+
+def _feedback(heard: Vector, scores: NDArray[np.float32]) -> NDArray[np.float32]:
+    """What each window loses for not sounding like the best. Sounds compare more surely than words do."""
+    cosines = np.vecdot(heard[:, None], heard)
+    np.fill_diagonal(cosines, -1)
+    np.fill_diagonal(cosines, cosines.max(axis=1))  # or each would vouch too much for itself
+    weights = np.exp((scores - scores.max()) / _FEEDBACK_TEMPERATURE)
+    likeness = np.vecdot(cosines, weights / weights.sum()) - _COMMON_SHARE * cosines.mean(axis=1)
+    losses: NDArray[np.float32] = _FEEDBACK_WEIGHT * (likeness - likeness.max())
+    return losses
 
 
 def hear(

@@ -9,16 +9,17 @@ from numpy.typing import NDArray
 from sonant.index.results import Evidence
 from sonant.index.searching.wording import Wording, phrase, stems
 from sonant.index.stored.files import Sentence
-from sonant.index.stored.terms import terms
+from sonant.index.stored.terms import as_spoken, terms
 from sonant.index.stored.text_copy import Text
 
 # How much a word counts, by where and how it is found.
 _IN_NAME, _IN_FOLDERS, _IN_TAGS, _INSIDE_A_WORD, _SHORTENED = 1.0, 0.9, 0.9, 0.75, 0.5
-_UNKNOWN_WORD_SHARE = 0.5  # of the weight of the rarest word, for one that no file has
+_UNKNOWN_WORD_SHARE = 0.25  # of the weight of the rarest word, for one that no file has
 _OWN_NAME = 10.0  # more than all other evidence together
 
 # How much spoken words count, on the same scale.
-_AS_A_PHRASE, _IN_ONE_SENTENCE, _ONE_WORD = 2.0, 0.9, 0.8
+_AS_A_PHRASE, _SCATTERED, _ONE_WORD, _OTHER_FORM = 2.0, 0.6, 0.3, 0.2
+_MOST_PASSED_OVER = 4000
 _MARGIN_SECONDS = 0.1
 
 
@@ -33,7 +34,7 @@ class Said(NamedTuple):
 class TextMatches:
     """`strengths` has a number for each file: 1 if it has all of the words, and far more if it is named so.
 
-    `passing` says which files may be hits with no spoken words. With quotes, it is those that have the phrase.
+    `passing` says which files may be hits with no spoken words. With quotes, those have the phrase.
     """
 
     def __init__(
@@ -95,33 +96,30 @@ class TextMatches:
         self.strengths /= total or 1
 
     def _said(self, passing: NDArray[np.bool_], most: int) -> Iterator[Said]:
+        """Up to `most` sentences, from the closest kind of match to the loosest."""
         wording, seen = self._wording, list[int]()
-        required = [phrase(words) for words in wording.phrases]
-        exact = wording.phrases or [wording.terms]
+        whole, content = as_spoken(wording.terms), as_spoken(wording.content)
+        quoted = list(map(as_spoken, wording.phrases))
+        required = list(map(phrase, quoted))
         ways = [
-            (
-                [*required, phrase(wording.terms)],
-                _AS_A_PHRASE if len(wording.terms) > 1 or required else _ONE_WORD,
-            ),
-            (
-                [*required, wording.in_one_sentence()],
-                _IN_ONE_SENTENCE if len(wording.content) > 1 else _ONE_WORD / 2,
-            ),
-            (required, _ONE_WORD),
+            ([*required, phrase(whole)], [whole], _AS_A_PHRASE if quoted or len(whole) > 1 else _ONE_WORD),
+            ([*required, wording.in_one_sentence()], quoted, _SCATTERED if len(content) > 1 else _OTHER_FORM),
+            (required, quoted, _OTHER_FORM),
         ]
-        for expressions, strength in ways:
-            if not expressions or len(seen) >= most:
+        for expressions, phrases, strength in ways:
+            if not expressions or len(seen) == most:
                 continue
             rows = np.setdiff1d(self._text.spoken(" AND ".join(expressions)), seen, assume_unique=True)
             rows = rows[passing[self._text.files_of(rows)]]
             files = self._text.files_of(rows)
-            # Of too many, each file's first come first. A match may belong to the next sentence, hence twice.
             turns = np.arange(len(rows)) - rows.searchsorted(self._text.first_of_file(rows))
-            for place in np.lexsort([-self.strengths[files], turns // 2])[: 2 * most].tolist():
-                own, following = self._text.sentence(int(rows[place]))
-                if found := _find(own, following, exact, wording.content if strength != ways[0][1] else ()):
+            # The files take turns. A row is passed over if its match lies in the next sentence's words.
+            for place in np.lexsort([-self.strengths[files], turns])[: most + _MOST_PASSED_OVER].tolist():
+                if found := _find(*self._text.sentence(int(rows[place])), phrases, content):
                     seen.append(rows[place])
                     yield Said(int(files[place]), *found, strength)
+                    if len(seen) == most:
+                        return
 
 
 def _find(
@@ -129,13 +127,13 @@ def _find(
 ) -> tuple[float, float, str] | None:
     """The time of the phrases, or else of all the loose words, and the sentence. They must begin in `own`."""
     words = own + following
-    spoken = [(term, number) for number, each in enumerate(words) for term in terms(each["word"])]
+    spoken = [(term, number) for number, each in enumerate(words) for term in as_spoken(terms(each["word"]))]
     heard, owners = [term for term, _ in spoken], [number for _, number in spoken]
     places: list[int] = []
     for wanted in phrases:
         first = next((at for at in range(len(heard)) if heard[at : at + len(wanted)] == wanted), None)
         places += [] if first is None else [owners[first], owners[first + len(wanted) - 1]]
-    if not places:
+    if not phrases:
         for word in loose:
             place = next((number for term, number in spoken if stems(term) & stems(word)), len(own))
             if place >= len(own):
@@ -145,4 +143,4 @@ def _find(
         return None
     sentence = " ".join(each["word"] for each in words[: max(len(own), max(places) + 1)])
     start, end = words[min(places)]["start"], words[max(places)]["end"]
-    return max(start - _MARGIN_SECONDS, 0), end + _MARGIN_SECONDS, sentence
+    return round(max(start - _MARGIN_SECONDS, 0), 3), round(end + _MARGIN_SECONDS, 3), sentence

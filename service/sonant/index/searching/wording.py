@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from sonant.files.folders import is_named_as_recording
-from sonant.index.stored.terms import LONGEST_TERM, fold, terms, whole_term
+from sonant.index.stored.terms import LONGEST_TERM, as_spoken, fold, terms, whole_term
 
 _QUOTED = re.compile(r'["“”„«»]([^"“”„«»]*)["“”„«»]')
 _FILLERS = frozenset(
@@ -67,7 +67,7 @@ class Wording:
 
     def in_one_sentence(self) -> str:
         """All the words, in any order and form."""
-        return " AND ".join(_any(_forms(word)) for word in self.content)
+        return " AND ".join(_any(_forms(word)) for word in as_spoken(self.content))
 
 
 def phrase(words: Iterable[str]) -> str:

@@ -10,6 +10,14 @@ _LOWER, _UPPER = "[a-zа-яα-ω]", "[A-ZА-ЯΑ-Ω]"
 _CASE_CHANGE = re.compile(f"(?<={_LOWER})(?={_UPPER})|(?<={_UPPER})(?={_UPPER}{_LOWER}{{2}})")
 # Unicode does not count these as letters with an accent, but people type them so.
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
+_FIRST_UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen"
+_UNITS = f"{_FIRST_UNITS} fifteen sixteen seventeen eighteen nineteen".split()
+_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+_SPELLED = {str(number): [name] for number, name in enumerate(_UNITS)} | {
+    f"{tens}{units}": [name, _UNITS[units]][: 1 + bool(units)]
+    for tens, name in enumerate(_TENS, 2)
+    for units in range(10)
+}
 LONGEST_TERM = 32
 """A longer one is not searched for the words inside it."""
 
@@ -27,6 +35,11 @@ def terms(text: str) -> list[str]:
 def name_terms(name: str) -> list[str]:
     """The terms of a name, which also end where the case changes: `DoorOpen2` is door, open, 2."""
     return terms(_CASE_CHANGE.sub(" ", name if name.isascii() else _unaccented(name)))
+
+
+def as_spoken(words: list[str]) -> list[str]:
+    """Terms with the numbers under 100 spelled in English, since a transcript may write them either way."""
+    return [part for word in words for part in _SPELLED.get(word, (word,))]
 
 
 def endings(words: list[str]) -> list[str]:

@@ -22,7 +22,7 @@ from sonant.index.stored.files import Sentence
 from sonant.index.stored.folder import TEXT_COPY
 from sonant.index.stored.segment import Segment
 from sonant.index.stored.snapshot import Snapshot
-from sonant.index.stored.terms import endings, fold, name_terms, terms, whole_term
+from sonant.index.stored.terms import as_spoken, endings, fold, name_terms, terms, whole_term
 
 T = TypeVar("T")
 
@@ -37,7 +37,7 @@ _OPTIONS = "tokenize=ascii, columnsize=0"
 _FILE_SHIFT, _SLOT_SHIFT = 20, 40
 _WAIT_SECONDS = 600
 # A phrase may run on into the next sentence, since a transcript's full stops are guesses.
-_RUN_ON_WORDS, _RUN_ON_SECONDS = 12, 2
+_RUN_ON_WORDS, _RUN_ON_SECONDS = 8, 2
 
 
 class Text:
@@ -148,7 +148,8 @@ def _refresh(database: sqlite3.Connection, segments: dict[str, Segment], above: 
             slots[key] = slot = next(free)
             tags, speech = segment.texts()
             database.executemany(
-                "INSERT INTO names (rowid, name, folders, tags, inside, whole, source) VALUES (?,?,?,?,?,?,?)",
+                "INSERT INTO names (rowid, name, folders, tags, inside, whole, source) "
+                "VALUES (?,?,?,?,?,?,?)",
                 _name_rows(segment, slot, tags, above),
             )
             database.executemany(
@@ -189,5 +190,5 @@ def _speech_rows(slot: int, speech: list[list[Sentence]]) -> Iterator[tuple[int,
                 if later[0]["start"] - (following or own)[-1]["end"] > _RUN_ON_SECONDS:
                     break
                 following += later[: _RUN_ON_WORDS - len(following)]
-            words = terms(" ".join(each["word"] for each in own + following))
+            words = as_spoken(terms(" ".join(each["word"] for each in own + following)))
             yield _row(slot, file) + number, " ".join(words), json.dumps([own, following])

@@ -1,9 +1,10 @@
 // The Search panel.
 import * as api from "../api.js";
-import { byId, element, percent, span } from "../dom.js";
+import { byId, element, percent, saveAs, span } from "../dom.js";
 import { onFiles } from "../files.js";
 import { playButton } from "../speaker.js";
 import { Task, showProblem } from "../task.js";
+import { setUpDuplicates } from "./duplicates.js";
 import { chosenFolder, findLibrary, inLibrary, setUpFolders } from "./folders.js";
 
 const LIMIT = 20;
@@ -13,6 +14,8 @@ const names = new Intl.ListFormat("en");
 let examples = [];
 
 const searching = new Task(panel, (running) => list.setAttribute("aria-busy", running));
+
+const saving = new Task(panel);
 
 const given = (fields) => Object.fromEntries(Object.entries(fields).filter(([, value]) => value));
 const chosenFilters = () => given({ under: chosenFolder(), min_duration: byId("min-duration").value, max_duration: byId("max-duration").value });
@@ -36,10 +39,11 @@ function search() {
     try {
       await findLibrary(signal);
       const filters = chosenFilters();
-      const fields = { ...filters, text, limit: LIMIT };
+      const fields = { ...filters, ...given({ by: byId("by").value }), text, limit: LIMIT };
       const { hits } = await api.json("search", { body: examples.length ? api.form({ ...fields, file: examples }) : fields, signal });
-      const none = Object.keys(filters).length ? "No sound passes the filters." : "The index holds no sounds.";
-      showHits(hits, hits.length ? `Closest to ${subject}` : none);
+      const none = Object.keys(filters).length ? "No sound passes the filters." : `Nothing matches ${subject}.`;
+      const some = hits.every(({ weak }) => weak) ? `Closest to ${subject}, but nothing matches well` : `Closest to ${subject}`;
+      showHits(hits, hits.length ? some : none);
     } catch (error) {
       signal.throwIfAborted();
       showHits([]);
@@ -53,15 +57,20 @@ function row(hit) {
   const { path, start, end } = hit;
   const folders = inLibrary(path).split("/");
   const name = folders.pop();
-  const excerpt = (signal) => api.blob(`search/audio?${new URLSearchParams({ path, start, end })}`, { signal });
+  const excerpt = (signal, options) => api.blob(`search/audio?${new URLSearchParams({ path, start, end, ...options })}`, { signal });
+  const save = element("button", { type: "button", className: "save", ariaLabel: `Save ${name}, ${span(hit)}` }, "Save");
+  save.onclick = () => saving.run(async (signal) => saveAs(await excerpt(signal, { original: true }), `${name.replace(/\.[^.]*$/, "")}.wav`));
+  const why = element("span", { className: "status matched" }, `${hit.weak ? "Weak match" : "Matches"} by ${names.format(hit.matched)}${hit.tag ? `: ${hit.tag}` : ""}`);
+  const said = hit.sentence ? element("q", {}, hit.sentence) : "";
   const place = element("span", { className: "status" }, folders.length ? `${span(hit)} in ${folders.join("/")}` : span(hit));
   return element(
     "li",
-    {},
+    { className: hit.weak ? "weak" : "" },
     playButton(panel, `Play ${name}, ${span(hit)}`, excerpt),
-    element("div", { className: "hit" }, element("span", { title: path }, name), place, copies(hit.copies)),
-    element("span", { className: "match", style: `--share: ${percent(Math.max(0, hit.score))}` }),
-    element("span", { className: "figure", title: "Cosine similarity" }, hit.score.toFixed(2)),
+    element("div", { className: "hit" }, element("span", { title: path }, name), said, place, why, copies(hit.copies)),
+    element("span", { className: "match", style: `--share: ${percent(Math.min(1, Math.max(0, hit.score)))}` }),
+    element("span", { className: "figure", title: "Score" }, hit.score.toFixed(2)),
+    save,
   );
 }
 
@@ -89,7 +98,7 @@ function useExamples(files) {
 }
 
 export function showWhetherIndexed(indexed) {
-  form.hidden = !indexed;
+  form.hidden = byId("library-tools").hidden = !indexed;
   byId("no-index").hidden = indexed;
 }
 
@@ -100,5 +109,6 @@ export function setUpSearch() {
   };
   byId("filters").onchange = search;
   setUpFolders();
+  setUpDuplicates();
   onFiles(panel, byId("choose-example"), byId("example-file"), (files) => useExamples([...examples, ...files]));
 }
