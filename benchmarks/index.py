@@ -76,7 +76,7 @@ def filled(folder, files):
 
 def random_content(windows):
     vectors, starts = RANDOM.random((windows, 512), np.float32) - 0.5, 10.0 * np.arange(windows)
-    return Content(starts, starts + 10, vectors / np.linalg.norm(vectors, axis=1, keepdims=True), 0)
+    return Content(starts, starts + 10, vectors / np.linalg.norm(vectors, axis=1, keepdims=True), 0, "")
 
 
 def made_up(count, windows, folder):

@@ -142,6 +142,17 @@ def test_search_finds_a_file_and_gives_its_sound(client, sounds):
     assert client.search_like(sounds.beep)[0].path == str(sounds.beep)
 
 
+def test_search_by_name_exports_and_duplicates(client, sounds):
+    (hit,) = client.search("beeps", by=["name", "words"])
+    assert (hit.path, hit.matched, hit.weak) == (str(sounds.beep), ["name"], False)
+    assert client.search("beep", like=sounds.beep, by=["sound", "name"])[0].matched == ["sound", "name"]
+    np.testing.assert_array_equal(
+        soundfile.read(io.BytesIO(client.export_hit(hit)))[0], soundfile.read(hit.path)[0]
+    )
+    copies = [f"{sounds.folder}/{day}/takes/thud.wav" for day in ("tuesday", "wednesday")]
+    assert [each.files for each in client.duplicates()] == [[copies]]
+
+
 def test_speech_is_the_same_whole_or_streamed(client, hello, tmp_path):
     speech = client.synthesize("Hi there.", speed=1.5)
     np.testing.assert_array_equal(speech.samples, hello)

@@ -11,6 +11,9 @@ import soundfile
 
 from sonant import Embedder, Index
 from sonant.index.stored import parts, writer
+from sonant.index.stored.files import LibraryFile, Stamp, read_digest, read_stamp
+from sonant.index.stored.folder import EmbeddingConfig
+from sonant.index.stored.search_copy import SearchCopy
 from sonant.jobs import Job
 
 
@@ -121,3 +124,25 @@ def at_each_step(index, tmp_path, monkeypatch):
             yield state.rename(index.path)
 
     return steps
+
+
+@pytest.fixture
+def stocked(index):
+    """`stocked({path: {duration, tags, speech}})` stores files with random vectors, and runs no model."""
+
+    def store(files):
+        index.path.mkdir(exist_ok=True)
+        writer.create(index.path, EmbeddingConfig(index.embedder.model, 10))
+        random = np.random.default_rng(0)
+        with writer.Writer(index.path, SearchCopy(index.path).current()) as storing:
+            for path, known in files.items():
+                duration, stamp = known.get("duration", 1.0), read_stamp(path) or Stamp(0, 0, 0)
+                starts = np.arange(0, duration, 10.0)
+                vectors = random.choice(np.float32([-1, 1]), (len(starts), 512)) / np.float32(512**0.5)
+                digest = read_digest(path, stamp) or known.get("digest", random.bytes(16).hex())
+                texts = known.get("tags", ""), known.get("speech")
+                content = parts.Content(starts, np.minimum(starts + 10, duration), vectors, 0, *texts)
+                storing.put(LibraryFile(str(path), stamp, digest), content)
+        return index
+
+    return store

@@ -49,7 +49,7 @@ def check_migrated(index, old, sounds):
     assert new.path.tolist() == [str(sounds / name) for name in [*FILES, "noise.wav"]]
     assert new.digest.tolist() == [xxhash.xxh128(Path(path).read_bytes()).hexdigest() for path in new.path]
     pandas.testing.assert_frame_equal(new[old.columns[1:]], old[old.columns[1:]], check_exact=True)
-    assert (index.describe().format, index.embedder.heard) == (2, [])
+    assert (index.describe().format, index.embedder.heard) == (3, [])
 
 
 def test_format_1_opens(tmp_path):

@@ -55,6 +55,27 @@ def test_the_route_searches_by_words_and_by_example(http, library):
     assert http.post("/search", json={"text": " "}).status_code == 400
 
 
+def test_an_example_s_level_does_not_matter(library, embedder):
+    index, (samples, rate) = (
+        Index(library / "index", embedder),
+        soundfile.read(library / "sounds/swapped.wav"),
+    )
+    for gain in 0.01, 2:
+        (hit,) = index.search(like=(samples * gain, rate), limit=1)
+        assert (Path(hit.path).name, hit.score) == ("swapped.wav", pytest.approx(1, abs=0.01))
+
+
+def test_hits_for_what_the_library_lacks_are_weak(http, cli, library):
+    def marks(text):
+        return [hit["weak"] for hit in http.post("/search", json={"text": text}).json()["hits"]]
+
+    assert not marks("static noise")[0]
+    for text in "a horse galloping", "zxqv plorth", "un cheval au galop":
+        assert all(marks(text))
+    done = cli("search", "zxqv plorth", "--index", library / "index")
+    assert b"(weak: sound)" in done.stdout and b"Nothing matches well" in done.stderr
+
+
 def test_a_hit_plays(http, library):
     path = library / "sounds/both é&.flac"
     reply = http.get("/search/audio", params={"path": str(path), "start": 9, "end": 12})
@@ -84,10 +105,11 @@ def test_the_route_takes_words_with_several_files_and_filters(http, library):
 
     files = [("file", (library / name).read_bytes()) for name in ("example.wav", "sounds/beeps.wav")]
     (hit,) = http.post("/search", files=files, data=noise | {"under": "beeps.wav"}).json()["hits"]
+    (wordless,) = http.post("/search", files=files, data={"under": "beeps.wav"}).json()["hits"]
     first, second = (np.array(http.post("/embed", files=[file]).json()["embedding"]) for file in files)
-    (words,) = http.post("/embed/text", json={"texts": ["white noise"]}).json()["embeddings"]
-    query = words + (first + second) / np.linalg.norm(first + second)
-    assert hit["score"] == pytest.approx(second @ query / np.linalg.norm(query), abs=1e-5)
+    halfway = (first + second) / np.linalg.norm(first + second)
+    assert wordless["score"] == pytest.approx(second @ halfway, abs=0.05)  # the levels are evened out
+    assert hit["score"] < wordless["score"] - 0.1
     broken = http.post("/search", files=[files[0], ("file", b"not a sound")])
     assert "Example 2: The file is not audio" in broken.json()["error"]["message"]
 
@@ -113,7 +135,8 @@ def test_an_index_says_what_it_holds(cli, http, library):
         "windows": 5,
         "hours": pytest.approx(41 / 3600),
         "hop": 10,
-        "format": 2,
+        "format": 3,
+        "words": 0,
         "not_audio": 0,
         "damaged": [],
     }

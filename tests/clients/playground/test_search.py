@@ -60,9 +60,9 @@ def test_the_key_is_asked_for_and_a_hit_is_found_and_played(visit, locked_server
     expect(best).to_contain_text(sounds.noise.name)
 
     with page.expect_response(re.compile("search/audio")) as excerpt:
-        best.get_by_role("button").click()
-    expect(best.get_by_role("button")).to_have_attribute("aria-pressed", "true")
-    expect(best.get_by_role("button")).to_have_attribute("aria-pressed", "false")
+        best.get_by_role("button", name="Play").click()
+    expect(best.get_by_role("button", name="Play")).to_have_attribute("aria-pressed", "true")
+    expect(best.get_by_role("button", name="Play")).to_have_attribute("aria-pressed", "false")
     expect(page.locator("#search .problem")).to_be_empty()
     assert int(excerpt.value.headers["content-length"]) == 44 + 2 * soundfile.info(sounds.noise).frames
 
@@ -70,6 +70,24 @@ def test_the_key_is_asked_for_and_a_hit_is_found_and_played(visit, locked_server
     page.get_by_label("Describe a sound").clear()
     page.locator("#example-file").set_input_files(sounds.beep)
     expect(best).to_contain_text("beep.wav")
+
+
+def test_a_hit_says_what_matched_and_is_saved_and_duplicates_are_listed(visit, locked_server, sounds):
+    page = visit(locked_server, "/#/search")
+    enter_key(page, "open-sesame")
+    search_for(page, "zxqv plorth")
+    expect(page.locator("#search-status")).to_contain_text("nothing matches well")
+    page.get_by_label("Search by").select_option("Names and tags")
+    expect(page.locator("#search-status")).to_contain_text("Nothing matches “zxqv plorth”")
+    search_for(page, "beeps")
+    expect(page.locator("#hits .matched")).to_have_text(["Matches by name"])
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Save beep.wav").click()
+    assert (soundfile.read(download.value.path())[0] == soundfile.read(sounds.beep)[0]).all()
+    page.get_by_role("button", name="List duplicates").click()
+    expect(page.locator("#duplicates p")).to_have_text(
+        ["tuesday/takes/thud.wav", "wednesday/takes/thud.wav (its copy)"]
+    )
 
 
 def test_without_an_index_search_says_how_to_get_one(visit, server):

@@ -58,7 +58,7 @@ class Wording:
         """Expressions for the files that are called just this, from the loosest match to the closest."""
         text = quoted[1] if (quoted := _QUOTED.fullmatch(self.text)) else self.text
         *folders, name = text.split("/")
-        spellings = [fold(name), name, *(f"{folder}/{name}" for folder in folders[-1:])]
+        spellings = [f"{fold(name)}/", name, *(f"{folder}/{name}" for folder in folders[-1:])]
         return [f'whole : "{whole_term(each)}"' for each in spellings]
 
     def words(self) -> list[Word]:

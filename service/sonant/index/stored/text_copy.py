@@ -176,7 +176,7 @@ def _name_rows(segment: Segment, slot: int, tags: list[str], above: str) -> Iter
         (own, in_own), (around, in_around) = split(stem), split(folders)
         tag_terms = terms(tag)
         in_tags = set(name_terms(tag)).difference(tag_terms)
-        wholes = {name, stem, fold(name), fold(stem)}
+        wholes = {name, stem, f"{fold(name)}/", f"{fold(stem)}/"}  # the slash marks a folded one
         wholes |= {f"{folders.rpartition('/')[2]}/{each}" for each in (name, stem)}
         inside, whole = " ".join([in_own, in_around]), " ".join(map(whole_term, wholes))
         yield _row(slot, number), own, around, " ".join([*tag_terms, *in_tags]), inside, whole, tag

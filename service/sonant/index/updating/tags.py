@@ -5,9 +5,10 @@ import os
 import re
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO
 
-from sonant.errors import SonantError
+from sonant.errors import InvalidInput, SonantError
 
 _MOST_CHARACTERS = 4000  # of a file's tags together
 _MOST_CHUNKS, _MOST_CHUNK_BYTES = 256, 1 << 20
@@ -19,7 +20,7 @@ _TECHNICAL = re.compile(
     r"|channel_mask|filter|ixml_version|originator|speed|sync_point|loudness|index",
     re.IGNORECASE,
 )
-_XML_LEAF = re.compile(r"<(\w++)[^<>]*+>\s*+(?:<!\[CDATA\[([^]]*+)]]>\s*+|([^<]++))</")
+_XML_LEAF = re.compile(r"<(\w++)[^<>]*+>\s*+(?:<!\[CDATA\[((?:[^]<]|](?!]>)|<(?!!))*+)]]>\s*+|([^<]++))</")
 _NO_WORDS = re.compile(r"true|false|[\W\d]*", re.IGNORECASE)
 _UNSEEN = re.compile(r"[\x00-\x1f\s]+")
 
@@ -31,7 +32,7 @@ def read_tags(path: str) -> str | None:
     try:
         with opened(path) as file:
             values = list(_wave_tags(file))
-            with _container(file, probesize="32", analyzeduration="1") as container:
+            with suppress(InvalidInput), _container(file, probesize="32", analyzeduration="1") as container:
                 for owner in container, *container.streams.audio:
                     values += [value for key, value in owner.metadata.items() if not _TECHNICAL.search(key)]
     except SonantError:

@@ -1,0 +1,117 @@
+"""Exporting hits, listing duplicates and watching folders."""
+
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+
+from sonant import NotFound
+from sonant.index import Summary, Watcher
+from sonant.index import index as index_module
+
+
+def described(paths):
+    return {path: {"duration": soundfile.info(path).duration} for path in paths}
+
+
+@pytest.mark.parametrize(
+    ("name", "rate", "channels", "subtype", "written"),
+    [
+        ("a.wav", 96_000, 2, "PCM_24", "PCM_24"),
+        ("a.wav", 8_000, 1, "PCM_U8", "PCM_U8"),
+        ("a.wav", 44_100, 6, "PCM_32", "PCM_32"),
+        ("a.wav", 16_000, 9, "FLOAT", "FLOAT"),
+        ("a.aiff", 22_050, 2, "PCM_16", "PCM_16"),
+        ("a.flac", 48_000, 4, "PCM_24", "PCM_24"),
+    ],
+)
+def test_an_export_has_the_very_samples_of_its_source(
+    stocked, tmp_path, name, rate, channels, subtype, written
+):
+    samples = np.random.default_rng(0).uniform(-1, 1, (4 * rate, channels))
+    soundfile.write(source := tmp_path / name, samples, rate, subtype)
+    index = stocked(described([source]))
+    (hit,) = index.search("a", by="name")
+    target = index.export(replace(hit, start=2.5, end=3.5), tmp_path / "out")
+    assert (target.name, soundfile.info(target).subtype) == ("a 2.5-3.5s.wav", written)
+    got, got_rate = soundfile.read(target)
+    np.testing.assert_array_equal(got, soundfile.read(source)[0][round(2.5 * rate) : round(3.5 * rate)])
+    assert got_rate == rate
+
+
+def test_the_command_exports_namesakes_overwrites_nothing_and_goes_on(stocked, record, tmp_path, cli):
+    paths = [record(tmp_path / f"kit {pitch}/thud.wav", pitch) for pitch in (100, 200, 300)]
+    index, before = stocked(described(paths)), paths[0].read_bytes()
+    paths[1].unlink()
+    done = cli("search", "thud", "--by", "name", "--index", index.path, "--export", paths[0].parent, "--json")
+    assert (done.returncode, b"changed or gone" in done.stderr) == (3, True)
+    exported = [json.loads(line)["exported"] for line in done.stdout.splitlines()]
+    assert exported[1] is None and Path(exported[2]).name.startswith("thud (")
+    np.testing.assert_array_equal(soundfile.read(exported[2])[0], soundfile.read(paths[2])[0])
+    assert paths[0].read_bytes() == before
+
+
+def knock(seed, seconds=1.5, rate=44_100):
+    """Each seed is another take of the same thing: the same spectrum and decay."""
+    noise = np.convolve(
+        np.random.default_rng(seed).normal(0, 0.1, round(seconds * rate)), np.hanning(9), "same"
+    )
+    return noise * np.exp(-3 * (np.arange(len(noise)) / rate % 1.5)) / 2
+
+
+def test_duplicates_are_copies_other_formats_and_other_levels_but_not_other_takes(stocked, tmp_path, cli):
+    sound, long = knock(0), knock(5, 24)
+    for name, samples, rate in [
+        ("a.wav", sound, 44_100),
+        ("a.mp3", sound, 44_100),
+        ("a.ogg", sound, 44_100),
+        ("quiet.flac", soxr.resample(sound, 44_100, 48_000) / 10, 48_000),
+        ("late.wav", np.concatenate([np.zeros(1105), sound]), 44_100),  # as a decoded MP3 is
+        ("take 2.wav", knock(1), 44_100),
+        ("filtered.wav", np.convolve(sound, np.hanning(25), "same") / 12, 44_100),
+        ("long.wav", long, 44_100),
+        ("long edited.wav", np.concatenate([long[: 21 * 44_100], knock(6, 3)]), 44_100),
+        ("silence 1.wav", np.zeros(44_100), 44_100),
+        ("silence 2.flac", np.zeros(44_100), 44_100),
+    ]:
+        soundfile.write(tmp_path / name, samples, rate)
+    shutil.copy(tmp_path / "a.wav", tmp_path / "b.wav")
+    shutil.copy(tmp_path / "long.wav", tmp_path / "unplugged.wav")
+    index = stocked(described(tmp_path.glob("*.*")))
+    (tmp_path / "unplugged.wav").unlink()
+    lines = cli("index", index.path, "--duplicates", "--json").stdout.splitlines()
+    assert [[[Path(path).name for path in each] for each in json.loads(line)["files"]] for line in lines] == [
+        [["a.mp3"], ["a.ogg"], ["a.wav", "b.wav"], ["late.wav"], ["quiet.flac"]],
+        [["long.wav", "unplugged.wav"]],
+    ]
+
+
+def test_a_watch_follows_changes_and_waits_for_an_unplugged_drive(index, sounds, record, monkeypatch):
+    away, reasons, sizes = sounds.with_name("away"), [], []
+    events = [
+        lambda: None,
+        lambda: record(sounds / "d.wav", 1200),
+        lambda: sounds.rename(away),
+        lambda: None,
+        sounds.mkdir,  # an empty mount point
+        lambda: sizes.append(index.describe().files),
+        lambda: (away.replace(sounds), (sounds / "a.wav").unlink()),
+    ]
+    monkeypatch.setattr(
+        index_module, "time", SimpleNamespace(sleep=lambda _: events.pop(0)(), monotonic=float)
+    )
+    watch = index.watch(sounds, prune=True, watcher=Watcher(on_wait=reasons.append))
+    assert [next(watch) for _ in range(3)] == [
+        Summary(unchanged=3),
+        Summary(embedded=1, unchanged=3),
+        Summary(unchanged=3, removed=1),
+    ]
+    assert (sizes, len(reasons), all("connected" in reason for reason in reasons)) == ([4], 2, True)
+    with pytest.raises(NotFound):
+        next(index.watch(away))
