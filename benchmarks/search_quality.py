@@ -1,12 +1,14 @@
 """How often a search finds what it should, on real libraries and real speech.
 
 The library `debian` is the samples of LMMS and Sonic Pi, which `apt-get` fetches. For the other two, name a
-checkout: `--library dirt=Dirt-Samples --library clonk=openclonk/planet`. Indexes are kept in the cache folder, so
-only the first run is long. Usage: python benchmarks/search_quality.py [--library NAME=FOLDER]... [EVENT ...]
+checkout: `--library dirt=Dirt-Samples --library clonk=openclonk/planet`. Indexes are kept in the cache folder,
+so only the first run is long.
+Usage: python benchmarks/search_quality.py [--library NAME=FOLDER]... [EVENT ...]
 """
 
 import argparse
 import io
+import itertools
 import random
 import re
 from pathlib import Path
@@ -95,7 +97,7 @@ def words():
             soundfile.write(path, prompts.join(own, [1.5] * len(own)), prompts.SAMPLE_RATE)
         for prompt in own:
             written = re.findall(r"[\w']+", prompt.text.lower())
-            for pair in zip(written, written[1:], strict=False):
+            for pair in itertools.pairwise(written):
                 said.setdefault(" ".join(pair), []).append((str(path), start, start + prompt.seconds))
             start += prompt.seconds + 1.5
     index = indexed("speech", folder, words=True)

@@ -71,6 +71,20 @@ def test_a_file_s_own_name_finds_it_first(library):
         assert Path(found(library, name, by=None)[0]).stem == name
 
 
+def test_names_that_say_nothing_leave_a_search_by_sound_as_it_is(stocked):
+    names = [
+        "ZOOM0042",
+        "9e1bd07c",
+        "dQw4Bd9Sn1cQ",
+        "1f0c2a9e-77bd-4c1a-9d3e-0a1b2c3d4e5f",
+        "SC12T03B_230412",
+    ]
+    index = stocked({f"/card/{name}.wav": {} for name in names})
+    for text in "kick", "bass drum", "snare":
+        assert index.search(text) == index.search(text, by="sound")
+    assert [hit.path for hit in index.search('"sc12t03b"')] == ["/card/SC12T03B_230412.wav"]
+
+
 def test_a_hit_says_what_matched_and_by_picks_the_sources(library):
     (hit,) = library.search("seagull", by="tags")
     assert (hit.matched, hit.tag, hit.weak) == (("tags",), "Seagulls over the harbour", False)

@@ -73,9 +73,15 @@ def test_duplicates_are_copies_other_formats_and_other_levels_but_not_other_take
         ("a.ogg", sound, 44_100),
         ("quiet.flac", soxr.resample(sound, 44_100, 48_000) / 10, 48_000),
         ("late.wav", np.concatenate([np.zeros(1105), sound]), 44_100),  # as a decoded MP3 is
+        ("quiet.wav", sound / 10, 44_100),
         ("take 2.wav", knock(1), 44_100),
         ("filtered.wav", np.convolve(sound, np.hanning(25), "same") / 12, 44_100),
         ("long.wav", long, 44_100),
+        (
+            "long with a little more decay.wav",
+            long * np.exp(-0.1 * (np.arange(len(long)) / 44_100 % 1.5)),
+            44_100,
+        ),
         ("long edited.wav", np.concatenate([long[: 21 * 44_100], knock(6, 3)]), 44_100),
         ("silence 1.wav", np.zeros(44_100), 44_100),
         ("silence 2.flac", np.zeros(44_100), 44_100),
@@ -87,7 +93,7 @@ def test_duplicates_are_copies_other_formats_and_other_levels_but_not_other_take
     (tmp_path / "unplugged.wav").unlink()
     lines = cli("index", index.path, "--duplicates", "--json").stdout.splitlines()
     assert [[[Path(path).name for path in each] for each in json.loads(line)["files"]] for line in lines] == [
-        [["a.mp3"], ["a.ogg"], ["a.wav", "b.wav"], ["late.wav"], ["quiet.flac"]],
+        [["a.mp3"], ["a.ogg"], ["a.wav", "b.wav"], ["late.wav"], ["quiet.flac"], ["quiet.wav"]],
         [["long.wav", "unplugged.wav"]],
     ]
 

@@ -72,8 +72,14 @@ def test_one_recording_leaves_room_and_filters_hold(talks):
     assert [hit.path for hit in talks.search('"thank you"', under="/talks/c.wav")] == ["/talks/c.wav"]
 
 
+def test_copies_share_their_hits(stocked):
+    copy = {"duration": 160.0, "digest": "ab" * 16, "speech": [said(9 * n, "Thank you.") for n in range(9)]}
+    hits = stocked({"/talks/a.wav": copy, "/talks/b.wav": copy}).search('"thank you"', 5)
+    assert [hit.copies for hit in hits] == [("/talks/b.wav",)] * 5
+
+
 def test_each_sentence_is_in_the_row_of_its_window(talks):
-    query = "SELECT start, len(speech) FROM read_parquet(?) WHERE path = '/talks/a.wav' AND len(speech) > 0 ORDER BY 1"
+    query = "SELECT start, len(speech) FROM read_parquet(?) WHERE path LIKE '%/a.wav' AND speech != []"
     assert duckdb.execute(query, [f"{talks.path}/*.parquet"]).fetchall() == [(0, 2), (40, 1), (70, 1)]
     assert talks.describe().words == 3
 

@@ -24,7 +24,7 @@ def workers():
     ]
 
 
-def main(sounds, index):
+def main(sounds, index, options):
     assert os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] == os.environ["RAY_USAGE_STATS_ENABLED"] == "0"
     assert "://" not in os.environ["RAY_USAGE_STATS_REPORT_URL"]
     assert (Path.home() / "ray_bootstrap_config.yaml").exists()
@@ -36,6 +36,7 @@ def main(sounds, index):
             )
         ray.init(cluster.address, log_to_driver=False)
         command = [sys.executable, "-m", "sonant", "embed", sounds, "-o", index, "--ray", cluster.address]
+        command += options
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as indexing:
             while indexing.poll() is None and not (stored_rows(index) and len(workers()) == 2):
                 time.sleep(0.1)
@@ -52,4 +53,4 @@ def main(sounds, index):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]))
+    main(sys.argv[1], Path(sys.argv[2]), sys.argv[3:])

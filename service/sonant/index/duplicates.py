@@ -1,17 +1,20 @@
 """Finding the files that hold the same sound, in whatever format and at whatever level.
 
 The model's vectors cannot tell: they move with level, and hardly at all from one take to the next. So the
-files of nearly the same length are decoded. Their spectra give the candidates, which are then compared in full.
+files of nearly the same length are decoded. Their spectra give the candidates, which are compared in full.
 """
 
+import re
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from sonant.audio import Samples, decode
+from sonant.audio.containers import _container, _sound_track, opened
 from sonant.errors import SonantError
 from sonant.index.results import Duplicates
 from sonant.index.stored.files import LibraryFile, read_stamp
@@ -26,8 +29,18 @@ _FFT_SAMPLES = 512
 _TAPER = np.hanning(_FFT_SAMPLES).astype(np.float32)
 _BAND_EDGES = np.array([1, 3, 5, 8, 12, 17, 24, 34, 48, 68, 96, 136, 192])  # in bins, to 6 kHz
 _RANGE_DB = 35  # below the loudest band, under which a codec or a low level may change anything
-_CANDIDATES, _MOST_SPECTRUM_DB = 5, 1.5
-_LEAST_CORRELATION, _MOST_MEAN_DB = 0.8, 1.0
+_CANDIDATES = 5
+_LOSSLESS = re.compile(r"pcm_[sf](16|24|32|64).*|flac|alac|wavpack|tta|ape")
+
+
+class _Tolerance(NamedTuple):
+    spectrum_db: float
+    correlation: float
+    mean_db: float
+
+
+# Two settings of a drum machine differ by less than a codec changes, so only what was converted gets leeway.
+_EXACT, _CONVERTED = _Tolerance(0.2, 0.99995, 0.05), _Tolerance(1.5, 0.8, 1.0)
 
 
 def find_duplicates(snapshot: Snapshot) -> Stepwise[list[Duplicates]]:
@@ -42,19 +55,23 @@ def find_duplicates(snapshot: Snapshot) -> Stepwise[list[Duplicates]]:
     ends = durations.searchsorted(durations + _PADDING_SECONDS, "right")
 
     paths, spectra = {}, np.full((len(copies), len(_BAND_EDGES) - 1), np.nan, np.float32)
+    forms = np.full(len(copies), np.nan)
     for place in np.flatnonzero(ends - starts > 1).tolist():
         if path := next(
             (each.path for each in copies[place] if each.stamp.resembles(read_stamp(each.path))), ""
         ):
             with suppress(SonantError), closing(_pieces(path)) as pieces:
-                paths[place], spectra[place] = path, _spectrum(pieces)
+                paths[place], forms[place], spectra[place] = path, _form(path), _spectrum(pieces)
         yield Step((), place / len(copies) / 2)
 
     groups = [[place] for place in range(len(copies))]
-    for place, others in _candidates(spectra, ends):
+    for place, others in _candidates(spectra, forms, ends):
         for other in others:
+            tolerance = _EXACT if forms[place] == forms[other] else _CONVERTED
             with suppress(SonantError):
-                if groups[other] is not groups[place] and (yield from _is_same(paths[place], paths[other])):
+                if groups[other] is not groups[place] and (
+                    yield from _is_same(paths[place], paths[other], tolerance)
+                ):
                     groups[place] += (merged := groups[other])
                     for each in merged:
                         groups[each] = groups[place]
@@ -71,13 +88,25 @@ def find_duplicates(snapshot: Snapshot) -> Stepwise[list[Duplicates]]:
     return sorted(found, key=lambda each: each.files)
 
 
-def _candidates(spectra: NDArray[np.float32], ends: NDArray[np.intp]) -> Iterator[tuple[int, list[int]]]:
+def _candidates(
+    spectra: NDArray[np.float32], forms: NDArray[np.float64], ends: NDArray[np.intp]
+) -> Iterator[tuple[int, list[int]]]:
     """For each file, those among the next ones, up to its end, whose spectra are nearest."""
     for place in np.flatnonzero(~np.isnan(spectra[:, 0])).tolist():
         differences = spectra[place + 1 : ends[place]] - spectra[place]
         distances = np.vecdot(differences, differences)
-        near = np.flatnonzero(distances < _MOST_SPECTRUM_DB**2 * spectra.shape[1])
+        most = np.where(
+            forms[place + 1 : ends[place]] == forms[place], _EXACT.spectrum_db, _CONVERTED.spectrum_db
+        )
+        near = np.flatnonzero(distances < most**2 * spectra.shape[1])
         yield place, (place + 1 + near[np.argsort(distances[near])[:_CANDIDATES]]).tolist()
+
+
+def _form(path: str) -> float:
+    """A number for a lossless file's rate and channels. A lossy file has NaN, which equals nothing."""
+    with opened(path) as file, _container(file) as container:
+        codec = _sound_track(container).codec_context
+        return codec.sample_rate + 1 / (1 + codec.channels) if _LOSSLESS.fullmatch(codec.name) else np.nan
 
 
 def _pieces(path: str, skip: int = 0) -> Generator[Samples, None, None]:
@@ -109,7 +138,7 @@ def _spectrum(pieces: Iterator[Samples]) -> NDArray[np.float32]:
     return _levels(_powers(next(filter(np.any, pieces), np.zeros(1, np.float32))).sum(axis=0))
 
 
-def _is_same(one: str, other: str) -> Stepwise[bool]:
+def _is_same(one: str, other: str, tolerance: _Tolerance) -> Stepwise[bool]:
     with closing(_pieces(one)) as ones, closing(_pieces(other)) as others:
         pairs = zip(ones, others, strict=False)
         lag = next((_lag(first, second) for first, second in pairs if first.any() and second.any()), None)
@@ -122,7 +151,9 @@ def _is_same(one: str, other: str) -> Stepwise[bool]:
             first, second = (np.pad(each, (0, length - len(each))) for each in pair)
             norms = np.sqrt([np.square(first).sum(), np.square(second).sum()])
             loudest = np.maximum(loudest, norms)
-            if (norms > loudest * 10 ** (-_RANGE_DB / 20)).any() and not _sound_alike(first, second, norms):
+            if (norms > loudest * 10 ** (-_RANGE_DB / 20)).any() and not _sound_alike(
+                first, second, norms, tolerance
+            ):
                 return False
             yield Step()
     return True
@@ -136,10 +167,10 @@ def _lag(first: Samples, second: Samples) -> int:
     return int(lags[np.abs(correlation[lags]).argmax()])
 
 
-def _sound_alike(first: Samples, second: Samples, norms: NDArray[np.float64]) -> bool:
+def _sound_alike(first: Samples, second: Samples, norms: NDArray[np.float64], tolerance: _Tolerance) -> bool:
     """A codec keeps the level of each band at each moment, but only the outline of the waveform."""
-    if abs((first * second).sum()) <= _LEAST_CORRELATION * norms.prod():
+    if abs((first * second).sum()) <= tolerance.correlation * norms.prod():
         return False
     one, other = _levels(_powers(first)), _levels(_powers(second))
     differences = (one - other)[(one > 0) | (other > 0)]
-    return bool(np.abs(differences - np.median(differences)).mean() <= _MOST_MEAN_DB)
+    return bool(np.abs(differences - np.median(differences)).mean() <= tolerance.mean_db)

@@ -59,8 +59,9 @@ class Index:
         self._text = TextCopy(self.path)
 
     def check(self) -> None:
-        """Raise unless the index exists and was made by the embedder's model."""
-        self._copy.current().config.check_model(self.embedder.model)
+        """Raise unless the index exists and was made by the embedder's model. It is then ready to search."""
+        (snapshot := self._copy.current()).config.check_model(self.embedder.model)
+        self._text.use(snapshot, lambda text: None)
 
     def describe(self) -> Description:
         """What the index holds, and what its updates could not read. This needs no model."""

@@ -44,7 +44,7 @@ class TextMatches:
         self.strengths = np.zeros(len(passing), np.float32)
         self._in_name, self._in_tags = np.zeros((2, len(passing)), bool)
         self.passing = passing.copy()
-        columns = "name folders tags" if "name" in by else "tags" if "tags" in by else ""
+        columns = "name folders tags codes" if "name" in by else "tags" if "tags" in by else ""
         if columns:
             self._match_words(with_names="name" in by)
         for words in wording.phrases:
@@ -80,6 +80,7 @@ class TextMatches:
             ways = [
                 (_SHORTENED, self._in_name, f"{{name folders}} : {word.shortened}"),
                 (_INSIDE_A_WORD, self._in_name, f"{{name folders inside}} : {word.inside}"),
+                (_INSIDE_A_WORD, self._in_name, f"codes : {word.as_typed}"),
                 (_IN_TAGS, self._in_tags, f"tags : {word.whole}"),
                 (_IN_FOLDERS, self._in_name, f"folders : {word.whole}"),
                 (_IN_NAME, self._in_name, f"name : {word.whole}"),
@@ -109,8 +110,9 @@ class TextMatches:
         for expressions, phrases, strength in ways:
             if not expressions or len(seen) == most:
                 continue
-            rows = np.setdiff1d(self._text.spoken(" AND ".join(expressions)), seen, assume_unique=True)
-            rows = rows[passing[self._text.files_of(rows)]]
+            rows = self._text.spoken(" AND ".join(expressions))
+            rows = self._text.without_copies(rows[passing[self._text.files_of(rows)]])
+            rows = np.setdiff1d(rows, seen, assume_unique=True)
             files = self._text.files_of(rows)
             turns = np.arange(len(rows)) - rows.searchsorted(self._text.first_of_file(rows))
             # The files take turns. A row is passed over if its match lies in the next sentence's words.

@@ -35,6 +35,7 @@ _SYNONYMS = [
 class Word(NamedTuple):
     """The ways in which a name may hold a word of the query, from the surest to the least sure."""
 
+    as_typed: str
     whole: str
     inside: str
     shortened: str
@@ -98,7 +99,7 @@ def _forms(word: str) -> set[str]:
 def _word(word: str, pairs: list[tuple[str, str]]) -> Word:
     """`pairs` are the word with its neighbours, which a name may have glued to it, as in `bassdrum`."""
     if word.isdigit() or len(word) > LONGEST_TERM:
-        return Word(_any([word]), '""', '""')
+        return Word(_any([word]), _any([word]), '""', '""')
     own = {stem for each in [word, *map("".join, pairs)] for stem in stems(each)}
     own |= {other for group in _SYNONYMS if own.intersection(group) for other in group}
     splits = {f"{each[:cut]} {each[cut:]}" for each in own for cut in range(2, len(each) - 2)}
@@ -108,6 +109,7 @@ def _word(word: str, pairs: list[tuple[str, str]]) -> Word:
     shortened |= {consonants[:length] for length in range(3, len(consonants) + 1)}  # "snr"
     shortened |= {first[0] + second[0] for first, second in pairs}  # "bd"
     return Word(
+        _any([word]),
         _any({*_forms(word), *own, *(each + "s" for each in own), *splits}),
         _any(own - beginnings if len(word) > 2 else (), beginnings),
         _any(shortened, [word[:_STEM_LETTERS]] if len(word) > _STEM_LETTERS else ()),

@@ -6,6 +6,8 @@ import unicodedata
 import xxhash
 
 _TERM = re.compile(r"[^\W\d_]+|\d+")
+_UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4,12}){4}"
+_RUN, _HASH = re.compile(rf"{_UUID}|[^\W_]+"), re.compile(rf"{_UUID}|[0-9a-f]{{8,}}|[0-9A-F]{{8,}}")
 _LOWER, _UPPER = "[a-zа-яα-ω]", "[A-ZА-ЯΑ-Ω]"
 _CASE_CHANGE = re.compile(f"(?<={_LOWER})(?={_UPPER})|(?<={_UPPER})(?={_UPPER}{_LOWER}{{2}})")
 # Unicode does not count these as letters with an accent, but people type them so.
@@ -35,6 +37,16 @@ def terms(text: str) -> list[str]:
 def name_terms(name: str) -> list[str]:
     """The terms of a name, which also end where the case changes: `DoorOpen2` is door, open, 2."""
     return terms(_CASE_CHANGE.sub(" ", name if name.isascii() else _unaccented(name)))
+
+
+def words_and_codes(name: str) -> tuple[list[str], list[str]]:
+    """A name's terms, with those of hashes and serial codes apart. The `bd` in `9e1bd07c` is no bass drum."""
+    words, codes = list[str](), list[str]()
+    for run in _RUN.findall(name if name.isascii() else _unaccented(name)):
+        own = name_terms(run)
+        is_jumble = len(own) > 4 and all(len(term) < 4 or term.isdigit() for term in own)
+        (codes if is_jumble or (len(own) > 1 and _HASH.fullmatch(run)) else words).extend(own)
+    return words, codes
 
 
 def as_spoken(words: list[str]) -> list[str]:

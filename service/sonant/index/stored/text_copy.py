@@ -22,17 +22,17 @@ from sonant.index.stored.files import Sentence
 from sonant.index.stored.folder import TEXT_COPY
 from sonant.index.stored.segment import Segment
 from sonant.index.stored.snapshot import Snapshot
-from sonant.index.stored.terms import as_spoken, endings, fold, name_terms, terms, whole_term
+from sonant.index.stored.terms import as_spoken, endings, fold, name_terms, terms, whole_term, words_and_codes
 
 T = TypeVar("T")
 
 # The text is already split into terms, and the `ascii` tokenizer leaves those as they are.
 _TABLES = {
     "segments": "TABLE segments (key TEXT PRIMARY KEY, slot INTEGER)",
-    "names": "VIRTUAL TABLE names USING fts5(name, folders, tags, inside, whole, source UNINDEXED, {})",
-    "speech": "VIRTUAL TABLE speech USING fts5(words, source UNINDEXED, {})",
+    "names": "VIRTUAL TABLE names USING fts5(name, folders, tags, inside, codes, whole, {})",
+    "speech": "VIRTUAL TABLE speech USING fts5(words, {})",
 }
-_OPTIONS = "tokenize=ascii, columnsize=0"
+_OPTIONS = "source UNINDEXED, tokenize=ascii, columnsize=0"
 # A row's id is made of its segment's slot, its file's number there, and its sentence's number.
 _FILE_SHIFT, _SLOT_SHIFT = 20, 40
 _WAIT_SECONDS = 600
@@ -58,6 +58,13 @@ class Text:
 
     def files_of(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
         return self._firsts[rows >> _SLOT_SHIFT] + (rows % (1 << _SLOT_SHIFT) >> _FILE_SHIFT)
+
+    def without_copies(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Of the sentences of identical files, only those of one."""
+        files = self.files_of(rows)
+        distinct = np.unique(files)
+        firsts = np.unique(self._snapshot.column("content")[distinct], return_index=True)[1]
+        return rows[np.isin(files, distinct[firsts])]
 
     def first_of_file(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
         """For each sentence, the id of its file's first."""
@@ -148,8 +155,8 @@ def _refresh(database: sqlite3.Connection, segments: dict[str, Segment], above: 
             slots[key] = slot = next(free)
             tags, speech = segment.texts()
             database.executemany(
-                "INSERT INTO names (rowid, name, folders, tags, inside, whole, source) "
-                "VALUES (?,?,?,?,?,?,?)",
+                "INSERT INTO names (rowid, name, folders, tags, inside, codes, whole, source) "
+                "VALUES (?,?,?,?,?,?,?,?)",
                 _name_rows(segment, slot, tags, above),
             )
             database.executemany(
@@ -166,20 +173,20 @@ def _row(slot: int, file: int) -> int:
 
 def _name_rows(segment: Segment, slot: int, tags: list[str], above: str) -> Iterator[tuple[int | str, ...]]:
     @cache
-    def split(name: str) -> tuple[str, str]:
-        words = name_terms(name)
-        return " ".join(words), " ".join(endings(words))
+    def split(name: str) -> tuple[str, str, str]:
+        words, codes = words_and_codes(name)
+        return " ".join(words), " ".join(endings(words)), " ".join(codes)
 
     for number, path in enumerate(segment.stamps(np.arange(segment.entry.files))[0]):
         folders, _, name = path[len(above) :].rpartition("/")
         stem, tag = name.rpartition(".")[0] or name, tags[number]
-        (own, in_own), (around, in_around) = split(stem), split(folders)
+        (own, in_own, own_codes), (around, in_around, codes) = split(stem), split(folders)
         tag_terms = terms(tag)
-        in_tags = set(name_terms(tag)).difference(tag_terms)
+        tag_terms += sorted(set(name_terms(tag)).difference(tag_terms))
         wholes = {name, stem, f"{fold(name)}/", f"{fold(stem)}/"}  # the slash marks a folded one
         wholes |= {f"{folders.rpartition('/')[2]}/{each}" for each in (name, stem)}
         inside, whole = " ".join([in_own, in_around]), " ".join(map(whole_term, wholes))
-        yield _row(slot, number), own, around, " ".join([*tag_terms, *in_tags]), inside, whole, tag
+        yield _row(slot, number), own, around, " ".join(tag_terms), inside, f"{own_codes} {codes}", whole, tag
 
 
 def _speech_rows(slot: int, speech: list[list[Sentence]]) -> Iterator[tuple[int, str, str]]:
