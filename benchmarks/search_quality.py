@@ -1,8 +1,8 @@
 """How often a search finds what it should, on real libraries and real speech.
 
 The library `debian` is the samples of LMMS and Sonic Pi, which `apt-get` fetches. For the other two, name a
-checkout: `--library dirt=Dirt-Samples --library clonk=openclonk/planet`. Indexes are kept in the cache folder,
-so only the first run is long.
+checkout: `--library dirt=Dirt-Samples --library clonk=openclonk/planet`. Indexes are kept in the cache
+folder, so only the first run is long.
 Usage: python benchmarks/search_quality.py [--library NAME=FOLDER]... [EVENT ...]
 """
 
@@ -11,6 +11,7 @@ import io
 import itertools
 import random
 import re
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -49,16 +50,22 @@ def precision(name, index):
     table = Path(__file__).with_name("search_queries.tsv").read_text().splitlines()
     queries = [line.split("\t")[1:] for line in table if line.startswith(f"{name}\t")]
     files, top = files_of(index), index.describe().folder + "/"
-    for by in None, "sound", "name":
+    searches = {
+        "the query's plain vector": lambda query: index.nearest(EMBEDDER.embed_text(query)),
+        "sound": partial(index.search, by="sound"),
+        "name": partial(index.search, by="name"),
+        "everything": index.search,
+    }
+    for by, search in searches.items():
         shares, weak = [], []
         for query, pattern in queries:
             right = {key for path, key in files.items() if re.search(pattern, path.removeprefix(top), re.I)}
-            hits = index.search(query, 10, by=by)
+            hits = search(query)
             first = list(dict.fromkeys(files[hit.path] for hit in hits))[:5]
             shares.append(len(right.intersection(first)) / min(5, len(right)))
             weak += [hit.weak for hit in hits[:5] if files[hit.path] in right]
-        yield name, f"precision at 5, by {by or 'everything'}", f"{np.mean(shares):.2f}", len(queries)
-        yield name, "  right hits that are marked weak", f"{np.mean(weak):.0%}", len(weak)
+        yield name, f"precision at 5, by {by}", f"{np.mean(shares):.2f}", len(queries)
+    yield name, "right hits among those that are marked weak", f"{np.mean(weak):.0%}", len(weak)
     marks = [hit.weak for query in NONSENSE.split(",") for hit in index.search(query, 5)]
     yield name, "hits for nonsense that are marked weak", f"{np.mean(marks):.0%}", len(marks)
 

@@ -37,7 +37,7 @@ def test_pandas_and_duckdb_read_a_row_per_window(index, record, spans, tmp_path)
     assert row.digest == xxhash.xxh128(short.read_bytes()).hexdigest()
     np.testing.assert_allclose(row.embedding, index.embedder.embed(short).embedding, atol=1e-6)
     metadata = pq.read_metadata(index.path / "part-00000.parquet").metadata
-    assert metadata[b"sonant.format_version"] == b"2"
+    assert metadata[b"sonant.format_version"] == b"3"
     assert metadata[b"sonant.model"].startswith(b"laion/clap-htsat-fused@365dea6")
 
 
@@ -110,8 +110,8 @@ def test_models_are_never_mixed(index, record, tmp_path):
 def test_a_later_format_and_a_damaged_part_are_named(index):
     part = shutil.copytree(SAMPLE, index.path) / "part-00000.parquet"
     whole = part.read_bytes()
-    pq.write_table(pq.read_table(part).replace_schema_metadata({"sonant.format_version": "3"}), part)
-    with pytest.raises(InvalidInput, match="version 3"):
+    pq.write_table(pq.read_table(part).replace_schema_metadata({"sonant.format_version": "4"}), part)
+    with pytest.raises(InvalidInput, match="version 4"):
         index.nearest(np.ones(512))
     for damaged in (whole[:-100], whole[:2000] + b"flip" + whole[2004:]):
         part.write_bytes(damaged)

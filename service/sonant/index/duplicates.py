@@ -29,18 +29,18 @@ _FFT_SAMPLES = 512
 _TAPER = np.hanning(_FFT_SAMPLES).astype(np.float32)
 _BAND_EDGES = np.array([1, 3, 5, 8, 12, 17, 24, 34, 48, 68, 96, 136, 192])  # in bins, to 6 kHz
 _RANGE_DB = 35  # below the loudest band, under which a codec or a low level may change anything
-_CANDIDATES = 5
+_CANDIDATES, _MOST_MEAN_DB = 5, 1.0
+_ROUNDING_POWER = 2.0**-32  # of 16 bits, with dither
 _LOSSLESS = re.compile(r"pcm_[sf](16|24|32|64).*|flac|alac|wavpack|tta|ape")
 
 
 class _Tolerance(NamedTuple):
     spectrum_db: float
     correlation: float
-    mean_db: float
 
 
 # Two settings of a drum machine differ by less than a codec changes, so only what was converted gets leeway.
-_EXACT, _CONVERTED = _Tolerance(0.2, 0.99995, 0.05), _Tolerance(1.5, 0.8, 1.0)
+_EXACT, _CONVERTED = _Tolerance(0.3, 0.99995), _Tolerance(1.5, 0.8)
 
 
 def find_duplicates(snapshot: Snapshot) -> Stepwise[list[Duplicates]]:
@@ -169,8 +169,9 @@ def _lag(first: Samples, second: Samples) -> int:
 
 def _sound_alike(first: Samples, second: Samples, norms: NDArray[np.float64], tolerance: _Tolerance) -> bool:
     """A codec keeps the level of each band at each moment, but only the outline of the waveform."""
-    if abs((first * second).sum()) <= tolerance.correlation * norms.prod():
+    rounding = min(len(first) * _ROUNDING_POWER / max(norms.min(), 1e-9) ** 2, 0.1)  # of the quieter one
+    if abs((first * second).sum()) <= (tolerance.correlation - rounding) * norms.prod():
         return False
     one, other = _levels(_powers(first)), _levels(_powers(second))
     differences = (one - other)[(one > 0) | (other > 0)]
-    return bool(np.abs(differences - np.median(differences)).mean() <= tolerance.mean_db)
+    return bool(np.abs(differences - np.median(differences)).mean() <= _MOST_MEAN_DB)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Generator, Iterator
 from functools import cached_property, partial
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Never, TypedDict, Unpack
+from typing import IO, TYPE_CHECKING, Any, Never, TypedDict, Unpack
 
 from numpy.typing import ArrayLike
 
@@ -145,31 +145,22 @@ class Index:
 
         return Transcriber(self.embedder.settings)
 
-    def watch(
-        self,
-        folders: Paths,
-        *,
-        hop: float | None = None,
-        prune: bool = False,
-        exclude: Paths = (),
-        words: bool = False,
-        ray: str | None = None,
-        watcher: Watcher | None = None,
-    ) -> Iterator[Summary]:
+    def watch(self, folders: Paths, **options: Any) -> Iterator[Summary]:
         """Update now and every few seconds, without end. Yields the first summary, and each that has news.
 
-        Only the first update prunes, or raises if a drive is unplugged. Later ones wait for it to come back.
+        The options are those of `update`. Only the first update prunes, or raises if a drive is unplugged.
+        Later ones wait for it to come back.
         """
-        watcher = watcher or Watcher()
-        options = {"hop": hop, "exclude": listed(exclude), "words": words, "ray": ray, "watcher": watcher}
-        update = partial(self.update, _names(folders), **options)  # type: ignore[arg-type]
-        yield (last := update(prune=prune))
+        watcher = options.get("watcher") or Watcher()
+        options["exclude"] = listed(options.get("exclude", ()))
+        update = partial(self.update, _names(folders), **options)
+        yield (last := update())
         trouble, rest = "", WATCH_SECONDS
         while True:
             time.sleep(rest)
             began = time.monotonic()
             try:
-                summary, trouble = update(), ""
+                summary, trouble = update(prune=False), ""
             except (NotFound, Unavailable) as error:
                 if str(error) != trouble:
                     watcher.on_wait(trouble := str(error))

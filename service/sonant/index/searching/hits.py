@@ -19,7 +19,7 @@ from sonant.index.stored.snapshot import Snapshot
 from sonant.index.stored.text_copy import Text
 
 _FILES_PER_PAGE = 3  # at the least, if that many have hits
-_JUDGED_MOMENTS = 64
+_JUDGED_MOMENTS = 40
 _TEXT_WEIGHT = 0.8  # what having all of the words is worth, beside a cosine
 _LEAST_STRENGTH = 0.6  # of a match by text that is not weak
 _SPOKEN_COSINE = 0.3  # what is said does not sound like its meaning, so its window's own cosine says nothing

@@ -106,7 +106,7 @@ def _reach(vectors: Vector, ceilings: NDArray[np.float32], query: Vector, level:
     reach = 0
     while reach < len(vectors):
         block = slice(reach, 2 * reach + 4)
-        stops = np.flatnonzero((ceilings[block] == STRUCK) | (np.vecdot(vectors[block], query) < level))
+        stops = ((ceilings[block] == STRUCK) | (np.vecdot(vectors[block], query) < level)).nonzero()[0]
         if len(stops):
             return reach + int(stops[0])
         reach = block.stop

@@ -14,7 +14,7 @@ _FILLERS = frozenset(
 )
 _MOST_WORDS = 32
 _ENDING = re.compile(r"(?<=\w{3})(?:ings?|ers?|ed|es|(?<!s)s|y|ies)$")
-_ENDINGS = ("", "s", "es", "ed", "d", "ing", "er", "y", "ies")
+_DOUBLES = re.compile("[^aeiou]+[aeiou][^aeiouwxy]")  # as in "chopping"
 _STEM_LETTERS = 5  # as in "explode" and "explosion"
 # Sample libraries use these for one another, and no rule of spelling connects them.
 _SYNONYMS = [
@@ -83,26 +83,31 @@ def _any(whole: Iterable[str], beginnings: Iterable[str] = ()) -> str:
 def stems(word: str) -> set[str]:
     """What a word may be without its ending: "chopping" gives chop, and "sizzling" gives sizzle."""
     stem = _ENDING.sub("", word)
+    if word == stem + "ies":
+        return {word, stem + "y"}
     if stem == word or word == stem + "s":
         return {word, stem}
     return {word, stem, stem[:-1] if stem[-1] == stem[-2] else stem + "e"}
 
 
 def _forms(word: str) -> set[str]:
-    if word.isdigit():
-        return {word}
-    roots = {root for stem in stems(word) for root in (stem, stem + stem[-1]) if len(stem) > 2}
-    forms = {root + ending for root in roots for ending in _ENDINGS}
-    return {word, *forms, *(word[:-1] + "ing" for word in stems(word) if word[-1] == "e")}
+    """The English inflections that a word may have. Each costs a look-up, so few impossible ones are made."""
+    forms = stems(word)
+    for stem in stems(word) if word.isalpha() and len(word) > 2 else ():
+        root = stem + stem[-1] if _DOUBLES.fullmatch(stem) else stem.removesuffix("e")
+        plural = stem[:-1] + "ies" if re.search("[^aeiou]y$", stem) else stem + "es" * (stem[-1] in "shxz")
+        forms |= {stem + "s", plural, root + "ed", root + "ing", root + "er"}
+    return forms
 
 
 def _word(word: str, pairs: list[tuple[str, str]]) -> Word:
     """`pairs` are the word with its neighbours, which a name may have glued to it, as in `bassdrum`."""
     if word.isdigit() or len(word) > LONGEST_TERM:
         return Word(_any([word]), _any([word]), '""', '""')
-    own = {stem for each in [word, *map("".join, pairs)] for stem in stems(each)}
+    glued = {stem for pair in pairs for stem in stems("".join(pair))}
+    own = stems(word) | glued
     own |= {other for group in _SYNONYMS if own.intersection(group) for other in group}
-    splits = {f"{each[:cut]} {each[cut:]}" for each in own for cut in range(2, len(each) - 2)}
+    splits = {f"{each[:cut]} {each[cut:]}" for each in own - glued for cut in range(2, len(each) - 2)}
     beginnings = {each for each in own if len(each) > 2 or not each.isascii()}
     consonants = re.sub(r"(?<=.)[aeiou]|(?<=(.))\1", "", word)
     shortened = {word[:length] for length in range(3, len(word) - 1)}  # "cym"
@@ -110,7 +115,7 @@ def _word(word: str, pairs: list[tuple[str, str]]) -> Word:
     shortened |= {first[0] + second[0] for first, second in pairs}  # "bd"
     return Word(
         _any([word]),
-        _any({*_forms(word), *own, *(each + "s" for each in own), *splits}),
+        _any({*_forms(word), *own, *splits}),
         _any(own - beginnings if len(word) > 2 else (), beginnings),
         _any(shortened, [word[:_STEM_LETTERS]] if len(word) > _STEM_LETTERS else ()),
     )

@@ -36,6 +36,7 @@ _OPTIONS = "source UNINDEXED, tokenize=ascii, columnsize=0"
 # A row's id is made of its segment's slot, its file's number there, and its sentence's number.
 _FILE_SHIFT, _SLOT_SHIFT = 20, 40
 _WAIT_SECONDS = 600
+_MERGED_SHARE = 0.125  # after so large a change FTS5's trees are merged, for quicker look-ups
 # A phrase may run on into the next sentence, since a transcript's full stops are guesses.
 _RUN_ON_WORDS, _RUN_ON_SECONDS = 8, 2
 
@@ -149,6 +150,7 @@ def _refresh(database: sqlite3.Connection, segments: dict[str, Segment], above: 
             database.execute(f"DROP TABLE IF EXISTS {table}")
             database.execute(f"CREATE {definition.format(_OPTIONS)}")
         database.execute("PRAGMA user_version = 1")
+    added = sum(segment.entry.files for key, segment in segments.items() if key not in slots)
     free = itertools.filterfalse(set(slots.values()).__contains__, itertools.count())
     for key, segment in segments.items():
         if key not in slots:
@@ -162,6 +164,9 @@ def _refresh(database: sqlite3.Connection, segments: dict[str, Segment], above: 
             database.executemany(
                 "INSERT INTO speech (rowid, words, source) VALUES (?,?,?)", _speech_rows(slot, speech)
             )
+    if added > _MERGED_SHARE * sum(segment.entry.files for segment in segments.values()):
+        for table in "names", "speech":
+            database.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
     database.execute("DELETE FROM segments")
     database.executemany("INSERT INTO segments VALUES (?,?)", slots.items())
     return slots

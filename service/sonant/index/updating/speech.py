@@ -43,27 +43,30 @@ def add_speech(
     on_error: Callable[[str, str], None],
 ) -> int:
     """Store the sentences of these files. Returns how many had to be transcribed."""
+    from sonant.index.stored.parts import Content
     from sonant.index.stored.writer import Writer
 
     may_be_speech, count = calibration(snapshot.config.model).may_be_speech, 0
-    known: dict[str, list[Sentence]] = {}
+    known: dict[str, list[Sentence]] = {}  # by digest
+    waiting: dict[str, list[tuple[LibraryFile, Content]]] = {}
+
+    def store(digest: str, sentences: list[Sentence]) -> None:
+        known[digest] = sentences
+        for file, content in waiting.pop(digest):
+            writer.put(file, content._replace(speech=sentences), replacing=file)
+            advance(1)
+
     with Writer(folder, snapshot) as writer, progress(len(files)) as advance:
         for held in grouped(files, lambda file: file.part).values():
-            contents, spans = dict(writer.own_contents(held)), {}
-            alike = grouped(held, lambda file: file.digest)
-
-            def store(digest: str, contents=contents, alike=alike) -> None:  # type: ignore[no-untyped-def]
-                for file in alike[digest]:
-                    writer.put(file, contents[file]._replace(speech=known[digest]), replacing=file)
-                    advance(1)
-
-            for digest, (first, *_) in alike.items():
-                start, end, vectors, *_ = contents[first]
-                if digest not in known and (chosen := may_be_speech(vectors)).any():
-                    spans[first.path] = list(zip(start[chosen].tolist(), end[chosen].tolist(), strict=True))
+            waiting.clear()
+            for file, content in writer.own_contents(held):
+                waiting.setdefault(file.digest, []).append((file, content))
+            spans = {}
+            for digest, ((first, content), *_) in list(waiting.items()):
+                if digest not in known and (chosen := may_be_speech(content.vectors)).any():
+                    spans[first.path] = np.column_stack([content.start, content.end])[chosen].tolist()
                 else:
-                    known.setdefault(digest, [])
-                    store(digest)
+                    store(digest, known.get(digest, []))
             if not spans:
                 continue
             writer.save()  # the model may take long to load
@@ -71,9 +74,9 @@ def add_speech(
                 for file, sentences, reason in outcomes:
                     if sentences is None:
                         on_error(file.path, reason)
-                        continue
-                    known[file.digest], count = sentences, count + 1
-                    store(file.digest)
+                    else:
+                        store(file.digest, sentences)
+                        count += 1
     return count
 
 
