@@ -54,7 +54,8 @@ class CountingEmbedder(Embedder):
         real = super().embedding(*arguments, **options)
 
         def work(sources):
-            self.heard += [Path(source).name for source in sources]
+            sources = list(sources)
+            self.heard += [Path(source).name for source in sources if isinstance(source, str)]
             for step in real.batch_job(sources).steps():
                 if step.items:
                     self.after_hearing()

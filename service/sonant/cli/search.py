@@ -76,7 +76,7 @@ def search(
     for hit in hits:
         written = None
         try:
-            written = export and str(opened.export(hit, export))
+            written = str(opened.export(hit, export)) if export else None
         except SonantError as error:  # one unplugged drive should not cost the other hits
             warn(f"{hit.path}: {error}")
             unwritten += 1

@@ -117,7 +117,8 @@ def passing_files(
         folder = locate(snapshot, os.fspath(under), snapshot.folder or "/")
         for segment, first in zip(snapshot.segments, snapshot.first_files, strict=False):
             passing[first + segment.under(folder)] = True
-    return passing & (shortest <= durations) & (durations <= longest)
+    passing &= (shortest <= durations) & (durations <= longest)
+    return passing
 
 
 def locate(snapshot: Snapshot, folder: str, *other_starts: str) -> str:

@@ -58,7 +58,7 @@ class Text:
         return self._rows("speech", expression)
 
     def files_of(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
-        return self._firsts[rows >> _SLOT_SHIFT] + (rows % (1 << _SLOT_SHIFT) >> _FILE_SHIFT)
+        return np.asarray(self._firsts[rows >> _SLOT_SHIFT] + (rows % (1 << _SLOT_SHIFT) >> _FILE_SHIFT))
 
     def without_copies(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
         """Of the sentences of identical files, only those of one."""

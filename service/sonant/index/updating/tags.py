@@ -33,8 +33,8 @@ def read_tags(path: str) -> str | None:
         with opened(path) as file:
             values = list(_wave_tags(file))
             with suppress(InvalidInput), _container(file, probesize="32", analyzeduration="1") as container:
-                for owner in container, *container.streams.audio:
-                    values += [value for key, value in owner.metadata.items() if not _TECHNICAL.search(key)]
+                for tags in container.metadata, *(track.metadata for track in container.streams.audio):
+                    values += [value for key, value in tags.items() if not _TECHNICAL.search(key)]
     except SonantError:
         return None
     lines = dict.fromkeys(_UNSEEN.sub(" ", value[:_MOST_CHARACTERS]).strip() for value in values)
