@@ -65,7 +65,7 @@ def precision(name, index):
             shares.append(len(right.intersection(first)) / min(5, len(right)))
             weak += [hit.weak for hit in hits[:5] if files[hit.path] in right]
         yield name, f"precision at 5, by {by}", f"{np.mean(shares):.2f}", len(queries)
-    yield name, "right hits among those that are marked weak", f"{np.mean(weak):.0%}", len(weak)
+    yield name, "right hits that are marked weak", f"{np.mean(weak):.0%}", len(weak)
     marks = [hit.weak for query in NONSENSE.split(",") for hit in index.search(query, 5)]
     yield name, "hits for nonsense that are marked weak", f"{np.mean(marks):.0%}", len(marks)
 

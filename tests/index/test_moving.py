@@ -271,7 +271,7 @@ def test_each_part_is_written_once_however_identical_files_are_scattered(
         for number, kind in enumerate(random.permutation(80) // 2):
             (path := sounds / f"{number:02}.wav").write_bytes(bytes([kind]))
             file = LibraryFile(str(path), Stamp(1, 0, 0), xxhash.xxh128(bytes([kind])).hexdigest())
-            filling.put(file, parts.Content(np.zeros(1), np.ones(1), np.eye(1, 512, kind, np.float32), 0))
+            filling.put(file, parts.Content(np.zeros(1), np.ones(1), np.eye(1, 512, kind, np.float32), 0, ""))
     written, write = [], parts.write
     monkeypatch.setattr(parts, "write", lambda part, *rest: (written.append(part.name), write(part, *rest)))
     summary = index.update(sounds.rename(tmp_path / "new") if is_moved else sounds)

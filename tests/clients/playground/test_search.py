@@ -39,8 +39,9 @@ def test_search_is_narrowed_by_folder_and_length_and_takes_several_examples(visi
     drop(page, sounds.beep, sounds.noise)
     expect(page.locator("#search-status")).to_have_text(f"Closest to beep.wav and {sounds.noise.name}")
     expect(hits).to_have_count(2)
-    # Halfway between two unit vectors is as close to one as to the other.
-    assert len(set(hits.locator(".figure").all_text_contents())) == 1
+    # Halfway between two unit vectors is as close to one as to the other, but for their levels.
+    one, other = map(float, hits.locator(".figure").all_text_contents())
+    assert one == pytest.approx(other, abs=0.03)
 
     page.get_by_label("Shortest file").clear()
     page.get_by_label("Longest file").fill("1")
