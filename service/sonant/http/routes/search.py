@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 from starlette.responses import Response
 
 from sonant.audio import Source
@@ -24,12 +24,16 @@ from sonant.speech.formats import Encoding
 router = APIRouter(tags=["search"])
 
 
+def _as_list(value: object) -> object:
+    return [value] if isinstance(value, str) else value or []
+
+
 class SearchRequest(BaseModel):
     """The arguments of `Index.search`, which checks their values."""
 
     text: str | None = Field(None, examples=["a dog barking"])
-    by: list[str] | str | None = Field(
-        None, description="Any of sound, name, tags and words. By default, all."
+    by: Annotated[list[str], BeforeValidator(_as_list)] = Field(
+        [], description="Any of sound, name, tags and words. By default, all."
     )
     limit: int = DEFAULT_HITS
     under: str | None = Field(None, description="A folder or a file: absolute, or from the library's top.")
