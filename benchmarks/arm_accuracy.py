@@ -48,14 +48,14 @@ class EmulatedStore(ModelStore):
         self._process, self.products = process, {}
 
     def load(self, name):
-        return SimpleNamespace(predict=partial(self._predict, name))
+        return SimpleNamespace(predict=partial(self.emulate, name))
 
     def run(self, names, chain, *arguments):
         return chain(self.load, *arguments)
 
-    def _predict(self, name, inputs):
+    def emulate(self, name, inputs, may_widen=True):
         package = self.package(name)
-        is_hard = package.too_hard_for_bytes and package.too_hard_for_bytes(inputs)
+        is_hard = may_widen and package.too_hard_for_bytes and package.too_hard_for_bytes(inputs)
         request = str(self.stored(name).model), ("int16",) if is_hard else package.integers, dict(inputs)
         pickle.dump(request, self._process.stdin)
         self._process.stdin.flush()
@@ -70,7 +70,7 @@ def check_integers(store, name):
     def predict(name, inputs):
         expected, package = plain(name).predict(inputs), store.package(name)
         if "int8" in package.integers:
-            found = agreement_db(package, expected, store.load(name).predict(inputs))
+            found = agreement_db(package, expected, store.emulate(name, inputs, may_widen=False))
             least_db[name] = min(found, least_db.get(name, found))
         return expected
 
