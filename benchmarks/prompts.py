@@ -46,7 +46,7 @@ class Prompt(NamedTuple):
             return np.concatenate([frame.to_ndarray()[0] for frame in file.decode()]) / np.float32(2**15)
 
 
-def _unpacked(name: str, *packages: str) -> Path:
+def unpacked(name: str, *packages: str) -> Path:
     folder = user_cache_path("sonant-benchmarks", ensure_exists=True) / name
     if not folder.exists():
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
@@ -60,7 +60,7 @@ def _unpacked(name: str, *packages: str) -> Path:
 def prompts(language: str, least_words: int = 1) -> list[Prompt]:
     """The prompts whose text is what is spoken, in the order of their names."""
     package = f"asterisk-core-sounds-{language}"
-    folder = _unpacked(f"prompts-{language}", package, f"{package}-g722")
+    folder = unpacked(f"prompts-{language}", package, f"{package}-g722")
     (texts,), (sounds,) = folder.glob("doc/*/core-sounds-*.txt.gz"), folder.glob("asterisk/sounds/*_*_*")
     lines = re.findall(r"^([\w/-]+): +(.+)", gzip.decompress(texts.read_bytes()).decode(), re.MULTILINE)
     return [
@@ -74,13 +74,13 @@ def prompts(language: str, least_words: int = 1) -> list[Prompt]:
 
 def music() -> list[np.ndarray]:
     """Asterisk's five pieces of music on hold, none of which has words."""
-    paths = sorted(_unpacked("music", "asterisk-moh-opsound-g722").glob("asterisk/moh/*.g722"))
+    paths = sorted(unpacked("music", "asterisk-moh-opsound-g722").glob("asterisk/moh/*.g722"))
     return [Prompt(path.stem, "", path).samples() for path in paths]
 
 
 def sound_effects() -> list[Path]:
     """The knocks, steps, beeps and chimes of a game and two desktops. Most last under a second."""
-    folder = _unpacked("effects", "minetest-data", "oxygen-sounds", "deepin-sound-theme")
+    folder = unpacked("effects", "minetest-data", "oxygen-sounds", "deepin-sound-theme")
     return sorted(
         path for path in folder.rglob("*") if path.suffix in (".ogg", ".wav") and not path.is_symlink()
     )

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import sonant
+from sonant.audio import decode
 
 HERE = Path(__file__).parent
 
@@ -24,3 +25,9 @@ def references():
 @pytest.fixture(scope="session")
 def embedder():
     return sonant.Embedder()
+
+
+@pytest.fixture(scope="session")
+def clip(shared):
+    """`clip("rain/1-17367-A")` is five seconds of ESC-10, at 48 kHz."""
+    return lambda name: np.concatenate(list(decode(shared / "sounds" / f"{name}.ogg", 48_000)))[:240_000]

@@ -17,15 +17,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sonant import InvalidInput, LimitExceeded, Settings
-from sonant.audio import AudioInfo, decode
+from sonant.audio import AudioInfo
 from sonant.sound import Detection, Event
 from sonant.sound.encoder import Encoder
 from sonant.sound.features import mel_power
-from sonant.sound.segments import HeardSegment, segments
+from sonant.sound.segments import segments
 from sonant.sound.tables import TABLES
 from sonant.sound.timeline import Timeline
 from sonant.sound.vocabulary import vectors
-from sonant.sound.vocabulary.vocabulary import parents
+from sonant.sound.vocabulary.vocabulary import entries
 
 RATE = 48_000
 BEEPING, NOISE = "an alarm beeping", "white noise"
@@ -53,11 +53,6 @@ def scene(made):
         [np.zeros(110_400), made.beeps(4), np.zeros(3 * RATE), made.hiss(3), np.zeros(RATE)]
     )
     return sound + np.random.default_rng(0).normal(0, 3e-4, len(sound))
-
-
-@pytest.fixture(scope="module")
-def clip(shared):
-    return lambda name: np.concatenate(list(decode(shared / "sounds" / f"{name}.ogg", RATE)))[: 5 * RATE]
 
 
 @pytest.mark.parametrize("gain", [1, 0.01])
@@ -157,8 +152,8 @@ def test_segments_cover_any_stream_at_a_bounded_cost(runs):
     power = [np.full((frames, 64), level, np.float32) for frames, level in runs]
     cut = list(filter(None, segments(power)))
     assert [each.start for each in cut] == [0, *(each.end for each in cut[:-1])]
-    np.testing.assert_array_equal(np.concatenate([each.power for each in cut]), np.concatenate(power))
-    assert sum(each.is_audible for each in cut) <= 1 + cut[-1].end / 17
+    assert cut[-1].end == -(-sum(map(len, power)) // 10)
+    assert sum(each.is_audible for each in cut) <= 1 + cut[-1].end / 20
 
 
 @given(st.integers(1, 100_000), st.integers(1, 70_000))
@@ -182,7 +177,7 @@ def events_of(scored):
     timeline = Timeline(0.5, is_a)
     for number, scores in enumerate(scored):
         for label, score in scores.items():
-            timeline.add(HeardSegment(20 * number, np.zeros(20), None), label, score)
+            timeline.add(label, score, range(20 * number, 20 * number + 20))
         for event in timeline.advance(20 * number + 20):
             yield number, event
     yield from ((len(scored), event) for event in timeline.finish(2 * len(scored)))
@@ -208,14 +203,14 @@ def test_an_endless_sound_does_not_hold_back_the_others():
 
 def test_the_shipped_vocabulary_is_this_models(embedder):
     shipped = np.fromfile(vectors.SHIPPED / vectors.file_name(Encoder(Settings())), "<f2").reshape(-1, 512)
-    row = list(parents()).index("thunder")
+    row = list(entries()).index("thunder")
     phrasings = ["thunder", "Thunder.", "The sounds of thunder.", "Thunder sound effect."]
     expected = embedder.embed_text(phrasings).sum(axis=0)
     assert shipped[row] @ expected / np.linalg.norm(expected) > 0.999
 
 
 def test_another_models_vocabulary_is_computed_once(monkeypatch, tmp_path):
-    monkeypatch.setattr(vectors, "parents", lambda: {"rain": "", "wind": ""})
+    monkeypatch.setattr(vectors, "entries", lambda: {"rain": "", "wind": ""})
     monkeypatch.setattr(vectors, "Vocabulary", lambda rows, scale: rows)
     encoders = [Encoder(Settings()) for _ in range(2)]
     monkeypatch.setattr(encoders[0].store, "home", tmp_path)

@@ -22,6 +22,7 @@ COMMANDS = (
     "index",
     "classify",
     "detect",
+    "sounds",
     "voices",
     "models",
     "doctor",

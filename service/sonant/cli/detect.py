@@ -34,11 +34,16 @@ def detect(
     ],
     label: Annotated[
         list[str] | None,
-        typer.Option("--label", "-l", metavar="LABEL", help="A sound to find.  [default: everyday sounds]"),
+        typer.Option(
+            "--label",
+            "-l",
+            metavar="LABEL",
+            help="A sound to find, or a taught one.  [default: everyday sounds]",
+        ),
     ] = None,
     example: Annotated[
         list[str] | None,
-        typer.Option(metavar="LABEL=FILE", help="A clip of a sound to find. Give one to five of each."),
+        typer.Option(metavar="LABEL=FILE", help="A clip of a sound to find. Give a few of each."),
     ] = None,
     threshold: Annotated[
         float | None, typer.Option(metavar="SCORE", help="Lower finds more, and errs more.  [default: 0.5]")
@@ -64,8 +69,8 @@ def detect(
     from sonant.files.folders import recordings
     from sonant.sound import Embedder
     from sonant.sound.detection import THRESHOLD
-    from sonant.sound.examples import by_label
     from sonant.sound.tables import TABLES
+    from sonant.sound.taught.examples import by_label
 
     name = Format.JSON if as_json and format is None else format or _format_of(output)
     files = [file for path in paths for file in recordings(path, exclude or ())]

@@ -4,7 +4,16 @@ from typing import TYPE_CHECKING
 
 from sonant.lazy import lazy_names
 from sonant.sound.analysis import Analysis, Outcome
-from sonant.sound.results import Classification, Detection, Embedding, Event, Score, Window, WindowScores
+from sonant.sound.results import (
+    Classification,
+    Detection,
+    Embedding,
+    Event,
+    Score,
+    TaughtSound,
+    Window,
+    WindowScores,
+)
 
 if TYPE_CHECKING:
     from sonant.sound.embedder import Embedder
@@ -18,6 +27,7 @@ __all__ = [
     "Event",
     "Outcome",
     "Score",
+    "TaughtSound",
     "Window",
     "WindowScores",
 ]

@@ -11,6 +11,11 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", visible).split())
 
 
+def folded(label: str) -> str:
+    """A label as it is compared with a name."""
+    return tidy(label.replace("_", " ")).casefold()
+
+
 def captions(label: str, template: str | None = None) -> tuple[str, ...]:
     """The captions whose mean vector stands for a label."""
     if not (words := tidy(label.replace("_", " "))):

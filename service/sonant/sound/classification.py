@@ -12,9 +12,11 @@ from sonant.errors import InvalidInput
 from sonant.jobs import Step, Stepwise
 from sonant.sound.analysis import Analysis
 from sonant.sound.encoder import EncodedSource, Encoder, Tasks
+from sonant.sound.foreground import TICKS_PER_SECOND
 from sonant.sound.labels import Labels, read_labels
 from sonant.sound.results import Classification, Embedding, Score, TimeAverage, Vector, Window, WindowScores
-from sonant.sound.segments import TICKS_PER_SECOND, HeardSegment
+from sonant.sound.segments import HeardSegment
+from sonant.sound.taught.examples import AS_DETECTED, AS_EMBEDDED
 from sonant.sound.timeline import EXACT_NAME_SHARE
 from sonant.sound.vocabulary.vocabulary import softmax
 from sonant.sound.windows import WINDOW_SAMPLES, check_hop, longest_seconds, spans
@@ -62,7 +64,7 @@ class Classifier:
             fits = max(named.values(), default=0) >= _NAMED_FLOORS[0]
             return np.array([*(named.get(name, 0.0) for name in vocabulary.names), fits])
         probabilities = softmax(self._labels.cosines(heard), self._logit_scale)
-        trust = min(1, self._labels.presence(heard).max() / _FITS) ** 2
+        trust = min(1, self._labels.presence(heard) / _FITS) ** 2
         return np.append(trust * probabilities + (1 - trust) / len(probabilities), trust == 1)
 
     def rank(self, verdict: _Verdict) -> tuple[tuple[Score, ...], bool]:
@@ -98,7 +100,8 @@ def make_classifier(
             "Give at least two different labels, each on its own: the scores add up to 1, "
             "so a lone label would always score 1. To look for one sound, use detect."
         )
-    return Classifier((yield from read_labels(encoder, labels, template)), encoder.clap.logit_scale)
+    read = yield from read_labels(encoder, labels, template, {}, AS_DETECTED, AS_EMBEDDED)
+    return Classifier(read, encoder.clap.logit_scale)
 
 
 class ClassificationAnalysis(Analysis[Never, Classification]):
@@ -137,7 +140,7 @@ class ClassificationAnalysis(Analysis[Never, Classification]):
         """Score each window, and the whole, as the mean over time of the stretches in it."""
         stretches: list[_Stretch] = []
         for step in source.steps():
-            stretches += map(self._stretch, step.items)
+            stretches += (each for heard in step.items for each in self._stretches(heard))
             yield Step((), step.position)
         starts, verdicts, weights = map(np.array, zip(*stretches, strict=True))
         duration = source.info.duration
@@ -156,9 +159,20 @@ class ClassificationAnalysis(Analysis[Never, Classification]):
         scores, fits = ranked(0, duration)
         return Classification(duration, scores, tuple(windows), fits, source.info.lost_seconds)
 
-    def _stretch(self, heard: Window | HeardSegment) -> _Stretch:
+    def _stretches(self, heard: Window | HeardSegment) -> Iterator[_Stretch]:
+        """A segment's sound, and the silence before and after it."""
         if isinstance(heard, Window):
-            return _Stretch(0, self._classifier.verdict(heard.embedding), 1)
-        verdict = self._classifier.verdict(self._encoder.silence if heard.vector is None else heard.vector)
-        is_pause = heard.vector is None and not (self._classifier.has_labels and verdict[-1])
-        return _Stretch(heard.start / TICKS_PER_SECOND, verdict, _PAUSE_WEIGHT if is_pause else 1)
+            yield _Stretch(0, self._classifier.verdict(heard.embedding), 1)
+            return
+        audible = heard.start + np.flatnonzero(heard.levels > -np.inf)
+        if heard.vector is None or audible[0] > heard.start:
+            yield self._silence(heard.start)
+        if heard.vector is not None:
+            yield _Stretch(audible[0] / TICKS_PER_SECOND, self._classifier.verdict(heard.vector), 1)
+            if audible[-1] + 1 < heard.end:
+                yield self._silence(audible[-1] + 1)
+
+    def _silence(self, tick: int) -> _Stretch:
+        verdict = self._classifier.verdict(self._encoder.silence)
+        is_named = self._classifier.has_labels and verdict[-1]
+        return _Stretch(tick / TICKS_PER_SECOND, verdict, 1 if is_named else _PAUSE_WEIGHT)

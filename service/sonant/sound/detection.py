@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,15 +11,116 @@ from sonant.audio import Samples
 from sonant.errors import InvalidInput, LimitExceeded
 from sonant.jobs import Step, Stepwise
 from sonant.sound.analysis import Analysis
+from sonant.sound.edges import Contour
 from sonant.sound.encoder import EncodedSource, Encoder, Tasks
-from sonant.sound.examples import Examples, learn, likeness
-from sonant.sound.labels import read_labels
-from sonant.sound.results import Detection, Event, Vector
+from sonant.sound.labels import Labels, Worded, read_labels
+from sonant.sound.layers import Background, Layers
+from sonant.sound.results import Detection, Event, unit
 from sonant.sound.segments import HeardSegment
+from sonant.sound.taught.examples import AS_DETECTED, Examples
 from sonant.sound.timeline import Timeline
 
 THRESHOLD = 0.5
-_GOING_ON_ODDS = 1 / 3  # of the threshold's: a sound that is there already needs less evidence
+_ONLY_BACKGROUND, _SAME_SOUND = 0.8, 0.55  # cosines
+_FLOOR = 0.05  # a sound that is there already needs little evidence to go on
+_EDGE = 0.35  # the probability that a tick needs
+_CORE_SHARE = 0.7  # of the likeliest tick's, so that a score that reaches the threshold has an event
+
+
+class Scored(NamedTuple):
+    """A segment, with the probabilities that labels are heard over its background and as its background."""
+
+    segment: HeardSegment | None
+    found: dict[str, tuple[float, float]]
+
+    def score(self, label: str) -> float:
+        return min(sum(self.found.get(label, (0.0, 0.0))), 1.0)
+
+
+_NOTHING = Scored(None, {})
+
+
+class Detector:
+    """Finds events in one stream's segments. A segment's ticks are settled once the next has been heard."""
+
+    def __init__(self, labels: Labels, threshold: float) -> None:
+        self._labels, self._threshold = labels, threshold
+        self._background = Background()
+        self._before = self._latest = _NOTHING
+        self._timeline = Timeline(threshold, operator.eq if labels.names else labels.vocabulary.is_a)
+
+    def add(self, segment: HeardSegment) -> Iterator[Event | None]:
+        """The events that the next segment makes final. None is a chance to pause."""
+        scored = self.score(segment)
+        yield from self._settle(self._timeline, scored)
+        self._before, self._latest = self._latest, scored
+        yield from self._timeline.advance(segment.start)
+
+    def finish(self, duration: float) -> Iterator[Event | None]:
+        """The events that remain when the stream ends."""
+        yield from self._settle(self._timeline, _NOTHING)
+        yield from self._timeline.finish(duration)
+
+    def sounding(self) -> list[Event]:
+        """The events that have begun and have not been given, as far as they have come.
+
+        A live listener reports these at once. Their edges and names may still change.
+        """
+        timeline = self._timeline.copy()
+        list(self._settle(timeline, Scored(None, self._latest.found)))  # as if each sound went on
+        return list(timeline.finish(np.inf))
+
+    def score(self, segment: HeardSegment) -> Scored:
+        layers = self._background.separate(segment)
+        return Scored(segment, dict(self._found(layers)) if layers else {})
+
+    def _settle(self, timeline: Timeline, after: Scored) -> Iterator[None]:
+        before, (segment, found) = self._before, self._latest
+        if segment is None or segment.vector is None or not (found or after.found or before.found):
+            return
+        contour = Contour(before.segment, segment, after.segment)
+        for label in found | before.found | after.found:
+            score = self._latest.score(label)
+            earlier, later = (self._kin_score(each, label) for each in (before, after))
+            if score or (max(earlier, later) >= THRESHOLD and not self._kin_score(self._latest, label)):
+                heard = contour.heard(*found.get(label, (0, 0)), earlier, later)
+                # A sound that goes on is judged by its neighbours too.
+                score = (score + float(heard.max())) / 2
+                edge = min(_EDGE, _CORE_SHARE * heard.max()) if score >= self._threshold else _EDGE
+                timeline.add(label, score, (segment.start + np.flatnonzero(heard > edge)).tolist())
+            yield None  # there may be thousands
+
+    def _kin_score(self, scored: Scored, label: str) -> float:
+        """An everyday sound may be "rain" in one segment and "water" in the next."""
+        if self._labels.names:
+            return scored.score(label)
+        kin = (name for name in scored.found if self._labels.vocabulary.are_kin(name, label))
+        return max(map(scored.score, kin), default=0.0)
+
+    def _found(self, layers: Layers) -> Iterator[tuple[str, tuple[float, float]]]:
+        labels, sureness = (self._labels, 1) if self._labels.names else self._everyday(layers)
+        shares = labels.layered(layers)
+        totals = shares.sum(axis=1)
+        shares *= (np.minimum(totals, sureness) / np.maximum(totals, 1e-9))[:, None]
+        for row in np.flatnonzero(shares.sum(axis=1) >= min(_FLOOR, self._threshold)):
+            yield labels.names[row], (float(shares[row, 0]), float(shares[row, 1]))
+
+    def _everyday(self, layers: Layers) -> tuple[Worded, list[float]]:
+        """The names that the layers suggest, and how sure each is among the others."""
+        vocabulary, named = self._labels.vocabulary, dict[str, float]()
+        heard = [layers.back]
+        if layers.whole @ layers.back < _ONLY_BACKGROUND:  # or what is left of it is noise
+            # A sound that goes on is named with what came before, so that its name does not flicker.
+            goes_on = layers.front @ layers.earlier > _SAME_SOUND
+            heard.insert(0, unit(layers.front + goes_on * layers.earlier))
+        for vector in (*heard, layers.whole):
+            for name, score in vocabulary.name(vector, self._threshold, self._threshold / 2).items():
+                kin = {other for other in named if vocabulary.are_kin(name, other)}
+                is_better = all(named[other] < min(score, self._threshold) for other in kin)
+                if is_better and not vocabulary.is_background(name):
+                    named = {other: named[other] for other in named if other not in kin} | {name: score}
+        vectors = [vocabulary.vectors[vocabulary.names.index(name)] for name in named]
+        return Worded(list(named), vectors, vocabulary), list(named.values())
 
 
 class DetectionAnalysis(Analysis[Event, Detection]):
@@ -39,13 +141,11 @@ class DetectionAnalysis(Analysis[Event, Detection]):
             raise InvalidInput(f"threshold must be above 0 and below 1, as scores are; got {threshold}.")
         self._labels, self._examples, self._template = labels, examples, template
         self._threshold, self._max_events = threshold, max_events
-        odds = _GOING_ON_ODDS * threshold / (1 - threshold)
-        self._floor = odds / (1 + odds)
 
     def _prepare(self) -> Stepwise[None]:
-        self._worded = yield from read_labels(self._encoder, self._labels, self._template)
-        self._taught = yield from learn(self._encoder, self._examples)
-        self._vocabulary = None if self._worded.names or self._taught else self._worded.vocabulary
+        self._read = yield from read_labels(
+            self._encoder, self._labels, self._template, self._examples, AS_DETECTED
+        )
 
     def _encode(self, blocks: Iterator[Samples]) -> Tasks[HeardSegment]:
         return self._encoder.segments(blocks)
@@ -65,23 +165,12 @@ class DetectionAnalysis(Analysis[Event, Detection]):
         return Detection(source.info.duration, lost_seconds=source.info.lost_seconds)
 
     def _steps(self, source: EncodedSource[HeardSegment]) -> Iterator[Step[Event]]:
-        timeline = Timeline(self._threshold, self._vocabulary.is_a if self._vocabulary else operator.eq)
+        detector, position = Detector(self._read, self._threshold), 0.0
         for step in source.steps():
+            position = step.position
             for segment in step.items:
-                for label, score in ({} if segment.vector is None else self._scores(segment.vector)).items():
-                    timeline.add(segment, label, score)
-                    yield Step((), step.position)  # there may be thousands
-                yield from (Step((event,), step.position) for event in timeline.advance(segment.end))
-            yield Step((), step.position)
-        yield from (Step((event,), step.position) for event in timeline.finish(source.info.duration))
-
-    def _scores(self, heard: Vector) -> dict[str, float]:
-        if vocabulary := self._vocabulary:
-            named = vocabulary.name(heard, self._threshold, self._floor)
-            return {name: score for name, score in named.items() if not vocabulary.is_background(name)}
-        presence, names = self._worded.presence(heard), self._worded.names
-        found = {names[row]: float(presence[row]) for row in np.flatnonzero(presence >= self._floor)}
-        for label, vector in self._taught.items():
-            if (score := likeness(heard, vector)) >= found.get(label, self._floor):
-                found[label] = score
-        return found
+                yield from (Step((event,) if event else (), position) for event in detector.add(segment))
+            yield Step((), position)
+        yield from (
+            Step((event,) if event else (), position) for event in detector.finish(source.info.duration)
+        )

@@ -15,9 +15,20 @@ from sonant.sound.analysis import Analysis
 from sonant.sound.classification import ClassificationAnalysis, Classifier, make_classifier
 from sonant.sound.detection import THRESHOLD, DetectionAnalysis
 from sonant.sound.embedding import EmbeddingAnalysis
-from sonant.sound.encoder import TEXT_MODEL, Encoder
-from sonant.sound.examples import Examples
-from sonant.sound.results import DIMENSIONS, Classification, Detection, Embedding, Event, Vector, Window
+from sonant.sound.encoder import AUDIO_MODEL, TEXT_MODEL, Encoder
+from sonant.sound.results import (
+    DIMENSIONS,
+    Classification,
+    Detection,
+    Embedding,
+    Event,
+    TaughtSound,
+    Vector,
+    Window,
+    unit,
+)
+from sonant.sound.taught.examples import AS_DETECTED, AS_EMBEDDED, Examples, listed
+from sonant.sound.taught.saved import SavedSounds
 from sonant.sound.windows import SAMPLE_RATE, WINDOW_SECONDS
 
 Item = TypeVar("Item")
@@ -79,6 +90,19 @@ class Embedder:
     def text_job(self, texts: str | Sequence[str]) -> Job[Vector, int]:
         """The job behind `embed_text`. Its items are the vectors, and its result is the number of tokens."""
         return Job([TEXT_MODEL], self._encoder.text_vectors(_listed(texts))).paced()
+
+    def teaching_job(
+        self,
+        name: str,
+        clips: Source | list[Source],
+        counter_examples: Source | list[Source] | None = None,
+        *,
+        replace: bool = False,
+    ) -> Job[Never, TaughtSound]:
+        """The job behind `teach`."""
+        counter = [] if counter_examples is None else listed(counter_examples)
+        work = SavedSounds(self._encoder).teach(name, listed(clips), counter, replace=replace)
+        return Job([AUDIO_MODEL], work).paced()
 
     def embed(self, source: Source, hop: float = WINDOW_SECONDS, *, channel: int | None = None) -> Embedding:
         """The vector of a whole recording, and those of its windows."""
@@ -185,6 +209,29 @@ class Embedder:
             labels, examples=examples, threshold=threshold, template=template, channel=channel
         )
         return _items_then_result(analysis.stream_job(source))
+
+    def teach(
+        self,
+        name: str,
+        clips: Source | list[Source],
+        counter_examples: Source | list[Source] | None = None,
+        *,
+        replace: bool = False,
+    ) -> TaughtSound:
+        """Save a sound, whose name then works as a label. The result says how it did on clips held out."""
+        return self.teaching_job(name, clips, counter_examples, replace=replace).result()
+
+    def sounds(self) -> list[TaughtSound]:
+        """The sounds that have been taught, by name."""
+        return list(SavedSounds(self._encoder))
+
+    def remove_sound(self, name: str) -> None:
+        SavedSounds(self._encoder).remove(name)
+
+    def taught_vector(self, name: str) -> Vector | None:
+        """The direction that ranks embeddings by a taught sound, or None if none has that name."""
+        scorers = Job((), SavedSounds(self._encoder).scorers([name], AS_DETECTED, AS_EMBEDDED)).result()
+        return unit(scorers[name].weights) if scorers else None
 
     def warm_up(self) -> None:
         """Load both encoders now rather than on first use."""

@@ -20,8 +20,9 @@ from sonant.jobs import PACE_SECONDS, Step, Stepwise
 from sonant.settings import Settings
 from sonant.sound.captions import captions
 from sonant.sound.features import log_mel, mel_power
+from sonant.sound.foreground import TICKS_PER_SECOND
 from sonant.sound.results import Vector, Window, unit
-from sonant.sound.segments import TICKS_PER_SECOND, HeardSegment, Segment, segments
+from sonant.sound.segments import HeardSegment, Segment, segments
 from sonant.sound.windows import SAMPLE_RATE, cut
 
 if TYPE_CHECKING:
@@ -59,14 +60,14 @@ class Encoder:
     """CLAP behind an Embedder. Models load on first use, and any number of threads may share it."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        self.settings = settings
         self._embed_captions = lru_cache(limits.MAX_LABELS)(self._embed_texts)
 
     @cached_property
     def store(self) -> "ModelStore":
         from sonant.models.store import open_store
 
-        return open_store(self._settings)
+        return open_store(self.settings)
 
     @cached_property
     def clap(self) -> "Clap":
@@ -110,7 +111,8 @@ class Encoder:
         def embed(segment: Segment) -> Step[HeardSegment]:
             vector = unit(self.clap.embed_audio(segment.features())) if segment.is_audible else None
             return Step(
-                (HeardSegment(segment.start, segment.levels, vector),), segment.end / TICKS_PER_SECOND
+                (HeardSegment(segment.start, segment.levels, segment.salience, vector),),
+                segment.end / TICKS_PER_SECOND,
             )
 
         first = next(blocks)  # so that a file that is not audio costs no download
@@ -179,7 +181,7 @@ class Encoder:
     @property
     def _ahead(self) -> int:
         """A task on each core is faster than all cores on each task. One more keeps them from waiting."""
-        return (self._settings.threads or pool.size()) + 1
+        return (self.settings.threads or pool.size()) + 1
 
     def _embed_samples(self, samples: Samples) -> Vector:
         return unit(self.clap.embed_audio(log_mel(samples, self.clap.mel_bank)))

@@ -21,7 +21,7 @@ FULL_SCALE_POWER = FFT_SAMPLES**2 * 3 / 16
 Spectrogram: TypeAlias = NDArray[np.float32]
 
 # 1001 frames are 11 blocks, which fit the cache, of 7 strips, whose products BLAS keeps on one thread.
-_BLOCK_FRAMES, _STRIPS = 91, 7
+_BLOCK_FRAMES, _STRIP_FRAMES = 91, 13
 
 # NumPy stays in float32, at a third of the cost, only for a normalised FFT. The taper undoes the 1/n.
 _TAPER = (np.hanning(FFT_SAMPLES + 1)[:-1] * FFT_SAMPLES).astype(np.float32)
@@ -44,21 +44,21 @@ def log_mel(samples: Samples, mel_bank: Spectrogram) -> Spectrogram:
 def mel_power(blocks: Iterable[Samples], mel_bank: Spectrogram) -> Iterator[Spectrogram]:
     """A stream's power per frame and band, in pieces, with at least one piece for each block.
 
-    Frame n is centred on sample n * HOP_SAMPLES.
+    Frame n is centred on sample n * HOP_SAMPLES. It waits only for the rest of its strip.
     """
-    span = (_BLOCK_FRAMES - 1) * HOP_SAMPLES + FFT_SAMPLES
     held = np.zeros(FFT_SAMPLES // 2, np.float32)
     for block in blocks:
         held = np.concatenate([held, block])
-        if len(held) < span:
+        ready = max(len(held) - FFT_SAMPLES + HOP_SAMPLES, 0) // HOP_SAMPLES // _STRIP_FRAMES * _STRIP_FRAMES
+        if not ready:
             yield mel_bank[:0]
-        while len(held) >= span:
-            yield _power(_frames(held[:span]), mel_bank)
-            held = held[_BLOCK_FRAMES * HOP_SAMPLES :]
+        for first in range(0, ready, _BLOCK_FRAMES):
+            yield _power(_frames(held)[first : min(first + _BLOCK_FRAMES, ready)], mel_bank)
+        held = held[ready * HOP_SAMPLES :]
     left = math.ceil((len(held) - FFT_SAMPLES // 2) / HOP_SAMPLES)
-    frames = _frames(np.pad(held, (0, 2 * span)))
-    for first in range(0, left, _BLOCK_FRAMES):
-        yield _power(frames[first : first + _BLOCK_FRAMES], mel_bank)[: left - first]
+    yield _power(_frames(np.pad(held, (0, _BLOCK_FRAMES * HOP_SAMPLES)))[: 2 * _STRIP_FRAMES], mel_bank)[
+        :left
+    ]
 
 
 def decibels(power: Spectrogram) -> Spectrogram:
@@ -73,5 +73,5 @@ def _power(block: Samples, mel_bank: Spectrogram) -> Spectrogram:
     bins = np.flatnonzero(mel_bank[:, -1])[-1] + 1  # the bank is zero above its top band
     spectrum = np.fft.rfft(block * _TAPER, norm="forward")[:, :bins]
     power = np.square(spectrum.real) + np.square(spectrum.imag)
-    mel: Spectrogram = power.reshape(_STRIPS, -1, bins) @ mel_bank[:bins]
-    return mel.reshape(_BLOCK_FRAMES, -1)
+    mel: Spectrogram = power.reshape(-1, _STRIP_FRAMES, bins) @ mel_bank[:bins]
+    return mel.reshape(len(block), -1)

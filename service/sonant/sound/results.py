@@ -74,6 +74,28 @@ class Detection:
     lost_seconds: float = 0.0
 
 
+@dataclass(frozen=True)
+class Tally:
+    """Of so many clips that were held out, how many were taken for the sound."""
+
+    tried: int
+    matched: int
+
+
+@dataclass(frozen=True)
+class TaughtSound:
+    """A saved sound, and how it did on what was held out when it was taught."""
+
+    name: str
+    model: str
+    clips: int
+    own: Tally
+    """Its own clips, which should match. A lone clip cannot be held out."""
+    counter_examples: Tally
+    others: Tally
+    """Built-in everyday audio, and the clips of the sounds that had been taught before."""
+
+
 def as_record(result: object) -> Any:
     """A result as the dicts and lists that its JSON holds."""
     if is_dataclass(result):

@@ -3,15 +3,16 @@
 import heapq
 import operator
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from copy import deepcopy
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
+from sonant.sound.foreground import TICKS_PER_SECOND
 from sonant.sound.results import Event
-from sonant.sound.segments import TICKS_PER_SECOND, HeardSegment
 
-_RANGE_DB = 25  # a sound lasts while it is this near to its loudest
 _GAP_TICKS = TICKS_PER_SECOND  # a shorter pause does not end an event
 EXACT_NAME_SHARE = 0.25  # of an event's time, for "piano" to name it rather than "music"
 _LONGEST_WAIT_TICKS = 300 * TICKS_PER_SECOND
@@ -21,8 +22,6 @@ _LONGEST_WAIT_TICKS = 300 * TICKS_PER_SECOND
 class _Ongoing:
     start: int
     end: int
-    peak_db: float = -np.inf
-    """The highest level of its latest segment."""
     scores: dict[str, float] = field(default_factory=dict)
     ticks: Counter[str] = field(default_factory=Counter)
 
@@ -54,19 +53,21 @@ class Timeline:
             self._end(each)
         return self._release(np.inf, duration)
 
-    def add(self, segment: HeardSegment, label: str, score: float) -> None:
-        """Note that a label may be heard in a segment."""
+    def copy(self) -> Self:
+        return deepcopy(self, {id(self._is_a): self._is_a})
+
+    def add(self, label: str, score: float, ticks: Iterable[int]) -> None:
+        """Note the ticks of one segment at which a label may be heard."""
         kin = (each for each in self._ongoing if all(self._are_kin(label, name) for name in each.scores))
-        event, peak_db = next(kin, None), float(segment.levels.max())
-        loudest_db = max(peak_db, event.peak_db) if event else peak_db  # an echo is no part of a bark
-        for tick in (segment.start + np.flatnonzero(segment.levels > loudest_db - _RANGE_DB)).tolist():
+        event = next(kin, None)
+        for tick in ticks:
             if event and tick - event.end >= _GAP_TICKS:
                 self._end(event)
                 event = None
             if event is None:
                 event = _Ongoing(tick, tick)
                 self._ongoing[event] = None
-            event.end, event.peak_db = tick + 1, peak_db
+            event.end = max(event.end, tick + 1)
             event.scores[label] = max(score, event.scores.get(label, 0))
             event.ticks[label] += 1
 

@@ -9,16 +9,17 @@ from pydantic import BaseModel, Field
 from starlette.responses import Response
 
 from sonant import limits
+from sonant.audio import Source
 from sonant.audio.arrays import file_or_samples
 from sonant.errors import InvalidInput
 from sonant.http.bodies import Upload, upload_schema
 from sonant.http.dependencies import AppEmbedder, RequestTurns, RequestUpload
 from sonant.http.hearing import AudioFields, hear_whole, stream_lines
 from sonant.http.streams import NDJSON, json_response, wants_ndjson
-from sonant.sound import Classification, Detection
+from sonant.sound import Classification, Detection, TaughtSound
 from sonant.sound.detection import THRESHOLD
-from sonant.sound.examples import Examples, by_label
 from sonant.sound.results import as_record
+from sonant.sound.taught.examples import Examples, by_label
 from sonant.sound.windows import WINDOW_SECONDS
 
 router = APIRouter(tags=["sound"])
@@ -55,6 +56,23 @@ class DetectFields(LabelFields):
                 "and example_sample_rates for all or for none."
             )
         return by_label(zip(self.example_labels, map(file_or_samples, files, rates), strict=True))
+
+
+class TeachFields(BaseModel):
+    name: str = Field(description="What the sound is to be called as a label.")
+    replace: bool = Field(False, description="Replace a saved sound of that name.")
+    sample_rates: list[float] = Field(
+        [],
+        description="If any clip is an .npy file: the rate of each `file`, then of each `not`; 0 for audio.",
+    )
+
+
+class RemoveSoundRequest(BaseModel):
+    name: str
+
+
+class SoundList(BaseModel):
+    sounds: list[TaughtSound]
 
 
 class EmbedTextRequest(BaseModel):
@@ -130,10 +148,12 @@ async def classify(upload: RequestUpload, embedder: AppEmbedder, turns: RequestT
     )
 
 
-def _detect_schema() -> dict[str, Any]:
-    schema = upload_schema(DetectFields)
+def _with_clips(schema: dict[str, Any], **descriptions: str) -> dict[str, Any]:
     form = schema["requestBody"]["content"]["multipart/form-data"]["schema"]["properties"]
-    form["examples"] = {"type": "array", "items": form["file"], "description": "Clips that teach a sound."}
+    form |= {
+        name: {"type": "array", "items": form["file"], "description": text}
+        for name, text in descriptions.items()
+    }
     return schema
 
 
@@ -141,7 +161,7 @@ def _detect_schema() -> dict[str, Any]:
     "/detect",
     response_model=Detection,
     responses={200: {"content": {NDJSON: {}}}},
-    openapi_extra=_detect_schema(),
+    openapi_extra=_with_clips(upload_schema(DetectFields), examples="Clips that teach a sound."),
 )
 async def detect(
     request: Request, upload: RequestUpload, embedder: AppEmbedder, turns: RequestTurns
@@ -166,3 +186,35 @@ async def detect(
     return await stream_lines(
         request, turns, job, lambda whole: {"duration": whole.duration, "lost_seconds": whole.lost_seconds}
     )
+
+
+@router.get("/sounds")
+def sounds(embedder: AppEmbedder) -> SoundList:
+    """The sounds that have been taught. Their names work as labels."""
+    return SoundList(sounds=embedder.sounds())
+
+
+@router.post(
+    "/sounds",
+    openapi_extra=_with_clips(
+        upload_schema(TeachFields, raw=False),
+        **{"file": "Clips of the sound.", "not": "Clips that it should not be taken for."},
+    ),
+)
+async def teach(upload: RequestUpload, embedder: AppEmbedder, turns: RequestTurns) -> TaughtSound:
+    """Save a sound under a name, and say how well it is told apart on clips held out."""
+    fields, count = upload.parse(TeachFields, lists=("sample_rates",)), len(upload.files("file"))
+    files = upload.files("file") + upload.files("not")
+    if len(rates := fields.sample_rates or [0] * len(files)) != len(files):
+        raise InvalidInput(f"There are {len(files)} clips. Send sample_rates for all or for none.")
+    clips: list[Source] = list(map(file_or_samples, files, rates))
+    return await turns.result(
+        embedder.teaching_job(fields.name, clips[:count], clips[count:], replace=fields.replace)
+    )
+
+
+@router.post("/sounds/remove")
+def remove_sound(request: RemoveSoundRequest, embedder: AppEmbedder) -> SoundList:
+    """Delete a taught sound, and list those that remain."""
+    embedder.remove_sound(request.name)
+    return sounds(embedder)

@@ -12,7 +12,7 @@ from sonant.jobs import Stepwise
 from sonant.sound.captions import captions
 from sonant.sound.encoder import Encoder
 from sonant.sound.results import DIMENSIONS
-from sonant.sound.vocabulary.vocabulary import Vocabulary, parents
+from sonant.sound.vocabulary.vocabulary import Vocabulary, entries
 
 SHIPPED = Path(__file__).parent
 
@@ -35,17 +35,17 @@ def load_vocabulary(encoder: Encoder) -> Stepwise[Vocabulary]:
 
 def file_name(encoder: Encoder) -> str:
     """The name of the vectors' file, which changes with the model, the sounds and their captions."""
-    made_of = repr([encoder.clap.identity, *map(captions, parents())])
+    made_of = repr([encoder.clap.identity, *map(captions, entries())])
     return f"{hashlib.sha256(made_of.encode()).hexdigest()[:16]}.f16"
 
 
 def compute(encoder: Encoder) -> Stepwise[bytes]:
-    return np.array((yield from encoder.label_vectors(list(parents()))), "<f2").tobytes()
+    return np.array((yield from encoder.label_vectors(list(entries()))), "<f2").tobytes()
 
 
 def _read(path: Path) -> bytes | None:
     data = path.read_bytes() if path.is_file() else b""
-    return data if len(data) == 2 * DIMENSIONS * len(parents()) else None
+    return data if len(data) == 2 * DIMENSIONS * len(entries()) else None
 
 
 def _keep(path: Path, data: bytes) -> None:

@@ -7,6 +7,7 @@ import { Task } from "../task.js";
 import { showLanes } from "./lanes.js";
 import { load, play, setUpPlayback } from "./playback.js";
 import { record } from "./recorder.js";
+import { setUpTaught } from "./taught.js";
 import { resetTimeline, setUpTimeline } from "./timeline.js";
 import { offerTranscript, setUpTranscript } from "./transcript.js";
 
@@ -28,6 +29,12 @@ const recording = new Task(panel, (running) => {
 function labels() {
   const typed = byId("labels").value.split(/[,\n]/).map((label) => label.trim());
   return [...new Set(typed.filter(Boolean))];
+}
+
+function addLabel(label) {
+  byId("labels").value = [...new Set([...labels(), label])].join(", ");
+  byId("labels").dispatchEvent(new Event("input", { bubbles: true }));
+  byId("labels-form").requestSubmit();
 }
 
 function analyse(file) {
@@ -83,6 +90,7 @@ export function setUpListen() {
   setUpTimeline();
   setUpPlayback();
   setUpTranscript(play);
+  setUpTaught(panel, addLabel);
   onFiles(panel, byId("choose-sound"), byId("sound-file"), receive);
   onToggle(recordButton, () => (recording.running ? stopRecording() : recording.run(recordSound)));
   byId("labels-form").onsubmit = (event) => {

@@ -1,0 +1,1 @@
+"""Sounds that are taught by clips, where words do not reach."""

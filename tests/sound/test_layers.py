@@ -1,0 +1,94 @@
+"""Sounds over a background, broad labels, and the detector as a stream."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sonant import Settings
+from sonant.audio import decode
+from sonant.jobs import Job
+from sonant.sound.detection import Detector
+from sonant.sound.encoder import Encoder
+from sonant.sound.features import mel_power
+from sonant.sound.labels import read_labels
+from sonant.sound.segments import segments
+
+RATE = 48_000
+
+
+@pytest.fixture(scope="module")
+def rain(clip):
+    return np.resize(samples := clip("rain/1-17367-A"), 14 * RATE) / samples.std() / 50
+
+
+def over(bed, sound, at, decibels):
+    mix = bed.copy()
+    mix[round(at * RATE) :][: len(sound)] += sound * bed.std() / sound.std() * 10 ** (decibels / 20)
+    return mix
+
+
+@pytest.fixture(scope="module")
+def saw_in_rain(rain, clip):
+    """The saw runs from 7.3 to 8.5 s."""
+    return over(rain, clip("chainsaw/1-116765-A")[RATE:][: round(1.2 * RATE)], 7.3, 10)
+
+
+@pytest.mark.parametrize("labels", [None, ["rain", "rooster crowing", "chainsaw"]])
+def test_both_layers_are_reported_with_their_own_edges(embedder, saw_in_rain, labels):
+    lasting, brief = embedder.detect((saw_in_rain, RATE), labels).events
+    assert (lasting.label, lasting.start, lasting.end) == ("rain", 0, 14)
+    assert brief.label == "chainsaw"
+    assert (brief.start, brief.end) == pytest.approx((7.3, 8.5), abs=0.35)
+
+
+def test_a_live_sound_is_known_within_three_seconds(saw_in_rain):
+    encoder, fed = Encoder(Settings()), []
+    detector = Detector(Job((), read_labels(encoder, ["chainsaw"], None, {})).result(), 0.5)
+    blocks = (fed.append(block) or block for block in np.split(saw_in_rain, 140))
+    for task in filter(None, encoder.segments(blocks)):
+        list(detector.add(task.result().items[0]))
+        if begun := detector.sounding():
+            break
+    assert [event.label for event in begun] == ["chainsaw"]
+    assert len(fed) / 10 <= 7.3 + 3
+
+
+@settings(max_examples=10)
+@given(st.integers(500, 200_000))
+def test_blocks_of_any_size_are_cut_alike(saw_in_rain, size):
+    bank = Encoder(Settings()).clap.mel_bank
+
+    def cut(blocks):
+        found = filter(None, segments(mel_power(blocks, bank)))
+        return [(each.start, each.salience.tobytes(), each.power.tobytes()) for each in found]
+
+    assert cut(np.split(saw_in_rain, range(size, len(saw_in_rain), size))) == cut([saw_in_rain])
+
+
+def test_a_quiet_room_costs_the_model_nothing():
+    room = np.random.default_rng(0).normal(0, 1e-3, 60 * RATE).astype(np.float32)
+    cut = list(filter(None, segments(mel_power([room], Encoder(Settings()).clap.mel_bank))))
+    assert cut[-1].end == 600
+    assert not any(each.is_audible for each in cut)
+
+
+@pytest.mark.parametrize(
+    ("name", "labels"),
+    [("rooster/1-26806-A", {"bird", "Birds", "an animal"}), ("helicopter/1-172649-A", {"vehicle"})],
+)
+def test_a_broad_label_finds_its_kinds(embedder, clip, name, labels):
+    events = embedder.detect((clip(name), RATE), ["bird", "Birds", "an animal", "vehicle", "music"]).events
+    assert {event.label for event in events} == labels
+
+
+def test_speech_is_found_in_rain_and_a_few_words_are_named(embedder, rain, talk):
+    first, second = talk.words[:2]
+    spoken = np.concatenate(list(decode(talk.path, RATE)))
+    sentence = spoken[: round(talk.words[4].end * RATE)]
+    events = embedder.detect((over(rain[: 8 * RATE], sentence, 4, 6), RATE), ["speech", "talking"]).events
+    assert [event.label for event in events] == ["speech", "talking"]
+    assert events[0].start == pytest.approx(4 + first.start, abs=0.35)
+    phrase = spoken[: round(second.end * RATE)], RATE
+    assert [event.label for event in embedder.detect(phrase).events] == ["speech"]
+    assert embedder.classify(phrase).scores[0].label == "speech"
