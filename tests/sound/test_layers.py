@@ -29,41 +29,41 @@ def over(bed, sound, at, decibels):
 
 
 @pytest.fixture(scope="module")
-def saw_in_rain(rain, clip):
-    """The saw runs from 7.3 to 8.5 s."""
-    return over(rain, clip("chainsaw/1-116765-A")[RATE:][: round(1.2 * RATE)], 7.3, 10)
+def dog_in_rain(rain, clip):
+    """The dog barks from 7.3 to 8.4 s."""
+    return over(rain, clip("dog_bark/1-30226-A")[2 * RATE :][: round(1.2 * RATE)], 7.3, 10)
 
 
-@pytest.mark.parametrize("labels", [None, ["rain", "rooster crowing", "chainsaw"]])
-def test_both_layers_are_reported_with_their_own_edges(embedder, saw_in_rain, labels):
-    lasting, brief = embedder.detect((saw_in_rain, RATE), labels).events
+@pytest.mark.parametrize("labels", [None, ["rain", "dog barking", "chainsaw"]])
+def test_both_layers_are_reported_with_their_own_edges(embedder, dog_in_rain, labels):
+    lasting, brief = embedder.detect((dog_in_rain, RATE), labels).events
     assert (lasting.label, lasting.start, lasting.end) == ("rain", 0, 14)
-    assert brief.label == "chainsaw"
-    assert (brief.start, brief.end) == pytest.approx((7.3, 8.5), abs=0.35)
+    assert brief.label == "dog barking"
+    assert (brief.start, brief.end) == pytest.approx((7.3, 8.4), abs=0.35)
 
 
-def test_a_live_sound_is_known_within_three_seconds(saw_in_rain):
+def test_a_live_sound_is_known_within_three_seconds(dog_in_rain):
     encoder, fed = Encoder(Settings()), []
-    detector = Detector(Job((), read_labels(encoder, ["chainsaw"], None, {})).result(), 0.5)
-    blocks = (fed.append(block) or block for block in np.split(saw_in_rain, 140))
+    detector = Detector(Job((), read_labels(encoder, ["dog barking"], None, {})).result(), 0.5)
+    blocks = (fed.append(block) or block for block in np.split(dog_in_rain, 140))
     for task in filter(None, encoder.segments(blocks)):
         list(detector.add(task.result().items[0]))
         if begun := detector.sounding():
             break
-    assert [event.label for event in begun] == ["chainsaw"]
+    assert [event.label for event in begun] == ["dog barking"]
     assert len(fed) / 10 <= 7.3 + 3
 
 
 @settings(max_examples=10)
 @given(st.integers(500, 200_000))
-def test_blocks_of_any_size_are_cut_alike(saw_in_rain, size):
+def test_blocks_of_any_size_are_cut_alike(dog_in_rain, size):
     bank = Encoder(Settings()).clap.mel_bank
 
     def cut(blocks):
         found = filter(None, segments(mel_power(blocks, bank)))
         return [(each.start, each.salience.tobytes(), each.power.tobytes()) for each in found]
 
-    assert cut(np.split(saw_in_rain, range(size, len(saw_in_rain), size))) == cut([saw_in_rain])
+    assert cut(np.split(dog_in_rain, range(size, len(dog_in_rain), size))) == cut([dog_in_rain])
 
 
 def test_a_quiet_room_costs_the_model_nothing():

@@ -7,11 +7,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from sonant.sound.networks import probabilities
-from sonant.sound.segments import FOCUS_TICKS, HeardSegment
+from sonant.sound.segments import FOCUS_TICKS, TAIL_DB, HeardSegment
 
 _REACHES = (2, 9)  # in ticks, to either side
 _RANGE_DB = 40
-_TAIL_DB = 35  # so far below its peak, a sound has ended, unless it is the background
 
 
 class Contour:
@@ -41,7 +40,7 @@ class Contour:
         self._columns = np.column_stack(np.broadcast_arrays(*columns))
         self._likeness = np.array([_likeness(segment, each) for each in (before, after)])
         self._is_audible = segment.levels > -np.inf
-        self._is_loud = levels[own] > -_TAIL_DB
+        self._is_loud = levels[own] > -TAIL_DB
 
     def inputs(self, front: float, back: float, earlier: float, later: float) -> NDArray[np.float64]:
         """For a label with these probabilities in the segment's two layers, and in its two neighbours."""

@@ -17,6 +17,7 @@ from sonant.sound.results import Vector
 FOCUS_TICKS = 20  # no segment but the last is shorter, which bounds the cost
 _LULL_TICKS = 60
 _SCRAP_TICKS = 10
+TAIL_DB = 35  # so far below its peak, a sound has ended
 _ONSET_SALIENCE = 0.5
 _HEARD_AT_DB = -18
 
@@ -72,10 +73,17 @@ def segments(power: Iterable[Spectrogram]) -> Iterator[Segment | None]:
     if held and len(held.levels):
         last = _split(held, start, *_next_span(held, is_first=not start))[0]
         if segment and len(held.levels) < _SCRAP_TICKS and segment.levels[-1] > -np.inf:
-            # On its own, the last scrap of a sound is heard as something else.
-            joined = np.concatenate([segment.power, held.power])[-FOCUS_TICKS * FRAMES_PER_TICK :]
-            last = replace(last, power=joined)
+            last = _with_context(last, segment)
         yield last
+
+
+def _with_context(scrap: Segment, before: Segment) -> Segment:
+    """On its own, the last scrap of a sound is heard as something else."""
+    peak_db = before.levels.max()
+    levels = np.where(scrap.levels > peak_db - TAIL_DB, scrap.levels, np.float32(-np.inf))
+    joined = np.concatenate([before.power, scrap.power])[-FOCUS_TICKS * FRAMES_PER_TICK :]
+    # The gain follows the scrap's own level, which may be far below that of the rest.
+    return replace(scrap, levels=levels, power=joined * 10 ** (min(levels.max() - peak_db, 0) / 10))
 
 
 def _next_span(held: Ticks, *, is_first: bool) -> tuple[int, int]:
