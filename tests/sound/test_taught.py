@@ -68,8 +68,9 @@ def test_the_name_is_a_label_however_it_is_typed(teacher):
     events = teacher.detect(recording, names).events
     assert sorted(event.label for event in events) == sorted(names)
     assert (events[0].start, events[0].end) == pytest.approx((4, 5.7), abs=0.25)
-    for source, best in [(beeps(870), "café oven"), (knocks(1), "hammering")]:
-        assert teacher.classify(source, ["café oven", "hammering"]).scores[0].label == best
+    for source, is_oven in [(beeps(870), True), (knocks(1), False)]:
+        heard = teacher.classify(source, ["café oven", "rain"])
+        assert (heard.fits and heard.scores[0].label == "café oven") == is_oven
     direction = teacher.taught_vector("café oven")
     assert teacher.embed(beeps(870)).embedding @ direction > teacher.embed(knocks(1)).embedding @ direction
     assert teacher.taught_vector("rain") is None

@@ -15,7 +15,7 @@ from sonant.sound.encoder import EncodedSource, Encoder, Tasks
 from sonant.sound.foreground import TICKS_PER_SECOND
 from sonant.sound.labels import Labels, read_labels
 from sonant.sound.results import Classification, Embedding, Score, TimeAverage, Vector, Window, WindowScores
-from sonant.sound.segments import HeardSegment
+from sonant.sound.segments import ONSET_SALIENCE, HeardSegment
 from sonant.sound.taught.examples import AS_DETECTED, AS_EMBEDDED
 from sonant.sound.timeline import EXACT_NAME_SHARE
 from sonant.sound.vocabulary.vocabulary import softmax
@@ -168,7 +168,10 @@ class ClassificationAnalysis(Analysis[Never, Classification]):
         if heard.vector is None or audible[0] > heard.start:
             yield self._silence(heard.start)
         if heard.vector is not None:
-            yield _Stretch(audible[0] / TICKS_PER_SECOND, self._classifier.verdict(heard.vector), 1)
+            # A short lull before an onset was not heard, and still belongs to the sound before.
+            follows_sound = audible[0] == heard.start > 0
+            lull = int(np.argmax(heard.salience >= ONSET_SALIENCE)) if follows_sound else 0
+            yield _Stretch((audible[0] + lull) / TICKS_PER_SECOND, self._classifier.verdict(heard.vector), 1)
             if audible[-1] + 1 < heard.end:
                 yield self._silence(audible[-1] + 1)
 

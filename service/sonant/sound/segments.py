@@ -18,7 +18,7 @@ FOCUS_TICKS = 20  # no segment but the last is shorter, which bounds the cost
 _LULL_TICKS = 60
 _SCRAP_TICKS = 10
 TAIL_DB = 35  # so far below its peak, a sound has ended
-_ONSET_SALIENCE = 0.5
+ONSET_SALIENCE = 0.5
 _HEARD_AT_DB = -18
 
 
@@ -89,7 +89,7 @@ def _with_context(scrap: Segment, before: Segment) -> Segment:
 def _next_span(held: Ticks, *, is_first: bool) -> tuple[int, int]:
     """The first tick that the model is to hear and the segment's end, as far as the held ticks tell."""
     longest = FOCUS_TICKS if is_first and held.levels[:FOCUS_TICKS].max() > -np.inf else _LULL_TICKS
-    onsets = np.flatnonzero(held.salience[:longest] >= _ONSET_SALIENCE)
+    onsets = np.flatnonzero(held.salience[:longest] >= ONSET_SALIENCE)
     if not len(onsets):
         return 0, longest
     first = max(int(onsets[0]) - 1, 0)
