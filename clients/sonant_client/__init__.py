@@ -35,6 +35,7 @@ from sonant_client.results import (
     Word,
     WordTime,
 )
+from sonant_client.taught import Tally, TaughtSound
 from sonant_client.uploads import Audio
 
 __version__ = "0.4.0"
@@ -65,6 +66,8 @@ __all__ = [
     "Sound",
     "Stage",
     "StreamInterrupted",
+    "Tally",
+    "TaughtSound",
     "Transcript",
     "TranscriptSegment",
     "TranscriptWord",

@@ -48,7 +48,7 @@ class Settings:
     home: Path | None = _setting("HOME", _path)
     """The model store. None is the platform's cache folder."""
     data_dir: Path = _setting("DATA_DIR", _path, platformdirs.user_data_path("sonant"))
-    """What cannot be rebuilt, and so is kept out of the cache: saved voices and the API key."""
+    """What cannot be rebuilt, and so is kept out of the cache: saved voices and sounds, and the API key."""
     voices_dir: Path | None = _setting("VOICES_DIR", _path)
     lexicon: Path | None = _setting("LEXICON", _path)
     alias: tuple[str, ...] = _setting("ALIAS", split_list, ())
