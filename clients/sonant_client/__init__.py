@@ -38,7 +38,7 @@ from sonant_client.results import (
 from sonant_client.taught import Tally, TaughtSound
 from sonant_client.uploads import Audio
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 __all__ = [
     "DEFAULT_URL",

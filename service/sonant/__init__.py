@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from sonant.speech import Synthesizer
     from sonant.transcription import Transcriber
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = [
     "Book",
     "Embedder",
