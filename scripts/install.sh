@@ -20,8 +20,11 @@ fi
 # An existing .venv is kept if its Python still runs and is a supported one.
 version=$(.venv/bin/python -c 'import sys; print("%d.%d" % sys.version_info[:2])' 2>/dev/null) || version=none
 if ! grep -q "Python :: $version\"" pyproject.toml; then
-    rm -rf .venv
-    uv venv .venv
+    if [ -e .venv ] && [ ! -f .venv/pyvenv.cfg ]; then
+        echo "$PWD/.venv is not a virtual environment. Move it away, and try again." >&2 && exit 1
+    fi
+    [ ! -e .venv ] || echo "Replacing .venv, because its Python is missing or not supported." >&2
+    uv venv --clear .venv
 fi
 
 uv pip install --python .venv/bin/python --compile-bytecode -c constraints.txt pip "$@"
