@@ -132,6 +132,14 @@ def test_a_check_by_a_release_that_recorded_no_fingerprint_is_repeated(home):
     assert plan.is_checked()
 
 
+def test_the_plan_for_an_earlier_releases_integers_is_removed(home, engine):
+    engine.update(int8=46, int16=70)
+    earlier = open_store(home, **INTEGERS | {"integers": ("int16",)})
+    exact, store = open_store(home, precision="float32", **INTEGERS), open_store(home, **INTEGERS)
+    assert [checked(each) for each in (earlier, store, exact)] == ["int16", "int8", "float32"]
+    assert {path.suffix for path in store.layout.cache.glob("tiny.*.plan.*")} == {".int8-int16", ".float32"}
+
+
 def test_an_import_gets_a_check_of_its_own(home):
     store = open_store(home, **INTEGERS)
     store.import_package("tiny", open_store(home, precision="palette8").entry("tiny").model)

@@ -35,6 +35,8 @@ def make_plans(
             _draft_plan(plan, draft, cases[plan.package.name] if cases else [])
             Entry(plan.folder).remove(scratch)
             draft.rename(plan.folder)
+            for folder in layout.outdated_plans(plan):
+                Entry(folder).remove(scratch)
 
         wanted.sort(key=lambda plan: -plan.entry.size_bytes)  # the largest takes as long as all the others
         with ThreadPoolExecutor(_PLANS_AT_ONCE) as pool:

@@ -32,6 +32,11 @@ class Layout:
         folder = self.cache / f"{entry.folder.name}.plan.{'-'.join(candidates) or 'float32'}"
         return Plan(package, entry, candidates, folder)
 
+    def outdated_plans(self, plan: Plan) -> set[Path]:
+        """The folders of the same entry's plans for integers that another release tried."""
+        current = {self.plan(plan.package, plan.entry, each).folder for each in (plan.package.integers, ())}
+        return set(self.cache.glob(f"{plan.entry.folder.name}.plan.*")) - current
+
     @property
     def is_read_only(self) -> bool:
         return self.cache.exists() and not os.access(self.cache, os.W_OK)
