@@ -94,7 +94,7 @@ def test_a_choice_holds_only_for_its_processor_bar_and_package(home, engine):
     assert store.plan("tiny").products() is None
 
 
-@pytest.mark.parametrize(("name", "value"), [("CODE", "another"), ("platform", lambda: "another")])
+@pytest.mark.parametrize(("name", "value"), [("CODE", "another"), ("arithmetic", lambda: "another")])
 def test_new_arithmetic_repeats_the_check(home, engine, monkeypatch, name, value):
     engine.update(int8=46, int16=70)
     assert checked(open_store(home, **INTEGERS)) == "int8"
@@ -106,18 +106,40 @@ def test_new_arithmetic_repeats_the_check(home, engine, monkeypatch, name, value
     assert checked(store) == "int16"
 
 
-def test_the_fingerprint_follows_the_kernels_source_and_the_processors_features(tmp_path):
-    def fingerprints(**variables):
-        code = "from milrun import fingerprint; print(fingerprint.CODE, fingerprint.platform())"
-        environment = os.environ | {"PYTHONPATH": str(tmp_path)} | variables
-        return subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).split()
+def fingerprints(**variables):
+    code = "from milrun.fingerprint import *; print(CODE, arithmetic(), platform(), sep='|', end='')"
+    return subprocess.check_output([sys.executable, "-c", code], env=os.environ | variables, text=True).split(
+        "|"
+    )
 
+
+def test_the_fingerprint_follows_the_kernels_source(tmp_path):
     copy = shutil.copytree(Path(milrun.__file__).parent, tmp_path / "milrun")
-    assert fingerprints() == [fingerprint.CODE, fingerprint.platform()]
+    assert fingerprints(PYTHONPATH=str(tmp_path))[:2] == [fingerprint.CODE, fingerprint.arithmetic()]
     with (copy / "kernels" / "dense.py").open("a") as file:
         file.write("EDITED = True\n")
-    code, platform = fingerprints(NUMBA_CPU_FEATURES="")
-    assert code != fingerprint.CODE and platform != fingerprint.platform()
+    assert fingerprints(PYTHONPATH=str(tmp_path))[0] != fingerprint.CODE
+
+
+def test_processors_with_the_same_kernels_share_a_check_but_not_their_timings():
+    haswell, zen, alder_lake = (
+        fingerprints(NUMBA_CPU_NAME=name, NUMBA_CPU_FEATURES=f"+avx,+avx2,+fma,{more}")
+        for name, more in (("haswell", "-sha"), ("znver3", "+sha"), ("alderlake", "+avxvnni"))
+    )
+    assert haswell[1] == zen[1] != alder_lake[1]
+    assert haswell[2] != zen[2]
+
+
+def test_a_read_only_store_says_when_it_loses_its_integers(home, engine, monkeypatch, caplog):
+    engine.update(int8=46, int16=70)
+    checked(open_store(home, **INTEGERS))
+    monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)
+    monkeypatch.setattr(fingerprint, "platform", lambda: "another with the same kernels")
+    assert (open_store(home, **INTEGERS).load("tiny").products, caplog.text) == ("int8", "")
+
+    monkeypatch.setattr(fingerprint, "CODE", "another")
+    assert open_store(home, **INTEGERS).load("tiny").products == "float32"
+    assert "tiny runs in float32" in caplog.text and "`sonant models build tiny`" in caplog.text
 
 
 def test_a_check_by_a_release_that_recorded_no_fingerprint_is_repeated(home):

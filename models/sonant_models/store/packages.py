@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import shutil
 import tempfile
 import threading
@@ -28,6 +29,12 @@ from sonant_models.store.workspace import workspace
 _EXTRA_TIMEOUT_SECONDS = 20
 _QUICK_READ_BYTES = 8_000_000
 _FLOAT32_ROUNDING_DB = 85  # any step in float16 gives under 75
+_UNCHECKED = (
+    "%s runs in float32, which is slower: the store is read-only, and its integers were not checked by this "
+    "release on such a processor. Run `sonant models build %s` here once, while the store is writable."
+)
+
+log = logging.getLogger("sonant_models")
 
 
 class PackageStore:
@@ -111,10 +118,14 @@ class PackageStore:
         model = self.model(name)
         self._prepare_unless_ready(self.entry(name), name)
         plan = self.plan(name)
-        if plan.available() and not plan.is_checked() and not self.layout.is_read_only:
-            with self._building[model.name]:
-                if not plan.is_checked() and not (work := self._missing_work(model)).build:
-                    self._run_preparation(model, replace(work, plan=True))
+        if not plan.available() or plan.is_checked():
+            return plan
+        if self.layout.is_read_only:
+            log.warning(_UNCHECKED, name, model.name)
+            return plan
+        with self._building[model.name]:
+            if not plan.is_checked() and not (work := self._missing_work(model)).build:
+                self._run_preparation(model, replace(work, plan=True))
         return plan
 
     def edition(self, name: str) -> str:

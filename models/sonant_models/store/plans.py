@@ -38,7 +38,7 @@ class Plan:
         return {"package": self.entry.digest, "needed_db": needed_db, "milrun": fingerprint.CODE}
 
     def machine(self) -> dict[str, Any]:
-        return {"platform": fingerprint.platform(), "available": self.available()}
+        return {"arithmetic": fingerprint.arithmetic(), "available": self.available()}
 
     def products(self) -> milrun.Products | None:
         """Return the number type that the check chose, or None if it has not run."""
