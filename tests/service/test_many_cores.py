@@ -54,11 +54,17 @@ def tone(seconds, rate, hertz=440):
     return 0.1 * np.sin(2 * np.pi * hertz * np.arange(round(seconds * rate)) / rate).astype(np.float32)
 
 
-def test_a_book(meeting, monkeypatch, tmp_path):
+@pytest.mark.parametrize("cores", [THREADS, 64])
+def test_a_book(meeting, monkeypatch, tmp_path, cores):
+    """More cores start no more parts, so that memory stays bounded."""
+
     def speak(self, utterance):
         with meeting.attend():
+            speakers.add(threading.current_thread())
             return tone(utterance.durations.sum() / 40, 24_000)
 
+    speakers = set()
+    monkeypatch.setattr(pool, "size", lambda: cores)
     monkeypatch.setattr(Kokoro, "speak", speak)
     monkeypatch.setattr(
         Kokoro,
@@ -68,7 +74,7 @@ def test_a_book(meeting, monkeypatch, tmp_path):
     (source := tmp_path / "book.md").write_text("".join(f"# Day {n}\n\nIt rained.\n\n" for n in range(40)))
     steps = []
     made = make_audiobook(source, tmp_path / "book.m4b", progress=lambda *step: steps.append(step))
-    assert meeting.most == THREADS
+    assert meeting.most == len(speakers) == THREADS
     assert made.spoken == tuple(range(1, 41))
     assert steps == sorted(steps) and steps[-1][0] == steps[-1][1]
 

@@ -18,6 +18,7 @@ from sonant.jobs import Job, Step, Stepwise
 from sonant.speech.formats import Encoding, Samples
 from sonant.speech.results import WordTime
 
+MAX_PARTS_AT_ONCE = 16  # each takes memory of its own. Further cores share the parts' predictions.
 # Below this, the silence at a file's ends can pull its RMS under ACX's floor, 3 dB below the usual loudness.
 SHORT_CHAPTER_CHARACTERS = 600
 MAX_SHORTFALL_DB = 2.2
@@ -61,7 +62,8 @@ class Recorder:
         progress(0, total)
         if paths:
             self._narrator.synthesizer.model.prepare()
-        with closing(side_by_side(Job((), self._record(*each)) for each in paths.items())) as recording:
+        jobs = (Job((), self._record(*each)) for each in paths.items())
+        with closing(side_by_side(jobs, MAX_PARTS_AT_ONCE)) as recording:
             for lengths, offsets in recording:
                 done += sum(lengths)
                 progress(done + int(sum(offsets)), total)

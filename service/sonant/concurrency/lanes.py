@@ -43,15 +43,16 @@ class _Lane(Generic[T]):
         return job.result()
 
 
-def side_by_side(jobs: Iterable[Job[object, T]]) -> Generator[News[T], None, None]:
+def side_by_side(jobs: Iterable[Job[object, T]], most: int | None = None) -> Generator[News[T], None, None]:
     """News of the jobs, several times a second. Closing it waits until each has stopped at its next step.
 
-    Prepare the jobs' models first: Ctrl-C cannot stop a download on another thread.
+    At most `most` run at once. Prepare their models first: Ctrl-C cannot stop a download on another thread.
     """
-    threads, stopping = ThreadPoolExecutor(pool.size(), "sonant-lane"), threading.Event()
+    count = min(pool.size(), most or pool.size())
+    threads, stopping = ThreadPoolExecutor(count, "sonant-lane"), threading.Event()
     lanes = (_Lane(job, threads, stopping) for job in jobs)
     try:
-        line = deque(islice(lanes, _JOBS_PER_THREAD * pool.size()))
+        line = deque(islice(lanes, _JOBS_PER_THREAD * count))
         while line:
             has_ended = wait([line[0].future], _NEWS_SECONDS).done
             results = (line.popleft().future.result(),) if has_ended else ()
