@@ -3,6 +3,7 @@ from dataclasses import astuple
 
 import numpy as np
 import pytest
+import soundfile
 
 import sonant
 from sonant import InvalidInput, LimitExceeded, NotFound
@@ -22,6 +23,18 @@ def test_vectors_and_scores_agree_with_transformers(embedder, made, references):
                 dict(zip(made.LABELS, scores, strict=True)), abs=0.01
             )
     assert sum(labels.classify(clip).fits for clip in clips) >= 3
+
+
+@pytest.mark.parametrize("is_opened", [False, True])
+def test_a_generator_may_reuse_a_source_once_it_is_asked_for_the_next(embedder, tmp_path, is_opened):
+    def downloads():
+        for seconds in 1, 2, 3:
+            soundfile.write(path := tmp_path / "latest.wav", np.full(8000 * seconds, 0.1), 8000)
+            with path.open("rb") as file:
+                yield file if is_opened else path
+
+    embedder.embed((np.full(8000, 0.1), 8000))  # so that the model is ready
+    assert [each.duration for each in embedder.embed_many(downloads())] == pytest.approx([1, 2, 3])
 
 
 def test_real_clips_agree_with_transformers_and_are_labelled_as_well(embedder, made, references, shared):

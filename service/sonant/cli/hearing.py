@@ -52,7 +52,7 @@ def hear_each(
     bar = bar and sys.stderr.isatty()
     done, shown, seconds, failed = 0, 0.0, None, False
     with progress(activity, len(paths)) if bar else nullcontext(lambda _: None) as advance:
-        for step in analysis.batch_job(map(source_of, paths)).steps():
+        for step in analysis.batch_job([source_of(path) for path in paths]).steps():
             for outcome in step.items:
                 path, done, seconds = paths[done], done + 1, None
                 if outcome.result is None:

@@ -1,9 +1,10 @@
 """The vectors of a recording's windows, and of the whole."""
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Collection, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain, islice
+from os import PathLike
 
 from sonant.audio import Samples, Source
 from sonant.concurrency.lanes import side_by_side
@@ -23,8 +24,17 @@ class EmbeddingAnalysis(Analysis[Window, Embedding]):
         self._hop, self._max_seconds = hop, longest_seconds(max_windows, hop)
 
     def batch_job(self, sources: Iterable[Source]) -> Job[Outcome[Embedding], None]:
-        """Decoding is a large part of embedding, so each core takes a source of its own."""
+        """Decoding is a large part of embedding, so each core takes a source of its own.
+
+        That is safe only for a collection of paths and bytes. A generator may close or overwrite a source
+        when it is asked for the next, and open files may share one position, as a tar file's members do.
+        """
         alone = super().batch_job
+        if not (
+            isinstance(sources, Collection)
+            and all(isinstance(each, str | PathLike | bytes) for each in sources)
+        ):
+            return alone(sources)
 
         def outcomes(source: Source) -> Job[object, list[Outcome[Embedding]]]:
             return alone([source]).collected(lambda items, _: items)
