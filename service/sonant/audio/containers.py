@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
-from typing import IO, Any, cast
+from typing import IO, Any, NamedTuple, cast
 
 import av
 import numpy as np
@@ -29,6 +29,12 @@ _HEADER_SLACK_SECONDS = 60
 _SEEK_LEAD_SECONDS = 1.0  # lossy decoders need a run-up
 _PAUSE_PACKETS = 1024
 _PROBE_PACKETS = 64
+
+
+class SoundFormat(NamedTuple):
+    codec: str
+    rate: int
+    layout: av.AudioLayout
 
 
 @contextmanager
@@ -78,6 +84,19 @@ def declared_seconds(path: str) -> float:
             return (container.duration or 0) / av.time_base
     except SonantError:
         return 0  # decoding it will say why
+
+
+def sound_format(file: IO[bytes]) -> SoundFormat:
+    with _container(file) as container:
+        decoder = _sound_track(container).codec_context
+        return SoundFormat(decoder.name, decoder.sample_rate, decoder.layout)
+
+
+def metadata(file: IO[bytes]) -> list[tuple[str, str]]:
+    """The names and values of the tags of a file and of its audio tracks. Next to no sound is read."""
+    with _container(file, probesize="32", analyzeduration="1") as container:
+        groups = container.metadata, *(track.metadata for track in container.streams.audio)
+        return [tag for group in groups for tag in group.items()]
 
 
 def _sound_track(container: InputContainer) -> av.AudioStream:

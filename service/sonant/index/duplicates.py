@@ -14,7 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from sonant.audio import Samples, decode
-from sonant.audio.containers import _container, _sound_track, opened
+from sonant.audio.containers import opened, sound_format
 from sonant.errors import SonantError
 from sonant.index.results import Duplicates
 from sonant.index.stored.files import LibraryFile, read_stamp
@@ -104,9 +104,9 @@ def _candidates(
 
 def _form(path: str) -> float:
     """A number for a lossless file's rate and channels. A lossy file has NaN, which equals nothing."""
-    with opened(path) as file, _container(file) as container:
-        codec = _sound_track(container).codec_context
-        return codec.sample_rate + 1 / (1 + codec.channels) if _LOSSLESS.fullmatch(codec.name) else np.nan
+    with opened(path) as file:
+        codec, rate, layout = sound_format(file)
+    return rate + 1 / (1 + layout.nb_channels) if _LOSSLESS.fullmatch(codec) else np.nan
 
 
 def _pieces(path: str, skip: int = 0) -> Generator[Samples, None, None]:

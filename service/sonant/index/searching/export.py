@@ -11,7 +11,7 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from sonant.audio.containers import _container, _sound_track, file_blocks
+from sonant.audio.containers import file_blocks, sound_format
 from sonant.errors import InvalidInput
 from sonant.files.atomic import atomic_write
 from sonant.index.results import Hit
@@ -51,9 +51,7 @@ def export(snapshot: Snapshot, hit: Hit, folder: Path) -> Path:
 
 def write_excerpt(snapshot: Snapshot, path: str, start: float, end: float, out: IO[bytes]) -> None:
     with open_indexed(snapshot, path, start, end) as (file, seeks):
-        with _container(file) as source:
-            decoder = _sound_track(source).codec_context
-            source_codec, layout = decoder.name, decoder.layout
+        source_codec, _, layout = sound_format(file)
         samples, rate = _samples(file, start, end, seeks)
     format, codec = _FORMATS[samples.dtype.name]
     if format == "s32" and "32" not in source_codec and not (samples & 0xFF).any():

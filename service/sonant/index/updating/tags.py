@@ -27,14 +27,13 @@ _UNSEEN = re.compile(r"[\x00-\x1f\s]+")
 
 def read_tags(path: str) -> str | None:
     """The distinct values of a file's tags, one on each line, or None if it cannot be read now."""
-    from sonant.audio.containers import _container, opened
+    from sonant.audio.containers import metadata, opened
 
     try:
         with opened(path) as file:
             values = list(_wave_tags(file))
-            with suppress(InvalidInput), _container(file, probesize="32", analyzeduration="1") as container:
-                for tags in container.metadata, *(track.metadata for track in container.streams.audio):
-                    values += [value for key, value in tags.items() if not _TECHNICAL.search(key)]
+            with suppress(InvalidInput):
+                values += [value for name, value in metadata(file) if not _TECHNICAL.search(name)]
     except SonantError:
         return None
     lines = dict.fromkeys(_UNSEEN.sub(" ", value[:_MOST_CHARACTERS]).strip() for value in values)
