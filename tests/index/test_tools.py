@@ -1,5 +1,6 @@
 """Exporting hits, listing duplicates and watching folders."""
 
+import errno
 import json
 import shutil
 from dataclasses import replace
@@ -45,6 +46,17 @@ def test_an_export_has_the_very_samples_of_its_source(
     assert got_rate == rate
 
 
+def test_an_export_of_a_whole_file_keeps_its_last_sample(index, tmp_path):
+    """The index knows a file's length only to a sample at 48 kHz, and a loop must keep its own."""
+    for frames in 19_201, 19_202:
+        source = tmp_path / f"loops/{frames}.flac"
+        source.parent.mkdir(exist_ok=True)
+        soundfile.write(source, np.random.default_rng(0).uniform(-1, 1, frames), 192_000)
+        index.update(source)
+        target = index.export(index.search(source.name, by="name")[0], tmp_path / "out")
+        np.testing.assert_array_equal(soundfile.read(target)[0], soundfile.read(source)[0])
+
+
 def test_the_command_exports_namesakes_overwrites_nothing_and_goes_on(stocked, record, tmp_path, cli):
     paths = [record(tmp_path / f"kit {pitch}/thud.wav", pitch) for pitch in (100, 200, 300)]
     index, before = stocked(described(paths)), paths[0].read_bytes()
@@ -74,6 +86,7 @@ def test_duplicates_are_copies_other_formats_and_other_levels_but_not_other_take
         ("quiet.flac", soxr.resample(sound, 44_100, 48_000) / 10, 48_000),
         ("late.wav", np.concatenate([np.zeros(1105), sound]), 44_100),  # as a decoded MP3 is
         ("quiet.wav", sound / 10, 44_100),
+        ("without its attack.wav", sound[4410:], 44_100),
         ("take 2.wav", knock(1), 44_100),
         ("filtered.wav", np.convolve(sound, np.hanning(25), "same") / 12, 44_100),
         ("long.wav", long, 44_100),
@@ -96,6 +109,33 @@ def test_duplicates_are_copies_other_formats_and_other_levels_but_not_other_take
         [["a.mp3"], ["a.ogg"], ["a.wav", "b.wav"], ["late.wav"], ["quiet.flac"], ["quiet.wav"]],
         [["long.wav", "unplugged.wav"]],
     ]
+
+
+def test_another_treble_pan_or_width_is_another_sound(stocked, tmp_path):
+    body, side = knock(0), knock(1)
+    sizzle = knock(2) * (-1) ** np.arange(len(body))  # which mirrors its spectrum to above 12 kHz
+    for name, channels in {
+        "plain.wav": (body, body),
+        "plain quiet.flac": (body / 10, body / 10),
+        "bright.wav": (body + sizzle, body + sizzle),
+        "left.wav": (body, body / 5),
+        "right.wav": (body / 5, body),
+        "wide.wav": (body + side, body - side),
+        "wide.ogg": (body + side, body - side),
+    }.items():
+        soundfile.write(tmp_path / name, np.column_stack(channels) / 2, 44_100)
+    groups = stocked(described(tmp_path.glob("*.*"))).duplicates()
+    assert [[Path(path).name for (path,) in group.files] for group in groups] == [
+        ["plain quiet.flac", "plain.wav"],
+        ["wide.ogg", "wide.wav"],
+    ]
+
+
+def test_a_lossy_file_does_not_join_two_sounds_that_differ(stocked, tmp_path):
+    for name, samples in ("a.ogg", knock(0)), ("a.wav", knock(0)), ("b.wav", knock(0) + knock(1) / 30):
+        soundfile.write(tmp_path / name, samples, 44_100)
+    (group,) = stocked(described(sorted(tmp_path.glob("*.*")))).duplicates()
+    assert sorted(Path(path).suffix for (path,) in group.files) == [".ogg", ".wav"]
 
 
 def test_a_watch_follows_changes_and_waits_for_an_unplugged_drive(index, sounds, record, monkeypatch):
@@ -121,3 +161,28 @@ def test_a_watch_follows_changes_and_waits_for_an_unplugged_drive(index, sounds,
     assert (sizes, len(reasons), all("connected" in reason for reason in reasons)) == ([4], 2, True)
     with pytest.raises(NotFound):
         next(index.watch(away))
+
+
+def test_a_watch_waits_for_the_drive_of_its_index_and_outlasts_a_disk_error(
+    index, sounds, record, monkeypatch
+):
+    away, reasons, update = index.path.with_name("away"), [], index.update
+
+    def unsteady(*folders, **options):
+        if len(events) == 1:
+            raise OSError(errno.EIO, "Input/output error")
+        return update(*folders, **options)
+
+    events = [
+        lambda: index.path.rename(away),
+        lambda: (reasons.append(index.path.exists()), away.replace(index.path)),
+        lambda: record(sounds / "d.wav", 1200),
+    ]
+    monkeypatch.setattr(index, "update", unsteady)
+    monkeypatch.setattr(
+        index_module, "time", SimpleNamespace(sleep=lambda _: events.pop(0)(), monotonic=float)
+    )
+    watch = index.watch(sounds, watcher=Watcher(on_wait=reasons.append))
+    assert [next(watch), next(watch)] == [Summary(unchanged=3), Summary(embedded=1, unchanged=3)]
+    gone, was_made_anew, failed = reasons
+    assert ("no index" in gone, was_made_anew, "Input/output error" in failed) == (True, False, True)

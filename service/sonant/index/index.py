@@ -160,8 +160,9 @@ class Index:
             time.sleep(rest)
             began = time.monotonic()
             try:
+                self._copy.current()  # or an update would begin a new index where its drive was mounted
                 summary, trouble = update(prune=False), ""
-            except (NotFound, Unavailable) as error:
+            except (NotFound, Unavailable, OSError) as error:
                 if str(error) != trouble:
                     watcher.on_wait(trouble := str(error))
                 continue

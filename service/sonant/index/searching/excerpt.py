@@ -21,10 +21,10 @@ def read_excerpt(snapshot: Snapshot, path: str, start: float, end: float) -> Sam
         open_indexed(snapshot, path, start, end) as (file, seeks),
         closing(decode(file, SAMPLE_RATE, start=start, seeks=seeks)) as blocks,
     ):
-        return first_samples(blocks, round((end - start) * SAMPLE_RATE))
+        return _first_samples(blocks, round((end - start) * SAMPLE_RATE))
 
 
-def first_samples(blocks: Iterable[Samples], wanted: int) -> Samples:
+def _first_samples(blocks: Iterable[Samples], wanted: int) -> Samples:
     pieces = []
     for block in blocks:
         pieces.append(block[:wanted])

@@ -17,6 +17,7 @@ from sonant.files.atomic import atomic_write
 from sonant.index.results import Hit
 from sonant.index.searching.excerpt import open_indexed
 from sonant.index.stored.snapshot import Snapshot
+from sonant.sound.windows import SAMPLE_RATE
 
 # For each type of sample, FFmpeg's name for it and the codec that keeps it.
 _FORMATS = {
@@ -69,11 +70,13 @@ def write_excerpt(snapshot: Snapshot, path: str, start: float, end: float, out: 
 
 def _samples(file: IO[bytes], start: float, end: float, seeks: bool) -> tuple[NDArray[Any], int]:
     """[frames, channels], and their rate."""
-    pieces, kinds, count = [], set(), 0
+    pieces, kinds, count, wanted = [], set(), 0, None
     for block, rate in filter(None, file_blocks(file, start, seeks, math.inf, lambda lost: None)):
-        pieces.append(block[: max(round((end - start) * rate), 1) - count])
+        pieces.append(block)
         kinds.add((rate, block.shape[1]))
-        if (count := count + len(pieces[-1])) >= round((end - start) * rate):
+        # The index knows a length only to a sample at the model's rate, so a file that ends so near is whole.
+        if (count := count + len(block)) > (end - start + 1 / SAMPLE_RATE) * rate + 1:
+            wanted = max(round((end - start) * rate), 1)
             break
     if len(kinds) != 1:
         cause = "changes its rate or channels there" if kinds else "ends before that time"
@@ -82,4 +85,4 @@ def _samples(file: IO[bytes], start: float, end: float, seeks: bool) -> tuple[ND
     kind = next((piece.dtype for piece in pieces if piece.any()), pieces[0].dtype)
     silence = 128 if kind == np.uint8 else 0
     same = [each if each.dtype == kind else np.full(each.shape, silence, kind) for each in pieces]
-    return np.concatenate(same), kinds.pop()[0]
+    return np.concatenate(same)[:wanted], kinds.pop()[0]
