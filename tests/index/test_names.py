@@ -34,6 +34,12 @@ FOUND_BY = {
     "дождь": "Сильный Дождь.wav",
     "thunder": "Thunderstorms/ZOOM0042.wav",
     "雨": "大雨音.wav",
+    "風": "強風.wav",
+    "비": "가을비.wav",
+    "ガラス": "カ\u3099ラス割れ.wav",  # glass, as a Mac spells it
+    "カラス": "カラスの声.wav",  # crow
+    "दिल": "दिल की धड़कन.wav",  # heart
+    "दाल": "उबलती दाल.wav",  # lentils
 }
 NAMESAKES = [
     "bass1.wav",
@@ -46,6 +52,7 @@ NAMESAKES = [
     "!!!.wav",
 ]
 NAMESAKES += ['12" "vinyl".wav', "AND.wav", "v1.2 mix", "kit/01.wav", "foley/01.wav"]
+NO_QUOTES = dict.fromkeys(map(ord, '"“”„«»'))
 TOP = "/home/rain/library"
 
 
@@ -61,6 +68,7 @@ def found(index, text, **options):
 
 def test_names_are_found_as_people_write_them(library):
     assert {text: found(library, text)[0] for text in FOUND_BY} == FOUND_BY
+    assert [len(found(library, text)) for text in ("ガラス", "カラス", "दिल", "दाल")] == [1] * 4
     assert found(library, "rain") == found(library, "wav") == []  # above the library, and of every file
 
 
@@ -80,8 +88,9 @@ def test_names_that_say_nothing_leave_a_search_by_sound_as_it_is(stocked):
         "SC12T03B_230412",
     ]
     index = stocked({f"/card/{name}.wav": {} for name in names})
-    for text in "kick", "bass drum", "snare":
+    for text in "kick", "bass drum", "snare", "zoom", "zooming past":
         assert index.search(text) == index.search(text, by="sound")
+    assert [hit.path for hit in index.search('"zoom0042" wind')] == ["/card/ZOOM0042.wav"]
     assert [hit.path for hit in index.search('"sc12t03b"')] == ["/card/SC12T03B_230412.wav"]
 
 
@@ -99,6 +108,9 @@ def test_quotes_must_match_exactly(library):
     assert found(library, '"over the HARBOUR"', by=None) == ["T001.wav"]
     assert found(library, "“door creak” loud", by=None) == ["foley/DoorCreak02.wav"]
     assert found(library, '"creak door"', by=None) == found(library, '"seagull"', by=None) == []
+    assert found(library, '"4 seagulls"') == []  # the end of one tag and the start of the next
+    for text in '"DoorCreak"', '"doorcreak"':
+        assert found(library, text) == ["foley/DoorCreak02.wav"]
 
 
 @settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -108,6 +120,10 @@ def test_quotes_must_match_exactly(library):
 def test_a_query_stays_text(library, pieces):
     text = re.sub('["“”„«»]', '" "', "".join(pieces)[:25])  # empty quotes require nothing
     assert "foley/bubbles.wav" in found(library, f"bubbles {text}", limit=99)
+    assert (
+        found(library, f'"bubbles {"".join(pieces)[:25].translate(NO_QUOTES)} OR chop"', by="name,words")
+        == []
+    )
 
 
 def test_of_identical_files_the_one_that_is_named_is_shown(stocked):
@@ -149,6 +165,16 @@ def test_wave_files_give_every_kind_of_tag(tmp_path):
     assert read_tags(str(path)) == "Harbour foghorn\nwindy morning"
     path.write_bytes(wave(40, after=ixml(b"<a><![CDATA[" * 50_000)[:-99]))
     assert read_tags(str(path)) == ""
+
+
+def test_the_names_of_a_recorder_s_fields_are_no_tags(tmp_path):
+    """Or "tape", "speed" and "note" would match every take."""
+    fields = (
+        "SPEED=025.000-ND,TAKE=01,UBITS=$0000A1F0,SCENE=Harbour,TAPE=230412,CIRCLED=FALSE,NOTE=wind, gulls"
+    )
+    description = "".join(f"s{field}\r\n" for field in fields.split(",", 6))
+    (path := tmp_path / "a").write_bytes(wave(40, bext(description.encode())))
+    assert read_tags(str(path)) == "Harbour\nwind, gulls"
 
 
 @pytest.mark.parametrize("format", ["FLAC", "OGG", "MP3", "AIFF"])

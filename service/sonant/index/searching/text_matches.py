@@ -44,7 +44,7 @@ class TextMatches:
         self.strengths = np.zeros(len(passing), np.float32)
         self._in_name, self._in_tags = np.zeros((2, len(passing)), bool)
         self.passing = passing.copy()
-        columns = "name folders tags codes" if "name" in by else "tags" if "tags" in by else ""
+        columns = "name folders tags codes unsplit" if "name" in by else "tags" if "tags" in by else ""
         if columns:
             self._match_words(with_names="name" in by)
         for words in wording.phrases:

@@ -18,7 +18,7 @@ FORMAT_VERSION = 3
 
 # Parquet readers pass over names that begin with an underscore or a dot.
 SEARCH_COPY = "_search/vectors.bin"
-TEXT_COPY = "_search/text-2.sqlite"  # its number changes with its layout
+TEXT_COPY = "_search/text-3.sqlite"  # its number changes with its layout
 REMOVED_PART = "_removed/{}.bak"  # a name that no search for Parquet files finds
 RANDOM_NAME = "[0-9a-f]" * 16  # as a glob, so that only what Sonant wrote is ever deleted
 _WRITER_LOCK = "_writer.lock"

@@ -29,10 +29,11 @@ T = TypeVar("T")
 # The text is already split into terms, and the `ascii` tokenizer leaves those as they are.
 _TABLES = {
     "segments": "TABLE segments (key TEXT PRIMARY KEY, slot INTEGER)",
-    "names": "VIRTUAL TABLE names USING fts5(name, folders, tags, inside, codes, whole, {})",
+    "names": "VIRTUAL TABLE names USING fts5(name, folders, tags, inside, codes, unsplit, whole, {})",
     "speech": "VIRTUAL TABLE speech USING fts5(words, {})",
 }
 _OPTIONS = "source UNINDEXED, tokenize=ascii, columnsize=0"
+_BREAK = "¶"  # a term that no query has, so that no phrase runs from one text into the next
 # A row's id is made of its segment's slot, its file's number there, and its sentence's number.
 _FILE_SHIFT, _SLOT_SHIFT = 20, 40
 _WAIT_SECONDS = 600
@@ -157,8 +158,8 @@ def _refresh(database: sqlite3.Connection, segments: dict[str, Segment], above: 
             slots[key] = slot = next(free)
             tags, speech = segment.texts()
             database.executemany(
-                "INSERT INTO names (rowid, name, folders, tags, inside, codes, whole, source) "
-                "VALUES (?,?,?,?,?,?,?,?)",
+                "INSERT INTO names (rowid, name, folders, tags, inside, codes, unsplit, whole, source) "
+                "VALUES (?,?,?,?,?,?,?,?,?)",
                 _name_rows(segment, slot, tags, above),
             )
             database.executemany(
@@ -178,20 +179,26 @@ def _row(slot: int, file: int) -> int:
 
 def _name_rows(segment: Segment, slot: int, tags: list[str], above: str) -> Iterator[tuple[int | str, ...]]:
     @cache
-    def split(name: str) -> tuple[str, str, str]:
-        words, codes = words_and_codes(name)
-        return " ".join(words), " ".join(endings(words)), " ".join(codes)
+    def split(name: str) -> tuple[str, str, str, str]:
+        """Its words, what is inside them, its codes, and its terms as written if those are others."""
+        (words, codes), unsplit = words_and_codes(name), terms(name)
+        return (
+            " ".join(words),
+            " ".join(endings(words)),
+            " ".join(codes),
+            " ".join(unsplit) * (unsplit != words),
+        )
 
     for number, path in enumerate(segment.stamps(np.arange(segment.entry.files))[0]):
         folders, _, name = path[len(above) :].rpartition("/")
         stem, tag = name.rpartition(".")[0] or name, tags[number]
-        (own, in_own, own_codes), (around, in_around, codes) = split(stem), split(folders)
-        tag_terms = terms(tag)
-        tag_terms += sorted(set(name_terms(tag)).difference(tag_terms))
+        (own, *of_own), (around, *of_around) = split(stem), split(folders)
+        others = (f" {_BREAK} ".join(filter(None, pair)) for pair in zip(of_own, of_around, strict=True))
+        spellings = (" ".join(cut(line)) for line in tag.splitlines() for cut in (terms, name_terms))
+        tag_terms = f" {_BREAK} ".join(dict.fromkeys(spellings))
         wholes = {name, stem, f"{fold(name)}/", f"{fold(stem)}/"}  # the slash marks a folded one
         wholes |= {f"{folders.rpartition('/')[2]}/{each}" for each in (name, stem)}
-        inside, whole = " ".join([in_own, in_around]), " ".join(map(whole_term, wholes))
-        yield _row(slot, number), own, around, " ".join(tag_terms), inside, f"{own_codes} {codes}", whole, tag
+        yield _row(slot, number), own, around, tag_terms, *others, " ".join(map(whole_term, wholes)), tag
 
 
 def _speech_rows(slot: int, speech: list[list[Sentence]]) -> Iterator[tuple[int, str, str]]:

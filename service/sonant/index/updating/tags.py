@@ -17,10 +17,12 @@ _DESCRIPTION_BYTES = 256
 _TECHNICAL = re.compile(
     r"encod|software|brand|minor_version|handler|vendor|language|date|time|year|track(_?total|number)?$|disc|tlen"
     r"|umid|uid|_id$|reference|history|replaygain|r128|itun|priv|picture|coverart|xmp|copyright|license|url"
-    r"|channel_mask|filter|ixml_version|originator|speed|sync_point|loudness|index",
+    r"|channel_mask|filter|ixml_version|originator|speed|sync_point|loudness|index"
+    r"|^[a-z]?(ubits|swver|filename|frame_?rate)$",
     re.IGNORECASE,
 )
 _XML_LEAF = re.compile(r"<(\w++)[^<>]*+>\s*+(?:<!\[CDATA\[((?:[^]<]|](?!]>)|<(?!!))*+)]]>\s*+|([^<]++))</")
+_FIELD = re.compile(r"([a-z]?[A-Z][A-Z\d_]+)=(.*)")  # as field recorders fill BWF's description: sNOTE=wind
 _NO_WORDS = re.compile(r"true|false|[\W\d]*", re.IGNORECASE)
 _UNSEEN = re.compile(r"[\x00-\x1f\s]+")
 
@@ -36,8 +38,21 @@ def read_tags(path: str) -> str | None:
                 values += [value for name, value in metadata(file) if not _TECHNICAL.search(name)]
     except SonantError:
         return None
-    lines = dict.fromkeys(_UNSEEN.sub(" ", value[:_MOST_CHARACTERS]).strip() for value in values)
+    texts = (text for value in values for text in _without_field_names(value[:_MOST_CHARACTERS]))
+    lines = dict.fromkeys(_UNSEEN.sub(" ", text).strip() for text in texts)
     return "\n".join(filter(None, lines))[:_MOST_CHARACTERS]
+
+
+def _without_field_names(tag: str) -> Iterator[str]:
+    """A tag's own text, and then the value of each line that is a field."""
+    lines = tag.splitlines()
+    fields = list(map(_FIELD.fullmatch, lines))
+    yield " ".join(line for line, field in zip(lines, fields, strict=True) if not field)
+    yield from (field[2] for field in fields if field and _is_telling(field[1], field[2]))
+
+
+def _is_telling(name: str, value: str) -> bool:
+    return not _TECHNICAL.search(name) and not _NO_WORDS.fullmatch(value)
 
 
 def _wave_tags(file: IO[bytes]) -> Iterator[str]:
@@ -65,7 +80,7 @@ def _ixml_values(text: str) -> Iterator[str]:
     """The texts that have words. An XML parser would refuse the bare ampersands that recorders write."""
     for name, literal, escaped in _XML_LEAF.findall(text):
         value = literal or html.unescape(escaped)
-        if not _TECHNICAL.search(name) and not _NO_WORDS.fullmatch(value):
+        if _is_telling(name, value):
             yield value
 
 
