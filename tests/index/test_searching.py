@@ -7,7 +7,8 @@ import pytest
 import soundfile
 import soxr
 
-from sonant.index import Index
+from sonant.index import Index, calibration
+from sonant.index.searching.sound import Sound
 
 
 @pytest.fixture(scope="module")
@@ -76,6 +77,13 @@ def test_hits_for_what_the_library_lacks_are_weak(http, cli, library):
     assert b"(weak: sound)" in done.stdout and b"Nothing matches well" in done.stderr
 
 
+def test_with_a_model_of_one_s_own_a_good_match_is_not_weak():
+    cosines = np.float32([0.5, 0.1])
+    heard = np.pad(np.column_stack([cosines, np.sqrt(1 - cosines**2)]), ((0, 0), (0, 510)))
+    sound = Sound(np.eye(1, 512, dtype=np.float32), calibration=calibration.calibration("mine@1"))
+    assert sound.judge(heard, np.zeros(2, np.float32))[1].tolist() == [True, False]
+
+
 def test_a_hit_plays(http, library):
     path = library / "sounds/both é&.flac"
     reply = http.get("/search/audio", params={"path": str(path), "start": 9, "end": 12})
@@ -84,6 +92,25 @@ def test_a_hit_plays(http, library):
     np.testing.assert_allclose(samples[1000:], expected[1000:], atol=1e-3)
     for span, status in [({"start": 99}, 400), ({"end": 0}, 400), ({"end": "nan"}, 400), ({"end": 61}, 413)]:
         assert http.get("/search/audio", params={"path": str(path), **span}).status_code == status
+
+
+def unit(vectors):
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+
+
+def as_wave(samples):
+    """At the model's rate, so that it hears just these samples."""
+    soundfile.write(clip := io.BytesIO(), samples, 48_000, "FLOAT", format="WAV")
+    return clip.getvalue()
+
+
+def at_each_level(http, content):
+    """What /embed gives for a clip at five peak levels, with three even steps between each and the next."""
+    samples, vectors = soundfile.read(io.BytesIO(content), dtype="float32")[0], []
+    for decibels in -36, -24, -14, -6, 0:
+        clip = as_wave(samples * (10 ** (decibels / 20) / float(np.abs(samples).max())))
+        vectors.append(http.post("/embed", files={"file": clip}).json()["embedding"])
+    return np.array([np.interp(np.linspace(0, 4, 17), range(5), each) for each in np.transpose(vectors)]).T
 
 
 def test_the_route_takes_words_with_several_files_and_filters(http, library):
@@ -103,13 +130,19 @@ def test_the_route_takes_words_with_several_files_and_filters(http, library):
     ):
         assert http.post("/search", json=noise | wrong).status_code == 400
 
-    files = [("file", (library / name).read_bytes()) for name in ("example.wav", "sounds/beeps.wav")]
+    clips = (soundfile.read(library / name) for name in ("example.wav", "sounds/beeps.wav"))
+    files = [("file", as_wave(soxr.resample(*clip, 48_000))) for clip in clips]
     (hit,) = http.post("/search", files=files, data=noise | {"under": "beeps.wav"}).json()["hits"]
     (wordless,) = http.post("/search", files=files, data={"under": "beeps.wav"}).json()["hits"]
-    first, second = (np.array(http.post("/embed", files=[file]).json()["embedding"]) for file in files)
-    halfway = (first + second) / np.linalg.norm(first + second)
-    assert wordless["score"] == pytest.approx(second @ halfway, abs=0.05)  # the levels are evened out
-    assert hit["score"] < wordless["score"] - 0.1
+    beeps = http.post("/embed", files={"file": (library / "sounds/beeps.wav").read_bytes()}).json()[
+        "embedding"
+    ]
+    examples = unit(sum(at_each_level(http, content) for _, content in files))
+    (caption,) = http.post("/embed/text", json={"texts": ["The sounds of white noise."]}).json()["embeddings"]
+    with np.load(calibration.FILE) as arrays:
+        words = unit(caption + arrays["correction"].astype(float) @ [*caption, 1])
+    assert wordless["score"] == pytest.approx(max(examples @ beeps), abs=1e-5)
+    assert hit["score"] == pytest.approx(max(unit(words + examples) @ beeps), abs=1e-5)
     broken = http.post("/search", files=[files[0], ("file", b"not a sound")])
     assert "Example 2: The file is not audio" in broken.json()["error"]["message"]
 

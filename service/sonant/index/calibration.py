@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sonant.sound.results import Vector, unit
 
 FILE = Path(__file__).with_name("calibration.npz")
+USUAL_YARDSTICK = 0.3
 _NEAREST = 10
 _FAMILIAR_COSINE = 0.65
 _LEAST_SPEECH_MARGIN = -0.2
@@ -54,9 +55,24 @@ class Calibration(NamedTuple):
         return np.concatenate(margins) >= _LEAST_SPEECH_MARGIN
 
 
+class _OfAnotherModel(Calibration):
+    """The stock model's vectors say nothing about another's, so this assumes what is usual."""
+
+    def steadied(self, vector: Vector) -> Vector:
+        return vector
+
+    def yardsticks(self, heard: Vector) -> NDArray[np.float32]:
+        return np.full(len(heard), USUAL_YARDSTICK, np.float32)
+
+    def strangeness(self, description: Vector) -> float:
+        return 0
+
+    def may_be_speech(self, heard: Vector) -> NDArray[np.bool_]:
+        return np.ones(len(heard), bool)
+
+
 @cache
 def calibration(model: str) -> Calibration:
-    """It is made for the stock model. With another, it is all zeros, and changes nothing."""
     with np.load(FILE) as arrays:
-        is_stock = np.float32(arrays["model"] == model)
-        return Calibration(*(arrays[name].astype(np.float32) * is_stock for name in Calibration._fields))
+        kind = Calibration if arrays["model"] == model else _OfAnotherModel
+        return kind(*(arrays[name].astype(np.float32) for name in Calibration._fields))

@@ -39,9 +39,13 @@ def test_search_is_narrowed_by_folder_and_length_and_takes_several_examples(visi
     drop(page, sounds.beep, sounds.noise)
     expect(page.locator("#search-status")).to_have_text(f"Closest to beep.wav and {sounds.noise.name}")
     expect(hits).to_have_count(2)
-    # Halfway between two unit vectors is as close to one as to the other, but for their levels.
-    one, other = map(float, hits.locator(".figure").all_text_contents())
-    assert one == pytest.approx(other, abs=0.03)
+    direct = locked_server.http.post(
+        "/search",
+        files=[("file", path.read_bytes()) for path in (sounds.beep, sounds.noise)],
+        data={"min_duration": 0.5},
+        headers={"Authorization": "Bearer open-sesame"},
+    )
+    expect(hits.locator(".figure")).to_have_text([f"{hit['score']:.2f}" for hit in direct.json()["hits"]])
 
     page.get_by_label("Shortest file").clear()
     page.get_by_label("Longest file").fill("1")

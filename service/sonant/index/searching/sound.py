@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from sonant.audio import AudioInfo, Samples, Source, decode
 from sonant.errors import SonantError
-from sonant.index.calibration import Calibration, calibration, caption
+from sonant.index.calibration import USUAL_YARDSTICK, Calibration, calibration, caption
 from sonant.jobs import Step, Stepwise
 from sonant.sound import Embedder
 from sonant.sound.results import Vector, unit
@@ -21,7 +21,6 @@ _PEAKS_DB = (0, -6, -14, -24, -36)
 _STEPS_BETWEEN_PEAKS = 4
 _MOST_EXAMPLE_WINDOWS = 6
 
-_USUAL_YARDSTICK = 0.3
 _FEEDBACK_WEIGHT, _FEEDBACK_TEMPERATURE = 1.5, 0.06
 _COMMON_SHARE = 0.6  # of its likeness to all the windows, which says little, that is taken off
 _LEAST_MARGIN = 0.07  # of a description's cosine over the yardstick
@@ -54,7 +53,7 @@ class Sound:
             return cosines, cosines >= (_LEAST_EXAMPLE_COSINE if self.has_examples else -np.inf)
         margins = cosines - self.calibration.yardsticks(heard)
         fits = margins >= _LEAST_MARGIN + self.calibration.strangeness(self.center)
-        return margins + _USUAL_YARDSTICK + _feedback(heard, margins + bonuses), fits
+        return margins + USUAL_YARDSTICK + _feedback(heard, margins + bonuses), fits
 
 
 def _feedback(heard: Vector, scores: NDArray[np.float32]) -> NDArray[np.float32]:
