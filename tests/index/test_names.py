@@ -94,6 +94,14 @@ def test_names_that_say_nothing_leave_a_search_by_sound_as_it_is(stocked):
     assert [hit.path for hit in index.search('"sc12t03b"')] == ["/card/SC12T03B_230412.wav"]
 
 
+def test_a_misleading_name_costs_the_other_files_nothing(stocked):
+    index = stocked({f"/lib/{name}.wav": {} for name in ("cowbell", "ZOOM0001", "ZOOM0002", "ZOOM0003")})
+    by_sound = {hit.path: hit.score for hit in index.search("a cow mooing", by="sound")}
+    named, *others = index.search("a cow mooing")
+    assert (named.path, len(others)) == ("/lib/cowbell.wav", 3)
+    assert all(hit.score >= by_sound[hit.path] - 1e-6 for hit in others)
+
+
 def test_a_hit_says_what_matched_and_by_picks_the_sources(library):
     (hit,) = library.search("seagull", by="tags")
     assert (hit.matched, hit.tag, hit.weak) == (("tags",), "Seagulls over the harbour", False)

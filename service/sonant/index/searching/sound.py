@@ -53,18 +53,25 @@ class Sound:
             return cosines, cosines >= (_LEAST_EXAMPLE_COSINE if self.has_examples else -np.inf)
         margins = cosines - self.calibration.yardsticks(heard)
         fits = margins >= _LEAST_MARGIN + self.calibration.strangeness(self.center)
-        return margins + USUAL_YARDSTICK + _feedback(heard, margins + bonuses), fits
+        return margins + USUAL_YARDSTICK + _feedback(heard, margins, bonuses), fits
 
 
-def _feedback(heard: Vector, scores: NDArray[np.float32]) -> NDArray[np.float32]:
-    """What each window loses for not sounding like the best. Sounds compare more surely than words do."""
+def _feedback(
+    heard: Vector, margins: NDArray[np.float32], bonuses: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    """What each window loses for not sounding like the best. Sounds compare more surely than words do.
+
+    The best are picked with their bonuses and without, so that `cowbell` cannot push an unnamed cow down.
+    """
     cosines = np.vecdot(heard[:, None], heard)
     np.fill_diagonal(cosines, -1)
     np.fill_diagonal(cosines, cosines.max(axis=1))  # or each would vouch too much for itself
-    weights = np.exp((scores - scores.max()) / _FEEDBACK_TEMPERATURE)
-    likeness = np.vecdot(cosines, weights / weights.sum()) - _COMMON_SHARE * cosines.mean(axis=1)
-    losses: NDArray[np.float32] = _FEEDBACK_WEIGHT * (likeness - likeness.max())
-    return losses
+    losses = []
+    for scores in margins, margins + bonuses:
+        weights = np.exp((scores - scores.max()) / _FEEDBACK_TEMPERATURE)
+        likeness = np.vecdot(cosines, weights / weights.sum()) - _COMMON_SHARE * cosines.mean(axis=1)
+        losses.append(_FEEDBACK_WEIGHT * (likeness - likeness.max()))
+    return np.asarray(np.maximum(*losses))
 
 
 def hear(
