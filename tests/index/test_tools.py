@@ -13,6 +13,7 @@ import soundfile
 import soxr
 
 from sonant import NotFound
+from sonant.cli.embed import embed
 from sonant.index import Summary, Watcher
 from sonant.index import index as index_module
 
@@ -186,3 +187,16 @@ def test_a_watch_waits_for_the_drive_of_its_index_and_outlasts_a_disk_error(
     assert [next(watch), next(watch)] == [Summary(unchanged=3), Summary(embedded=1, unchanged=3)]
     gone, was_made_anew, failed = reasons
     assert ("no index" in gone, was_made_anew, "Input/output error" in failed) == (True, False, True)
+
+
+def test_a_watch_reports_only_the_files_that_still_fail(index, sounds, record, monkeypatch, capsys):
+    for name in "mended.wav", "still.wav":
+        (sounds / name).write_bytes(b"RIFF")
+    events = [lambda: None, lambda: (capsys.readouterr(), record(sounds / "mended.wav", 1200))]
+    monkeypatch.setattr(
+        index_module, "time", SimpleNamespace(sleep=lambda _: events.pop(0)(), monotonic=float)
+    )
+    with pytest.raises(IndexError):  # the events have run out
+        embed([str(sounds)], index.path, watch=True)
+    report = capsys.readouterr().err
+    assert ("1 audio file" in report, "still.wav" in report, "mended.wav" in report) == (True, True, False)

@@ -76,10 +76,16 @@ def _index(paths: list[str], output: Path, watch: bool, **options: Any) -> None:
     from sonant.index import Index, Watcher
 
     failed: dict[str, str] = {}
+
+    def note(path: str, reason: str) -> None:
+        """The latest come last, since a watch also runs updates that it does not report."""
+        failed.pop(path, None)
+        failed[path] = reason
+
     embedding, reading, transcribing = (
         partial(progress, each) for each in ("Embedding", "Reading", "Transcribing")
     )
-    watcher = Watcher(failed.__setitem__, embedding, reading, warn_of_loss, transcribing, _warn_of_waiting)
+    watcher = Watcher(note, embedding, reading, warn_of_loss, transcribing, _warn_of_waiting)
     index, stdout = Index(output), sys.stdout
     with redirect_stdout(sys.stderr):  # where Ray prints its notices
         options["watcher"] = watcher
@@ -87,7 +93,7 @@ def _index(paths: list[str], output: Path, watch: bool, **options: Any) -> None:
             with redirect_stdout(stdout):
                 _summarize(summary)
             if summary.unreadable:
-                _report(failed, output)
+                _report(dict(list(failed.items())[-summary.unreadable :]), output)
             failed.clear()
     if summary.unreadable:
         raise typer.Exit(SOME_FAILED_STATUS)
