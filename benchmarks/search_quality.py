@@ -134,7 +134,7 @@ def main():
         for library in (options.library or ["debian="]) if chosen != [words] else ():
             name, _, folder = library.partition("=")
             if not folder:
-                share = prompts._unpacked("samples", "lmms-common", "sonic-pi-samples")
+                share = prompts.unpacked("samples", "lmms-common", "sonic-pi-samples")
                 folder = [share / "lmms/samples", share / "sonic-pi/samples"]
             index = indexed(name, folder)
             yield from (row for event in chosen if event is not words for row in event(name, index))

@@ -15,6 +15,7 @@ from pathlib import Path
 import psutil
 import pyarrow.parquet as pq
 import soundfile
+from platformdirs import user_cache_path
 
 from events import run_events
 from index import RANDOM, command, filled, measure, row, written
@@ -31,7 +32,13 @@ def commands(folder):
     """This checkout's `sonant`, and the earlier one's."""
     archive = subprocess.check_output(["git", "-C", ROOT, "archive", BEFORE, "service", "models"])
     subprocess.run(["tar", "x", "-C", folder], input=archive, check=True)
-    return [("env", f"PYTHONPATH={top}/service:{top}/models", *SONANT) for top in (ROOT, folder)]
+    now, before = (("env", f"PYTHONPATH={top}/service:{top}/models") for top in (ROOT, folder))
+    before += (
+        f"SONANT_HOME={user_cache_path('sonant-benchmarks') / BEFORE}",
+    )  # or each would repack the models
+    for sonant in now, before:
+        subprocess.run([*sonant, *SONANT, "models", "build", "clap"], check=True, capture_output=True)
+    return (*now, *SONANT), (*before, *SONANT)
 
 
 def both_indexes(folder, files):

@@ -71,9 +71,17 @@ def test_the_name_is_a_label_however_it_is_typed(teacher):
     for source, is_oven in [(beeps(870), True), (knocks(1), False)]:
         heard = teacher.classify(source, ["café oven", "rain"])
         assert (heard.fits and heard.scores[0].label == "café oven") == is_oven
-    direction = teacher.taught_vector("café oven")
-    assert teacher.embed(beeps(870)).embedding @ direction > teacher.embed(knocks(1)).embedding @ direction
-    assert teacher.taught_vector("rain") is None
+
+
+def test_the_name_is_a_query(teacher, tmp_path):
+    (library := tmp_path / "library").mkdir()
+    for name, sound in {"take1.wav": knocks(1), "take2.wav": beeps(870), "take3.wav": knocks(2)}.items():
+        soundfile.write(library / name, *sound)
+    index = sonant.Index(tmp_path / "index", teacher)
+    index.update([library])
+    first, *others = index.search("CAFÉ oven")
+    assert (Path(first.path).name, first.weak) == ("take2.wav", False)
+    assert [each.weak for each in others] == [True, True]
 
 
 def test_the_first_format_opens(copy):
@@ -99,7 +107,7 @@ def test_a_sound_that_cannot_be_used_is_refused_and_kept(copy, change, cause):
     with pytest.raises(InvalidInput, match=cause):
         embedder.detect(beeps(870), "café oven")
     with pytest.raises(InvalidInput, match=cause):
-        embedder.taught_vector("café oven")
+        embedder.taught_scorer("café oven")
     assert path.read_bytes() == before
     embedder.remove_sound("café oven")
     with pytest.raises(NotFound):

@@ -25,10 +25,10 @@ from sonant.sound.results import (
     TaughtSound,
     Vector,
     Window,
-    unit,
 )
 from sonant.sound.taught.examples import AS_DETECTED, AS_EMBEDDED, Examples, listed
 from sonant.sound.taught.saved import SavedSounds
+from sonant.sound.taught.scorer import Scorer
 from sonant.sound.windows import SAMPLE_RATE, WINDOW_SECONDS
 
 Item = TypeVar("Item")
@@ -228,10 +228,11 @@ class Embedder:
     def remove_sound(self, name: str) -> None:
         SavedSounds(self._encoder).remove(name)
 
-    def taught_vector(self, name: str) -> Vector | None:
-        """The direction that ranks embeddings by a taught sound, or None if none has that name."""
-        scorers = Job((), SavedSounds(self._encoder).scorers([name], AS_DETECTED, AS_EMBEDDED)).result()
-        return unit(scorers[name].weights) if scorers else None
+    def taught_scorer(self, name: str) -> Scorer | None:
+        """What scores embeddings as a taught sound, or None if none has that name."""
+        return (
+            Job((), SavedSounds(self._encoder).scorers([name], AS_DETECTED, AS_EMBEDDED)).result().get(name)
+        )
 
     def warm_up(self) -> None:
         """Load both encoders now rather than on first use."""

@@ -59,7 +59,8 @@ def query_job(
     description = wording.description if wording and "sound" in sources else ""
 
     def work() -> Generator[Step[float], None, Query]:
-        sound = (yield from hear(embedder, description, examples, channel)) if "sound" in sources else None
+        wanted = (description and embedder.taught_scorer(text)) or description
+        sound = (yield from hear(embedder, wanted, examples, channel)) if "sound" in sources else None
         return Query(sound, wording if sources != {"sound"} else None, sources)
 
     return Job([TEXT_MODEL] * bool(description) + [AUDIO_MODEL] * bool(examples), work()).paced()

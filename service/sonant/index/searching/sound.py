@@ -14,6 +14,7 @@ from sonant.index.calibration import USUAL_YARDSTICK, Calibration, calibration, 
 from sonant.jobs import Step, Stepwise
 from sonant.sound import Embedder
 from sonant.sound.results import Vector, unit
+from sonant.sound.taught.scorer import Scorer
 from sonant.sound.windows import SAMPLE_RATE, WINDOW_SECONDS, cut
 
 # The model hears level, and the library's copy of an example may have any. So it is heard at these peaks.
@@ -35,6 +36,8 @@ class Sound:
     has_examples: bool = False
     calibration: Calibration | None = None
     """Given if the sound is only described."""
+    least_cosine: float = -np.inf
+    """Of a window that fits, where there is no calibration."""
 
     @property
     def center(self) -> Vector:
@@ -50,7 +53,7 @@ class Sound:
         """
         cosines = np.vecdot(heard[:, None], self.vectors).max(axis=1)
         if self.calibration is None:
-            return cosines, cosines >= (_LEAST_EXAMPLE_COSINE if self.has_examples else -np.inf)
+            return cosines, cosines >= self.least_cosine
         margins = cosines - self.calibration.yardsticks(heard)
         fits = margins >= _LEAST_MARGIN + self.calibration.strangeness(self.center)
         return margins + USUAL_YARDSTICK + _feedback(heard, margins, bonuses), fits
@@ -75,12 +78,20 @@ def _feedback(
 
 
 def hear(
-    embedder: Embedder, description: str, examples: Sequence[Source], channel: int | None
+    embedder: Embedder, wanted: str | Scorer, examples: Sequence[Source], channel: int | None
 ) -> Generator[Step[float], None, Sound]:
-    """Its items are the examples' lengths in seconds. Together they weigh as much as the description."""
-    vectors = [(yield from text_vector(embedder, description))] if description else []
-    if not examples:
-        return Sound(np.array(vectors), calibration=calibration(embedder.model))
+    """Its items are the examples' lengths in seconds. Together they weigh as much as `wanted`.
+
+    That is a description, which may be empty, or a taught sound.
+    """
+    if isinstance(wanted, Scorer):
+        vectors = [unit(wanted.weights)]
+        if not examples:
+            return Sound(np.array(vectors), least_cosine=-wanted.bias / float(np.linalg.norm(wanted.weights)))
+    else:
+        vectors = [(yield from text_vector(embedder, wanted))] if wanted else []
+        if not examples:
+            return Sound(np.array(vectors), calibration=calibration(embedder.model))
     ladders = []
     for number, example in enumerate(examples, 1):
         info = AudioInfo()
@@ -92,7 +103,7 @@ def hear(
         ladders.append((yield from _at_each_level(embedder, windows, with_own=len(examples) == 1)))
         yield Step((info.duration,))
     levels = [np.sum([unit(each), *vectors], axis=0) for each in np.sum(ladders, axis=0)]
-    return Sound(np.array(list(map(unit, levels))), has_examples=True)
+    return Sound(np.array(list(map(unit, levels))), has_examples=True, least_cosine=_LEAST_EXAMPLE_COSINE)
 
 
 def text_vector(embedder: Embedder, description: str) -> Stepwise[Vector]:
