@@ -152,7 +152,11 @@ def test_segments_cover_any_stream_at_a_bounded_cost(runs):
     power = [np.full((frames, 64), level, np.float32) for frames, level in runs]
     cut = list(filter(None, segments(power)))
     assert [each.start for each in cut] == [0, *(each.end for each in cut[:-1])]
-    assert cut[-1].end == -(-sum(map(len, power)) // 10)
+    frames = np.concatenate(power)
+    assert cut[-1].end == -(-len(frames) // 10)
+    for each in cut[:-1]:  # the last may borrow from the one before
+        assert len(each.power) >= 200
+        np.testing.assert_array_equal(each.power, frames[: 10 * each.end][-len(each.power) :])
     assert sum(each.is_audible for each in cut) <= 1 + cut[-1].end / 20
 
 

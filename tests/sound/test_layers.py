@@ -42,6 +42,22 @@ def test_both_layers_are_reported_with_their_own_edges(embedder, dog_in_rain, la
     assert (brief.start, brief.end) == pytest.approx((7.3, 8.4), abs=0.35)
 
 
+def test_an_engine_in_rain_is_found_by_its_label(embedder, rain, clip):
+    saw = clip("chainsaw/1-116765-A")[RATE:][: round(1.2 * RATE)]
+    lasting, brief = embedder.detect((over(rain, saw, 7.3, 10), RATE), ["rain", "rooster", "chainsaw"]).events
+    assert (lasting.label, brief.label) == ("rain", "chainsaw")
+    assert (brief.start, brief.end) == pytest.approx((7.3, 8.5), abs=0.35)
+
+
+@pytest.mark.parametrize("seconds", [0.8, 1, 1.5])
+def test_a_burst_of_noise_beside_a_beep_is_not_one(embedder, seconds):
+    time = np.arange(10 * RATE) / RATE
+    bursts = np.random.default_rng(0).normal(0, np.where((time - 2) % 5 < seconds, 0.1, 3e-4))
+    beep = 0.4 * np.sin(2 * np.pi * 2000 * time) * (abs(time - 5.3) < 0.5)
+    (event,) = embedder.detect((bursts + beep, RATE), "a beep").events
+    assert (event.start, event.end) == pytest.approx((4.8, 5.8), abs=0.15)
+
+
 def test_a_live_sound_is_known_within_three_seconds(dog_in_rain):
     encoder, fed = Encoder(Settings()), []
     detector = Detector(Job((), read_labels(encoder, ["dog barking"], None, {})).result(), 0.5)
@@ -71,6 +87,13 @@ def test_a_quiet_room_costs_the_model_nothing():
     cut = list(filter(None, segments(mel_power([room], Encoder(Settings()).clap.mel_bank))))
     assert cut[-1].end == 600
     assert not any(each.is_audible for each in cut)
+
+
+def test_endless_onsets_cost_little_more_than_four_hearings_in_ten_seconds():
+    loudness = np.tile(np.repeat([1e3, 1], [20, 30]), 240).astype(np.float32)
+    cut = list(filter(None, segments([np.outer(loudness, np.ones(64, np.float32))])))
+    assert all(each.salience.max() > 0.5 for each in cut)
+    assert len(cut) <= 4.3 * 12
 
 
 @pytest.mark.parametrize(

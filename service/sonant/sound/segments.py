@@ -5,6 +5,7 @@ seconds from wherever a sound stands out, and the lulls between in longer stretc
 not heard at all. A segment is known within a second of its end.
 """
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -14,12 +15,16 @@ from sonant.sound.features import FRAMES, Spectrogram, decibels
 from sonant.sound.foreground import FRAMES_PER_TICK, Ticks, Values, ticks
 from sonant.sound.results import Vector
 
-FOCUS_TICKS = 20  # no segment but the last is shorter, which bounds the cost
+FOCUS_TICKS = 20  # no segment but the last is shorter
+# In music, something stands out all the time. Once so many hearings have been closer than the pace on
+# average, segments grow, which bounds the cost.
+_BUSY_HEARINGS, _PACE_TICKS, _BUSY_FOCUS_TICKS = 8, 25, 30
 _LULL_TICKS = 60
 _SCRAP_TICKS = 10
 TAIL_DB = 35  # so far below its peak, a sound has ended
 ONSET_SALIENCE = 0.5
 _HEARD_AT_DB = -18
+_BURST_TICKS, _BURST_RANGE_DB = 7, 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,24 +59,44 @@ class Segment(_Span):
     def features(self) -> Spectrogram:
         """The model's input: the segment at one loudness, whatever the gain, repeated to fill it."""
         gain = 10 ** ((_HEARD_AT_DB - self.levels.max()) / 10)
-        return np.resize(decibels(self.power * gain), (FRAMES, self.power.shape[1]))
+        frames = decibels(self.power * gain)
+        filled = np.resize(frames, (FRAMES, frames.shape[1]))
+        # Any burst that repeats between silences is like a beep, so after two turns it is heard unbroken.
+        if burst := self._burst():
+            filled[2 * len(frames) :] = np.resize(frames[burst], filled.shape)[2 * len(frames) :]
+        return filled
+
+    def _burst(self) -> slice | None:
+        """The frames of a lone, steady sound that silence follows, without its rise and fall."""
+        levels = decibels(np.add.reduceat(self.power.sum(axis=1), range(0, len(self.power), FRAMES_PER_TICK)))
+        loud = np.flatnonzero(levels > levels.max() - _BURST_RANGE_DB)
+        if len(loud) < _BURST_TICKS or np.diff(loud).max() > 1 or self.levels[-2:].max() > -np.inf:
+            return None
+        return slice((loud[0] + 1) * FRAMES_PER_TICK, loud[-1] * FRAMES_PER_TICK)
 
 
 def segments(power: Iterable[Spectrogram]) -> Iterator[Segment | None]:
     """Segments that cover the stream, in order, and None for each piece that is only held."""
     held: Ticks | None = None
     segment: Segment | None = None
-    start = 0
+    start, hearings = 0, deque[int](maxlen=_BUSY_HEARINGS)
+
+    def next_span(held: Ticks) -> tuple[int, int]:
+        is_busy = len(hearings) == _BUSY_HEARINGS and start - hearings[0] < _BUSY_HEARINGS * _PACE_TICKS
+        return _next_span(held, _BUSY_FOCUS_TICKS if is_busy else FOCUS_TICKS, is_first=not start)
+
     for more in ticks(power):
         if more:
             held = Ticks(*map(np.concatenate, zip(held, more, strict=True))) if held else more
-        while held and (span := _next_span(held, is_first=not start))[1] <= len(held.levels):
+        while held and (span := next_span(held))[1] <= len(held.levels):
             segment, held = _split(held, start, *span)
+            if segment.is_audible:
+                hearings.append(start)
             start = segment.end
             yield segment
         yield None
     if held and len(held.levels):
-        last = _split(held, start, *_next_span(held, is_first=not start))[0]
+        last = _split(held, start, *next_span(held))[0]
         if segment and len(held.levels) < _SCRAP_TICKS and segment.levels[-1] > -np.inf:
             last = _with_context(last, segment)
         yield last
@@ -86,14 +111,14 @@ def _with_context(scrap: Segment, before: Segment) -> Segment:
     return replace(scrap, levels=levels, power=joined * 10 ** (min(levels.max() - peak_db, 0) / 10))
 
 
-def _next_span(held: Ticks, *, is_first: bool) -> tuple[int, int]:
+def _next_span(held: Ticks, focus: int, *, is_first: bool) -> tuple[int, int]:
     """The first tick that the model is to hear and the segment's end, as far as the held ticks tell."""
     longest = FOCUS_TICKS if is_first and held.levels[:FOCUS_TICKS].max() > -np.inf else _LULL_TICKS
     onsets = np.flatnonzero(held.salience[:longest] >= ONSET_SALIENCE)
     if not len(onsets):
         return 0, longest
     first = max(int(onsets[0]) - 1, 0)
-    return (0, first) if first >= FOCUS_TICKS else (first, first + FOCUS_TICKS)
+    return (0, first) if first >= FOCUS_TICKS else (first, first + focus)
 
 
 def _split(held: Ticks, start: int, first: int, end: int) -> tuple[Segment, Ticks]:
