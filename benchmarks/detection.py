@@ -12,7 +12,7 @@ import runpy
 import tempfile
 import time
 from dataclasses import asdict
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -91,15 +91,17 @@ def speech(embedder, options):
         for label, clip in clips.esc(options.sounds, options.folds)
         if label in ("rain", "helicopter", "chainsaw")
     ]
-    spoken = [clip for tongue in ("en", "ru") for clip in clips.speech(tongue, 10, 4, 8)]
-    found = false = 0
-    for clip, bed in zip(spoken, beds[:: len(beds) // len(spoken)], strict=False):
-        mix = np.resize(bed / bed.std(), 8 * RATE)
-        over(mix, clip := clip[: 4 * RATE], 6, 4)
-        events = embedder.detect((0.02 * mix, RATE), "speech").events
-        found += any(event.end > 4.2 and event.start < 4 + len(clip) / RATE for event in events)
-        false += any(event.start < 3 for event in events)
-    yield "`speech` 6 dB over rain or an engine", f"{found} of {len(spoken)}; {false} start a second early"
+    for each_tongue, step in ((10, 3), (12, 1)):  # a sample of the backgrounds, and then all of them
+        spoken = [clip for tongue in ("en", "ru") for clip in clips.speech(tongue, each_tongue, 4, 8)]
+        pairs = list(zip(cycle(spoken) if step == 1 else spoken, beds[::step], strict=False))
+        found = false = 0
+        for clip, bed in pairs:
+            mix = np.resize(bed / bed.std(), 8 * RATE)
+            over(mix, clip := clip[: 4 * RATE], 6, 4)
+            events = embedder.detect((0.02 * mix, RATE), "speech").events
+            found += any(event.end > 4.2 and event.start < 4 + len(clip) / RATE for event in events)
+            false += any(event.start < 3 for event in events)
+        yield "`speech` 6 dB over rain or an engine", f"{found} of {len(pairs)}; {false} start a second early"
 
     phrases = [clip for tongue in ("en", "ru") for clip in clips.speech(tongue, 10, 1, 3)]
     synthesizer = sonant.Synthesizer()

@@ -89,11 +89,11 @@ def test_a_quiet_room_costs_the_model_nothing():
     assert not any(each.is_audible for each in cut)
 
 
-def test_endless_onsets_cost_little_more_than_four_hearings_in_ten_seconds():
+def test_endless_onsets_cost_well_under_five_hearings_in_ten_seconds():
     loudness = np.tile(np.repeat([1e3, 1], [20, 30]), 240).astype(np.float32)
     cut = list(filter(None, segments([np.outer(loudness, np.ones(64, np.float32))])))
     assert all(each.salience.max() > 0.5 for each in cut)
-    assert len(cut) <= 4.3 * 12
+    assert len(cut) <= 4.6 * 12
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from sonant.sound.results import Vector
 FOCUS_TICKS = 20  # no segment but the last is shorter
 # In music, something stands out all the time. Once so many hearings have been closer than the pace on
 # average, segments grow, which bounds the cost.
-_BUSY_HEARINGS, _PACE_TICKS, _BUSY_FOCUS_TICKS = 8, 25, 30
+_BUSY_HEARINGS, _PACE_TICKS, _BUSY_FOCUS_TICKS = 8, 22, 25
 _LULL_TICKS = 60
 _SCRAP_TICKS = 10
 TAIL_DB = 35  # so far below its peak, a sound has ended
