@@ -86,7 +86,8 @@ def estimate(checkout, core, works):
 def hot_loops(core, total, profile):
     for block, once, spent in sorted(profile, key=lambda row: -row[2]):
         if spent > HOT_SHARE * total and (products := block.products()):
-            yield products[0], spent / total, len(products) / core.pipes / once, block.spills()
+            kind = f"loop of {products[0]}" if block.is_loop() else "activation"
+            yield kind, spent / total, len(products) / core.pipes / once, block.spills()
 
 
 def main():
@@ -101,12 +102,12 @@ def main():
             gain = other[work][0] / total if other else None
             totals.append((name, work, f"{total / 1e6:,.0f}", f"{gain:.2f}x" if gain else ""))
             passed &= not gain or gain >= LEAST_GAIN
-            for instruction, share, of_peak, spills in hot_loops(core, total, profile):
-                loops.append((name, work, instruction, f"{share:.0%}", f"{of_peak:.0%}", spills))
+            for kind, share, of_peak, spills in hot_loops(core, total, profile):
+                loops.append((name, work, kind, f"{share:.0%}", f"{of_peak:.0%}", spills))
                 passed &= of_peak >= LEAST_SHARE_OF_PEAK and not spills
     print_table(("core", "work", "million cycles", "gain"), totals)
     print()
-    print_table(("core", "work", "loop of", "share of the work", "share of the peak", "spills"), loops)
+    print_table(("core", "work", "block", "share of the work", "share of the peak", "spills"), loops)
     return not passed
 
 
