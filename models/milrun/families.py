@@ -10,6 +10,8 @@ FAMILIES = {  # the modules that hold each one's kernels
     "depthwise": ("depthwise", "gate"),
     "lstm": ("lstm",),
     "tiled_conv": ("tiled_conv", "plane_weights", "channelwise", "moments"),
+    "blas": ("blas",),
+    "matvec": ("matvec",),
 }
 
 

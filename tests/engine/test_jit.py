@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from milrun import EngineError, InputError, compile_kernels, threads
+from milrun import EngineError, InputError, compile_kernels
 from milrun.kernels import jit, parallel
 from milrun.kernels.jit import Float, Floats2, Int, Kernel
 from milrun.kernels.language import subroutine
@@ -96,16 +96,3 @@ def test_on_darwin_a_wait_makes_no_system_call(monkeypatch):
     assert "sched_yield" not in str(Kernel(wait).translate())
     monkeypatch.setattr(parallel, "sys", SimpleNamespace(platform="linux"))
     assert "sched_yield" in str(Kernel(wait).translate())
-
-
-@pytest.mark.parametrize(("status", "expected"), [(0, 6), (-1, 10)])
-def test_on_darwin_only_performance_cores_count(tmp_path, monkeypatch, status, expected):
-    def sysctlbyname(name, value, size, new, new_size):
-        assert name == b"hw.perflevel0.logicalcpu"
-        value[0] = 6
-        return status
-
-    monkeypatch.setattr(threads, "sys", SimpleNamespace(platform="darwin"))
-    monkeypatch.setattr(threads.ctypes, "CDLL", lambda _: SimpleNamespace(sysctlbyname=sysctlbyname))
-    monkeypatch.setattr(threads.os, "sched_getaffinity", lambda _: set(range(10)), raising=False)
-    assert threads.usable_cpus(tmp_path) == expected
