@@ -26,6 +26,8 @@ from sonant_client.results import (
     Score,
     Sound,
     Stage,
+    Tally,
+    TaughtSound,
     Transcript,
     TranscriptSegment,
     TranscriptWord,
@@ -35,7 +37,6 @@ from sonant_client.results import (
     Word,
     WordTime,
 )
-from sonant_client.taught import Tally, TaughtSound
 from sonant_client.uploads import Audio
 
 __version__ = "0.5.0"

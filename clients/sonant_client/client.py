@@ -11,7 +11,7 @@ from typing import Concatenate, Generic, ParamSpec, Self, TypeVar
 
 import httpx
 
-from sonant_client import routes, taught
+from sonant_client import routes
 from sonant_client.connection import Call, Connection
 from sonant_client.errors import InvalidRequest, error_for
 from sonant_client.texts import checked, each_text
@@ -143,9 +143,9 @@ class Client(_Base[httpx.Client]):
     embed_text = _method(routes.embed_text, _single)
     classify = _method(routes.classify, _single)
     detect = _method(routes.detect, _single)
-    teach = _method(taught.teach, _single)
-    sounds = _method(taught.sounds, _single)
-    remove_sound = _method(taught.remove_sound, _single)
+    teach = _method(routes.teach, _single)
+    sounds = _method(routes.sounds, _single)
+    remove_sound = _method(routes.remove_sound, _single)
     stream_events = _method(routes.stream_events, _stream)
     transcribe = _method(routes.transcribe, _single)
     stream_segments = _method(routes.stream_segments, _stream)
@@ -188,9 +188,9 @@ class AsyncClient(_Base[httpx.AsyncClient]):
     embed_text = _method(routes.embed_text, _single_async)
     classify = _method(routes.classify, _single_async)
     detect = _method(routes.detect, _single_async)
-    teach = _method(taught.teach, _single_async)
-    sounds = _method(taught.sounds, _single_async)
-    remove_sound = _method(taught.remove_sound, _single_async)
+    teach = _method(routes.teach, _single_async)
+    sounds = _method(routes.sounds, _single_async)
+    remove_sound = _method(routes.remove_sound, _single_async)
     stream_events = _method(routes.stream_events, _stream_async)
     transcribe = _method(routes.transcribe, _single_async)
     stream_segments = _method(routes.stream_segments, _stream_async)

@@ -124,6 +124,22 @@ class Transcript(Result):
     """The seconds of speech in a language that the model does not know."""
 
 
+class Tally(Result):
+    """Of so many clips that were held out, how many were taken for the sound."""
+
+    tried: int
+    matched: int
+
+
+class TaughtSound(Result):
+    name: str
+    model: str
+    clips: int
+    own: Tally
+    counter_examples: Tally
+    others: Tally
+
+
 class Hit(Result):
     path: str
     start: float

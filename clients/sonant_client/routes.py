@@ -31,6 +31,7 @@ from sonant_client.results import (
     Reading,
     Result,
     Sound,
+    TaughtSound,
     Transcript,
     TranscriptSegment,
     Voice,
@@ -157,6 +158,30 @@ def stream_segments(audio: Audio, **options: Unpack[TranscribeOptions]) -> Call[
 def subtitles(audio: Audio, *, format: str = "srt", **options: Unpack[TranscribeOptions]) -> Call[str]:
     """The text of a recording's `srt` or `vtt` file."""
     return _upload("/transcribe", Whole(bytes.decode), audio, format=format, **options)
+
+
+def teach(
+    name: str,
+    clips: Audio | list[Audio],
+    counter_examples: Audio | list[Audio] | None = None,
+    *,
+    replace: bool = False,
+) -> Call[TaughtSound]:
+    """Saves a sound on the server, and says how it did on clips held out."""
+    parts = [("file", clip) for clip in _clips(clips)] + [("not", clip) for clip in _clips(counter_examples)]
+    rates = [sample_rate_of(clip) or 0 for _, clip in parts]
+    fields = {"name": name, "replace": replace, "sample_rates": rates}
+    return Call("POST", "/sounds", Whole(TaughtSound.model_validate_json), fields, parts)
+
+
+def sounds() -> Call[list[TaughtSound]]:
+    """The sounds that the server has been taught."""
+    return Call("GET", "/sounds", _list_of(TaughtSound, "sounds"))
+
+
+def remove_sound(name: str) -> Call[list[TaughtSound]]:
+    """Deletes a taught sound, and gives those that remain."""
+    return Call("POST", "/sounds/remove", _list_of(TaughtSound, "sounds"), {"name": name})
 
 
 def search(
