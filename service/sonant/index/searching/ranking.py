@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from milrun import quantized_matvec
 from sonant.index.stored.segment import Segment
 from sonant.sound.results import Vector
 
@@ -32,6 +31,8 @@ class Ranking:
         self._query = query
         self._firsts = np.cumsum([0, *(segment.entry.rows for segment in segments)])
         if self._firsts[-1] > DIRECT_ROWS:
+            from milrun import quantized_matvec
+
             self._ceilings = quantized_matvec(((each["codes"], each["scales"]) for each in segments), query)
             if bonuses is not None:
                 self._ceilings += bonuses
