@@ -3,6 +3,7 @@
 import ipaddress
 import secrets
 from collections.abc import Callable
+from urllib.parse import unquote
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
@@ -10,6 +11,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from sonant.settings import Settings
 
+# A browser cannot give a WebSocket a header, so the key may follow this in a subprotocol, as at OpenAI.
+KEY_SUBPROTOCOL = "openai-insecure-api-key."
 # Proxies and tunnels add one of these.
 _FORWARDING_HEADERS = frozenset(
     ("forwarded", "via", "x-real-ip", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto")
@@ -50,7 +53,7 @@ class Guard:
         self._check_origin(headers)
         self._check_site(headers, is_public)
         if self.key and not is_public:
-            _check_key(headers, self.key)
+            _check_key(headers, scope, self.key)
         elif not is_public:
             _check_not_forwarded(headers, scope)
         await self.app(scope, receive, send)
@@ -94,8 +97,11 @@ def _check_not_forwarded(headers: Headers, scope: Scope) -> None:
         )
 
 
-def _check_key(headers: Headers, key: str) -> None:
+def _check_key(headers: Headers, scope: Scope, key: str) -> None:
     scheme, _, token = headers.get("authorization", "").partition(" ")
+    for name in scope.get("subprotocols", ()):
+        if name.startswith(KEY_SUBPROTOCOL):
+            scheme, token = "bearer", unquote(name.removeprefix(KEY_SUBPROTOCOL), "latin-1")
     matches = secrets.compare_digest(token.strip().encode("latin-1"), key.encode())
     if not matches or scheme.lower() != "bearer":
         raise HTTPException(

@@ -141,14 +141,12 @@ class LiveRequests(Generic[Opening]):
         """Answer the requests that `listening` opens, until it ends, none comes, or the server stops."""
         listener = asyncio.create_task(listening)
         listener.add_done_callback(lambda _: self.cancel())
-        self._service.open_sockets += 1
         try:
             while waiting := await self._next(listener):
                 await answer(*waiting)
                 self._unanswered.remove(waiting[1])
                 self._answered.set()
         finally:
-            self._service.open_sockets -= 1
             listener.cancel()
         if listener.done():
             listener.result()

@@ -43,6 +43,15 @@ class Service:
             self.transcriber.warm_up()
 
     @contextmanager
+    def socket_open(self) -> Iterator[None]:
+        """A server that is stopping waits for this context to end."""
+        self.open_sockets += 1
+        try:
+            yield
+        finally:
+            self.open_sockets -= 1
+
+    @contextmanager
     def admit(self, leaving: Leaving) -> Iterator[Turns]:
         """Let a request into the queue, and give its turns. Raises `Unavailable` if the queue is full."""
         with self._scheduler.admit(), closing(Turns(self._scheduler, self._preparer, leaving)) as turns:

@@ -43,7 +43,7 @@ async def start_server(service: Service, listener: socket.socket) -> asyncio.Ser
     async def converse(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         writer.transport.set_write_buffer_limits(0)  # what is sent has left, should the server then stop
         # Only the server's exit cancels this, and Python 3.11 would log a traceback for it.
-        with closing(writer), suppress(asyncio.CancelledError):
+        with service.socket_open(), closing(writer), suppress(asyncio.CancelledError):
             await _Conversation(service, reader, writer).run()
 
     def protocol() -> asyncio.StreamReaderProtocol:

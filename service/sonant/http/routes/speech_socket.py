@@ -3,23 +3,20 @@
 import json
 from contextlib import aclosing, closing
 from http import HTTPStatus
-from typing import Any
 
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ConfigDict
-from starlette.status import WS_1012_SERVICE_RESTART
-from starlette.websockets import WebSocketState
 
 from sonant.errors import InvalidInput
 from sonant.http.bodies import validated
 from sonant.http.dependencies import AppService
 from sonant.http.errors import explain
+from sonant.http.sockets import Message, Socket, parsed
 from sonant.http.speech_schemas import SpeechFields, SpeechLine
 from sonant.serving.live_requests import LiveRequest, LiveRequests
 from sonant.serving.metrics import CLIENT_LEFT, count_request
 from sonant.serving.scheduler import ClientLeft
-from sonant.serving.service import Service
 from sonant.speech import WordTime
 from sonant.speech.formats import StreamEncoder
 
@@ -27,8 +24,6 @@ PATH = "/synthesize"
 MESSAGE_AUDIO_BYTES = 600_000  # many clients refuse a message of over 1 MiB
 
 router = APIRouter()
-
-Message = dict[str, Any]
 
 
 class Update(BaseModel):
@@ -42,51 +37,32 @@ class Update(BaseModel):
 
 
 @router.websocket(PATH)
-async def synthesize_live(socket: WebSocket, service: AppService) -> None:
-    await socket.accept()
-    await _Conversation(socket, service).run()
-
-
-def _parsed(data: str | bytes) -> Message:
-    try:
-        message = json.loads(data)
-    except (ValueError, RecursionError) as error:
-        raise InvalidInput(f"A message is not valid JSON: {error}.") from None
-    if not isinstance(message, dict):
-        raise InvalidInput('A message must be a JSON object, such as {"text": "Hello."}.')
-    return message
+async def synthesize_live(connection: WebSocket, service: AppService) -> None:
+    socket = Socket(connection, service)
+    await socket.serve(_Conversation(socket).run)
 
 
 class _Conversation:
     """Reads one WebSocket's messages into requests, and answers them."""
 
-    def __init__(self, socket: WebSocket, service: Service) -> None:
+    def __init__(self, socket: Socket) -> None:
         self._socket = socket
-        self._service = service
-        self._requests = LiveRequests[Message](service)
+        self._requests = LiveRequests[Message](socket.service)
         self._current: LiveRequest | None = None
         """The request that the client has yet to end. If it has failed or is cancelled, it drops its text."""
 
     async def run(self) -> None:
-        try:
-            await self._requests.serve(self._listen(), self._answer)
-            if self._service.stopping.is_set():
-                await self._socket.close(WS_1012_SERVICE_RESTART, "The server is stopping.")
-            else:
-                await self._socket.close(reason="Idle for too long.")
-        except WebSocketDisconnect:
-            pass
+        await self._requests.serve(self._listen(), self._answer)
 
     async def _listen(self) -> None:
-        while (received := await self._socket.receive())["type"] == "websocket.receive":
-            data = received.get("text") or received.get("bytes") or ""
+        while True:
+            data = await self._socket.receive()
             try:
-                await self._take(_parsed(data), len(data))
+                await self._take(parsed(data, '{"text": "Hello."}'), len(data))
             except InvalidInput as error:
                 if not (self._current and self._current.is_open):
                     self._current = await self._requests.open({}, 0)  # so that the error has its turn
                 self._current.fail(error)
-        raise WebSocketDisconnect
 
     async def _take(self, message: Message, characters: int) -> None:
         fields = {name: value for name, value in message.items() if name not in Update.model_fields}
@@ -125,6 +101,7 @@ class _Conversation:
                 self._current = None
 
     async def _answer(self, opening: Message, request: LiveRequest) -> None:
+        connection = self._socket.connection
         status, last = int(HTTPStatus.OK), json.dumps({"done": True})
         try:
             await self._speak(opening, request)
@@ -133,11 +110,11 @@ class _Conversation:
             if not request.is_cancelled:  # the client has gone, or has stopped reading
                 raise
         except Exception as error:  # noqa: BLE001 - it is logged, and the client is told
-            answer = explain(error, self._socket)
-            status, last = answer.status, answer.body(self._socket).model_dump_json()
+            answer = explain(error, connection)
+            status, last = answer.status, answer.body(connection).model_dump_json()
         finally:
-            count_request(self._socket.state.request_id, "WEBSOCKET", PATH, status, request.started)
-        await self._send(last)
+            count_request(connection.state.request_id, "WEBSOCKET", PATH, status, request.started)
+        await self._socket.send(last)
 
     async def _speak(self, opening: Message, request: LiveRequest) -> None:
         with request.admitted() as turns:
@@ -152,9 +129,4 @@ class _Conversation:
     async def _send_audio(self, audio: bytes, words: tuple[WordTime, ...]) -> None:
         for start in range(0, max(len(audio), 1), MESSAGE_AUDIO_BYTES):
             line = SpeechLine.of(audio[start : start + MESSAGE_AUDIO_BYTES], () if start else words)
-            await self._send(line.model_dump_json())
-
-    async def _send(self, message: str) -> None:
-        if WebSocketState.DISCONNECTED in (self._socket.client_state, self._socket.application_state):
-            raise WebSocketDisconnect
-        await self._socket.send_text(message)
+            await self._socket.send(line.model_dump_json())
