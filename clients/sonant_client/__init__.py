@@ -37,12 +37,14 @@ from sonant_client.results import (
     Word,
     WordTime,
 )
+from sonant_client.texts import FLUSH
 from sonant_client.uploads import Audio
 
 __version__ = "0.5.0"
 
 __all__ = [
     "DEFAULT_URL",
+    "FLUSH",
     "AsyncClient",
     "Audio",
     "AuthenticationError",

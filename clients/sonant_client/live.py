@@ -18,7 +18,7 @@ from websockets.sync import client as sockets
 from sonant_client.connection import CONNECT_TIMEOUT_SECONDS, Call, Connection, as_json
 from sonant_client.errors import InvalidRequest, ServerError, StreamInterrupted, error_for
 from sonant_client.readers import Lines
-from sonant_client.texts import checked, each_text
+from sonant_client.texts import FLUSH, checked, each_text
 
 T = TypeVar("T")
 
@@ -80,7 +80,7 @@ class _Exchange(Generic[T]):
 
 
 def _text_message(text: str) -> str:
-    return json.dumps({"text": checked(text)})
+    return json.dumps({"flush": True} if text is FLUSH else {"text": checked(text)})
 
 
 def each(connection: Connection, call: Call[T], texts: Iterable[str]) -> Generator[T, None, None]:

@@ -10,6 +10,14 @@ Text: TypeAlias = str | Iterable[str] | AsyncIterable[str]
 """A string, or its parts as they are written. Only `AsyncClient` takes an async iterable."""
 
 
+class _Flush(str):
+    __slots__ = ()
+
+
+FLUSH: str = _Flush()
+"""Among the parts of a text, this has all that came before it spoken at once. It adds no text."""
+
+
 def checked(part: object) -> str:
     if not isinstance(part, str):
         raise InvalidRequest(f"A stream of text must give strings, not {type(part).__name__}.")

@@ -11,10 +11,12 @@ if TYPE_CHECKING:
     from sonant.settings import Settings
     from sonant.sound import Embedder
     from sonant.speech import Synthesizer
+    from sonant.speech.signals import FLUSH
     from sonant.transcription import Transcriber
 
 __version__ = "0.5.0"
 __all__ = [
+    "FLUSH",
     "Book",
     "Embedder",
     "Index",
@@ -32,6 +34,7 @@ __all__ = [
 
 # Someone who only speaks should not wait for the audio decoder to import, nor the reverse.
 _LAZY = {
+    "FLUSH": "sonant.speech.signals",
     "Embedder": "sonant.sound",
     "Synthesizer": "sonant.speech",
     "Transcriber": "sonant.transcription",

@@ -7,6 +7,7 @@ import json
 import os
 import queue
 import re
+import select
 import signal
 import socket as sockets
 import subprocess
@@ -25,7 +26,7 @@ from wyoming.tts import Synthesize, SynthesizeChunk, SynthesizeStart, Synthesize
 
 import loopback
 import sonant_client
-from sonant import InvalidInput
+from sonant import FLUSH, InvalidInput
 
 FIRST, REST = "That will be all for today. And", " pay Dr. Lee $4.50."
 WORDS = ["That", "will", "be", "all", "for", "today", "And", "pay", "Dr", "Lee", "$4.50"]
@@ -215,6 +216,77 @@ def test_a_socket_speaks_early_holds_no_worker_while_it_waits_and_takes_the_next
     assert b"".join(base64.b64decode(line["audio"]) for line in lines) == whole
 
 
+def test_a_socket_speaks_a_finished_sentence_in_a_pause_and_the_rest_at_a_flush(live_server):
+    def next_words():
+        return words_of([json.loads(socket.recv(PATIENCE_SECONDS))])
+
+    with open_socket(live_server) as socket:
+        send(socket, {"flush": True}, {"text": "Let me check."})
+        assert next_words() == ["Let", "me", "check"]
+        send(socket, {"text": " Pay $4."})
+        with pytest.raises(TimeoutError):
+            socket.recv(1)
+        send(socket, {"text": "50 to", "flush": True}, {"flush": True}, {"text": " me"})
+        assert next_words() == ["Pay", "$4.50", "to"]
+        send(socket, {"flush": True, "end": True})
+        lines, last = answer(socket)
+        assert (words_of(lines), lines[0]["words"][0]["offset"], last) == (["me"], 27, {"done": True})
+
+
+def test_wyoming_and_a_pipe_speak_a_finished_sentence_in_a_pause(live_server):
+    command = [*loopback.SONANT, "say", "-o", "-", "--format", "pcm"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+        process.stdin.write(b"One moment.")
+        with open_wyoming(live_server) as connection:
+            write_event(SynthesizeStart().event(), connection)
+            write_event(SynthesizeChunk("One moment.").event(), connection)
+            assert [read_event(connection).type for _ in range(2)] == ["audio-start", "audio-chunk"]
+        assert select.select([process.stdout], [], [], PATIENCE_SECONDS)[0]
+        assert np.frombuffer(process.communicate()[0], "<i2").any()
+
+
+@pytest.mark.parametrize(
+    ("parts", "words"),
+    [
+        (["Hi", " you"], [["Hi"], ["you"]]),
+        (["Hi <think>No.", " Never.</think> you"], [["Hi"], ["you"]]),
+        (["<speak>H", "i</speak>", "<speak>you</speak>"], [[], ["Hi"], ["you"]]),
+    ],
+)
+def test_a_flush_in_the_library_speaks_what_is_held_and_no_markup(synthesizer, parts, words):
+    heard = []
+
+    def texts():
+        for part in parts:
+            heard.append([])
+            yield from (part, FLUSH)
+        heard.append([])
+
+    for chunk in synthesizer.stream(texts()):
+        heard[-1] += written(chunk.words)
+    assert heard == [*words, []]
+
+
+def test_the_sdk_flushes(live_server):
+    texts, client = queue.Queue(), sonant_client.Client(live_server.url, api_key="open-sesame")
+    texts.put("Table 4")
+    texts.put(sonant_client.FLUSH)
+    chunks = client.stream_speech(iter(texts.get, None))
+    assert written(next(chunks).words) == ["Table", "4"]
+    texts.put(None)
+    assert not list(chunks)
+
+
+def test_every_cancel_gets_a_reply(live_server):
+    done, idle, cancel = {"done": True}, {"done": True, "idle": True}, {"cancel": True}
+    with open_socket(live_server) as socket:
+        send(socket, cancel, {}, cancel, cancel, {"voice": "nobody"})
+        assert [answer(socket)[1] for _ in range(3)] == [idle, done, idle]
+        assert "error" in answer(socket)[1]
+        send(socket, cancel)
+        assert answer(socket)[1] == idle
+
+
 def test_a_cancel_stops_the_work_also_after_the_end(live_server):
     before = live_server.metric('sonant_audio_seconds_total{direction="spoken"}')
     with open_socket(live_server) as socket:
@@ -224,6 +296,7 @@ def test_a_cancel_stops_the_work_also_after_the_end(live_server):
         assert answer(socket)[1] == {"done": True}
         assert live_server.metric('sonant_audio_seconds_total{direction="spoken"}') - before < 20
         send(socket, {"cancel": True}, {"text": "Yes.", "end": True})
+        assert answer(socket) == ([], {"done": True, "idle": True})
         assert words_of(answer(socket)[0]) == ["Yes"]
 
 

@@ -91,6 +91,62 @@ def test_a_sentence_is_released_before_the_next_begins():
     assert stream.finish() == ["Ask Dr. "]
 
 
+@pytest.mark.parametrize(
+    ("said", "held"),
+    [
+        *[(text, "") for text in ("Let me check that for you.", "OK!", "Is it 5?", "Done.\n", "It is 42.\n")],
+        *[(text, "") for text in ("Let me see...", "Let me see…", "Let me look it up:", '"Go."', "**Go.**")],
+        *[(text, "") for text in ("It is $4.50.", "Is $5 fine?", "See example.com.", "- Eggs.", "好的。")],
+        ("Let me check.<tool_call>{}</tool_call>", ""),
+        ("Let me check.", '<tool_call>{"city": "Paris. France", ' + '"a": 1, ' * 20),
+        ("Let me check.", "<think>It is done."),
+        *[
+            ("", text)
+            for text in ("Ask Dr.", "Ask Dr. ", "It is $4.", "It is 3.", "It is v1.20.", "In the U.")
+        ],
+        *[
+            ("", text)
+            for text in ("It is at 10:", "Go to www.", "Go to https:", "Mail a@example.", "See e.g.")
+        ],
+        *[("", text) for text in ("1.", "1. ", "IV.", "So 5!", "And then", "Well,", "Note:", "", " ", ".")],
+        *[("", text) for text in ("<think>Done.", "```\nDone.", "Call `os.", "See [it.", "<!-- Done.")],
+        *[("", text) for text in ("The user wants a table.", '<a title="Go.', "Not ~~this.", "$$ a = b.")],
+    ],
+)
+def test_what_a_pause_releases(said, held):
+    for size in (1, 1000):
+        stream, text = Stretches(), said + held
+        early = [each for at in range(0, len(text), size) for each in stream.feed(text[at : at + size])]
+        assert "".join(early + stream.settle()) == said
+        assert "".join(stream.finish()) == held
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_pause_after_any_word_changes_no_word(seed):
+    chance, stream = random.Random(seed), Stretches()
+    text = " ".join(chance.sample(chance.sample(SENTENCES, 4) + chance.sample(AWKWARD, 2), 6))
+    parts = re.findall(r"\s*(?:\S*?\d\.|\S+)|\s+", text)
+    stretches = [each for part in parts for each in stream.feed(part) + stream.settle()] + stream.finish()
+    assert "".join(stretches) == text
+    assert said(*stretches) == said(text), stretches
+
+
+@pytest.mark.parametrize(
+    ("said", "held"),
+    [
+        ("Ask Dr.", ""),
+        ("It is $4", ""),
+        ("Press <Enter> or `x", ""),
+        ("So ", "<think>No"),
+        ("Run", "```\nls"),
+    ],
+)
+def test_a_flush_releases_all_but_an_open_thought_or_fence(said, held):
+    stream = Stretches()
+    assert "".join(stream.feed(said + held) + stream.flush()) == said
+    assert "".join(stream.flush() + stream.finish()) == held
+
+
 @pytest.mark.parametrize("stop", "।॥?!")
 def test_hindi_is_released_at_each_of_its_stops(stop):
     stream = Stretches("hi")

@@ -15,6 +15,7 @@ from typer import Argument, Option
 from sonant import limits
 from sonant.errors import InvalidInput, LimitExceeded
 from sonant.files import documents
+from sonant.speech.signals import QUIET, QUIET_SECONDS
 
 if TYPE_CHECKING:
     from sonant.speech.text.spans import Document
@@ -86,8 +87,8 @@ def read_arriving_text(text: list[str] | None, file: str | None) -> str | Iterat
     deadline = time.monotonic() + _WHOLE_WITHIN_SECONDS
     size = 0
     while early[-1] and size <= _MAX_BYTES:
-        if not select.select([sys.stdin], [], [], max(0, deadline - time.monotonic()))[0]:
-            return _decoded(chain(early, iter(_read_block, b"")))
+        if not _has_input_by(deadline):
+            return _arriving(b"".join(early))
         early.append(_read_block())
         size += len(early[-1])
     return _whole(early, _STANDARD_INPUT)
@@ -125,13 +126,23 @@ def _whole(blocks: Iterable[bytes], name: str) -> str:
     return decode_text(bytes(data), name)
 
 
+def _has_input_by(deadline: float) -> bool:
+    return bool(select.select([sys.stdin], [], [], max(0, deadline - time.monotonic()))[0])
+
+
 def _read_block() -> bytes:
     return os.read(sys.stdin.fileno(), _BLOCK_BYTES)
 
 
-def _decoded(blocks: Iterator[bytes]) -> Iterator[str]:
+def _arriving(first: bytes) -> Iterator[str]:
+    decoder = codecs.getincrementaldecoder("utf-8-sig")()
     try:
-        yield from codecs.iterdecode(blocks, "utf-8-sig")
+        for block in chain([first], iter(_read_block, b"")):
+            quiet_at = time.monotonic() + QUIET_SECONDS
+            yield decoder.decode(block)
+            if not _has_input_by(quiet_at):
+                yield QUIET
+        decoder.decode(b"", final=True)
     except UnicodeDecodeError:
         raise InvalidInput(
             "Text that is piped in as it is written must be UTF-8. Convert it, or give it with --file."

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
@@ -14,6 +15,7 @@ from sonant.serving.service import Service
 from sonant.serving.turns import Turns
 from sonant.speech import Chunk
 from sonant.speech.reading import check_length
+from sonant.speech.signals import FLUSH, QUIET, QUIET_SECONDS
 from sonant.speech.synthesizer import SpeechOptions
 
 # A cancel is seen only if the socket is read, so reading goes on until this much waits for an answer.
@@ -31,7 +33,8 @@ class LiveRequest:
         self.is_open = True
         """Whether it takes more text."""
         self._service = service
-        self._texts: list[str] = []
+        self._texts: deque[str] = deque()
+        self._quiet_at: float | None = None  # on the event loop's clock
         self._opening_characters, self._characters = opening_characters, 0
         self._error: Exception | None = None
         self._changed = asyncio.Event()
@@ -52,8 +55,15 @@ class LiveRequest:
             check_length(self._characters)
         except SonantError as error:
             self.fail(error)
-        if self.is_open:
+        if self.is_open and text:
             self._texts.append(text)
+            self._quiet_at = asyncio.get_running_loop().time() + QUIET_SECONDS
+            self._changed.set()
+
+    def flush(self) -> None:
+        """Have all the text so far spoken, without waiting for what follows it."""
+        if self.is_open and not (self._texts and self._texts[-1] is FLUSH):
+            self._texts.append(FLUSH)
             self._changed.set()
 
     def end(self) -> None:
@@ -83,7 +93,7 @@ class LiveRequest:
         counter, is_last = SpeechCounter(self.started), False
         while not is_last:
             text = await self._new_text()
-            is_last = not self.is_open
+            is_last = not (self.is_open or self._texts)
             job = speech.finish(text) if is_last else speech.feed(text)
             async for step in turns.each(job.steps()):
                 self._check()
@@ -92,18 +102,31 @@ class LiveRequest:
                     yield chunk
 
     async def _new_text(self) -> str:
+        """The text up to the next flush, or FLUSH, or QUIET once after the text has stopped coming."""
+        if self.is_open and not self._texts and not await self._wait_for_change():
+            return QUIET
+        self._check()
+        if self._texts and self._texts[0] is FLUSH:
+            return self._texts.popleft()
+        texts = []
+        while self._texts and self._texts[0] is not FLUSH:
+            texts.append(self._texts.popleft())
+        return "".join(texts)
+
+    async def _wait_for_change(self) -> bool:
         patience = self._service.settings.stall_seconds
+        quiet_at, self._quiet_at = self._quiet_at, None
+        self._changed.clear()
         try:
-            async with asyncio.timeout(patience):
+            async with asyncio.timeout_at(quiet_at) if quiet_at else asyncio.timeout(patience):
                 await self._changed.wait()
         except TimeoutError:
+            if quiet_at:
+                return self._changed.is_set()
             raise InvalidInput(
                 f"No text came for {patience} s. End a request when its text is whole."
             ) from None
-        self._changed.clear()
-        self._check()
-        texts, self._texts = self._texts, []
-        return "".join(texts)
+        return True
 
     def _check(self) -> None:
         if self.is_cancelled:
@@ -131,9 +154,12 @@ class LiveRequests(Generic[Opening]):
         await self._waiting.put((opening, request))
         return request
 
-    def cancel(self) -> None:
-        for request in self._unanswered:
+    def cancel(self) -> bool:
+        """Returns whether that stopped any request."""
+        running = [request for request in self._unanswered if not request.is_cancelled]
+        for request in running:
             request.cancel()
+        return bool(running)
 
     async def serve(
         self, listening: Coroutine[Any, Any, None], answer: Callable[[Opening, LiveRequest], Awaitable[None]]

@@ -1,13 +1,14 @@
 """Speaking a text while it is still being written, as a language model's reply is."""
 
 import codecs
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from sonant.errors import InvalidInput
 from sonant.jobs import Job, Step, Stepwise
 from sonant.speech.narration import MODELS, Narration, SpeechSteps
 from sonant.speech.reading import check_length
 from sonant.speech.results import Chunk
+from sonant.speech.signals import FLUSH, QUIET
 from sonant.speech.text.parsing import may_become_ssml, parse, thoughts
 from sonant.speech.text.parsing.documents import Markdown, PlainText
 from sonant.speech.text.punctuation import ENDS, SENTENCE_ENDS
@@ -36,7 +37,9 @@ class LiveSpeech:
         self._first: str | None = ""  # the text so far, until some of it has been said
 
     def feed(self, text: str) -> Job[Chunk, None]:
-        """The speech of whatever `text` makes safe to say."""
+        """The speech of whatever `text` makes safe to say. It may be FLUSH or QUIET."""
+        if text is FLUSH or text is QUIET:
+            return Job(MODELS, self._release(Stretches.flush if text is FLUSH else Stretches.settle))
         return Job(MODELS, self._feed(text))
 
     def finish(self, text: str = "") -> Job[Chunk, None]:
@@ -57,12 +60,20 @@ class LiveSpeech:
         for start in range(0, len(text), STEP_CHARACTERS):
             if start:
                 yield Step()
-            yield from self._say_what_is_safe(text[start : start + STEP_CHARACTERS])
+            yield from self._say("".join(self._stretches.feed(text[start : start + STEP_CHARACTERS])))
         if self._first and len(self._first) < REHEARSED_CHARACTERS:
             self._rehearse(self._first)
 
-    def _say_what_is_safe(self, unread: str) -> SpeechSteps:
-        while unread and (safe := "".join(self._stretches.feed(unread))):
+    def _release(self, release: Callable[[Stretches], list[str]]) -> SpeechSteps:
+        if self._held is None:
+            while released := "".join(release(self._stretches)):  # a new language takes some of it back
+                yield from self._say(released)
+        elif (ssml := "".join(self._held)).rstrip().endswith("</speak>"):
+            self._held, self._opening, self._first = [], "", None
+            yield from self._narration.say((yield from self._whole(ssml)), is_last=False)
+
+    def _say(self, safe: str) -> SpeechSteps:
+        while safe:
             voice = yield from self._scan(self._document(safe, continues=True), is_last=False)
             changes_language, unread = voice.language != self._narration.voice.language, ""
             if changes_language:
@@ -74,17 +85,22 @@ class LiveSpeech:
             self._after_thought = self._after_thought or bool(thoughts.closers().search(safe))
             if changes_language:
                 self._stretches = self._new_stretches()
+            safe = "".join(self._stretches.feed(unread)) if unread else ""
 
     def _finish(self, text: str) -> SpeechSteps:
         unread, narration = self._taken(text), self._narration
         rest = "".join(self._held or self._stretches.finish()) + unread
         if self._held and rest.strip():
-            document = parse(rest, narration.cast)
-            yield from narration.phonemizer.check_steps(document, narration.voice.language)
+            document = yield from self._whole(rest)
         else:
             document = self._document(rest, continues=False)  # a reply may well be empty
             yield from self._scan(document, is_last=True)
         yield from narration.say(document)
+
+    def _whole(self, text: str) -> Stepwise[Document]:
+        document = parse(text, self._narration.cast)
+        yield from self._narration.phonemizer.check_steps(document, self._narration.voice.language)
+        return document
 
     def _taken(self, text: str) -> str:
         """What there is now to read, which is nothing while the text may be SSML."""

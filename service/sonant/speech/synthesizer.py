@@ -126,7 +126,8 @@ class Synthesizer:
     ) -> Iterator[Chunk]:
         """The speech in chunks, each made when it is asked for. Bad input raises at the call.
 
-        `text` may also be strings that are still arriving, such as a language model's reply.
+        `text` may also be strings that are still arriving, such as a language model's reply. Among them,
+        `sonant.FLUSH` has all the text before it spoken at once.
         `start` resumes a text at a word's offset. What comes before is not said, but its markup still counts.
         """
         if isinstance(text, str | Document | None) or phonemes is not None or start:

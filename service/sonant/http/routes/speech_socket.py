@@ -32,6 +32,7 @@ class Update(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     text: str = ""
+    flush: bool = False
     end: bool = False
     cancel: bool = False
 
@@ -47,7 +48,7 @@ class _Conversation:
 
     def __init__(self, socket: Socket) -> None:
         self._socket = socket
-        self._requests = LiveRequests[Message](socket.service)
+        self._requests = LiveRequests[Message | None](socket.service)  # None: a cancel that found no request
         self._current: LiveRequest | None = None
         """The request that the client has yet to end. If it has failed or is cancelled, it drops its text."""
 
@@ -74,7 +75,7 @@ class _Conversation:
                 f"The field {min(fields)[:40]!r} can only be in a request's first message. "
                 'Send {"end": true} before the next request.'
             )
-        self._apply(update)
+        await self._apply(update)
 
     def _starts_request(self, fields: Message, update: Message) -> bool:
         if self._current and self._current.is_open:
@@ -84,7 +85,7 @@ class _Conversation:
         # A request that leaves every field at its default may start with its text.
         return not self._current and "text" in update and bool(update["text"] or update.get("end"))
 
-    def _apply(self, given: Message) -> None:
+    async def _apply(self, given: Message) -> None:
         request = self._current
         try:
             update = validated(Update, given)
@@ -92,15 +93,20 @@ class _Conversation:
             update = Update(end=bool(given.get("end")))
             if request:
                 request.fail(error)
-        if update.cancel:
-            self._requests.cancel()
+        if update.cancel and not self._requests.cancel():
+            (await self._requests.open(None, 0)).cancel()
         if request:
             request.add(update.text)
+            if update.flush:
+                request.flush()
             if update.end:
                 request.end()
                 self._current = None
 
-    async def _answer(self, opening: Message, request: LiveRequest) -> None:
+    async def _answer(self, opening: Message | None, request: LiveRequest) -> None:
+        if opening is None:
+            await self._socket.send(json.dumps({"done": True, "idle": True}))
+            return
         connection = self._socket.connection
         status, last = int(HTTPStatus.OK), json.dumps({"done": True})
         try:
@@ -114,6 +120,7 @@ class _Conversation:
             status, last = answer.status, answer.body(connection).model_dump_json()
         finally:
             count_request(connection.state.request_id, "WEBSOCKET", PATH, status, request.started)
+        request.cancel()  # a cancel from now on has not stopped it, and needs a reply of its own
         await self._socket.send(last)
 
     async def _speak(self, opening: Message, request: LiveRequest) -> None:

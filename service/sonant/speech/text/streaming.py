@@ -44,6 +44,9 @@ _CODE_END = re.compile(rf"\s*+{FENCE}(\s*+)(?=\S)")
 _BLANK_LINE = re.compile(r"\n[^\S\n]*+\n")
 _NUMERAL = re.compile(r"[IVXL]++(?:\.\)?|\))\s++")
 _LINE_MARK = re.compile(r"[#>|+*=-]++(?:\s|\Z)|[>|]|[IVXL]++[.)]")
+_LAST_MARK = re.compile(rf"({one_of(_STOPS + written('…:'))}++)((?:[^\s\w]|_|</\w++>){{0,8}}+\s*+)\Z")
+# A stop or a colon straight after one of these may be inside a number or an address. A price is whole.
+_MAY_GO_ON = re.compile(r"(?:\A(?![$€£][\d,]++\.\d\d\Z).*\d|\b(?:www|https?)|(?:@|://)[\w-]++)\Z")
 _ANY_WORD = Token("x")  # stands for one that has not come yet. Before it, every abbreviation runs on.
 
 
@@ -84,11 +87,29 @@ class Stretches:
             return []
         self._credit, self._is_due = max(0, self._credit - self._length), False
         held = "".join(self._parts)
-        may_be_thought = self._markup and self._is_first and len(held) < _THOUGHT_CHARACTERS
-        if may_be_thought and thoughts.opens_like_a_thought(held) and not thoughts.closers().search(held):
+        if self._may_be_thought(held):
             self.await_thought_end()
             return []
         return list(self._release(held))
+
+    def settle(self) -> list[str]:
+        """What can be released now that the writer has paused: also a sentence that no word follows."""
+        held = "".join(self._parts)
+        if self._may_be_thought(held):
+            return []
+        stretches = list(self._release(held))
+        held = "".join(self._parts)
+        # One more stop shows that the sign of a price opened no formula.
+        _, settled, shown, _ = self._look(held + ". " * held.rpartition("$")[2][:1].isdigit())
+        end = min(settled, len(held))
+        is_finished = end < _WINDOW_CHARACTERS and self._is_finished(shown[:end])
+        return stretches + self._take(held, end if is_finished else 0)
+
+    def flush(self) -> list[str]:
+        """All that is held, up to a thought or a block of code that is still open."""
+        held = "".join(self._parts)
+        found = regions(held) if self._markup else ()
+        return self._take(held, next((each.start for each in found if each.is_open_block), len(held)))
 
     def await_thought_end(self) -> None:
         """Release nothing until a thought's closer comes, since all before it may be that thought."""
@@ -99,6 +120,34 @@ class Stretches:
         rest = "".join(self._parts)
         self._reset()
         return [rest] if rest else []
+
+    def _may_be_thought(self, held: str) -> bool:
+        is_early = self._markup and self._is_first and len(held) < _THOUGHT_CHARACTERS
+        return is_early and thoughts.opens_like_a_thought(held) and not thoughts.closers().search(held)
+
+    def _take(self, held: str, end: int) -> list[str]:
+        if not held[:end].strip():
+            return []
+        self._parts, self._length, self._awaited = [held[end:]], len(held) - end, None
+        self._is_first, self._is_mid_line = False, held[end - 1] == " "
+        return [held[:end]]
+
+    def _is_finished(self, shown: str) -> bool:
+        """Whether the text ends as a sentence does, and as no abbreviation, number or address does."""
+        text = shown.rstrip()
+        if not (mark := _LAST_MARK.search(text[-_TAIL_CHARACTERS:])):
+            return False
+        found = list(filter(None, blocks(shown, 0, len(shown), markup=self._markup)))
+        if not (words := self._words(shown, found[-1]) if found else []) or _NUMERAL.fullmatch(
+            shown[found[-1].start :] + " "
+        ):
+            return False
+        is_open = text == shown and not mark[2] and mark[1] in ".:"
+        if is_open and _MAY_GO_ON.search(words[-1].text):
+            return False
+        if mark[1] == ":":
+            return len(words) >= _MIN_CLAUSE_WORDS and found[-1].kind != "numbered"
+        return mark[1] not in ".!" or ends_sentence(words[-1], _ANY_WORD, self._language.may_run_on)
 
     def _release(self, text: str) -> Iterator[str]:
         has_more = True
@@ -113,17 +162,23 @@ class Stretches:
             has_more, text = bool(done) and len(text) > _WINDOW_CHARACTERS, text[done:]
         self._parts, self._length = [text], len(text)
 
-    def _cuts(self, text: str) -> Iterator[int]:
-        """The safe places in the first window of the text, or else a place that gets past the window."""
+    def _look(self, text: str) -> tuple[list[Region], int, str, list[tuple[int, int]]]:
+        """The first window's regions, how much of it is settled, its masked copy, and what is never cut."""
         found = list(_first_regions(text)) if self._markup else []
-        spans = [(region.start, region.end) for region in found]
-        pairs = [range(region.start + 1, region.closer_end) for region in found if region.closer_end]
-        unsettled = found[-1] if found and (found[-1].awaits or found[-1].end > _WINDOW_CHARACTERS) else None
+        unsettled = _unsettled(found)
         settled = unsettled.start if unsettled else min(len(text), _WINDOW_CHARACTERS)
         shown = "".join(masked_parts(text[:settled])) if self._markup else text[:settled]
         wholes = [whole.span() for whole in _WHOLE.finditer(shown)] if self._markup else []
         if wholes and wholes[-1][1] == settled and shown[wholes[-1][0]] in "[<":  # it may be unfinished
             settled = wholes[-1][0]
+        return found, settled, shown, wholes
+
+    def _cuts(self, text: str) -> Iterator[int]:
+        """The safe places in the first window of the text, or else a place that gets past the window."""
+        found, settled, shown, wholes = self._look(text)
+        spans = [(region.start, region.end) for region in found]
+        pairs = [range(region.start + 1, region.closer_end) for region in found if region.closer_end]
+        unsettled = _unsettled(found)
         is_fenced = unsettled and settled == unsettled.start and unsettled.shown.startswith(f"\n{FENCE}")
         shown, is_cut = shown[:settled] + "\n\n" * bool(is_fenced), False
         for cut in self._ends(shown, is_spaced=text[settled - 1 : settled].isspace()):
@@ -141,15 +196,21 @@ class Stretches:
             space = text.rfind(" ", spans[-1][1] if spans else 0, _WINDOW_CHARACTERS) + 1
             yield unsettled.end if unsettled else space or _WINDOW_CHARACTERS
 
-    def _ends(self, shown: str, *, is_spaced: bool) -> Iterator[int]:
+    def _words(self, shown: str, block: TextBlock) -> list[Token]:
         # Finding the words of Chinese or Japanese is slow, and its stops are plain to see without them.
         splitter = self._language if self._language.is_spaced else find_language("en-us")
+        return [
+            item
+            for item in tokens(block_spans(shown, block, self._read), splitter)
+            if isinstance(item, Token)
+        ]
+
+    def _ends(self, shown: str, *, is_spaced: bool) -> Iterator[int]:
         found = filter(None, blocks(shown, 0, len(shown), markup=self._markup))
         for block, following in pairwise(chain(found, [None])):
             if not block:
                 continue
-            items = tokens(block_spans(shown, block, self._read), splitter)
-            words = [item for item in items if isinstance(item, Token)]
+            words = self._words(shown, block)
             is_labelled = bool(words) and bool(re.fullmatch("[IVXL]+", words[0].text))
             if block.kind not in ("heading", "row", "code"):
                 if not self._language.is_spaced:
@@ -190,6 +251,10 @@ def _first_regions(text: str) -> Iterator[Region]:
             yield region
         if region.awaits:
             return
+
+
+def _unsettled(found: list[Region]) -> Region | None:
+    return found[-1] if found and (found[-1].awaits or found[-1].end > _WINDOW_CHARACTERS) else None
 
 
 def _block_end(shown: str, block: TextBlock, following: TextBlock | None) -> int | None:

@@ -56,6 +56,7 @@ class Region:
     shown: str  # what takes its place
     awaits: re.Pattern[str] | None = None  # where the text ended too soon: what would settle it
     closer_end: int = 0  # for a tag that is silent only because its closer follows
+    is_open_block: bool = False  # a thought, a fence or the like, whose closer has not come
 
     @property
     def end(self) -> int:
@@ -115,7 +116,7 @@ def _region(text: str, opener: re.Match[str], missing: set[re.Pattern[str]]) -> 
         if limit < len(text):
             return None
         missing.add(ending)
-        return Region(start, _unclosed(text, opener), ending)
+        return Region(start, _unclosed(text, opener), ending, is_open_block=is_long)
     if not end["closer"]:
         return None
     inner = text[inside : end.start()]
