@@ -49,5 +49,11 @@ MAX_DOCX_TAGS = 10_000_000  # in one part; a novel has some 100,000
 MAX_DOWNLOAD_SECONDS = 120
 MAX_DOWNLOAD_SILENCE_SECONDS = 20
 
+# A conversation. Past the first two, its oldest items are deleted.
+MAX_CONVERSATION_ITEMS = 2000
+MAX_CONVERSATION_CHARACTERS = MAX_JSON_BYTES
+MAX_RESPONSES_AT_ONCE = 8
+MAX_TURN_SILENCE_MS = 10_000
+
 # All the arrays of one .npz, unpacked
 MAX_TENSOR_BYTES = 256 * MIB

@@ -64,6 +64,10 @@ class Settings:
     wyoming: str | None = _setting("WYOMING", str)
     """[HOST:]PORT, at which to serve Home Assistant. The host is loopback unless it is given."""
     api_key: str | None = _setting("API_KEY", str, secret=True)
+    llm: str | None = _setting("LLM", str, secret=True)
+    """The base URL of a server of OpenAI's chat protocol, whose model replies in a conversation."""
+    llm_model: str | None = _setting("LLM_MODEL", str)
+    llm_key: str | None = _setting("LLM_KEY", str, secret=True)
     index: Path | None = _setting("INDEX", _path)
     preload: tuple[str, ...] = _setting("PRELOAD", split_list, ())
     """The jobs whose models load before the server takes requests; the others load on first use."""
@@ -92,6 +96,8 @@ class Settings:
         for alias in self.alias:
             if not re.fullmatch(r"(?a)[^\W_][\w:-]{0,63}=.+", alias):
                 raise InvalidInput(f"An alias is NAME=VOICE, such as alloy=ef_dora, not {alias!r}.")
+        if self.llm and not re.fullmatch(r"(?i)https?://[^\s/?#]+\S*", self.llm):
+            raise InvalidInput("The setting llm must be a URL, such as http://127.0.0.1:11434/v1.")
         if self.wyoming and not (
             re.fullmatch(r"(.+:)?\d{1,5}", self.wyoming) and self.wyoming_address[1] <= 65535
         ):

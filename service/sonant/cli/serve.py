@@ -20,6 +20,10 @@ def serve(
     wyoming: Annotated[
         str | None, Option(metavar="[HOST:]PORT", help="Also serve Home Assistant, with no key.")
     ] = None,
+    llm: Annotated[
+        str | None, Option(metavar="URL", help="Chat server that replies in a spoken conversation.")
+    ] = None,
+    llm_model: Annotated[str | None, Option(metavar="NAME", help="Its model, if it has several.")] = None,
     alias: Annotated[
         list[str] | None, Option(metavar="NAME=VOICE", help="Let a name stand for another voice.")
     ] = None,
@@ -49,12 +53,15 @@ def serve(
     Examples:
       sonant serve
       sonant serve --index sounds.index --preload speech,sound
+      sonant serve --llm http://127.0.0.1:11434/v1 --llm-model llama3.2
       sonant serve --host 0.0.0.0 --port 8880
     """
     settings = Settings.from_flags(
         host=host,
         port=port,
         wyoming=wyoming,
+        llm=llm,
+        llm_model=llm_model,
         alias=_items(alias),
         index=index,
         preload=_items(preload),

@@ -16,6 +16,7 @@ from sonant.http.request_log import RequestLog
 from sonant.http.routes import (
     models,
     openai_embeddings,
+    openai_realtime,
     openai_speech,
     openai_transcriptions,
     preview,
@@ -40,6 +41,7 @@ ROUTES = (
     openai_speech,
     openai_transcriptions,
     openai_embeddings,
+    openai_realtime,
     models,
     status,
     playground,

@@ -44,16 +44,21 @@ def field_of(problem: Mapping[str, Any]) -> str | None:
 
 
 def describe(problem: Mapping[str, Any]) -> str:
-    kind, facts = problem["type"], problem.get("ctx", {})
-    if kind == "json_invalid":
-        return f"The body is not valid JSON: {facts['error']}."
+    if problem["type"] == "json_invalid":
+        return f"The body is not valid JSON: {problem['ctx']['error']}."
     field = field_of(problem)
     subject = f"The field {field[:MAX_SHOWN_CHARACTERS]!r}" if field else "The body"
     if field and isinstance(problem["loc"][-1], int):
         subject = f"Item {problem['loc'][-1]} of {subject.replace('The', 'the', 1)}"
+    return f"{subject} {rule_of(problem)}."
+
+
+def rule_of(problem: Mapping[str, Any]) -> str:
+    """What is wrong, as the rest of a sentence whose subject is the field."""
+    kind, facts = problem["type"], problem.get("ctx", {})
     wanted = _KINDS.get(kind.partition("_")[0])
     rule = _RULES.get(kind) or (f"must be {wanted}, not {{given}}" if wanted else "cannot be used as it is")
-    return f"{subject} {rule.format(**facts, given=_shown(problem.get('input'))).rstrip('.')}."
+    return rule.format(**facts, given=_shown(problem.get("input"))).rstrip(".")
 
 
 def _shown(value: object) -> str:

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 
 from sonant.index import Index
 from sonant.models.store import open_store
+from sonant.serving.chat import ChatModel
 from sonant.serving.preparer import Preparer
 from sonant.serving.scheduler import Scheduler
 from sonant.serving.temp_space import TempSpace
@@ -24,6 +25,7 @@ class Service:
         self.index = Index(settings.index, self.embedder) if settings.index else None
         self.synthesizer = Synthesizer(settings)
         self.transcriber = Transcriber(settings)
+        self.chat_model = ChatModel.of(settings)
         self.temp_space = TempSpace(settings.temp_mib)
         self.stopping = asyncio.Event()
         """Once it is set, each socket closes when it has answered its requests."""

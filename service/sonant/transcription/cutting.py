@@ -45,7 +45,7 @@ class Utterance:
         return self.start + len(self.samples) / SAMPLE_RATE
 
 
-class _Meter:
+class Meter:
     """Finds the ticks in which any band rises above its own recent floor, whatever the recording's gain."""
 
     def __init__(self) -> None:
@@ -68,7 +68,7 @@ class Cutter:
 
     def __init__(self) -> None:
         self.count = 0  # of the utterances so far
-        self._meter = _Meter()
+        self._meter = Meter()
         self._first = 0  # the tick at which all that is held starts
         self._samples: Samples = np.empty(0, np.float32)
         self._powers: list[float] = []

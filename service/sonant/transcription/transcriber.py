@@ -13,6 +13,7 @@ from sonant.sound.encoder import Encoder
 from sonant.transcription.analysis import TranscriptionAnalysis
 from sonant.transcription.cutting import SAMPLE_RATE
 from sonant.transcription.results import Transcript, TranscriptSegment
+from sonant.transcription.turns import TurnDetector
 
 if TYPE_CHECKING:
     from sonant.sound import Embedder
@@ -60,6 +61,10 @@ class Transcriber:
     ) -> Generator[TranscriptSegment, None, None]:
         """Each segment as it is made. Memory does not grow with the recording's length."""
         return self.transcription(channel=channel, sounds=sounds).stream_job(source).items()
+
+    def turns(self, sample_rate: int, silence_seconds: float | None = None) -> TurnDetector:
+        """For one side of a conversation, whose audio is handed over as it arrives."""
+        return TurnDetector(self._model, sample_rate, silence_seconds)
 
     def warm_up(self) -> None:
         """Load the model now rather than on first use."""

@@ -28,6 +28,7 @@ class Health(BaseModel):
     stages: dict[str, Stage] = Field(description="What each loaded package runs on, and why.")
     preparing: list[Preparation] = Field(description="The models that are being downloaded or built.")
     index: bool = Field(description="Whether `/search` has an index.")
+    llm: bool = Field(description="Whether `/v1/realtime` has a language model to reply with.")
 
 
 @router.get("/health")
@@ -42,6 +43,7 @@ async def health(service: AppService) -> Health:
         stages=stages,
         preparing=store.preparing(),
         index=index,
+        llm=service.chat_model is not None,
     )
 
 
