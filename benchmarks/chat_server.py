@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -26,6 +27,10 @@ class ChatServer(ThreadingHTTPServer):
         self.requests: list[dict] = []
         self.keys: list[str | None] = []
         self.hung_up = threading.Event()
+
+    def handle_error(self, *arguments) -> None:
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(*arguments)
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -196,7 +196,7 @@ def test_the_oldest_turns_go_when_the_model_has_no_room(converse, chat):
     [
         ((404, "model 'small' not found"), "404: model 'small' not found. Check --llm and --llm-model"),
         ((401, "Wrong key: for-the-model"), "SONANT_LLM_KEY"),
-        (["Half a", b""], "chat server"),
+        (["Half a", b":\n\n"], "broke off its reply"),
         (["Half a", b'data: {"error": {"message": "out of memory"}}\n\n'], "out of memory"),
         ([b"data: <html>\n\n"], "does not stream in OpenAI's chat protocol"),
     ],

@@ -17,9 +17,8 @@ from sonant.audio import Samples
 from sonant.jobs import Job, Step
 from sonant.transcription.analysis import MODEL
 from sonant.transcription.cutting import SAMPLE_RATE, TICK_SAMPLES, TICKS_PER_SECOND, Meter, Utterance
-from sonant.transcription.phrases import Phrase
 from sonant.transcription.recognition import Draft, Recognizer, encode
-from sonant.transcription.results import TranscriptWord
+from sonant.transcription.results import UNCLEAR_TEXT, TranscriptWord
 from sonant.transcription.sentences import ends_sentence
 from sonant.transcription.words import spliced
 
@@ -145,7 +144,7 @@ class TurnDetector:
             return
         self._drop(self._now - _IDLE_WINDOW)
         draft = self._hear()
-        spoken = [each for each in draft.phrases if _is_speech(each, has_ended=pause >= _PAUSE)]
+        spoken = [word for word in Recognizer(self._model).words(draft) if word.word != UNCLEAR_TEXT]
         if not spoken:
             self._next_poll = self._now + (_FIRST_POLL if len(self._powers) < _IDLE_WINDOW else _IDLE_POLL)
             self._draft = None
@@ -251,7 +250,3 @@ class TurnDetector:
     @staticmethod
     def _tick_at(seconds: float) -> int:
         return round(seconds * TICKS_PER_SECOND)
-
-
-def _is_speech(phrase: Phrase, *, has_ended: bool) -> bool:
-    return bool(phrase.words)

@@ -56,6 +56,9 @@ class Item(BaseModel):
             raise ValueError(f"a {self.type} needs its {missing[0]}")
         if self.type == "function_call":
             self.call_id = self.call_id or new_id("call")
+        for part in self.content or ():
+            if part.type.endswith("_text"):  # clients give either name, whatever the role
+                part.type = "output_text" if self.role == "assistant" else "input_text"
         return self
 
     @property
@@ -104,6 +107,9 @@ class History:
     def __iter__(self) -> Iterator[Item]:
         return iter(self._items)
 
+    def __contains__(self, item_id: object) -> bool:
+        return item_id in self._characters
+
     def find(self, item_id: str, action: str) -> Item:
         for item in reversed(self._items):
             if item.id == item_id:
@@ -119,12 +125,12 @@ class History:
         ids = [each.id for each in self._items]
         previous = ids[ids.index(item.id) - 1] if item.id in ids[1:] else None
         self._outbox.put(f"conversation.item.{state}", previous_item_id=previous, item=item.shown())
-        if item.id in self._characters:
+        if item.id in self:
             self._characters[item.id] = item.characters
 
     def add(self, item: Item, after: str | None = None) -> None:
         """Put an item last, after another, or first if `after` is "root". The oldest make room for it."""
-        if item.id in self._characters:
+        if item.id in self:
             raise Refusal(
                 "item_create_duplicate_item_id", f"There is an item {item.id!r} already.", "item.id"
             )

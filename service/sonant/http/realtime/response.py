@@ -40,6 +40,7 @@ class Response:
         self.status = "in_progress"
         self._service, self._outbox, self._options = service, outbox, options
         self._items, self._metadata = items, metadata
+        self._last_id = history and history.last_id
         self._is_spoken = "audio" in options.output_modalities
         self._output: list[Item] = []
         self._completion = Completion()
@@ -188,7 +189,9 @@ class Response:
         self._output.append(item)
         self._outbox.put("response.output_item.added", **self._place(item), item=item.shown())
         if self.history:
-            self.history.add(item)
+            # It follows what it answers, although the user may have spoken since.
+            self.history.add(item, self._last_id if self._last_id in self.history else None)
+            self._last_id = item.id
 
     def _close_message(self, status: str) -> None:
         if not self.message.content or self.message.status != "in_progress":
