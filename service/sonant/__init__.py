@@ -1,4 +1,7 @@
-"""On-device audio: `Embedder` hears sounds, `Transcriber` hears words, and `Synthesizer` speaks."""
+"""On-device audio: `Embedder` hears sounds, `Transcriber` hears words, and `Synthesizer` speaks.
+
+`Listener` hears sounds and words while they happen.
+"""
 
 from typing import TYPE_CHECKING
 
@@ -8,6 +11,7 @@ from sonant.lazy import lazy_names
 if TYPE_CHECKING:
     from sonant.book import Book, make_audiobook, read_book
     from sonant.index import Index
+    from sonant.listening import Listener
     from sonant.settings import Settings
     from sonant.sound import Embedder
     from sonant.speech import Synthesizer
@@ -22,6 +26,7 @@ __all__ = [
     "Index",
     "InvalidInput",
     "LimitExceeded",
+    "Listener",
     "NotFound",
     "Settings",
     "SonantError",
@@ -38,6 +43,7 @@ _LAZY = {
     "Embedder": "sonant.sound",
     "Synthesizer": "sonant.speech",
     "Transcriber": "sonant.transcription",
+    "Listener": "sonant.listening",
     "Index": "sonant.index",
     "Settings": "sonant.settings",
     "Book": "sonant.book",

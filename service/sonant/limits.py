@@ -14,6 +14,7 @@ MIN_SAMPLE_RATE = 1_000
 MAX_SAMPLE_RATE = 768_000
 MIN_HOP_SECONDS = 0.1
 MAX_WINDOWS = 20_000
+MAX_BACKLOG_SECONDS = 30  # of live audio that waits to be heard
 
 # Text to embed, labels and search
 MAX_TEXTS = 2048

@@ -15,7 +15,7 @@ _INVERTED_CORRELATION = -0.6
 _DEAD_DB, _LIVE_DB = -40, -30  # against the loudest channel
 _MOST_LOSS_DB = 6.1  # what the mean does to a sound on one side of a stereo pair
 _FADE_FRAMES = 512
-_SCRAP_FRAMES = 8192
+SCRAP_FRAMES = 8192
 _PROBE_STRIDE = 13
 
 
@@ -31,7 +31,8 @@ class Mixer:
         self._channel = channel
         self._gains = np.empty(0, np.float32)
 
-    def mix(self, block: NDArray[Any]) -> Samples:
+    def mix(self, block: NDArray[Any], judged: NDArray[Any] | None = None) -> Samples:
+        """The channels' gains are chosen by the block itself, or else by `judged`."""
         if (channel := self._channel) is not None:
             if channel > block.shape[1]:
                 raise InvalidInput(f"There is no channel {channel}: the audio has {block.shape[1]}.")
@@ -43,8 +44,9 @@ class Mixer:
             )
         before = self._gains
         goes_on = len(before) == block.shape[1]
-        if not goes_on or len(block) >= _SCRAP_FRAMES:  # the end of a file may be too short to judge by
-            self._gains = _gains(block)
+        judged = block if judged is None or channel else judged
+        if not goes_on or len(judged) >= SCRAP_FRAMES:  # the end of a file may be too short to judge by
+            self._gains = _gains(judged)
         mono = _mean(block, self._gains)
         if goes_on and (before != self._gains).any():
             old = _mean(block[:_FADE_FRAMES], before)  # a step in the gains would click

@@ -22,9 +22,9 @@ from sonant.audio.damage import FrameOrGap, frames_and_gaps, packets_of, spoils_
 from sonant.errors import InvalidInput, NotFound, SonantError
 
 # Only containers that hold their own sound. Playlists (hls, concat, dash) would open what they name.
-_FORMATS = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,eac3,flac,flv,matroska,mov,mp3,mpeg,mpegts,ogg,tta,w64,wav,wv"
+FORMATS = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,eac3,flac,flv,matroska,mov,mp3,mpeg,mpegts,ogg,tta,w64,wav,wv"
 # Opening a file would otherwise decode its cover art or first video frames, however large.
-_OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "none", "max_pixels": "1"}
+_OPTIONS = {"format_whitelist": FORMATS, "protocol_whitelist": "none", "max_pixels": "1"}
 _HEADER_SLACK_SECONDS = 60
 _SEEK_LEAD_SECONDS = 1.0  # lossy decoders need a run-up
 _PAUSE_PACKETS = 1024
@@ -88,7 +88,7 @@ def declared_seconds(path: str) -> float:
 
 def sound_format(file: IO[bytes]) -> SoundFormat:
     with _container(file) as container:
-        decoder = _sound_track(container).codec_context
+        decoder = sound_track(container).codec_context
         return SoundFormat(decoder.name, decoder.sample_rate, decoder.layout)
 
 
@@ -99,7 +99,7 @@ def metadata(file: IO[bytes]) -> list[tuple[str, str]]:
         return [tag for group in groups for tag in group.items()]
 
 
-def _sound_track(container: InputContainer) -> av.AudioStream:
+def sound_track(container: InputContainer) -> av.AudioStream:
     # iPhones add a spatial track that FFmpeg has no decoder for.
     tracks = [track for track in container.streams.audio if track.codec_context is not None]
     if not tracks:
@@ -118,11 +118,11 @@ def file_blocks(
         container = _container(file, fflags="noparse")  # the parser hides the bytes that were skipped
     elif container.format.name == "ogg" and seeks:
         with container, suppress(av.FFmpegError):  # decoding will report it
-            opening = itertools.islice(packets_of(container, _sound_track(container)), _PROBE_PACKETS)
+            opening = itertools.islice(packets_of(container, sound_track(container)), _PROBE_PACKETS)
             seeks = not any(packet is not None and spoils_timestamps(packet) for packet in opening)
         container = _container(file)
     with container:
-        track = _sound_track(container)
+        track = sound_track(container)
         declared = (container.duration or 0) / av.time_base
         check_duration(declared - _HEADER_SLACK_SECONDS, max_seconds)
         measured = False
@@ -131,7 +131,7 @@ def file_blocks(
             skip = start
             if seeks:
                 frames, skip = _seek(container, track, frames, start)
-            for batch in _batched(frames, on_loss):
+            for batch in batched(frames, on_loss):
                 if batch is None:
                     yield None
                     continue
@@ -163,7 +163,9 @@ def _seek(
     return itertools.chain([first], frames), origin + start - (first.time or 0.0)
 
 
-def _batched(frames: Iterable[FrameOrGap], on_loss: Callable[[float], None]) -> Iterator[RawBlock]:
+def batched(
+    frames: Iterable[FrameOrGap], on_loss: Callable[[float], None], least: int = BLOCK_FRAMES
+) -> Iterator[RawBlock]:
     """Join small codec frames inside FFmpeg: an array for each would cost as much as decoding it."""
     queue, layout, missing = av.AudioFifo(), None, 0.0
     for count, frame in enumerate(frames, 1):
@@ -183,7 +185,7 @@ def _batched(frames: Iterable[FrameOrGap], on_loss: Callable[[float], None]) -> 
             queue, missing = av.AudioFifo(), 0.0
         frame.pts = None  # or the queue refuses gaps in the timestamps
         queue.write(frame)
-        while queue.samples >= BLOCK_FRAMES:
+        while queue.samples >= least:
             yield _take(queue)
         if count % _PAUSE_PACKETS == 0:  # a frame may hold a single sample
             yield None
@@ -208,7 +210,7 @@ def _measure(file: IO[bytes], max_seconds: float) -> Iterator[None]:
     """Refuse early a file whose header hides its length: adding up packets is far quicker than embedding."""
     position = file.tell()
     with _container(file) as container:
-        track = _sound_track(container)
+        track = sound_track(container)
         tick, seconds = float(track.time_base or 0), 0.0
         for count, packet in enumerate(packets_of(container, track), 1):
             if packet is not None and packet.size:

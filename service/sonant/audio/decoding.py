@@ -67,6 +67,11 @@ def decode(
         raise InvalidInput("The audio holds no samples. Check that the recording was saved.")
 
 
+def raw_blocks(source: Source) -> Generator[RawBlock, None, None]:
+    """The source's sound at its own rate and in its own channels."""
+    return _read(source, 0, False, math.inf, AudioInfo())
+
+
 def _read(
     source: Source, start: float, seeks: bool, max_seconds: float, info: AudioInfo
 ) -> Generator[RawBlock, None, None]:

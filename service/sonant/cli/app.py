@@ -17,6 +17,7 @@ COMMANDS = (
     "book",
     "phonemize",
     "transcribe",
+    "listen",
     "embed",
     "search",
     "index",

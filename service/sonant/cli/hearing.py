@@ -70,12 +70,12 @@ def hear_each(
         raise typer.Exit(1)
 
 
+def clock(seconds: float) -> str:
+    """A time as a player shows it: 1:05.0."""
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    whole = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else str(minutes)
+    return f"{whole}:{tenths / 10:04.1f}"
+
+
 def span(start: float, end: float) -> str:
-    """Times as a player shows them: 1:05.0-1:15.0."""
-
-    def clock(seconds: float) -> str:
-        minutes, tenths = divmod(round(seconds * 10), 600)
-        whole = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else str(minutes)
-        return f"{whole}:{tenths / 10:04.1f}"
-
     return f"{clock(start)}-{clock(end)}"

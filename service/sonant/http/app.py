@@ -14,6 +14,7 @@ from sonant.http.errors import ErrorBody, answer_error
 from sonant.http.guard import Guard, allowed_origins
 from sonant.http.request_log import RequestLog
 from sonant.http.routes import (
+    listen_socket,
     models,
     openai_embeddings,
     openai_realtime,
@@ -38,6 +39,7 @@ ROUTES = (
     speech,
     speech_socket,
     transcription,
+    listen_socket,
     openai_speech,
     openai_transcriptions,
     openai_embeddings,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from sonant.index import Index
+from sonant.listening import Listener
 from sonant.models.store import open_store
 from sonant.serving.chat import ChatModel
 from sonant.serving.preparer import Preparer
@@ -26,6 +27,7 @@ class Service:
         self.synthesizer = Synthesizer(settings)
         self.transcriber = Transcriber(settings)
         self.chat_model = ChatModel.of(settings)
+        self.listener = Listener(settings)
         self.temp_space = TempSpace(settings.temp_mib)
         self.stopping = asyncio.Event()
         """Once it is set, each socket closes when it has answered its requests."""

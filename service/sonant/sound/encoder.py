@@ -118,11 +118,7 @@ class Encoder:
 
     def segments(self, blocks: Iterator[Samples]) -> Tasks[HeardSegment]:
         def embed(segment: Segment) -> Step[HeardSegment]:
-            vector = unit(self.clap.embed_audio(segment.features())) if segment.is_audible else None
-            return Step(
-                (HeardSegment(segment.start, segment.levels, segment.salience, vector),),
-                segment.end / TICKS_PER_SECOND,
-            )
+            return Step((self.embed_segment(segment),), segment.end / TICKS_PER_SECOND)
 
         first = next(blocks)  # so that a file that is not audio costs no download
         self.store.load(AUDIO_MODEL)
@@ -131,6 +127,10 @@ class Encoder:
                 yield None
             else:
                 yield pool.submit(embed, segment) if segment.is_audible else embed(segment)
+
+    def embed_segment(self, segment: Segment) -> HeardSegment:
+        vector = unit(self.clap.embed_audio(segment.features())) if segment.is_audible else None
+        return HeardSegment(segment.start, segment.levels, segment.salience, vector)
 
     @cached_property
     def silence(self) -> Vector:

@@ -75,31 +75,54 @@ class Segment(_Span):
         return slice((loud[0] + 1) * FRAMES_PER_TICK, loud[-1] * FRAMES_PER_TICK)
 
 
-def segments(power: Iterable[Spectrogram]) -> Iterator[Segment | None]:
-    """Segments that cover the stream, in order, and None for each piece that is only held."""
-    held: Ticks | None = None
-    segment: Segment | None = None
-    start, hearings = 0, deque[int](maxlen=_BUSY_HEARINGS)
+class Segmenter:
+    """Takes a stream's ticks, and gives segments that cover them, in order."""
 
-    def next_span(held: Ticks) -> tuple[int, int]:
+    def __init__(self) -> None:
+        self._held: Ticks | None = None
+        self._latest: Segment | None = None
+        self._hearings = deque[int](maxlen=_BUSY_HEARINGS)
+
+    def add(self, more: Ticks) -> Iterator[Segment]:
+        held = self._held
+        self._held = Ticks(*map(np.concatenate, zip(held, more, strict=True))) if held else more
+        while (span := self._next_span(self._held))[1] <= len(self._held.levels):
+            self._latest, self._held = _split(self._held, self._start, *span)
+            if self._latest.is_audible:
+                self._hearings.append(self._latest.start)
+            yield self._latest
+
+    def so_far(self) -> Segment | None:
+        """The next segment, as far as it has come."""
+        if self._held and len(self._held.levels):
+            return _split(self._held, self._start, *self._next_span(self._held))[0]
+        return None
+
+    def finish(self) -> Iterator[Segment]:
+        if last := self.so_far():
+            before = self._latest
+            if before and len(last.levels) < _SCRAP_TICKS and before.levels[-1] > -np.inf:
+                last = _with_context(last, before)
+            yield last
+
+    @property
+    def _start(self) -> int:
+        return self._latest.end if self._latest else 0
+
+    def _next_span(self, held: Ticks) -> tuple[int, int]:
+        start, hearings = self._start, self._hearings
         is_busy = len(hearings) == _BUSY_HEARINGS and start - hearings[0] < _BUSY_HEARINGS * _PACE_TICKS
         return _next_span(held, _BUSY_FOCUS_TICKS if is_busy else FOCUS_TICKS, is_first=not start)
 
+
+def segments(power: Iterable[Spectrogram]) -> Iterator[Segment | None]:
+    """Segments that cover the stream, in order, and None for each piece that is only held."""
+    segmenter = Segmenter()
     for more in ticks(power):
         if more:
-            held = Ticks(*map(np.concatenate, zip(held, more, strict=True))) if held else more
-        while held and (span := next_span(held))[1] <= len(held.levels):
-            segment, held = _split(held, start, *span)
-            if segment.is_audible:
-                hearings.append(start)
-            start = segment.end
-            yield segment
+            yield from segmenter.add(more)
         yield None
-    if held and len(held.levels):
-        last = _split(held, start, *next_span(held))[0]
-        if segment and len(held.levels) < _SCRAP_TICKS and segment.levels[-1] > -np.inf:
-            last = _with_context(last, segment)
-        yield last
+    yield from segmenter.finish()
 
 
 def _with_context(scrap: Segment, before: Segment) -> Segment:

@@ -42,6 +42,11 @@ def segment_record(segment: TranscriptSegment) -> dict[str, object]:
     return {"text": segment.text, **_times(segment), "kind": segment.kind}
 
 
+def segment_line(segment: TranscriptSegment) -> dict[str, object]:
+    """A segment of a stream, which carries its own words."""
+    return {**segment_record(segment), "words": list(map(word_record, segment.words))}
+
+
 def word_record(word: TranscriptWord) -> dict[str, object]:
     return {"word": word.word, **_times(word), "probability": round(word.probability, 3)}
 

@@ -14,15 +14,14 @@ from sonant.http.streams import NDJSON, wants_ndjson
 from sonant.jobs import Job, Step, Stepwise
 from sonant.serving.service import Service
 from sonant.serving.turns import Turns
-from sonant.transcription import Transcript, TranscriptSegment, TranscriptWord
+from sonant.transcription import Transcript, TranscriptWord
 from sonant.transcription.analysis import MODEL
 from sonant.transcription.cutting import SAMPLE_RATE
 from sonant.transcription.formats import (
     TranscriptFormat,
     render,
-    segment_record,
+    segment_line,
     summary_record,
-    word_record,
 )
 
 MEDIA_TYPES: dict[TranscriptFormat, str] = {
@@ -75,7 +74,9 @@ async def transcribe(
     transcription = service.transcriber.transcription(channel=fields.channel, sounds=fields.sounds)
     source = await uploaded_audio(service, turns, fields, upload)
     if wants_ndjson(request) and fields.format == "json":
-        return await stream_lines(request, turns, transcription.stream_job(source), summary_record, _line)
+        return await stream_lines(
+            request, turns, transcription.stream_job(source), summary_record, segment_line
+        )
     return await transcript_response(turns, await hear_whole(turns, transcription.job(source)), fields.format)
 
 
@@ -102,7 +103,3 @@ async def transcript_response(turns: Turns, transcript: Transcript, format: Tran
         return Response("".join(pieces), media_type=MEDIA_TYPES[format])
 
     return await turns.result(Job((), work()).paced())
-
-
-def _line(segment: TranscriptSegment) -> dict[str, object]:
-    return {**segment_record(segment), "words": list(map(word_record, segment.words))}
