@@ -14,7 +14,7 @@ import httpx
 from sonant_client import routes
 from sonant_client.connection import Call, Connection
 from sonant_client.errors import InvalidRequest, error_for
-from sonant_client.texts import checked, each_text
+from sonant_client.texts import checked, each_part
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -37,15 +37,15 @@ def _method(route: Callable[P, Call[T]], run: Callable[[C, Call[T]], R]) -> Call
 
 def _stream(client: "Client", call: Call[T]) -> Generator[T, None, None]:
     connection = client.connection
-    if isinstance(call.text, AsyncIterable):
-        raise InvalidRequest("An async iterable of text needs AsyncClient.")
-    if not isinstance(call.text, str | None):
+    if isinstance(parts := call.parts, AsyncIterable):
+        raise InvalidRequest("An async iterable needs AsyncClient.")
+    if parts is not None:
         if call.streams:
             from sonant_client import live
 
-            yield from live.each(connection, call, call.text)
+            yield from live.each(connection, call, parts)
             return
-        call.text = "".join(map(checked, call.text))
+        call.text = "".join(map(checked, parts))
     with connection.request(client.http, call) as request:
         for attempt in itertools.count():
             try:
@@ -65,15 +65,15 @@ def _stream(client: "Client", call: Call[T]) -> Generator[T, None, None]:
 
 async def _stream_async(client: "AsyncClient", call: Call[T]) -> AsyncGenerator[T, None]:
     connection = client.connection
-    if not isinstance(call.text, str | None):
+    if (parts := call.parts) is not None:
         if call.streams:
             from sonant_client import live
 
-            async with aclosing(live.each_async(connection, call, call.text)) as results:
+            async with aclosing(live.each_async(connection, call, parts)) as results:
                 async for result in results:
                     yield result
             return
-        call.text = "".join([checked(text) async for text in each_text(call.text)])
+        call.text = "".join([checked(text) async for text in each_part(parts)])
     with connection.request(client.http, call) as request:
         for attempt in itertools.count():
             try:
@@ -150,6 +150,7 @@ class Client(_Base[httpx.Client]):
     transcribe = _method(routes.transcribe, _single)
     stream_segments = _method(routes.stream_segments, _stream)
     subtitles = _method(routes.subtitles, _single)
+    listen = _method(routes.listen, _stream)
     search = _method(routes.search, _single)
     describe_index = _method(routes.describe_index, _single)
     search_like = _method(routes.search_like, _single)
@@ -195,6 +196,7 @@ class AsyncClient(_Base[httpx.AsyncClient]):
     transcribe = _method(routes.transcribe, _single_async)
     stream_segments = _method(routes.stream_segments, _stream_async)
     subtitles = _method(routes.subtitles, _single_async)
+    listen = _method(routes.listen, _stream_async)
     search = _method(routes.search, _single_async)
     describe_index = _method(routes.describe_index, _single_async)
     search_like = _method(routes.search_like, _single_async)

@@ -4,7 +4,7 @@ import json
 import os
 import random
 import wave
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import AsyncIterable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
@@ -37,9 +37,16 @@ class Call(Generic[T]):
     audio: Sequence[tuple[str, Audio]] = ()
     """The audio to upload, as pairs of a form field's name and its audio."""
     text: Text | None = None
+    blocks: Iterable[object] | AsyncIterable[object] | None = None
+    """Live audio, which goes over a WebSocket."""
     query: Mapping[str, Any] | None = None
     body: bytes | None = None
     headers: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def parts(self) -> Iterable[object] | AsyncIterable[object] | None:
+        """The text or audio that is still arriving, if any."""
+        return self.blocks if isinstance(self.text, str | None) else self.text
 
     @property
     def streams(self) -> bool:

@@ -1,4 +1,4 @@
-"""Speech for a text that is still being written, over the server's WebSocket."""
+"""Calls whose text or audio is still arriving, over the server's WebSockets."""
 
 import asyncio
 import base64
@@ -15,10 +15,11 @@ from websockets.asyncio import client as async_sockets
 from websockets.exceptions import ConnectionClosed, InvalidHandshake, InvalidStatus
 from websockets.sync import client as sockets
 
+from sonant_client.blocks import pcm_messages
 from sonant_client.connection import CONNECT_TIMEOUT_SECONDS, Call, Connection, as_json
 from sonant_client.errors import InvalidRequest, ServerError, StreamInterrupted, error_for
 from sonant_client.readers import Lines
-from sonant_client.texts import FLUSH, checked, each_text
+from sonant_client.texts import FLUSH, checked, each_part
 
 T = TypeVar("T")
 
@@ -26,13 +27,14 @@ _END = json.dumps({"end": True})
 
 
 class _Exchange(Generic[T]):
-    """The WebSocket protocol of one speech request, which the sync and async clients share."""
+    """The WebSocket protocol of one request, which the sync and async clients share."""
 
     def __init__(self, connection: Connection, call: Call[T]) -> None:
         self._connection = connection
         self._call = call
         self._has_begun = False
         self.is_done = False
+        self.timeout = connection.timeout if call.blocks is None else None  # a quiet room has no reports
         self.opening = as_json(call.fields).decode()
         self.options: dict[str, Any] = {
             "uri": "ws" + connection.address.removeprefix("http") + call.path,
@@ -43,6 +45,11 @@ class _Exchange(Generic[T]):
             "max_size": None,  # the server echoes each word, which may be of any length
             "ping_interval": None,  # a caller that reads at playback speed would miss the pong's deadline
         }
+
+    def messages(self, part: object) -> Iterable[str | bytes]:
+        if self._call.blocks is not None:
+            return pcm_messages(part)
+        return [json.dumps({"flush": True} if part is FLUSH else {"text": checked(part)})]
 
     def results(self, message: str | bytes) -> Iterable[T]:
         line = json.loads(message)
@@ -56,7 +63,7 @@ class _Exchange(Generic[T]):
         if self.is_done:
             return self._call.reader.finish()
         if isinstance(self._call.reader, Lines):
-            return [self._call.reader.parse(line)]
+            return [result] if (result := self._call.reader.parse(line)) is not None else []
         return self._call.reader.feed(base64.b64decode(line["audio"]))
 
     @contextmanager
@@ -79,16 +86,12 @@ class _Exchange(Generic[T]):
             yield
 
 
-def _text_message(text: str) -> str:
-    return json.dumps({"flush": True} if text is FLUSH else {"text": checked(text)})
-
-
-def each(connection: Connection, call: Call[T], texts: Iterable[str]) -> Generator[T, None, None]:
+def each(connection: Connection, call: Call[T], parts: Iterable[object]) -> Generator[T, None, None]:
     exchange = _Exchange(connection, call)
     sending: Future[None] = Future()
 
-    def was_sent(message: str) -> bool:
-        """Catches only our own socket's closing: if `texts` reads a WebSocket, its errors must propagate."""
+    def was_sent(message: str | bytes) -> bool:
+        """Catches only our own socket's closing: if `parts` reads a WebSocket, its errors must propagate."""
         try:
             socket.send(message)
         except ConnectionClosed:
@@ -97,7 +100,8 @@ def each(connection: Connection, call: Call[T], texts: Iterable[str]) -> Generat
 
     def send() -> None:
         try:
-            all(map(was_sent, chain([exchange.opening], map(_text_message, texts), [_END])))
+            messages = chain.from_iterable(map(exchange.messages, parts))
+            all(map(was_sent, chain([exchange.opening], messages, [_END])))
         except BaseException as error:  # noqa: BLE001 - it is raised where the caller reads
             sending.set_exception(error)
             socket.close()
@@ -107,10 +111,10 @@ def each(connection: Connection, call: Call[T], texts: Iterable[str]) -> Generat
         socket = stack.enter_context(sockets.connect(**exchange.options))
     stack.callback(socket.close_socket)  # a closing handshake would wait behind the unread speech
     try:
-        Thread(target=send, daemon=True).start()  # it may be waiting for text when the caller leaves
+        Thread(target=send, daemon=True).start()  # it may be waiting for a part when the caller leaves
         with exchange.reading():
             while not exchange.is_done:
-                yield from exchange.results(socket.recv(connection.timeout))
+                yield from exchange.results(socket.recv(exchange.timeout))
     except StreamInterrupted:
         if sending.done():
             sending.result()
@@ -120,11 +124,11 @@ def each(connection: Connection, call: Call[T], texts: Iterable[str]) -> Generat
 
 
 async def each_async(
-    connection: Connection, call: Call[T], texts: Iterable[str] | AsyncIterable[str]
+    connection: Connection, call: Call[T], parts: Iterable[object] | AsyncIterable[object]
 ) -> AsyncGenerator[T, None]:
     exchange = _Exchange(connection, call)
 
-    async def was_sent(message: str) -> bool:
+    async def was_sent(message: str | bytes) -> bool:
         try:
             await socket.send(message)
         except ConnectionClosed:
@@ -134,9 +138,10 @@ async def each_async(
     async def send() -> None:
         try:
             await was_sent(exchange.opening)
-            async for text in each_text(texts):
-                if not await was_sent(_text_message(text)):
-                    return
+            async for part in each_part(parts):
+                for message in exchange.messages(part):
+                    if not await was_sent(message):
+                        return
             await was_sent(_END)
         except BaseException:
             socket.transport.abort()
@@ -148,7 +153,7 @@ async def each_async(
     try:
         with exchange.reading():
             while not exchange.is_done:
-                for result in exchange.results(await asyncio.wait_for(socket.recv(), connection.timeout)):
+                for result in exchange.results(await asyncio.wait_for(socket.recv(), exchange.timeout)):
                     yield result
     except StreamInterrupted:
         if sending.done():

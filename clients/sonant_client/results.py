@@ -113,6 +113,41 @@ class TranscriptSegment(Result):
     words: list[TranscriptWord] = []
 
 
+class SoundStarted(Result):
+    """A sound has begun. One `SoundEnded` or `SoundWithdrawn` with the same `id` follows."""
+
+    id: int
+    label: str
+    start: float
+    score: float
+
+
+class SoundEnded(Event):
+    """The final event, as `detect` finds it."""
+
+    id: int
+
+
+class SoundWithdrawn(Result):
+    """What followed did not bear out a `SoundStarted`."""
+
+    id: int
+    label: str
+    start: float
+
+
+class Notice(Result):
+    """The server is `behind`, has `caught_up`, or has `skipped` audio."""
+
+    kind: str
+    time: float
+    seconds: float
+    message: str
+
+
+Report: TypeAlias = SoundStarted | SoundEnded | SoundWithdrawn | TranscriptSegment | Notice
+
+
 class Transcript(Result):
     model: str
     duration: float

@@ -4,7 +4,7 @@ import base64
 import io
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import AsyncIterable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict, TypeVar, Unpack
@@ -13,6 +13,7 @@ from urllib.parse import quote
 import numpy as np
 from numpy.typing import NDArray
 
+from sonant_client.blocks import LiveAudio
 from sonant_client.connection import Call
 from sonant_client.errors import InvalidRequest
 from sonant_client.readers import Lines, Raw, Reader, ToFile, Whole, WholeSpeech
@@ -28,9 +29,14 @@ from sonant_client.results import (
     Health,
     Hit,
     Model,
+    Notice,
     Reading,
+    Report,
     Result,
     Sound,
+    SoundEnded,
+    SoundStarted,
+    SoundWithdrawn,
     TaughtSound,
     Transcript,
     TranscriptSegment,
@@ -47,6 +53,13 @@ T = TypeVar("T")
 R = TypeVar("R", bound=Result)
 
 _NDJSON = {"Accept": "application/x-ndjson"}
+_REPORTS: dict[str, type[Result]] = {
+    "started": SoundStarted,
+    "event": SoundEnded,
+    "withdrawn": SoundWithdrawn,
+    "segment": TranscriptSegment,
+    "notice": Notice,
+}
 
 
 class DetectOptions(TypedDict, total=False):
@@ -132,6 +145,27 @@ def stream_events(
 ) -> Call[Event]:
     """Each event of a recording, in order of start time, as soon as it is found."""
     return _detect(_lines_of(Event), audio, labels, options)
+
+
+def listen(
+    audio: LiveAudio,
+    labels: Iterable[str] | None = None,
+    *,
+    words: bool = False,
+    events: bool = True,
+    threshold: float | None = None,
+) -> Call[Report]:
+    """Sounds, and with `words` the speech, as they happen in `(blocks, sample_rate)`."""
+
+    def parse(line: dict[str, Any]) -> Any:
+        kind = _REPORTS.get(line["type"])  # a newer server may have more
+        return kind and kind.model_validate(line)
+
+    if not (rate := sample_rate_of(audio)) or not isinstance(audio[0], Iterable | AsyncIterable):
+        raise InvalidRequest("Live audio must be blocks of samples with their rate: (blocks, rate).")
+    blocks = [audio[0]] if isinstance(audio[0], np.ndarray | bytes | bytearray) else audio[0]
+    fields = {"labels": _labels(labels), "words": words, "events": events, "threshold": threshold}
+    return Call("GET", "/listen", Lines(parse), {"sample_rate": rate, **fields}, blocks=blocks)
 
 
 def transcribe(audio: Audio, **options: Unpack[TranscribeOptions]) -> Call[Transcript]:

@@ -2,9 +2,11 @@
 
 import asyncio
 from collections.abc import AsyncIterable, AsyncIterator, Iterable
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from sonant_client.errors import InvalidRequest
+
+T = TypeVar("T")
 
 Text: TypeAlias = str | Iterable[str] | AsyncIterable[str]
 """A string, or its parts as they are written. Only `AsyncClient` takes an async iterable."""
@@ -24,12 +26,12 @@ def checked(part: object) -> str:
     return part
 
 
-async def each_text(texts: Iterable[str] | AsyncIterable[str]) -> AsyncIterator[str]:
-    if isinstance(texts, AsyncIterable):
-        async for text in texts:
-            yield text
+async def each_part(parts: Iterable[T] | AsyncIterable[T]) -> AsyncIterator[T]:
+    if isinstance(parts, AsyncIterable):
+        async for part in parts:
+            yield part
         return
-    wrapped = ([text] for text in texts)
+    wrapped = ([part] for part in parts)
     # A plain iterable may block, so it is read in a thread.
     while item := await asyncio.to_thread(lambda: next(wrapped, [])):
         yield item[0]

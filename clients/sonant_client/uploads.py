@@ -19,7 +19,7 @@ Audio: TypeAlias = str | os.PathLike[str] | bytes | bytearray | IO[bytes] | tupl
 """A path, a file's bytes, a file open for binary reading, or `(samples, sample_rate)`."""
 
 
-def sample_rate_of(audio: Audio) -> int | None:
+def sample_rate_of(audio: object) -> int | None:
     """Returns the rate of `(samples, rate)`, or None for a file, which states its own."""
     match audio:
         case (_, int() | float() | np.number() as rate) if 1 <= float(rate) < math.inf:
