@@ -25,7 +25,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 # Lowest first. A module may import only from its own layer and those before it.
 LAYERS = ["milrun", "sonant_models", "sonant", "sonant.serving", "sonant.http", "sonant.wyoming"]
-LAYERS += ["sonant.server", "sonant.cli", "sonant.__main__"]
+LAYERS += ["sonant.mcp", "sonant.server", "sonant.cli", "sonant.__main__"]
 
 
 MODULES = {

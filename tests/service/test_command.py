@@ -21,7 +21,7 @@ from sonant.cli.output import printable
 from sonant.files.atomic import atomic_write
 
 COMMANDS = ["serve", "say", "phonemize", "embed", "search", "classify", "voices", "models", "doctor", "key"]
-COMMANDS += ["book", "detect", "index", "sounds", "transcribe"]
+COMMANDS += ["book", "detect", "index", "mcp", "sounds", "transcribe"]
 HEAVY = {"numpy", "numba", "av", "fastapi", "pydantic", "coremltools", "pyarrow", "huggingface_hub", "rich"}
 
 

@@ -8,11 +8,13 @@ import typer
 
 from sonant import __version__
 from sonant.cli.help import use_plain_help
-from sonant.cli.output import describe, examples, warn
+from sonant.cli.output import examples, warn
+from sonant.messages import describe
 
 # In the order of the help. Each is the function of its name, or the `app`, in the module of its name.
 COMMANDS = (
     "serve",
+    "mcp",
     "say",
     "book",
     "phonemize",

@@ -8,8 +8,6 @@ from typing import Annotated
 
 import typer
 
-from sonant.errors import SonantError
-
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
 
 
@@ -29,17 +27,6 @@ def printable(text: str) -> str:
 
 def warn(message: str) -> None:
     print(f"sonant: {printable(' '.join(message.splitlines()))}", file=sys.stderr, flush=True)
-
-
-def describe(error: Exception) -> str | None:
-    """The line to show for an error that a user can cure, or None for a bug."""
-    if isinstance(error, SonantError):
-        return str(error)
-    if isinstance(error, OSError):
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
-    from sonant.failures import OUR_FAULT, status_of
-
-    return None if status_of(error) == OUR_FAULT else str(error)
 
 
 @contextmanager

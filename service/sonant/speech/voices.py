@@ -61,6 +61,14 @@ class Voices:
     def __iter__(self) -> Iterator[Voice]:
         return iter(self._by_name().values())
 
+    def usable(self) -> dict[str, str]:
+        """The language of each voice that can speak here, with the published ones that first use fetches."""
+        languages = {voice.name: voice.language for voice in self}
+        for name in sorted(published_voices.NAMES):
+            languages.setdefault(name, _LANGUAGE_OF_LETTER[name[0]])
+        lacking = {tag for tag, language in LANGUAGES.items() if not language.is_installed}
+        return {name: language for name, language in languages.items() if language not in lacking}
+
     def style(self, blend: str) -> Style:
         """The model's input for a name or a blend."""
         parts = [np.float32(share) * voice.read() for voice, share in self._terms(blend)]

@@ -2,6 +2,7 @@
 
 import importlib
 from functools import lru_cache
+from importlib.util import find_spec
 from typing import NamedTuple
 
 from sonant.errors import InvalidInput
@@ -14,6 +15,11 @@ class Listing(NamedTuple):
     letter: str  # the first of its voices' names
     module: str  # its `BY_TAG` holds the language, and any regional variants
     other_tag: str | None = None
+    library: str | None = None  # of the extra that it needs
+
+    @property
+    def is_installed(self) -> bool:
+        return not self.library or bool(find_spec(self.library))
 
 
 LANGUAGES: dict[str, Listing] = {
@@ -24,8 +30,8 @@ LANGUAGES: dict[str, Listing] = {
     "hi": Listing("h", "hindi"),
     "it": Listing("i", "italian"),
     "pt-br": Listing("p", "portuguese"),
-    "ja": Listing("j", "japanese"),
-    "zh": Listing("z", "mandarin", "cmn"),
+    "ja": Listing("j", "japanese", library="pyopenjtalk"),
+    "zh": Listing("z", "mandarin", "cmn", "rjieba"),
 }
 
 
@@ -33,7 +39,7 @@ LANGUAGES: dict[str, Listing] = {
 def find_language(name: str) -> Language:
     """The language that a tag (`en-US`, `pt_BR`, `fr`) or a voice's first letter stands for."""
     tag = name.strip().lower().replace("_", "-")
-    for listed, (letter, module, other_tag) in LANGUAGES.items():
+    for listed, (letter, module, other_tag, _) in LANGUAGES.items():
         if tag in (letter, other_tag) or tag.partition("-")[0] == listed.partition("-")[0]:
             by_tag: dict[str, Language] = importlib.import_module(f"{__name__}.{module}").BY_TAG
             return by_tag.get(tag, by_tag[listed])
