@@ -41,7 +41,7 @@ def run(settings: Settings) -> None:
     log.setLevel(logging.INFO)
     logging.getLogger("sonant_models").setLevel(logging.INFO)
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # it quotes what the client sent
-    if settings.wyoming and not find_spec("wyoming"):
+    if settings.wyoming and not (find_spec("wyoming") and find_spec("zeroconf")):
         raise Unavailable("--wyoming needs the extra of that name. Install Sonant as '.[wyoming]'.")
 
     with ExitStack() as stack:
@@ -105,6 +105,7 @@ class _Server(uvicorn.Server):
         super().__init__(http_config(service))
         self._service = service
         self._wyoming = wyoming
+        self._announcing: asyncio.Task[None] | None = None
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
@@ -112,6 +113,11 @@ class _Server(uvicorn.Server):
             from sonant.wyoming.server import start_server
 
             self.servers.append(await start_server(self._service, self._wyoming))
+            host, port = self._wyoming.getsockname()[:2]
+            if not is_loopback(host):
+                from sonant.wyoming.discovery import announce
+
+                self._announcing = asyncio.create_task(announce(host, port, self._service.stopping))
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """Uvicorn waits only for HTTP. It would cut a WebSocket off in mid-sentence."""
@@ -119,6 +125,8 @@ class _Server(uvicorn.Server):
         for listener in self.servers:
             listener.close()
         self._service.stopping.set()
+        if self._announcing:
+            await self._announcing
         while self._service.open_sockets and not self.force_exit and time.monotonic() < deadline:
             await asyncio.sleep(_SHUTDOWN_POLL_SECONDS)
         self.config.timeout_graceful_shutdown = max(0, math.ceil(deadline - time.monotonic()))

@@ -101,9 +101,20 @@ class LiveRequest:
                     counter.count(chunk)
                     yield chunk
 
+    def wake(self) -> None:
+        """Say that something other than text has come for it, such as audio."""
+        self._changed.set()
+
+    async def more(self, what: str) -> bool:
+        """Wait for `wake` or the end. Returns False if it had ended already."""
+        if was_open := self.is_open:
+            await self._wait_for_change(what)
+        self._check()
+        return was_open
+
     async def _new_text(self) -> str:
         """The text up to the next flush, or FLUSH, or QUIET once after the text has stopped coming."""
-        if self.is_open and not self._texts and not await self._wait_for_change():
+        if self.is_open and not self._texts and not await self._wait_for_change("text"):
             return QUIET
         self._check()
         if self._texts and self._texts[0] is FLUSH:
@@ -113,7 +124,7 @@ class LiveRequest:
             texts.append(self._texts.popleft())
         return "".join(texts)
 
-    async def _wait_for_change(self) -> bool:
+    async def _wait_for_change(self, what: str) -> bool:
         patience = self._service.settings.stall_seconds
         quiet_at, self._quiet_at = self._quiet_at, None
         self._changed.clear()
@@ -124,7 +135,7 @@ class LiveRequest:
             if quiet_at:
                 return self._changed.is_set()
             raise InvalidInput(
-                f"No text came for {patience} s. End a request when its text is whole."
+                f"No {what} came for {patience} s. End a request when its {what} is whole."
             ) from None
         return True
 

@@ -1,4 +1,4 @@
-"""Speech for Home Assistant, in the Wyoming protocol."""
+"""Text to speech and speech to text for Home Assistant, in the Wyoming protocol."""
 
 import asyncio
 import json
@@ -7,10 +7,11 @@ import socket
 from contextlib import aclosing, closing, suppress
 from http import HTTPStatus
 
+from wyoming.asr import Transcribe, Transcript
 from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.error import Error
 from wyoming.event import Event, Eventable, async_read_event, async_write_event
-from wyoming.info import Attribution, Describe, Info, TtsProgram, TtsVoice
+from wyoming.info import AsrModel, AsrProgram, Attribution, Describe, Info, TtsProgram, TtsVoice
 from wyoming.ping import Ping, Pong
 from wyoming.tts import (
     Synthesize,
@@ -30,13 +31,17 @@ from sonant.serving.service import Service
 from sonant.speech.formats import DEFAULT_SAMPLE_RATE, to_int16
 from sonant.speech.synthesizer import SpeechOptions
 from sonant.speech.voices import DEFAULT_VOICE
+from sonant.wyoming.hearing import Utterance
+from sonant_models.parakeet.constants import LANGUAGES
 
 EVENT_SAMPLES = 2048  # a satellite has little memory
 _PCM = DEFAULT_SAMPLE_RATE, 2, 1  # rate, bytes in a sample, channels
 _KOKORO = Attribution("hexgrad", "https://huggingface.co/hexgrad/Kokoro-82M")
+_PARAKEET = Attribution("NVIDIA", "https://huggingface.co/nvidia/parakeet-tdt-0.6b-v3")
 
-Opening = Synthesize | SynthesizeStart
-_UNDERSTOOD = (Describe, Ping, Synthesize, SynthesizeStart, SynthesizeChunk, SynthesizeStop)
+Opening = Synthesize | SynthesizeStart | Utterance
+_SPEAKING = (Synthesize, SynthesizeStart, SynthesizeChunk, SynthesizeStop)
+_UNDERSTOOD = (Describe, Ping, *_SPEAKING, Transcribe, AudioStart, AudioChunk, AudioStop)
 
 
 async def start_server(service: Service, listener: socket.socket) -> asyncio.Server:
@@ -70,6 +75,7 @@ class _Conversation:
         self._writer = writer
         self._requests = LiveRequests[Opening](service)
         self._streamed: LiveRequest | None = None
+        self._heard: tuple[Utterance, LiveRequest] | None = None
 
     async def run(self) -> None:
         try:
@@ -107,6 +113,31 @@ class _Conversation:
                 request = await self._requests.open(message, len(json.dumps(event.data)))
                 _add_text(request, message.text)
                 request.end()
+            case Transcribe():
+                await self._new_utterance(message)
+            case AudioStart():
+                if (await self._utterance())[0].format:  # the one before has had no audio-stop
+                    await self._new_utterance(Transcribe())
+            case AudioChunk():
+                utterance, request = await self._utterance()
+                utterance.add(message, request)
+                await utterance.room()
+            case AudioStop():
+                (await self._utterance())[1].end()
+
+    async def _utterance(self) -> tuple[Utterance, LiveRequest]:
+        """The one that is being sent. A client may leave out the events that open it."""
+        is_open = self._heard and self._heard[1].is_open
+        return self._heard if self._heard and is_open else await self._new_utterance(Transcribe())
+
+    async def _new_utterance(self, asked: Transcribe) -> tuple[Utterance, LiveRequest]:
+        self._end_stream()  # or it would hold up this request, whose audio would hold up the stream's end
+        if self._heard:
+            self._heard[1].end()
+            await self._heard[0].room(0)  # so that a connection holds the audio of only one
+        utterance = Utterance(self._service, asked)
+        self._heard = utterance, await self._requests.open(utterance, 0)
+        return self._heard
 
     def _end_stream(self) -> None:
         if self._streamed:
@@ -116,7 +147,11 @@ class _Conversation:
     async def _answer(self, opening: Opening, request: LiveRequest) -> None:
         request_id, status = secrets.token_hex(8), int(HTTPStatus.OK)
         try:
-            await self._speak(opening, request)
+            if isinstance(opening, Utterance):
+                with request.admitted() as turns:
+                    await self._send(Transcript(await opening.text(request, turns)))
+            else:
+                await self._speak(opening, request)
         except ClientLeft:
             status = CLIENT_LEFT
             raise
@@ -128,7 +163,7 @@ class _Conversation:
         finally:
             count_request(request_id, "WYOMING", "wyoming", status, request.started)
 
-    async def _speak(self, opening: Opening, request: LiveRequest) -> None:
+    async def _speak(self, opening: Synthesize | SynthesizeStart, request: LiveRequest) -> None:
         with request.admitted() as turns:
             options, has_begun = await turns.run(self._options, opening.voice or SynthesizeVoice()), False
             async with aclosing(request.speak(turns, options)) as chunks:
@@ -154,11 +189,16 @@ class _Conversation:
         }
 
     def _info(self) -> Info:
+        """Home Assistant reads this once and skips what is not installed, so what can be fetched counts."""
         voices = [
-            TtsVoice(voice.name, _KOKORO, True, voice.name, None, [_as_home_assistant_writes(voice.language)])
-            for voice in self._service.synthesizer.voices
+            TtsVoice(name, _KOKORO, True, name, None, [_as_home_assistant_writes(language)])
+            for name, language in self._service.synthesizer.voices.usable().items()
         ]
-        return Info(tts=[TtsProgram("sonant", _KOKORO, True, "Kokoro, by Sonant", __version__, voices, True)])
+        model = AsrModel("parakeet", _PARAKEET, True, "Parakeet TDT 0.6B v3", None, list(LANGUAGES))
+        return Info(
+            asr=[AsrProgram("sonant", _PARAKEET, True, "Parakeet, by Sonant", __version__, [model])],
+            tts=[TtsProgram("sonant", _KOKORO, True, "Kokoro, by Sonant", __version__, voices, True)],
+        )
 
     async def _send(self, event: Eventable) -> None:
         try:
