@@ -50,11 +50,17 @@ def browser_path(program):
 
 
 @pytest.fixture(scope="module")
-def browser(browser_path, sounds):
+def microphone_file(sounds):
+    """What the microphone hears, again and again. A module may have its own."""
+    return sounds.beep
+
+
+@pytest.fixture(scope="module")
+def browser(browser_path, microphone_file):
     microphone = [
         "--use-fake-ui-for-media-stream",
         "--use-fake-device-for-media-stream",
-        f"--use-file-for-fake-audio-capture={sounds.beep}",
+        f"--use-file-for-fake-audio-capture={microphone_file}",
     ]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=browser_path, args=OFFLINE + microphone)

@@ -120,8 +120,9 @@ def test_speaking_listening_and_searching(page, locked_server, sounds):
 @pytest.mark.parametrize("page", ["geckodriver"], indirect=True)
 def test_recording(page, server):
     page.send("url", url=f"{server.url}/#/listen")
+    page.fill("#labels", "a beep")
     page.click("#record")
-    page.until("$('#listen-status').textContent === 'Recording…'")
+    page.until("$('#live .label')?.textContent === 'a beep'")
     time.sleep(2)
     page.click("#record")
     page.until("$('#sound-name').textContent.startsWith('Recording') && $('#sound').duration > 1")

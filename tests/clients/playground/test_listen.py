@@ -1,6 +1,7 @@
 """The Listen tab."""
 
 import base64
+import json
 import re
 import shutil
 import subprocess
@@ -175,9 +176,41 @@ def test_a_recording_is_labelled(visit, server, sounds):
     page.get_by_role("button", name="Record").click()
     expect(page.locator("#listen-status")).to_have_text("Recording…")
     page.wait_for_timeout(2000)
+    expect(page.locator("#live .label").first).to_have_text("a beep")
     page.get_by_role("button", name="Stop").click()
     expect(page.locator("#verdict")).to_have_text("a beep")
     expect(page.get_by_role("img", name="Spectrogram")).to_be_visible()
+    expect(page.locator("#live")).to_be_hidden()
+    expect(page.get_by_role("tab")).to_have_text(["Speak", "Listen", "Search"])
+    page.get_by_role("tab", name="Search").press("ArrowRight")
+    expect(page.get_by_role("tab", name="Speak")).to_be_focused()
+
+
+def test_live_reports_are_corrected_in_place_and_their_failure_spares_the_recording(visit, server):
+    page, sockets = visit(server, "/#/listen"), []
+    page.route_web_socket("**/listen", lambda socket: sockets.append(socket))
+    page.reload()
+    page.get_by_role("button", name="Record").click()
+    while not sockets:
+        page.wait_for_timeout(50)
+    for report in [
+        {"type": "started", "id": 0, "label": "cat", "start": 1, "score": 0.6},
+        {"type": "started", "id": 1, "label": "rain", "start": 2, "score": 0.6},
+        {"type": "started", "id": 2, "label": "<b>door</b>", "start": 9, "score": 0.7},
+        {"type": "withdrawn", "id": 1, "label": "rain", "start": 2},
+        {"type": "event", "id": 0, "label": "dog", "start": 1, "end": 4, "score": 0.9},
+        {"type": "segment", "kind": "speech", "text": "Sit.", "start": 5, "end": 6},
+        {"type": "notice", "kind": "behind", "time": 10, "seconds": 3, "message": "It is behind."},
+        {"error": {"message": "The server is stopping."}},
+    ]:
+        sockets[0].send(json.dumps(report))
+    sockets[0].close()
+    rows = ["0:01–0:04dog90%", "0:05Sit.", "0:09–…<b>door</b>70%", "0:10It is behind."]
+    expect(problem(page)).to_contain_text("The server is stopping. The recording goes on")
+    expect(page.locator("#live li")).to_have_text(rows)
+    page.wait_for_timeout(600)
+    page.get_by_role("button", name="Stop").click()
+    expect(page.locator("#sound-name")).to_contain_text("Recording")
 
 
 def heard_after(page, click):

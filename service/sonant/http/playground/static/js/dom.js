@@ -16,6 +16,13 @@ export function onToggle(button, toggle) {
   };
 }
 
+/** Makes a change in a box that scrolls, and follows its end unless the user has scrolled back. */
+export function keepEndInView(box, change) {
+  const wasAtEnd = box.scrollHeight - box.scrollTop - box.clientHeight < 8;
+  change();
+  if (wasAtEnd) box.scrollTop = box.scrollHeight;
+}
+
 export const percent = (share) => `${Math.round(share * 100)}%`;
 
 /** 75.2 becomes "1:15", or "1:15.2" with one decimal; 3675 becomes "1:01:15". */

@@ -12,6 +12,13 @@ export const storeKey = (key) => keep("key", key?.trim() ?? null);
 
 export const authorization = () => (storedKey() ? { Authorization: `Bearer ${storedKey()}` } : {});
 
+/** How a WebSocket carries the key. A subprotocol cannot hold brackets, which `encodeURIComponent` leaves. */
+export function subprotocols() {
+  if (!storedKey()) return [];
+  const escaped = encodeURIComponent(storedKey()).replaceAll("(", "%28").replaceAll(")", "%29");
+  return ["realtime", `openai-insecure-api-key.${escaped}`];
+}
+
 /** Other tabs forget it too, or they would hand it back at the next reload. */
 export function forgetKey() {
   storeKey(null);

@@ -3,11 +3,16 @@ import { setUpSearch, showWhetherIndexed } from "./search/panel.js";
 import { watchServer } from "./server.js";
 import { setUpSpeak } from "./speak/panel.js";
 import { keepFields } from "./storage.js";
-import { setUpTabs } from "./tabs.js";
+import { setUpTabs, showTab } from "./tabs.js";
+import { setUpTalk } from "./talk/panel.js";
 
 keepFields();
 setUpTabs();
 setUpSpeak();
 setUpListen();
 setUpSearch();
-watchServer(({ index }) => showWhetherIndexed(index));
+setUpTalk();
+watchServer(({ index, llm }) => {
+  showWhetherIndexed(index);
+  showTab("talk", Boolean(llm));
+});

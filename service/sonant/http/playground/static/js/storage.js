@@ -18,7 +18,8 @@ export function keep(name, value) {
 /** The forms turn off the browser's own refilling, which goes by position and so confuses the sliders. */
 export function keepFields() {
   for (const field of document.querySelectorAll("[data-kept]")) {
-    field.value = recall(field.id) ?? field.value;
-    field.addEventListener("input", () => keep(field.id, field.value));
+    const property = field.type === "checkbox" ? "checked" : "value";
+    field[property] = recall(field.id) ?? field[property];
+    field.addEventListener("input", () => keep(field.id, field[property]));
   }
 }

@@ -3,6 +3,7 @@ import { byId } from "./dom.js";
 
 const tabs = [...document.querySelectorAll("[role=tab]")];
 const panelName = (tab) => tab.getAttribute("aria-controls");
+const shownTabs = () => tabs.filter((tab) => !tab.hidden);
 
 function open(chosen) {
   for (const tab of tabs) {
@@ -14,20 +15,30 @@ function open(chosen) {
   }
 }
 
+const openByAddress = () => open(shownTabs().find((tab) => location.hash === `#/${panelName(tab)}`) ?? tabs[0]);
+
+export function showTab(name, shown) {
+  const tab = byId(`${name}-tab`);
+  if (tab.hidden !== shown) return;
+  tab.hidden = !shown;
+  openByAddress();
+}
+
 export function setUpTabs() {
-  const openByAddress = () => open(tabs.find((tab) => location.hash === `#/${panelName(tab)}`) ?? tabs[0]);
-  tabs.forEach((tab, index) => {
+  for (const tab of tabs) {
     tab.onclick = () => {
       history.replaceState(null, "", `#/${panelName(tab)}`);
       open(tab);
     };
     tab.onkeydown = ({ key }) => {
+      const shown = shownTabs();
+      const index = shown.indexOf(tab);
       const next = { ArrowLeft: index - 1, ArrowRight: index + 1, Home: 0, End: -1 }[key];
       if (next === undefined) return;
-      tabs.at(next % tabs.length).focus();
+      shown.at(next % shown.length).focus();
       document.activeElement.click();
     };
-  });
+  }
   addEventListener("hashchange", openByAddress);
   openByAddress();
 }

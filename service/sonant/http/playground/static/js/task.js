@@ -4,6 +4,11 @@ export function showProblem(panel, message) {
   panel.querySelector(".problem").textContent = message;
 }
 
+export function whenAborted(signal, close) {
+  if (signal.aborted) close();
+  else signal.addEventListener("abort", close);
+}
+
 export class Task {
   #controller = null;
 

@@ -2,14 +2,16 @@
 import * as api from "../api.js";
 import { byId, length, onToggle } from "../dom.js";
 import { onFiles } from "../files.js";
+import { openMicrophone } from "../microphone.js";
 import { takeSpeaker } from "../speaker.js";
 import { Task } from "../task.js";
 import { showLanes } from "./lanes.js";
+import { clearLive, showLive } from "./live.js";
 import { load, play, setUpPlayback } from "./playback.js";
 import { record } from "./recorder.js";
 import { setUpTaught } from "./taught.js";
 import { resetTimeline, setUpTimeline } from "./timeline.js";
-import { offerTranscript, setUpTranscript } from "./transcript.js";
+import { offerTranscript, setUpTranscript, startTranscript } from "./transcript.js";
 
 const [panel, analysis, status, recordButton] = ["listen", "analysis", "listen-status", "record"].map(byId);
 let chosen = null;
@@ -19,11 +21,18 @@ const analysing = new Task(panel, (running) => {
   status.textContent = running ? "Listening…" : "";
   analysis.setAttribute("aria-busy", running);
 });
+// It is a task of its own, so that the recording goes on if it fails.
+const hearing = new Task(panel);
 let stopRecording;
 const recording = new Task(panel, (running) => {
   recordButton.textContent = running ? "Stop" : "Record";
   recordButton.classList.toggle("recording", running);
-  if (!running) status.textContent = "";
+  byId("live-words").disabled = running;
+  if (!running) {
+    status.textContent = "";
+    hearing.stop();
+    clearLive();
+  }
 });
 
 function labels() {
@@ -82,8 +91,14 @@ async function recordSound(signal) {
     document.addEventListener("visibilitychange", () => document.hidden && stop(), { signal });
     signal.addEventListener("abort", stop);
   });
-  const file = await record(stopped, () => signal.aborted || (status.textContent = "Recording…"));
-  if (!signal.aborted) receive([file]);
+  const words = byId("live-words").checked;
+  const stream = await openMicrophone({ forCall: false }, signal);
+  signal.throwIfAborted();
+  hearing.runInBackground((signal) => showLive(stream, { labels: labels(), words }, signal));
+  const file = await record(stream, stopped, () => signal.aborted || (status.textContent = "Recording…"));
+  signal.throwIfAborted();
+  receive([file]);
+  if (words) startTranscript();
 }
 
 export function setUpListen() {

@@ -62,6 +62,8 @@ async function transcribe(signal) {
   }
 }
 
+export const startTranscript = () => transcribing.runInBackground(transcribe);
+
 async function save(signal) {
   const [source, suffix] = [file, byId("transcript-format").value];
   // Only the server lays out subtitles, and for that it hears the recording again.

@@ -1,6 +1,6 @@
 // One reading of a text, from the first request to the last sound.
 import * as api from "../api.js";
-import { Player, SAMPLE_RATE } from "./player.js";
+import { Player, SAMPLE_RATE } from "../player.js";
 import { ReadAlong } from "./read-along.js";
 
 // Reading no further ahead keeps a book out of the tab's memory, and the server free for others.

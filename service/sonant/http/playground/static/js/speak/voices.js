@@ -8,6 +8,7 @@ const rows = byId("voices");
 const addButton = byId("add-voice");
 const languageNames = new Intl.DisplayNames("en", { type: "language" });
 let voices = [];
+const otherPickers = [];
 
 const terms = () => [...rows.children].map(({ children: [select, slider] }) => [select.value, slider.valueAsNumber]);
 
@@ -32,6 +33,12 @@ export function setUpVoices() {
   };
 }
 
+/** Has a picker of one voice, in another panel, filled whenever the voices are listed. */
+export function offerVoicesIn(select) {
+  otherPickers.push(select);
+  select.oninput = () => keep(select.id, select.value);
+}
+
 /** Lists the server's voices, and keeps those that are chosen if it still has them. */
 export async function loadVoices(signal) {
   const answer = await api.json("voices", { signal });
@@ -40,6 +47,7 @@ export async function loadVoices(signal) {
     if (voices.some(({ name }) => name === select.value)) offerVoices(select, select.value);
     else select.parentNode.remove();
   }
+  for (const select of otherPickers) offerVoices(select, voices.find(({ name }) => name === recall(select.id))?.name ?? answer.default);
   if (!rows.children.length) addRow(answer.default);
   showShares();
 }

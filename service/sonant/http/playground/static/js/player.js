@@ -21,7 +21,7 @@ export class Player {
     source.connect(this.#context.destination);
     source.start(startsAt);
     this.#endsAt = startsAt + buffer.duration;
-    this.#unplayed.push({ startsAt, endsAt: this.#endsAt, position: this.duration });
+    this.#unplayed.push({ source, startsAt, endsAt: this.#endsAt, position: this.duration });
     this.duration += buffer.duration;
   }
 
@@ -38,6 +38,13 @@ export class Player {
     while (this.duration - this.position > seconds && this.#context.state !== "closed") {
       await new Promise((resolve) => setTimeout(resolve, 100));
     }
+  }
+
+  /** Drops what has not been played. */
+  clear() {
+    this.duration = this.position;
+    for (const { source } of this.#unplayed.splice(0)) source.stop();
+    this.#endsAt = 0;
   }
 
   setPaused(paused) {
