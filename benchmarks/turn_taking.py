@@ -2,12 +2,13 @@
 
 Usage: python benchmarks/turn_taking.py [MEASURE...] [--sounds FOLDER]...
 
-Audio is handed over in blocks of 0.1 s, over faint noise, and times are those of the audio. Each --sounds is a
-folder of recordings without speech, such as coughs, of which the first 4 s of sound are heard.
+Audio is handed over in blocks of 0.1 s, over faint noise, and times are those of the audio. Each --sounds is
+a folder of recordings without speech, such as coughs, of which the first 4 s of sound are heard.
 """
 
 import argparse
 import random
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -52,12 +53,16 @@ def text(events):
     return " ".join(word.word for _, event in events if isinstance(event, TurnWords) for word in event.words)
 
 
+@cache
+def _short_prompts(language):
+    return [each for each in prompts.prompts(language, 4) if each.seconds < 6]
+
+
 def turn(language, count):
-    """Sentences with pauses of 0.25 to 0.39 s between them, and their text. None has a longer pause itself."""
-    fluent = [each for each in prompts.prompts(language, 4) if each.seconds < 6]
+    """Sentences with pauses of 0.25 to 0.39 s between them, and their text. None has a longer pause."""
     parts, texts = [], []
     while len(texts) < count:
-        samples = trimmed((prompt := RANDOM.choice(fluent)).samples())
+        samples = trimmed((prompt := RANDOM.choice(_short_prompts(language))).samples())
         powers = np.square(samples).reshape(-1, 160).mean(axis=1)
         if np.diff(np.flatnonzero(powers > powers.max() * 10**-3.5)).max() < 40:
             parts += [samples, np.zeros(round(RANDOM.uniform(0.25, 0.39) * SAMPLE_RATE))]

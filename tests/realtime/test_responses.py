@@ -61,6 +61,17 @@ def test_a_reply_is_spoken_with_the_protocols_events_in_order(converse, chat):
     ]
 
 
+def test_a_greeting_follows_a_users_message_and_keeps_its_lines(converse, chat):
+    talk = converse()
+    chat.replies.append("We have:\n\n- **Tea**\n- Milk")
+    talk.respond()
+    talk.respond(**TEXT)
+    assert said(chat.requests[1]) == [
+        ("user", "(The conversation begins.)"),
+        ("assistant", "We have:\nTea\nMilk"),
+    ]
+
+
 def test_a_telephones_format_is_kept_by_later_updates(converse, chat):
     talk = converse()
     chat.replies.append("Hello.")

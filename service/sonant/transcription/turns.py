@@ -26,15 +26,15 @@ if TYPE_CHECKING:
     from sonant_models.parakeet import Parakeet
 
 # In ticks of 20 ms.
-_MARGIN = 15  # a word's edges may be under the noise floor
-_PAUSE = 10  # may be the end of the turn
+_MARGIN = 15  # of audio around speech, and for the model to tell that a word has begun
+_FADE = 3  # a word's ends are quieter than a pause need be
+_PAUSE = 10  # so long a pause may be the end of the turn
 _FIRST_POLL, _IDLE_POLL, _TURN_POLL = 20, 35, 125  # how long a sound goes on before the model is asked
-_IDLE_WINDOW = 100
-_SETTLING, _LONGEST, _OVERLAP = 200, 300, 100
+_IDLE_WINDOW = 100  # what is heard of a sound that has not been speech so far
+_SETTLING, _LONGEST, _OVERLAP = 200, 300, 100  # held audio may be cut, must be cut, and is heard twice
 
 _SENTENCE_GAP_SECONDS = 0.2
-_PAUSE_DEPTH = 10 ** (-30 / 10)  # below the voice, whatever else is heard
-_MEASURED_TICKS = 3000  # at once
+_PAUSE_DEPTH = 10 ** (-30 / 10)  # so far below the voice, any sound counts as a pause
 
 
 @dataclass(frozen=True)
@@ -77,123 +77,123 @@ class TurnDetector:
 
     def feed(self, samples: Samples) -> Job[TurnEvent, None]:
         """What these samples show. Give all that has arrived, since later audio may save a hearing."""
-        return Job((MODEL,), self._feed(samples))
+        return Job((MODEL,), self._feed(samples, is_last=False))
 
     def commit(self) -> Job[TurnEvent, None]:
         """End the turn now."""
 
         def work() -> _Steps:
             yield from self._feed(np.empty(0, np.float32), is_last=True)
+            self._resampler.clear()
             yield from self._end()
+            self._drop(self._now)
 
         return Job((MODEL,), work())
-
-    def clear(self) -> None:
-        """Forget the turn so far."""
-        self._drop(self._now)
-        self._reset()
 
     def _reset(self) -> None:
         self._in_turn = self._is_noisy = False
         self._quiet_power = 0.0
         self._sound_end = self._heard_end = self._now
         self._next_poll = math.inf
-        self._draft: Draft | None = None
+        self._draft: Draft | None = None  # the latest hearing of the held audio
         self._is_mended = False
-        self._overlapping: list[TranscriptWord] = []  # the words that the held audio starts with
+        self._overlapping: list[TranscriptWord] = []  # from before a cut, for the start of the held audio
         self._overlap_end = 0.0
 
-    def _feed(self, samples: Samples, *, is_last: bool = False) -> _Steps:
+    @property
+    def _pause(self) -> int:
+        return self._now - self._sound_end
+
+    @property
+    def _has_unheard_sound(self) -> bool:
+        return self._sound_end > self._heard_end
+
+    def _feed(self, samples: Samples, *, is_last: bool) -> _Steps:
         self._samples = np.concatenate([self._samples, self._resampler.resample_chunk(samples, is_last)])
-        if is_last:
-            self._resampler.clear()
-        end = self._first + len(self._samples) // TICK_SAMPLES
-        while count := min(end - self._now, _MEASURED_TICKS):
-            fresh = self._samples[len(self._powers) * TICK_SAMPLES :][: count * TICK_SAMPLES]
-            powers, sounding = self._meter.measure(fresh.reshape(count, -1))
-            for power in (powers * sounding).tolist():
-                self._now += 1
-                self._powers.append(power)
-                if power > self._quiet_power:
-                    self._sound_end = self._now
-                    self._next_poll = min(self._next_poll, self._now + _TURN_POLL)
-                yield from self._tick(is_newest=self._now == end and not is_last)
+        fresh = self._samples[len(self._powers) * TICK_SAMPLES :]
+        if not (count := len(fresh) // TICK_SAMPLES):
+            return
+        powers, sounding = self._meter.measure(fresh[: count * TICK_SAMPLES].reshape(count, -1))
+        end = self._now + count
+        for power in (powers * sounding).tolist():
+            self._now += 1
+            self._powers.append(power)
+            if power > self._quiet_power:
+                self._sound_end = self._now
+            if self._in_turn or self.silence_seconds is None:
+                yield from self._follow_turn(is_newest=self._now == end)
+            else:
+                yield from self._await_speech()
 
-    def _tick(self, *, is_newest: bool) -> _Steps:
-        pause, has_news = self._now - self._sound_end, self._sound_end > self._heard_end
-        if self.silence_seconds is not None and not self._in_turn:
-            yield from self._await_speech(pause, has_news)
-        elif self.silence_seconds is not None and pause >= self.silence_seconds * TICKS_PER_SECOND:
-            yield from self._end()
-        elif not has_news and self._draft is None and not self._overlapping:
+    def _await_speech(self) -> _Steps:
+        if self._has_unheard_sound:
+            self._next_poll = min(self._next_poll, self._now + _FIRST_POLL)
+            if self._pause >= _PAUSE or self._now >= self._next_poll:
+                yield from self._listen_for_speech()
+        elif self._pause > _PAUSE + _MARGIN:
             self._drop(self._now - _MARGIN)
-        elif self._now - self._first >= _LONGEST or (has_news and pause >= _PAUSE and is_newest):
-            yield from self._follow(mend=True)
-        elif (
-            self.silence_seconds is not None and has_news and pause < _PAUSE and self._now >= self._next_poll
-        ):
-            yield from self._follow(mend=False)
+            self._draft, self._next_poll = None, math.inf
 
-    def _await_speech(self, pause: int, has_news: bool) -> _Steps:
-        if not has_news:
-            self._drop(self._now - (_MARGIN if pause > _PAUSE + _MARGIN else _IDLE_WINDOW))
-            self._next_poll = math.inf
-            return
-        self._next_poll = min(self._next_poll, self._now + _FIRST_POLL)
-        if pause < _PAUSE and self._now < self._next_poll:
-            return
+    def _listen_for_speech(self) -> _Steps:
         self._drop(self._now - _IDLE_WINDOW)
         draft = self._hear()
         spoken = [word for word in Recognizer(self._model).words(draft) if word.word != UNCLEAR_TEXT]
-        if not spoken:
+        if not spoken:  # music is asked about less often
             self._next_poll = self._now + (_FIRST_POLL if len(self._powers) < _IDLE_WINDOW else _IDLE_POLL)
-            self._draft = None
             yield Step()
             return
         self._in_turn = True
-        self._judge(draft)
-        lead = self._powers[: max(self._tick_at(spoken[0].start) - self._first, 0)][-_MARGIN * 2 :]
-        self._is_noisy = sum(power > self._quiet_power for power in lead) > _MARGIN
-        self._judge(draft)
+        self._learn_level(draft)
+        before = self._powers[: max(_tick_at(spoken[0].start) - self._first, 0)][-2 * _MARGIN :]
+        self._is_noisy = sum(power > self._quiet_power for power in before) > _MARGIN
+        self._plan_poll(draft)
         yield Step((TurnStart(spoken[0].start),))
 
-    def _follow(self, *, mend: bool) -> _Steps:
-        """Hear the turn so far. If other sounds fill its pauses, only this can tell that it has ended."""
-        if self._sound_end > self._heard_end or self._draft is None:
-            self._hear()
-            yield Step()
-        assert self._draft
-        speech_end = self._judge(self._draft)
-        if self._now >= self._deadline(speech_end):
+    def _follow_turn(self, *, is_newest: bool) -> _Steps:
+        if self._pause >= self._silence + _FADE:
             yield from self._end()
-        elif mend or self._now - self._first >= _SETTLING:
-            words = self._settle(self._words())
-            yield Step((TurnWords(words),) if words else ())
+            return
+        is_full = len(self._powers) >= _LONGEST
+        is_due = is_newest if self._pause >= _PAUSE else self._now >= self._next_poll
+        if self._has_unheard_sound and (is_due or is_full):
+            draft = self._hear()
+            yield Step()
+            self._learn_level(draft)
+            # Where other sounds fill the pauses, only the model can tell that the turn has ended.
+            if self._now >= self._plan_poll(draft):
+                yield from self._end()
+            elif self._pause >= _PAUSE or len(self._powers) >= _SETTLING:
+                yield from self._settle(self._words())
+        elif is_full:
+            yield from self._settle(self._words())
+        elif not (self._has_unheard_sound or self._draft or self._overlapping):
+            self._drop(self._now - _MARGIN)
 
-    def _judge(self, draft: Draft) -> int:
-        """Learn the voice's level from a hearing, plan the next, and give the tick at which speech ended."""
+    @property
+    def _silence(self) -> float:
+        return math.inf if self.silence_seconds is None else self.silence_seconds * TICKS_PER_SECOND
+
+    def _learn_level(self, draft: Draft) -> None:
+        if draft.phrases and self._in_turn:
+            times = draft.phrases[0].start, draft.phrases[-1].end
+            first, end = (max(_tick_at(time) - self._first, 0) for time in times)
+            self._quiet_power = _PAUSE_DEPTH * float(np.quantile(self._powers[first:end] or [0], 0.9))
+
+    def _plan_poll(self, draft: Draft) -> float:
+        """Plan the next hearing, and give the tick at which the turn ends unless that finds more speech."""
         ends = [phrase.end for phrase in draft.phrases] + [word.end for word in self._overlapping]
-        speech_end = self._tick_at(max(ends)) if ends else self._first
-        if draft.phrases and self.silence_seconds is not None:
-            first = max(self._tick_at(draft.phrases[0].start) - self._first, 0)
-            voice = self._powers[first : speech_end - self._first]
-            self._quiet_power = _PAUSE_DEPTH * float(np.quantile(voice or [0], 0.9))
-        is_trailing = self._is_noisy or self._now - speech_end > _MARGIN
-        self._next_poll = self._deadline(speech_end) if is_trailing else self._now + _TURN_POLL
-        return speech_end
-
-    def _deadline(self, speech_end: int) -> float:
-        """The model cannot tell a word that has only just begun, so it is given a margin."""
-        if self.silence_seconds is None:
-            return math.inf
-        return speech_end + self.silence_seconds * TICKS_PER_SECOND + _MARGIN
+        speech_end = _tick_at(max(ends)) if ends else self._first
+        deadline = speech_end + self._silence + _MARGIN
+        is_unsure = self._is_noisy or self._now - speech_end > _MARGIN or not self._in_turn
+        self._next_poll = deadline if is_unsure else self._now + _TURN_POLL
+        return deadline
 
     def _end(self) -> _Steps:
         yield Step((TurnEnd(self._now / TICKS_PER_SECOND),))
-        if self._sound_end > self._heard_end or (self._draft is None and self._overlapping):
+        if self._has_unheard_sound:
             self._hear()
         words = self._words()
-        self._drop(self._now - min(self._now - self._sound_end + _MARGIN * self._in_turn, _MARGIN))
+        self._drop(self._now - _MARGIN)
         self._reset()
         yield Step((TurnWords(words, is_last=True),))
 
@@ -216,30 +216,27 @@ class TurnDetector:
             return words
         return spliced(self._overlapping, words, self._draft.utterance.start, self._overlap_end)
 
-    def _settle(self, words: list[TranscriptWord]) -> list[TranscriptWord]:
+    def _settle(self, words: list[TranscriptWord]) -> _Steps:
         """Let go of the start of a long turn, so that no hearing is long, and give its words."""
-        if self._now - self._first < _SETTLING:
-            return []
         gaps = [
-            self._tick_at((word.end + following.start) / 2)
+            _tick_at((word.end + following.start) / 2)
             for word, following in itertools.pairwise(words)
             if following.start - word.end >= _SENTENCE_GAP_SECONDS and ends_sentence(word, following)
         ]
-        if self._now - self._sound_end >= 2 * _MARGIN:
-            cut, self._overlapping = self._now - _MARGIN, []
-            self._drop(cut)
-            self._draft = None
-            return words
-        if gaps and self._now - gaps[-1] < _SETTLING:
-            cut = gaps[-1]
-        elif self._now - self._first >= _LONGEST:
-            cut = self._now - _OVERLAP
+        if len(self._powers) < _SETTLING:
+            return
+        if self._pause >= 2 * _MARGIN:
+            cut, count = self._now - _MARGIN, len(words)
+        elif (is_at_gap := gaps and self._now - gaps[-1] < _SETTLING) or len(self._powers) >= _LONGEST:
+            cut = gaps[-1] if is_at_gap else self._now - _OVERLAP
+            count = sum(word.end <= cut / TICKS_PER_SECOND for word in words)
         else:
-            return []
+            return
         self._drop(cut)
-        count = sum(word.end <= cut / TICKS_PER_SECOND for word in words)
-        self._overlapping, self._overlap_end, self._draft = words[count:], self._now / TICKS_PER_SECOND, None
-        return words[:count]
+        self._overlapping, self._overlap_end = words[count:], self._heard_end / TICKS_PER_SECOND
+        self._draft = None
+        if count:
+            yield Step((TurnWords(words[:count]),))
 
     def _drop(self, tick: int) -> None:
         """Forget the audio before a tick."""
@@ -247,6 +244,6 @@ class TurnDetector:
             self._first, self._samples = tick, self._samples[count * TICK_SAMPLES :]
             del self._powers[:count]
 
-    @staticmethod
-    def _tick_at(seconds: float) -> int:
-        return round(seconds * TICKS_PER_SECOND)
+
+def _tick_at(seconds: float) -> int:
+    return round(seconds * TICKS_PER_SECOND)

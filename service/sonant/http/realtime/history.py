@@ -1,6 +1,7 @@
 """A conversation's items, and the messages that they make for the chat model."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Literal, Self
 
 from pydantic import BaseModel, Field, PrivateAttr, model_validator
@@ -10,6 +11,7 @@ from sonant.http.realtime.events import Outbox, Refusal, new_id
 from sonant.http.sockets import Message
 from sonant.speech import WordTime
 
+OPENING = "(The conversation begins.)"
 _NEEDED = {
     "message": ("role", "content"),
     "function_call": ("name", "arguments"),
@@ -79,12 +81,17 @@ class Item(BaseModel):
     def shown(self) -> Message:
         return self.model_dump(exclude_none=True)
 
-    def add_words(self, words: Sequence[WordTime]) -> str:
-        """Note the next words of this item's speech, and give their text."""
+    def add_words(self, words: Sequence[WordTime], written: str) -> str:
+        """Note the next words that are spoken of a written text, and give them with its line breaks."""
         assert self.content
-        text = "".join(word.caption for word in words)
-        text = text if self._words else text.lstrip()
-        self._words += words
+        text = ""
+        for word in words:
+            if not self._words:
+                word = replace(word, caption=word.caption.lstrip())
+            elif "\n" in written[self._words[-1].offset : word.offset]:
+                word = replace(word, caption=f"\n{word.caption.lstrip()}")
+            self._words.append(word)
+            text += word.caption
         self.content[0].transcript = (self.content[0].transcript or "") + text
         return text
 
@@ -152,13 +159,13 @@ class History:
 
 
 def chat_messages(instructions: str, items: Iterable[Item]) -> list[Message]:
-    """Many chat templates take only one system message, at the start, and then roles that alternate."""
+    """Many chat templates take only one system message, then the user, and then roles in turn."""
     items = list(items)
     system = "\n\n".join(
         filter(None, [instructions, *(item.text for item in items if item.role == "system")])
     )
     outputs = {item.call_id: item.output for item in items if item.type == "function_call_output"}
-    messages: list[Message] = [{"role": "system", "content": system}] if system else []
+    messages: list[Message] = []
     reply: Message | None = None  # the assistant's message that the next call belongs to
     for item in items:
         if item.type == "function_call" and item.call_id in outputs:  # servers refuse one without its result
@@ -174,7 +181,9 @@ def chat_messages(instructions: str, items: Iterable[Item]) -> list[Message]:
         elif item.role in ("user", "assistant") and (item.text or item.images):
             _add_message(messages, item)
             reply = messages[-1] if item.role == "assistant" else None
-    return messages
+    if not messages or messages[0]["role"] != "user":
+        messages.insert(0, {"role": "user", "content": OPENING})
+    return [{"role": "system", "content": system}, *messages] if system else messages
 
 
 def _add_message(messages: list[Message], item: Item) -> None:

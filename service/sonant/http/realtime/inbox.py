@@ -12,6 +12,7 @@ from sonant.http.sockets import Message, Socket, parsed
 
 APPEND = "input_audio_buffer.append"
 _MAX_WAITING_EVENTS = 1024
+_BLOCK_BYTES = 500_000  # bounds the memory that a block takes as samples
 
 
 class BadEvent(NamedTuple):
@@ -75,7 +76,8 @@ class Inbox:
         except InvalidInput as error:
             self._events.append(BadEvent(error, event.get("event_id")))
             return
-        if self._events and isinstance(last := self._events[-1], bytearray):
-            last += audio
-        else:
-            self._events.append(bytearray(audio))
+        for start in range(0, len(audio), _BLOCK_BYTES):
+            last = self._events[-1] if self._events else None
+            if not isinstance(last, bytearray) or len(last) >= _BLOCK_BYTES:
+                self._events.append(last := bytearray())
+            last += audio[start : start + _BLOCK_BYTES]

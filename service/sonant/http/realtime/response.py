@@ -40,10 +40,10 @@ class Response:
         self.status = "in_progress"
         self._service, self._outbox, self._options = service, outbox, options
         self._items, self._metadata = items, metadata
-        self._last_id = history and history.last_id
+        self._last_id = history.last_id if history else None
         self._is_spoken = "audio" in options.output_modalities
         self._output: list[Item] = []
-        self._completion = Completion()
+        self._completion, self._written = Completion(), ""
         self._speech = LiveRequest(service, 0)
         self._writing: asyncio.Task[None] | None = None
         self._playing_since: float | None = None
@@ -81,15 +81,14 @@ class Response:
 
     async def _write(self, model: ChatModel) -> None:
         try:
-            characters = 0
             async with aclosing(self._reply(model)) as texts:
                 async for text in texts:
-                    check_length(characters := characters + len(text))
+                    self._written += text
+                    check_length(len(self._written))
                     if self._is_spoken:
                         self._speech.add(text)
                     else:
-                        part = self._part()
-                        part.text = (part.text or "") + text
+                        self._part().text = self._written
                         self._put_content("response.output_text.delta", delta=text)
                         await self._outbox.drain()
         except Exception as error:
@@ -135,7 +134,7 @@ class Response:
         # A player that has run dry starts again when more comes.
         self._playing_since = max(self._playing_since or -math.inf, time.monotonic() - self._seconds)
         self._seconds += chunk.duration
-        if text := self.message.add_words(chunk.words):
+        if text := self.message.add_words(chunk.words, self._written):
             self._put_content("response.output_audio_transcript.delta", delta=text)
         for start in range(0, len(audio), EVENT_AUDIO_BYTES):
             delta = base64.b64encode(audio[start : start + EVENT_AUDIO_BYTES]).decode()
