@@ -221,7 +221,7 @@ def test_a_socket_speaks_a_finished_sentence_in_a_pause_and_the_rest_at_a_flush(
         return words_of([json.loads(socket.recv(PATIENCE_SECONDS))])
 
     with open_socket(live_server) as socket:
-        send(socket, {"flush": True}, {"text": "Let me check."})
+        send(socket, {"flush": True}, {"text": "Let me check."}, {"text": ""})
         assert next_words() == ["Let", "me", "check"]
         send(socket, {"text": " Pay $4."})
         with pytest.raises(TimeoutError):
@@ -485,6 +485,13 @@ def test_ctrl_c_with_requests_unfinished_is_no_success_and_no_traceback(start_se
 def test_clients_that_never_read_lose_their_connections(start_server):
     server = start_server(stall_seconds=1)
     process, silence = psutil.Process(server.process.pid), {"text": "[pause:60s]" * 20, "format": "pcm"}
+    with open_socket(server) as socket:
+        send(socket, {})
+        for _ in range(8):  # an empty text keeps a request open
+            send(socket, {"text": ""})
+            time.sleep(0.2)
+        send(socket, {"end": True})
+        assert answer(socket)[1] == {"done": True}
     with open_socket(server, max_queue=1) as socket, server.http.stream("POST", "/synthesize", json=silence):
         send(socket, silence | {"end": True})
         wait_until(lambda: all(each.status == "LISTEN" for each in process.net_connections()))

@@ -121,6 +121,23 @@ def test_what_a_pause_releases(said, held):
         assert "".join(stream.finish()) == held
 
 
+@pytest.mark.parametrize(
+    ("language", "finished", "unfinished"),
+    [
+        ("es", "¿Lo compruebo?", "Pregunte al Sr."),
+        ("fr-fr", "Je vérifie !", "Demandez à M."),
+        ("it", "Controllo subito.", "Costa 1."),
+        ("hi", "मैं देखता हूँ।", "वे डॉ."),
+        ("zh", "我来查一下。", "价格是4."),
+        ("ja", "確認します。", "それは、"),
+    ],
+)
+def test_a_pause_in_other_languages(language, finished, unfinished):
+    stream = Stretches(language)
+    assert stream.feed(finished) + stream.settle() == [finished]
+    assert stream.feed(unfinished) + stream.settle() == []
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_a_pause_after_any_word_changes_no_word(seed):
     chance, stream = random.Random(seed), Stretches()

@@ -58,7 +58,7 @@ class LiveRequest:
         if self.is_open and text:
             self._texts.append(text)
             self._quiet_at = asyncio.get_running_loop().time() + QUIET_SECONDS
-            self._changed.set()
+        self._changed.set()  # even an empty text shows that the client is there
 
     def flush(self) -> None:
         """Have all the text so far spoken, without waiting for what follows it."""
@@ -126,14 +126,17 @@ class LiveRequest:
 
     async def _wait_for_change(self, what: str) -> bool:
         patience = self._service.settings.stall_seconds
-        quiet_at, self._quiet_at = self._quiet_at, None
+        quiet_at = self._quiet_at
         self._changed.clear()
         try:
             async with asyncio.timeout_at(quiet_at) if quiet_at else asyncio.timeout(patience):
                 await self._changed.wait()
         except TimeoutError:
+            if self._changed.is_set():
+                return True
             if quiet_at:
-                return self._changed.is_set()
+                self._quiet_at = None
+                return False
             raise InvalidInput(
                 f"No {what} came for {patience} s. End a request when its {what} is whole."
             ) from None
