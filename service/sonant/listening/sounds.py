@@ -21,7 +21,7 @@ from sonant.sound.segments import ONSET_SALIENCE, Segment, Segmenter
 from sonant.sound.windows import SAMPLE_RATE
 
 _EARLY_TICKS = 6  # of a sound, before it is first heard
-_EARLY_SURENESS = 0.5  # the share of the way from the threshold to 1 that an early hearing must go
+_LULL_TICKS, _STIR_SALIENCE, _RIVAL_SECONDS, _LULL, _TWICE, _TWICE_RIVAL, _ONCE, _ONCE_RIVAL = 15, 0.1, 5, 0.5, 0.3, 0.7, 0.7, 1  # the share of the way from the threshold to 1 that an early hearing must go
 _SAME_SOUND_SECONDS = 1.0
 
 _NOTHING = np.empty(0, np.float32)
@@ -47,7 +47,7 @@ class LiveSounds:
         self, encoder: Encoder, labels: Labels, threshold: float, rate: int, ids: Iterator[int]
     ) -> None:
         self._encoder, self._ids = encoder, ids
-        self._early_score = threshold + _EARLY_SURENESS * (1 - threshold)
+        self._threshold, self._heard_until, self._suspected = threshold, 0, set[str]()
         self._resampler, self._segmenter = Resampler(rate, SAMPLE_RATE), Segmenter()
         self._detector = LiveDetector(labels, threshold)
         self._blocks: deque[Samples | None] = deque()
@@ -75,20 +75,39 @@ class LiveSounds:
             yield from self._ended(self._detector.finish(self._count / SAMPLE_RATE))
             yield from self._withdrawn(list(self._open))
         elif has_grown and (beginning := self._segmenter.so_far()) and self._is_worth_hearing(beginning):
-            events = self._detector.sounding_with(self._encoder.embed_segment(beginning))
-            yield from self._started(
-                event for event in self._unknown(events) if event.score >= self._early_score
-            )
+            yield from self._hear_early(beginning)
 
     def _is_worth_hearing(self, beginning: Segment) -> bool:
-        heard = len(beginning.power) // FRAMES_PER_TICK
-        return heard >= _EARLY_TICKS and beginning.salience.max() >= ONSET_SALIENCE
+        if beginning.salience.max() >= ONSET_SALIENCE:
+            return len(beginning.power) >= _EARLY_TICKS * FRAMES_PER_TICK
+        # A sound may swell without ever standing out, and a lull's segment is long.
+        is_due = beginning.end - max(beginning.start, self._heard_until) >= _LULL_TICKS
+        return is_due and beginning.is_audible and beginning.salience[-_LULL_TICKS:].max() >= _STIR_SALIENCE
+
+    def _hear_early(self, beginning: Segment) -> Iterator[SoundStarted]:
+        """A part of a sound is easily taken for another, so it must be clear, or be heard twice running."""
+        events = self._detector.sounding_with(self._encoder.embed_segment(beginning))
+        new = self._unknown(events)
+        suspected, self._suspected = self._suspected, {event.label for event in new}
+        self._heard_until = beginning.end
+        is_lull = beginning.salience.max() < ONSET_SALIENCE
+
+        def is_sure(event: Event) -> bool:
+            has_rival = any(each is not event and abs(each.start - event.start) < _RIVAL_SECONDS for each in events)
+            sureness = (event.score - self._threshold) / (1 - self._threshold)
+            if is_lull: return sureness >= _LULL
+            if event.label in suspected:
+                return sureness >= (_TWICE_RIVAL if has_rival else _TWICE)
+            return sureness >= (_ONCE_RIVAL if has_rival else _ONCE)
+
+        return self._started(filter(is_sure, new))
 
     def _hear(self, segment: Segment, is_last: bool = False) -> Iterator[SoundReport | None]:
         yield from self._ended(self._detector.add(self._encoder.embed_segment(segment)))
         if is_last:  # its sounds may seem to go on past the end
             return
         events = self._detector.sounding()
+        self._suspected = set()
         yield from self._started(self._unknown(events))
         settled = segment.start / TICKS_PER_SECOND
         yield from self._withdrawn(
