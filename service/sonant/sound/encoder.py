@@ -130,7 +130,7 @@ class Encoder:
 
     def embed_segment(self, segment: Segment) -> HeardSegment:
         vector = unit(self.clap.embed_audio(segment.features())) if segment.is_audible else None
-        return HeardSegment(segment.start, segment.levels, segment.salience, vector)
+        return HeardSegment(segment.start, segment.levels, segment.salience, segment.spectra, vector)
 
     @cached_property
     def silence(self) -> Vector:

@@ -35,6 +35,8 @@ class _Span:
     """The level of each tick in dB, or minus infinity where nothing rises above a faint noise floor."""
     salience: Values
     """For each tick, the probability that a sound is heard over the background."""
+    spectra: Values
+    """[ticks, bands], in dB."""
 
     @property
     def end(self) -> int:
@@ -144,7 +146,15 @@ def _next_span(held: Ticks, focus: int, *, is_first: bool) -> tuple[int, int]:
     return (0, first) if first >= FOCUS_TICKS else (first, first + focus)
 
 
+def band_levels(power: Spectrogram) -> Values:
+    """[ticks, 16], in dB."""
+    sums = np.add.reduceat(power, range(0, len(power), FRAMES_PER_TICK))
+    return decibels(sums.reshape(len(sums), 16, -1).sum(axis=2))
+
+
 def _split(held: Ticks, start: int, first: int, end: int) -> tuple[Segment, Ticks]:
     power, rest = np.split(held.power, [end * FRAMES_PER_TICK])
-    segment = Segment(start, held.levels[:end], held.salience[:end], power[first * FRAMES_PER_TICK :])
+    segment = Segment(
+        start, held.levels[:end], held.salience[:end], band_levels(power), power[first * FRAMES_PER_TICK :]
+    )
     return segment, Ticks(rest, held.levels[end:], held.salience[end:])
