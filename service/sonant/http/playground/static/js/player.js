@@ -4,12 +4,19 @@ export const SAMPLE_RATE = 24_000;
 const START_DELAY_SECONDS = 0.05;
 
 export class Player {
-  // At the speech's own rate, chunks are joined before they are resampled, so the joins don't click.
-  #context = new AudioContext({ sampleRate: SAMPLE_RATE });
+  #context;
   #unplayed = [];
   #endsAt = 0;
   /** Seconds of speech added so far. */
   duration = 0;
+
+  /**
+   * At the speech's own rate, chunks are joined before they are resampled, so the joins don't click.
+   * A call is played at the device's rate, since Firefox cancels the echo of no other.
+   */
+  constructor({ forCall = false } = {}) {
+    this.#context = new AudioContext(forCall ? {} : { sampleRate: SAMPLE_RATE });
+  }
 
   add(base64) {
     const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));

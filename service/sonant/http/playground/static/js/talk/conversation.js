@@ -11,7 +11,7 @@ const base64 = (buffer) => btoa(String.fromCharCode(...new Uint8Array(buffer)));
 /** `view` is told of each `line(id, role, text)`, of a reply that was `cutOff(id)`, of the `state`, and of any `problem`. */
 export class Conversation {
   #socket = new Socket();
-  #player = new Player();
+  #player = new Player({ forCall: true });
   #view;
   #texts = new Map();
   /** The replies that are still coming or playing, with the `start` and `end` of their speech in the player. */
