@@ -43,7 +43,7 @@ class _Handler(BaseHTTPRequestHandler):
         server.keys.append(self.headers["Authorization"])
         reply = server.replies.pop(0) if server.replies else server.usual_reply
         if self.path != "/v1/chat/completions":
-            reply = 404, "No such route"
+            reply = 404, f"Cannot POST {self.path}"
         is_refusal = isinstance(reply, tuple)
         self.send_response(reply[0] if is_refusal else 200)
         self.send_header("Content-Type", "application/json" if is_refusal else "text/event-stream")

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import urlsplit
 
 import platformdirs
 
@@ -36,6 +37,14 @@ def _path(text: str) -> Path:
 def _port(text: str) -> int:
     """Kubernetes sets SONANT_PORT to the address of a Service named sonant, which is no setting of ours."""
     return DEFAULT_PORT if text.startswith(("tcp://", "udp://", "sctp://")) else int(text)
+
+
+def _is_http_url(text: str) -> bool:
+    try:
+        address = urlsplit(text)
+        return address.scheme in ("http", "https") and bool(address.hostname) and address.port != 0
+    except ValueError:
+        return False
 
 
 def split_list(text: str) -> tuple[str, ...]:
@@ -96,7 +105,9 @@ class Settings:
         for alias in self.alias:
             if not re.fullmatch(r"(?a)[^\W_][\w:-]{0,63}=.+", alias):
                 raise InvalidInput(f"An alias is NAME=VOICE, such as alloy=ef_dora, not {alias!r}.")
-        if self.llm and not re.fullmatch(r"(?i)https?://[^\s/?#]+\S*", self.llm):
+        if self.llm_key and not (self.llm_key.isascii() and self.llm_key.isprintable()):
+            raise InvalidInput("SONANT_LLM_KEY holds a character that no key has, such as a curly quote.")
+        if self.llm and not _is_http_url(self.llm):
             raise InvalidInput("The setting llm must be a URL, such as http://127.0.0.1:11434/v1.")
         if self.wyoming and not (
             re.fullmatch(r"(.+:)?\d{1,5}", self.wyoming) and self.wyoming_address[1] <= 65535

@@ -69,7 +69,63 @@ def test_a_greeting_follows_a_users_message_and_keeps_its_lines(converse, chat):
     assert said(chat.requests[1]) == [
         ("user", "(The conversation begins.)"),
         ("assistant", "We have:\nTea\nMilk"),
+        ("user", "(Your turn.)"),  # or llama.cpp and Ollama would only lengthen the last message
     ]
+
+
+def test_a_greeting_stays_before_what_the_user_said_meanwhile(converse, chat):
+    talk, slow = converse(), threading.Event()
+    chat.replies.append([slow, "Welcome."])
+    talk.send("response.create", response=TEXT)
+    talk.write("Are you open?")
+    slow.set()
+    talk.until("response.done")
+    talk.respond(**TEXT)
+    assert said(chat.requests[1])[1:] == [("assistant", "Welcome."), ("user", "Are you open?")]
+
+
+def test_a_picture_and_the_words_around_it_are_one_message(converse, chat):
+    talk, url = converse(), "data:image/png;base64,AAAA"
+    talk.write("Look.")
+    talk.send("conversation.item.create", **item_with({"type": "input_image", "image_url": url}))
+    talk.until("conversation.item.done")
+    talk.write("What is it?")
+    talk.respond(**TEXT)
+    picture = {"type": "image_url", "image_url": {"url": url}}
+    assert said(chat.requests[0]) == [("user", [picture, {"type": "text", "text": "Look.\nWhat is it?"}])]
+
+
+def test_an_append_of_no_audio_does_no_harm(converse):
+    talk = converse()
+    talk.send("input_audio_buffer.append", audio="")
+    talk.connection._connection.ping().wait(60)  # so that nothing else is waiting behind it
+    assert talk.update() == talk.session
+
+
+def test_the_choice_of_tool_holds_where_the_chat_server_ignores_it(converse, chat):
+    talk = converse()
+    talk.update(**TEXT, tools=[WEATHER, {"type": "function", "name": "hang_up"}])
+    talk.respond(tool_choice={"type": "function", "name": "hang_up"})
+    talk.respond(tool_choice="none")
+    named, none = chat.requests
+    whole = {"name": "hang_up", "description": "", "parameters": {"type": "object", "properties": {}}}
+    assert (named["tools"], named["tool_choice"]) == ([{"type": "function", "function": whole}], "required")
+    assert "tools" not in none
+    talk.send("response.create", response={"tool_choice": {"type": "function", "name": "dance"}})
+    assert "'dance'" in talk.until("error")["error"]["message"]
+
+
+def test_a_null_in_the_models_stream_is_a_field_left_out(converse, chat):
+    chunks = [
+        {
+            "choices": [{"delta": {"content": "Yes."}}],
+            "usage": {"prompt_tokens": 7, "completion_tokens": None},
+        },
+        {"choices": [{"delta": None, "finish_reason": "stop"}]},
+    ]
+    chat.replies.append(["".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks).encode()])
+    response = converse().respond(**TEXT)
+    assert (response["status"], response["usage"]["input_tokens"]) == ("completed", 7)
 
 
 def test_a_telephones_format_is_kept_by_later_updates(converse, chat):
@@ -87,19 +143,29 @@ def test_a_telephones_format_is_kept_by_later_updates(converse, chat):
     np.testing.assert_allclose(heard, expected, atol=0.03)
 
 
+def test_what_comes_before_a_tool_call_is_spoken_while_the_call_is_written(converse, chat):
+    talk, slow = converse(), threading.Event()
+    chat.replies.append(["Looking up flight 4", ("weather", {"city": "Oslo"}), slow])
+    talk.send("response.create")
+    assert talk.until("response.output_audio_transcript.delta")["delta"].startswith("Looking")
+    slow.set()
+    assert talk.until("response.done")["response"]["status"] == "completed"
+
+
 def test_tool_calls_pass_through_both_ways(converse, chat):
     talk = converse()
     chat.replies += [["Let me check.", ("weather", {"city": "Oslo"}), ("weather", {"city": "Lima"})], "Rain."]
-    talk.update(tools=[WEATHER], tool_choice={"type": "function", "name": "weather"})
+    talk.update(tools=[WEATHER])
     talk.write("Weather?")
     message, *calls = talk.respond()["output"]
     assert message["content"][0]["transcript"] == "Let me check."
     assert [json.loads(call["arguments"])["city"] for call in calls] == ["Oslo", "Lima"]
     assert chat.requests[0]["tools"][0]["function"] == {
         "name": "weather",
+        "description": "",
         "parameters": WEATHER["parameters"],
     }
-    assert chat.requests[0]["tool_choice"] == {"type": "function", "function": {"name": "weather"}}
+    assert chat.requests[0]["tool_choice"] == "auto"
 
     for call, output in zip(calls[::-1], ["dry", "wet"], strict=True):
         item = {"type": "function_call_output", "call_id": call["call_id"], "output": output}
@@ -146,7 +212,7 @@ def test_the_history_keeps_only_the_words_that_were_played(converse, chat):
         talk.send("conversation.item.truncate", item_id=item_id, content_index=0, audio_end_ms=played)
         assert talk.until("truncated")["audio_end_ms"] == played
         talk.respond(**TEXT, conversation="none")
-        assert said(chat.requests[-1]) == [("user", "Fruit?"), ("assistant", kept)]
+        assert said(chat.requests[-1])[:2] == [("user", "Fruit?"), ("assistant", kept)]
 
 
 def test_a_cancel_stops_the_speech_and_the_model(converse, chat):
@@ -207,6 +273,7 @@ def test_the_oldest_turns_go_when_the_model_has_no_room(converse, chat):
     [
         ((404, "model 'small' not found"), "404: model 'small' not found. Check --llm and --llm-model"),
         ((401, "Wrong key: for-the-model"), "SONANT_LLM_KEY"),
+        ((429, "No credit is left for for-the-model"), "429: No credit is left for ***"),
         (["Half a", b":\n\n"], "broke off its reply"),
         (["Half a", b'data: {"error": {"message": "out of memory"}}\n\n'], "out of memory"),
         ([b"data: <html>\n\n"], "does not stream in OpenAI's chat protocol"),

@@ -30,7 +30,7 @@ class Turns:
         self._leaving = leaving
         self._left: asyncio.Future[object] | None = None
         self._account = Account()
-        self._unfinished: list[Iterator[object]] = []
+        self._unfinished: dict[int, Iterator[object]] = {}
         self._held = ExitStack()
 
     async def wait_for(self, *models: str) -> None:
@@ -63,7 +63,7 @@ class Turns:
         iterator = self.closing(pieces)
         while item := await self.run(_next, iterator):
             yield item[0]
-        self._unfinished.remove(iterator)
+        del self._unfinished[id(iterator)]
 
     async def collect(self, pieces: Iterable[T]) -> list[T]:
         return [piece async for piece in self.each(pieces)]
@@ -71,7 +71,7 @@ class Turns:
     def closing(self, pieces: Iterable[T]) -> Iterator[T]:
         """An iterator that is closed when the request ends, however it ends."""
         iterator = iter(pieces)
-        self._unfinished.append(iterator)
+        self._unfinished[id(iterator)] = iterator
         return iterator
 
     def hold(self, resource: AbstractContextManager[T]) -> T:
@@ -83,7 +83,7 @@ class Turns:
             self._left.cancel()
         with self._held:
             while self._unfinished:
-                _close(self._unfinished.pop())
+                _close(self._unfinished.popitem()[1])
 
     def _watch(self) -> asyncio.Future[object]:
         if self._left is None:

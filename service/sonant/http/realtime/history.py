@@ -9,9 +9,11 @@ from pydantic import BaseModel, Field, PrivateAttr, model_validator
 from sonant import limits
 from sonant.http.realtime.events import Outbox, Refusal, new_id
 from sonant.http.sockets import Message
+from sonant.serving.chat import without_nulls
 from sonant.speech import WordTime
 
 OPENING = "(The conversation begins.)"
+CUE = "(Your turn.)"  # llama.cpp and Ollama would only lengthen a last message that is the assistant's
 _NEEDED = {
     "message": ("role", "content"),
     "function_call": ("name", "arguments"),
@@ -47,10 +49,7 @@ class Item(BaseModel):
     output: str | None = None
     _words: list[WordTime] = PrivateAttr(default_factory=list)
 
-    @model_validator(mode="before")
-    @classmethod
-    def _without_nulls(cls, fields: Message) -> Message:
-        return {k: v for k, v in fields.items() if v is not None} if isinstance(fields, dict) else fields
+    _given = model_validator(mode="before")(without_nulls)
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -183,18 +182,19 @@ def chat_messages(instructions: str, items: Iterable[Item]) -> list[Message]:
             reply = messages[-1] if item.role == "assistant" else None
     if not messages or messages[0]["role"] != "user":
         messages.insert(0, {"role": "user", "content": OPENING})
+    if messages[-1]["role"] == "assistant":
+        messages.append({"role": "user", "content": CUE})
     return [{"role": "system", "content": system}, *messages] if system else messages
 
 
 def _add_message(messages: list[Message], item: Item) -> None:
-    last = messages[-1] if messages else {}
-    if item.images:
-        images = [{"type": "image_url", "image_url": {"url": url}} for url in item.images]
-        messages.append({"role": item.role, "content": [*images, {"type": "text", "text": item.text}]})
-    elif last.get("role") == item.role and isinstance(last["content"], str):
-        last["content"] += f"\n{item.text}"
-    else:
-        messages.append({"role": item.role, "content": item.text})
+    """Join the item to the last message, if that has its role. Pictures go before the text."""
+    earlier = messages.pop()["content"] if messages and messages[-1]["role"] == item.role else ""
+    *images, last = [{"text": earlier}] if isinstance(earlier, str) else earlier
+    images += [{"type": "image_url", "image_url": {"url": url}} for url in item.images]
+    text = "\n".join(filter(None, [last["text"], item.text]))
+    content = [*images, {"type": "text", "text": text}] if images else text
+    messages.append({"role": item.role, "content": content})
 
 
 def without_oldest(items: Sequence[Item]) -> list[Item] | None:

@@ -54,7 +54,7 @@ class Inbox:
     async def next(self) -> Message | bytearray | BadEvent | None:
         """An event, the audio of some that append it, or None once the inbox is closed."""
         patience = self._socket.service.settings.stall_seconds
-        if not (self._events or self._is_closed):
+        while not (self._events or self._is_closed):  # an append may hold no audio
             self._size = 0
             self._emptied.set()
             self._arrived.clear()

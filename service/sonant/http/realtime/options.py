@@ -81,6 +81,12 @@ class Tool(BaseModel):
     description: str | None = None
     parameters: dict[str, Any] | None = None
 
+    def for_chat(self) -> Message:
+        """Some servers refuse a tool that lacks either field."""
+        parameters = self.parameters or {"type": "object", "properties": {}}
+        function = {"name": self.name, "description": self.description or "", "parameters": parameters}
+        return {"type": "function", "function": function}
+
 
 class Options(BaseModel):
     # The beta had other names for the same things, such as `input_audio_format`. Those must not pass unread.
@@ -103,6 +109,20 @@ class Options(BaseModel):
     tracing: Any = None
     truncation: Any = "auto"
 
+    @model_validator(mode="after")
+    def _has_chosen_tool(self) -> Self:
+        if isinstance(self.tool_choice, Tool) and not self._offered_tools():
+            raise ValueError(
+                f"tool_choice names {self.tool_choice.name[:60]!r}, which is not among the tools"
+            )
+        return self
+
+    def _offered_tools(self) -> list[Tool]:
+        """Ollama and llama.cpp ignore some choices, so the model sees only the tools that it may call."""
+        if isinstance(self.tool_choice, Tool):
+            return [tool for tool in self.tools if tool.name == self.tool_choice.name]
+        return [] if self.tool_choice == "none" else self.tools
+
     def updated(self, changes: Message, within: str) -> Self:
         """These options with some changed, at any depth."""
         return checked(type(self), _merged(self.model_dump(), changes), within)
@@ -112,17 +132,12 @@ class Options(BaseModel):
         request: Message = {}
         if self.max_output_tokens != "inf":
             request["max_tokens"] = self.max_output_tokens
-        if self.tools:
-            choice = self.tool_choice
-            request["tools"] = [_as_chat_tool(tool) for tool in self.tools]
-            request["tool_choice"] = choice if isinstance(choice, str) else _as_chat_tool(choice)
+        if tools := self._offered_tools():
+            request["tools"] = [tool.for_chat() for tool in tools]
+            request["tool_choice"] = "auto" if self.tool_choice == "auto" else "required"
             if self.parallel_tool_calls is not None:
                 request["parallel_tool_calls"] = self.parallel_tool_calls
         return request
-
-
-def _as_chat_tool(tool: Tool) -> Message:
-    return {"type": "function", "function": tool.model_dump(exclude={"type"}, exclude_none=True)}
 
 
 def _merged(old: Message, changes: Message) -> Message:

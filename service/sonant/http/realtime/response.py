@@ -18,6 +18,7 @@ from sonant.serving.scheduler import ClientLeft
 from sonant.serving.service import Service
 from sonant.speech import Chunk
 from sonant.speech.reading import check_length
+from sonant.speech.signals import FLUSH
 from sonant.speech.synthesizer import SpeechOptions
 
 EVENT_AUDIO_BYTES = 48_000
@@ -40,7 +41,7 @@ class Response:
         self.status = "in_progress"
         self._service, self._outbox, self._options = service, outbox, options
         self._items, self._metadata = items, metadata
-        self._last_id = history.last_id if history else None
+        self._last_id = (history.last_id if history else None) or "root"
         self._is_spoken = "audio" in options.output_modalities
         self._output: list[Item] = []
         self._completion, self._written = Completion(), ""
@@ -85,7 +86,9 @@ class Response:
                 async for text in texts:
                     self._written += text
                     check_length(len(self._written))
-                    if self._is_spoken:
+                    if text is FLUSH:
+                        self._speech.flush()
+                    elif self._is_spoken:
                         self._speech.add(text)
                     else:
                         self._part().text = self._written
@@ -189,7 +192,8 @@ class Response:
         self._outbox.put("response.output_item.added", **self._place(item), item=item.shown())
         if self.history:
             # It follows what it answers, although the user may have spoken since.
-            self.history.add(item, self._last_id if self._last_id in self.history else None)
+            is_known = self._last_id == "root" or self._last_id in self.history
+            self.history.add(item, self._last_id if is_known else None)
             self._last_id = item.id
 
     def _close_message(self, status: str) -> None:

@@ -16,6 +16,7 @@ from sonant.http.realtime.options import Options
 from sonant.http.realtime.response import Response
 from sonant.http.sockets import Message
 from sonant.serving.chat import ChatModel
+from sonant.serving.scheduler import ClientLeft
 from sonant.serving.service import Service
 from sonant.serving.turns import Turns
 from sonant.speech.cast import Cast
@@ -66,7 +67,7 @@ class Session:
             service.transcriber, turns, outbox, self._history, self._interrupt, self._answer_turn
         )
         self._responses: dict[Response, asyncio.Task[None]] = {}
-        self._is_answer_due = False
+        self._is_answer_due = self._is_abandoned = False
         self._handlers: dict[str, Callable[[Message], Awaitable[None] | None]] = {
             "session.update": self._update,
             "input_audio_buffer.commit": lambda _: self._input.commit(),
@@ -100,7 +101,7 @@ class Session:
             await asyncio.wait(self._responses.values())
 
     def abandon(self) -> None:
-        self._is_answer_due = False
+        self._is_answer_due, self._is_abandoned = False, True
         for response in self._responses:
             response.cancel("client_cancelled")
 
@@ -111,9 +112,9 @@ class Session:
 
     def _put_session(self, kind: str) -> None:
         shown = self._options.model_dump(exclude_none=True)
-        heard = shown["audio"]["input"] = {"turn_detection": None, "transcription": None} | shown["audio"][
-            "input"
-        ]
+        heard = shown["audio"]["input"]
+        for name in ("turn_detection", "transcription"):
+            heard.setdefault(name, None)
         if self._options.type == "transcription":
             shown = {"type": "transcription", "audio": {"input": heard}}
         self._outbox.put(kind, session={"id": self._id, "object": "realtime.session", **shown})
@@ -190,6 +191,8 @@ class Session:
         is_kept: bool = True,
         metadata: Message | None = None,
     ) -> None:
+        if self._is_abandoned:  # while its last words were transcribed
+            raise ClientLeft
         if (model := self._service.chat_model) is None:
             message = (
                 "This server can only transcribe. For replies, start it with --llm and a chat server's URL."

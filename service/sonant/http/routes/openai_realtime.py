@@ -84,9 +84,8 @@ class _Connection:
     async def _answer_all(self, session: Session) -> None:
         while (event := await self._inbox.next()) is not None:
             if isinstance(event, bytearray):
-                await session.hear(
-                    bytes(event)
-                )  # a failure ends the session, since all later audio would fail
+                # A failure ends the session, since all later audio would fail too.
+                await session.hear(bytes(event))
             elif isinstance(event, BadEvent):
                 self._outbox.put_error(*event)
             else:
