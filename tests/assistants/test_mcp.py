@@ -9,6 +9,7 @@ import sys
 import time
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -52,6 +53,10 @@ def with_pages(events=100, characters=16_000):
     return sys.executable, "-c", code, "mcp"
 
 
+def from_home(path):
+    return f"~/{os.path.relpath(path, Path.home().resolve())}"
+
+
 @pytest.fixture(scope="module")
 def sonant(tmp_path_factory, talk):
     folder = tmp_path_factory.mktemp("mcp")
@@ -67,8 +72,10 @@ def sonant(tmp_path_factory, talk):
     (folder / "broken.wav").symlink_to("nowhere.wav")
     (folder / "list.m3u8").write_text("#EXTM3U\n#EXT-X-TARGETDURATION:9\n#EXTINF:9,\nsounds/talk.wav\n")
     os.mkfifo(folder / "pipe.wav")
-    variables = {"SONANT_INDEX": folder / "index", "ALSA_CONFIG_PATH": folder / "alsa.conf"}
-    with assistant(folder, with_pages(events=1), **variables) as running:
+    variables = {"ALSA_CONFIG_PATH": folder / "alsa.conf"}
+    with assistant(
+        folder, (*with_pages(events=1), "--index", from_home(folder / "index")), **variables
+    ) as running:
         yield running
 
 
@@ -128,6 +135,7 @@ def test_speech_is_played_and_can_be_stopped(sonant):
         ("transcribe", {"path": "missing.wav"}, "no file"),
         ("transcribe", {"path": "sounds/hiss.wav", "start": 5}, "ends at 2.0 s"),
         ("transcribe", {"path": "https://me:secret@sounds.test/a.mp3"}, "no URL"),
+        ("transcribe", {"path": "file://sounds.test/a.mp3"}, "no URL"),
         ("detect", {"path": "pipe.wav"}, "a pipe"),
         ("detect", {"path": "list.m3u8"}, "not audio"),
         ("search", {"like": ["rtsp://camera.test/"]}, "no URL"),
@@ -188,6 +196,24 @@ def test_a_search_by_words_or_by_example(sonant):
     ]:
         (hit,) = sonant.call("search", limit=1, **arguments)["hits"]
         assert hit["path"] == str(sonant.folder / f"sounds/{name}.wav")
+
+
+def test_a_path_may_start_at_home_or_be_a_file_url(sonant):
+    folder = sonant.folder / "sounds"
+    for under in (from_home(folder), folder.as_uri(), "sounds"):
+        assert sonant.call("search", query="a person speaking", under=under)["hits"]
+    path = sonant.folder / "café #1 100%.wav"
+    assert sonant.call("speak", text="Yes.", path=path.as_uri())["path"] == str(path)
+
+
+@pytest.mark.parakeet
+def test_a_transcript_goes_on_past_the_length_that_a_header_claims(sonant, talk, tmp_path):
+    soundfile.write(tmp_path / "a.ogg", np.zeros(24_000), 24_000)
+    soundfile.write(tmp_path / "b.ogg", *soundfile.read(talk.path))
+    joined = tmp_path / "joined.ogg"
+    joined.write_bytes(b"".join((tmp_path / f"{name}.ogg").read_bytes() for name in "bba"))
+    page = sonant.call("transcribe", path=str(joined), start=talk.duration + talk.words[5].start - 0.5)
+    assert [each["text"] for each in page["segments"]] == talk.sentences[1:]
 
 
 @pytest.mark.parakeet

@@ -97,6 +97,10 @@ def test_a_sentence_is_released_before_the_next_begins():
         *[(text, "") for text in ("Let me check that for you.", "OK!", "Is it 5?", "Done.\n", "It is 42.\n")],
         *[(text, "") for text in ("Let me see...", "Let me see…", "Let me look it up:", '"Go."', "**Go.**")],
         *[(text, "") for text in ("It is $4.50.", "Is $5 fine?", "See example.com.", "- Eggs.", "好的。")],
+        *[(text, "") for text in ("It is 21°C.", "It is at 50%.", "OK.", "One sec.", "I will sign you in.")],
+        *[("Let me check.", half) for half in ("<", "<!-", "◁", "<tool_")],
+        *[("", f"Let me check.{opener}") for opener in ("~~", "\\", "【")],
+        *[("", text) for text in ("It is about .", "It is 5 in.", "Go to https://", "Go to a.com/b?")],
         ("Let me check.<tool_call>{}</tool_call>", ""),
         ("Let me check.", '<tool_call>{"city": "Paris. France", ' + '"a": 1, ' * 20),
         ("Let me check.", "<think>It is done."),
@@ -126,6 +130,7 @@ def test_what_a_pause_releases(said, held):
     [
         ("es", "¿Lo compruebo?", "Pregunte al Sr."),
         ("fr-fr", "Je vérifie !", "Demandez à M."),
+        ("fr-fr", "« Je vérifie. »", "Il coûte 4."),
         ("it", "Controllo subito.", "Costa 1."),
         ("hi", "मैं देखता हूँ।", "वे डॉ."),
         ("zh", "我来查一下。", "价格是4."),
@@ -136,6 +141,12 @@ def test_a_pause_in_other_languages(language, finished, unfinished):
     stream = Stretches(language)
     assert stream.feed(finished) + stream.settle() == [finished]
     assert stream.feed(unfinished) + stream.settle() == []
+
+
+@pytest.mark.parametrize("text", ["On it! 😊", "Done.👍🏽", "Done. ✅ 🎉"])
+def test_an_emoji_does_not_hold_back_its_sentence(text):
+    stream = Stretches()
+    assert stream.feed(text) + stream.settle()
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -153,6 +164,8 @@ def test_a_pause_after_any_word_changes_no_word(seed):
     [
         ("Ask Dr.", ""),
         ("It is $4", ""),
+        ("It is <5", ""),
+        ("Wait ", "[pause:1"),
         ("Press <Enter> or `x", ""),
         ("So ", "<think>No"),
         ("Run", "```\nls"),
@@ -162,6 +175,25 @@ def test_a_flush_releases_all_but_an_open_thought_or_fence(said, held):
     stream = Stretches()
     assert "".join(stream.feed(said + held) + stream.flush()) == said
     assert "".join(stream.flush() + stream.finish()) == held
+
+
+@pytest.mark.parametrize(
+    "thought",
+    [
+        "<think>No. Never.</think>",
+        "<tool_call>{}</tool_call>",
+        "[THINK]No. Never.[/THINK]",
+        "◁think▷No. Never.◁/think▷",
+        "<|channel|>analysis No. Never.<|end|>",
+        '<details type="reasoning">No. Never.</details>',
+    ],
+)
+@pytest.mark.parametrize("release", [Stretches.settle, Stretches.flush, lambda stream: []])
+def test_no_pause_or_flush_in_a_thought_or_its_tags_has_it_spoken(thought, release):
+    stream = Stretches()
+    stretches = stream.feed("Wait.")
+    stretches += [each for letter in thought for each in stream.feed(letter) + release(stream)]
+    assert said(*stretches, *stream.feed(" Yes."), *stream.finish()) == ["Wait", "Yes"]
 
 
 @pytest.mark.parametrize("stop", "।॥?!")

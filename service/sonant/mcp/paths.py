@@ -7,12 +7,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
+from urllib.parse import unquote, urlsplit
 
 from sonant.errors import InvalidInput, NotFound
 
 
 def local(name: str) -> Path:
-    if "://" in name:  # it is not quoted, since it may hold a password
+    """No shell has expanded `~`, and clients name the files that a user attaches by `file:` URLs."""
+    if name.startswith(("file:///", "file://localhost/")):
+        name = unquote(urlsplit(name).path)
+    elif "://" in name:  # it is not quoted, since it may hold a password
         raise InvalidInput("Sonant opens no URL for an assistant. Give the path of a file on this machine.")
     if "\0" in name:
         raise InvalidInput("A path cannot hold a null character.")

@@ -44,7 +44,7 @@ class Tools:
         self._synthesizer = Synthesizer(settings)
         self._transcriber = Transcriber(settings)
         self._embedder = Embedder(settings)
-        self._index = Index(settings.index, self._embedder) if settings.index else None
+        self._index = Index(paths.local(str(settings.index)), self._embedder) if settings.index else None
         self._workers = anyio.CapacityLimiter(settings.workers)
         self._speakers = anyio.CapacityLimiter(1)
         self._last_detection: dict[object, Detection] = {}
@@ -169,7 +169,9 @@ class Tools:
                     "and start this server as `sonant mcp --index INDEX`."
                 )
             examples = [paths.recording(each) for each in like or ()]
-            hits = call.result(self._index.search_job(query, limit, like=examples, by=by, under=under))
+            # A relative folder stays so, since it may start at the library's top.
+            folder = paths.local(under) if under and under.startswith(("~", "file:")) else under
+            hits = call.result(self._index.search_job(query, limit, like=examples, by=by, under=folder))
             return results.HitList(hits=[results.Hit(**asdict(hit)) for hit in hits])
 
         return await call.run(context, self._workers, work)
@@ -177,13 +179,14 @@ class Tools:
     def _transcript_page(
         self, call: Call, file: Path, start: float, channel: int | None, sounds: bool
     ) -> results.TranscriptPage:
-        if 0 < (seconds := declared_seconds(str(file))) <= start:
-            raise InvalidInput(f"The recording ends at {seconds:.1f} s. Give a start before that.")
-        call.total = seconds - start if seconds else None
+        seconds = declared_seconds(str(file))
+        if not (seeks := start < seconds):  # a header may understate the length, as that of joined files does
+            _check_start(file, start)
+        call.total = seconds - start if seeks else None
         info, rate = AudioInfo(), SOUND_RATE if sounds else SAMPLE_RATE
         page: list[results.Segment] = []
         size, next_start = 0, None
-        with closing(decode(file, rate, start=start, channel=channel, info=info)) as blocks:
+        with closing(decode(file, rate, start=start, seeks=seeks, channel=channel, info=info)) as blocks:
             job = self._transcriber.transcription(sounds=sounds).stream_job((blocks, rate))
             with closing(call.items(job)) as segments:
                 for each in segments:
@@ -193,6 +196,16 @@ class Tools:
                         break
                     page.append(segment)
         return results.TranscriptPage(segments=page, next_start=next_start, lost_seconds=info.lost_seconds)
+
+
+def _check_start(file: Path, start: float) -> None:
+    info = AudioInfo()
+    with closing(decode(file, SAMPLE_RATE, info=info)) as blocks:
+        for _ in blocks:
+            anyio.from_thread.check_cancelled()
+            if info.duration > start:
+                return
+    raise InvalidInput(f"The recording ends at {info.duration:.1f} s. Give a start before that.")
 
 
 def _cut(last: results.Segment, following: results.Segment, size: int) -> float | None:

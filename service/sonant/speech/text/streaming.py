@@ -44,9 +44,20 @@ _CODE_END = re.compile(rf"\s*+{FENCE}(\s*+)(?=\S)")
 _BLANK_LINE = re.compile(r"\n[^\S\n]*+\n")
 _NUMERAL = re.compile(r"[IVXL]++(?:\.\)?|\))\s++")
 _LINE_MARK = re.compile(r"[#>|+*=-]++(?:\s|\Z)|[>|]|[IVXL]++[.)]")
-_LAST_MARK = re.compile(rf"({one_of(_STOPS + written('…:'))}++)((?:[^\s\w]|_|</\w++>){{0,8}}+\s*+)\Z")
+_EMOJI = "[\u200d\ufe0f\u2600-\u27bf\u2b50\U0001f000-\U0001faff]"
+# Only closers and emoji may follow it. Any other sign may open something, as < does a thought.
+_LAST_MARK = re.compile(
+    rf"""({one_of(_STOPS + written("…:"))}++)
+    ((?:\s?(?:»|{_EMOJI}) | {one_of(CLOSERS + "*_]")} | </\w++>)*+\s*+)\Z""",
+    re.VERBOSE,
+)
 # A stop or a colon straight after one of these may be inside a number or an address. A price is whole.
 _MAY_GO_ON = re.compile(r"(?:\A(?![$€£][\d,]++\.\d\d\Z).*\d|\b(?:www|https?)|(?:@|://)[\w-]++)\Z")
+_ADDRESS = re.compile(r"\w\.\w++/")
+_SIGN_OF_UNIT = re.compile(r"(?:%|°[CF]?)\Z")  # unlike "ft.", it has no stop of its own
+# These can be abbreviations, but far more often end a sentence, as in "One sec." and "Let me sign you in."
+_SELDOM_SHORT = {"OK", "Ok", "ok", "Ah", "am", "in", "info", "min", "sec", "sun", "temp"}
+_HALF_TAG = re.compile(r"(?:<\|channel\|?>\w*+|<details\s[^<>]*+|<(?!\d)[\w|/!:-]*+|◁\w*+|\[[\w:.]*+)\Z")
 _ANY_WORD = Token("x")  # stands for one that has not come yet. Before it, every abbreviation runs on.
 
 
@@ -101,15 +112,15 @@ class Stretches:
         held = "".join(self._parts)
         # One more stop shows that the sign of a price opened no formula.
         _, settled, shown, _ = self._look(held + ". " * held.rpartition("$")[2][:1].isdigit())
-        end = min(settled, len(held))
+        end = min(settled, self._before_half_tag(held))
         is_finished = end < _WINDOW_CHARACTERS and self._is_finished(shown[:end])
         return stretches + self._take(held, end if is_finished else 0)
 
     def flush(self) -> list[str]:
-        """All that is held, up to a thought or a block of code that is still open."""
+        """All that is held, up to a thought or a block of code that is still open, or half a tag."""
         held = "".join(self._parts)
-        found = regions(held) if self._markup else ()
-        return self._take(held, next((each.start for each in found if each.is_open_block), len(held)))
+        starts = (each.start for each in (regions(held) if self._markup else ()) if each.is_open_block)
+        return self._take(held, next(starts, self._before_half_tag(held)))
 
     def await_thought_end(self) -> None:
         """Release nothing until a thought's closer comes, since all before it may be that thought."""
@@ -125,6 +136,10 @@ class Stretches:
         is_early = self._markup and self._is_first and len(held) < _THOUGHT_CHARACTERS
         return is_early and thoughts.opens_like_a_thought(held) and not thoughts.closers().search(held)
 
+    def _before_half_tag(self, held: str) -> int:
+        half = self._markup and _HALF_TAG.search(held, max(0, len(held) - _FREE_CHARACTERS))
+        return half.start() if half else len(held)
+
     def _take(self, held: str, end: int) -> list[str]:
         if not held[:end].strip():
             return []
@@ -138,16 +153,23 @@ class Stretches:
         if not (mark := _LAST_MARK.search(text[-_TAIL_CHARACTERS:])):
             return False
         found = list(filter(None, blocks(shown, 0, len(shown), markup=self._markup)))
-        if not (words := self._words(shown, found[-1]) if found else []) or _NUMERAL.fullmatch(
-            shown[found[-1].start :] + " "
-        ):
+        words = self._words(shown, found[-1]) if found else []
+        if not words or _NUMERAL.fullmatch(shown[found[-1].start :] + " "):
             return False
-        is_open = text == shown and not mark[2] and mark[1] in ".:"
-        if is_open and _MAY_GO_ON.search(words[-1].text):
-            return False
+        last = words[-1]
+        if text == shown and not mark[2]:
+            starts_word = text[-2:] == " ."  # as in .5 and .NET
+            is_address = mark[1] == "?" and _ADDRESS.search(last.text)
+            if starts_word or is_address or (mark[1] in ".:" and _MAY_GO_ON.search(last.text)):
+                return False
         if mark[1] == ":":
             return len(words) >= _MIN_CLAUSE_WORDS and found[-1].kind != "numbered"
-        return mark[1] not in ".!" or ends_sentence(words[-1], _ANY_WORD, self._language.may_run_on)
+        follows_number = len(words) > 1 and words[-2].text[-1:].isdigit()
+        is_word = self._language.is_english and last.text in _SELDOM_SHORT and not follows_number
+        if mark[1] not in ".!" or is_word or _SIGN_OF_UNIT.search(last.text):
+            return True
+        bare = last._replace(trail=re.sub(_EMOJI, "", last.trail))
+        return ends_sentence(bare, _ANY_WORD, self._language.may_run_on)
 
     def _release(self, text: str) -> Iterator[str]:
         has_more = True
