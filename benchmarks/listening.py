@@ -115,7 +115,9 @@ def delay(listener, options):
         events = [report for _, report in reports if isinstance(report, SoundEnded)]
         delays = []
         for label, start in truth:
-            own = [each for each in events if abs(each.start - start) < 1 and (each.label == label or not asked)]
+            own = [
+                each for each in events if abs(each.start - start) < 1 and (each.label == label or not asked)
+            ]
             delays += [min(started[each.id] for each in own) - start] if own else []
         withdrawn = sum(isinstance(report, SoundWithdrawn) for _, report in reports)
         yield f"{name} ({len(delays)} of {len(truth)} found)", spread(delays)
@@ -206,7 +208,9 @@ def quiet(listener, options):
 def main():
     measures = {measure.__name__: measure for measure in (delay, words, clock, quiet)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("measures", nargs="*", metavar="MEASURE", help=f"of {', '.join(measures)}; all by default")
+    parser.add_argument(
+        "measures", nargs="*", metavar="MEASURE", help=f"of {', '.join(measures)}; all by default"
+    )
     parser.add_argument("--sounds", type=Path, default=SHARED / "sounds")
     parser.add_argument("--folds", default="12345")
     parser.add_argument("--count", type=int, default=20, help="how many sounds or sentences a scene has")

@@ -6,6 +6,8 @@ the clients also read slowly, and most of them vanish in mid-stream.
 
 import argparse
 import asyncio
+import base64
+import io
 import json
 import os
 import random
@@ -17,9 +19,11 @@ import subprocess
 import sys
 import tempfile
 import time
+import wave
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -37,6 +41,7 @@ from recordings import recording
 
 NDJSON = {"Accept": "application/x-ndjson"}
 LINE = "the old ferry left at nine and rain kept falling on twelve quiet boats"
+LISTENING = ("/listen", "/v1/realtime?intent=transcription")
 MAX_GROWTH = 0.10
 POOLED_THREADS = 2 * os.cpu_count() + 2  # fixed pools start a thread only when they first need it
 TIMEOUT_SECONDS = 300
@@ -57,10 +62,8 @@ def post(job: Job, server: Server) -> bytes | None:
     return reply.raise_for_status().content
 
 
-def live_socket(server: Server):
-    return connect(
-        server.url.replace("http", "ws") + "/synthesize", open_timeout=TIMEOUT_SECONDS, ping_interval=None
-    )
+def live_socket(server: Server, path: str = "/synthesize"):
+    return connect(server.url.replace("http", "ws") + path, open_timeout=TIMEOUT_SECONDS, ping_interval=None)
 
 
 def over_websocket(text: str, server: Server) -> bytes | None:
@@ -70,6 +73,38 @@ def over_websocket(text: str, server: Server) -> bytes | None:
         while "audio" in json.loads(messages[-1]):
             messages.append(live.recv(TIMEOUT_SECONDS))
     return None if "queue is full" in messages[0] else "".join(messages).encode()
+
+
+def hear(way: str, pcm: bytes, server: Server, leaves: bool = False) -> bytes | None:
+    """Speech at 24 kHz through a socket that listens. A client that `leaves` does so in mid-stream."""
+    parts = [pcm[start : start + 4800] for start in range(0, len(pcm), 4800)]
+    if way == "/listen":
+        messages = [json.dumps({"sample_rate": 24_000, "words": True}), *parts, json.dumps({"end": True})]
+    else:
+        manual = {"type": "transcription", "audio": {"input": {"turn_detection": None}}}
+        events = [
+            {"type": "input_audio_buffer.append", "audio": base64.b64encode(part).decode()} for part in parts
+        ]
+        events = [
+            {"type": "session.update", "session": manual},
+            *events,
+            {"type": "input_audio_buffer.commit"},
+        ]
+        messages = list(map(json.dumps, events))
+    with live_socket(server, way) as live:
+        with suppress(ConnectionClosed):  # a refusal is still there to be read
+            for message in messages[: len(messages) // (1 + leaves)]:
+                live.send(message)
+        if leaves:
+            live.close_socket()
+            return b""
+        lines = []
+        while not {"error", "done", "transcript"} & (line := json.loads(live.recv(TIMEOUT_SECONDS))).keys():
+            lines += [json.dumps(line)] * (way == "/listen")
+    if "queue is full" in str(line):
+        return None
+    # Sounds and words are each in order, but either may come first.
+    return json.dumps([sorted(lines), line.get("transcript"), line.get("error")]).encode()
 
 
 def over_wyoming(text: str, server: Server) -> bytes | None:
@@ -85,7 +120,7 @@ def over_wyoming(text: str, server: Server) -> bytes | None:
     return asyncio.run(talk())
 
 
-def mixed_jobs(rng: random.Random) -> list[Ask]:
+def mixed_jobs(rng: random.Random, pcm: bytes) -> list[Ask]:
     jobs: list[Job] = []
     for seed, (container, speech) in enumerate([("wav", "wav"), ("mp3", "mp3"), ("mp4", "pcm")]):
         audio = recording(2 + 10 * seed, container, seed)
@@ -102,13 +137,24 @@ def mixed_jobs(rng: random.Random) -> list[Ask]:
         ]
     texts = [prose(rng, 1), f"[voice:onyx] {prose(rng, 1)} [voice:nova] Yes."]
     sockets = [partial(way, text) for way in (over_websocket, over_wyoming) for text in texts]
+    sockets += [partial(hear, way, pcm) for way in LISTENING]
+    with wave.open(talk := io.BytesIO(), "wb") as file:
+        file.setparams((1, 2, 24_000, 0, "NONE", ""))
+        file.writeframes(pcm)
+    jobs += [
+        ("/transcribe", {"content": talk.getvalue(), "headers": NDJSON}),
+        ("/v1/audio/transcriptions", {"files": {"file": talk.getvalue()}, "data": {"model": "whisper-1"}}),
+    ]
     return [partial(post, job) for job in jobs] + sockets
 
 
-def hang_up(server: Server, rng: random.Random, slowly: bool) -> str:
-    """During an upload, or during a book. Its text is new, so caches by shape have a chance to grow."""
+def hang_up(server: Server, rng: random.Random, slowly: bool, pcm: bytes) -> str:
+    """During an upload, live audio or a book. Its text is new, so caches by shape have a chance to grow."""
     book, pause = {"text": prose(rng, 200), "format": rng.choice(["opus", "pcm"])}, slowly * rng.uniform(0, 2)
-    way = rng.choice(["upload", "http", "http", "websocket"])
+    way = rng.choice(["upload", "http", "http", "websocket", *LISTENING])
+    if way in LISTENING:
+        hear(way, pcm * rng.randint(1, 4), server, leaves=True)
+        return "hung up"
     if way == "websocket":
         with live_socket(server) as live:
             live.send(json.dumps(book))
@@ -135,13 +181,15 @@ def hang_up(server: Server, rng: random.Random, slowly: bool) -> str:
     return {"200": "hung up", "503": "503"}.get(status, f"WRONG: book {status}")
 
 
-def client(server: Server, answers: dict[Ask, bytes], seed: int, deadline: float, slow: bool) -> Counter[str]:
+def client(
+    server: Server, answers: dict[Ask, bytes], seed: int, deadline: float, slow: bool, pcm: bytes
+) -> Counter[str]:
     rng = random.Random(seed)
     outcomes: Counter[str] = Counter()
     while time.monotonic() < deadline:
         try:
             if rng.random() < (0.7 if slow else 0.15):
-                outcome = hang_up(server, rng, slow)
+                outcome = hang_up(server, rng, slow, pcm)
             else:
                 ask = rng.choice(list(answers))
                 outcome = {None: "503", answers[ask]: "right"}.get(ask(server), "WRONG: another answer")
@@ -181,11 +229,13 @@ def main() -> None:
         ThreadPoolExecutor(options.clients) as pool,
     ):
         process = psutil.Process(server.process.pid)
-        answers = {ask: ask(server) for ask in mixed_jobs(random.Random(0))}
+        pcm = post(("/synthesize", {"json": {"text": f"{LINE}.", "format": "pcm"}}), server)
+        answers = {ask: ask(server) for ask in mixed_jobs(random.Random(0), pcm)}
+        assert sum(b"twelve quiet" in each.replace(b"12", b"twelve") for each in answers.values()) >= 4
         threads_before, files_before = held(process)
         deadline = time.monotonic() + 60 * options.minutes
         clients = [
-            pool.submit(client, server, answers, seed, deadline, options.slow)
+            pool.submit(client, server, answers, seed, deadline, options.slow, pcm)
             for seed in range(options.clients)
         ]
         memory, health = [], []

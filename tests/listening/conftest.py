@@ -17,7 +17,7 @@ def listener():
 
 @pytest.fixture(scope="session")
 def alarm():
-    """Beeps from 3 s to 5 s of 7 s, as int16 `samples`, `pcm` and a `wav`, with what `detect` finds in them."""
+    """Beeps from 3 s to 5 s of 7 s, as int16 `samples`, `pcm` and a `wav`, and the `event` of `detect`."""
     time = np.arange(7 * RATE) / RATE
     beeps = 0.4 * np.sin(2 * np.pi * 880 * time) * (time % 0.5 < 0.2) * (abs(time - 4) < 1)
     samples = (2**15 * (beeps + np.random.default_rng(0).normal(0, 3e-4, len(time)))).astype(np.int16)

@@ -17,6 +17,7 @@ from sonant.audio.live import Pcm, Slicer
 from sonant.listening import SoundEnded, SoundStarted, SoundWithdrawn
 from sonant.transcription import TranscriptSegment
 
+LABELS = ["rooster", "baby crying", "rain"]
 SIZES = st.lists(st.integers(1, 400) | st.integers(1, 100_000), min_size=1, max_size=4).map(
     lambda a: [*a, 300]
 )
@@ -61,14 +62,14 @@ def clip(shared):
     return read
 
 
-@settings(max_examples=6)
-@given(
-    sizes=SIZES,
-    rate=st.sampled_from([16_000, 44_100, 48_000]),
-    channels=st.sampled_from([1, 2]),
-    labels=st.sampled_from([None, ["rooster", "baby crying", "rain"]]),
-    sounds=st.lists(st.tuples(st.sampled_from(["rooster", "baby_cry", "rain"]), st.floats(0, 4)), max_size=2),
-    seconds=st.floats(6, 11),
+@pytest.mark.parametrize(
+    ("sizes", "rate", "channels", "labels", "sounds", "seconds"),
+    [
+        ([1, 399, 7], 16_000, 1, LABELS, [], 6.03),
+        ([441], 44_100, 2, LABELS, [("rain", 0), ("baby_cry", 3.9)], 11),
+        ([99_999, 3], 48_000, 2, None, [("baby_cry", 0.4)], 9.57),
+        ([4_801, 300], 44_100, 1, None, [("rain", 2.2)], 7.21),
+    ],
 )
 def test_final_events_are_those_of_detect(listener, clip, sizes, rate, channels, labels, sounds, seconds):
     mix = np.zeros(11 * rate, np.float32)

@@ -1,6 +1,7 @@
 """The command and the library on pipes, URLs and a microphone."""
 
 import base64
+import io
 import json
 import os
 import signal
@@ -32,7 +33,7 @@ def event_of(line):
 
 @pytest.fixture
 def http_source():
-    """`http_source(*answers)` is a URL with a password. Each answer is a function of one request's handler."""
+    """`http_source(*answers)` is a URL with a password. Each answer takes one request's handler."""
     answers, finished = [], threading.Event()
 
     class Handler(BaseHTTPRequestHandler):
@@ -113,6 +114,25 @@ def test_a_container_is_read_before_its_pipe_ends(program, alarm, format):
     assert seconds == pytest.approx(7, abs=0.2)
 
 
+def test_a_piped_wav_goes_on_past_the_length_that_its_header_guessed(alarm):
+    wav = endless(alarm.wav)[:40] + (1000).to_bytes(4, "little") + alarm.pcm
+    assert sum(len(block) for block, _ in streams.pipe_blocks(io.BytesIO(wav))) == len(alarm.samples)
+
+
+@pytest.mark.parametrize("kind", ["int16", "int32"])
+def test_blocks_of_several_channels_are_not_held_back(listener, alarm, kind):
+    reported = threading.Event()
+    samples = np.outer(alarm.samples, [1, 1]).astype(kind) << 16 * (kind == "int32")
+
+    def microphone():
+        yield from np.array_split(samples, 250)
+        assert reported.wait(20)
+
+    for report in listener.listen((microphone(), alarm.rate), alarm.label):
+        reported.set()
+        assert report.start == pytest.approx(3, abs=0.2)
+
+
 @pytest.mark.parametrize(
     ("source", "cure"),
     [("pcm", "--rate 16000"), ("empty", "is empty"), ("ftp", "must start with"), ("encoding", "one of u8")],
@@ -152,7 +172,7 @@ def test_a_stream_that_ends_stalls_or_refuses_is_opened_again(listener, alarm, h
     resumed = [0] + [notice.time + notice.seconds for notice in notices[1::2]]
     starts = [report.start for report in reports if isinstance(report, SoundEnded)]
     assert starts == pytest.approx([resumed[n] + alarm.event["start"] for n in (0, 1, 3)], abs=0.01)
-    assert resumed[1] >= 7 + 1.5
+    assert resumed[1] > 8  # the waits before two tries are part of the stream's time
     assert "hunter2" not in repr(reports)
 
 

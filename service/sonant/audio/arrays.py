@@ -18,19 +18,22 @@ RawBlock: TypeAlias = tuple[NDArray[Any], int] | None
 """Samples shaped [frames, channels] and their rate, or None after a stretch of work that found none."""
 
 BLOCK_FRAMES = 1 << 16
+_LIVE_FRAMES = 1 << 12  # enough to judge the scale of wide integers by
 NO_RATE = "Samples need their rate. Pass the pair (samples, rate) or (blocks, rate)."
 
 _SHAPES = "Samples must be numbers shaped [frames] or [frames, channels]."
 _LIST_OF_BLOCKS = "A list is read as one array, so pass a list of blocks as iter(blocks)."
 
 
-def array_blocks(source: tuple[Any, float], start: float, max_seconds: float) -> Iterator[RawBlock]:
+def array_blocks(
+    source: tuple[Any, float], start: float, max_seconds: float, *, is_live: bool = False
+) -> Iterator[RawBlock]:
     """The blocks of `(samples, rate)` or `(blocks, rate)`, from `start` seconds on."""
     if len(source) != 2 or not isinstance(source[1], Real) or not math.isfinite(source[1]):
         raise InvalidInput(NO_RATE)
     given, rate = source[0], round(source[1])
     if isinstance(given, Iterable) and not isinstance(given, Sequence) and not hasattr(given, "__array__"):
-        return _from_stream(given, rate, round(start * rate))
+        return _from_stream(given, rate, round(start * rate), is_live)
     return _from_array(_as_array(given), rate, round(start * rate), max_seconds)
 
 
@@ -49,9 +52,9 @@ def _from_array(samples: NDArray[Any], rate: int, skip: int, max_seconds: float)
         yield samples[first : first + BLOCK_FRAMES].astype(kind, copy=False), rate
 
 
-def _from_stream(given: Iterable[ArrayLike], rate: int, skip: int) -> Iterator[RawBlock]:
+def _from_stream(given: Iterable[ArrayLike], rate: int, skip: int, is_live: bool) -> Iterator[RawBlock]:
     scale, kind = None, np.dtype(object)
-    for block in _regrouped(given, rate, skip):
+    for block in _regrouped(given, rate, skip, is_live):
         scale = scale or _Scale(block.dtype)
         was_silent = scale.peak == 0
         if scale.is_in_doubt:
@@ -62,7 +65,7 @@ def _from_stream(given: Iterable[ArrayLike], rate: int, skip: int) -> Iterator[R
         yield block.astype(kind, copy=False), rate
 
 
-def _regrouped(given: Iterable[ArrayLike], rate: int, skip: int) -> Iterator[NDArray[Any]]:
+def _regrouped(given: Iterable[ArrayLike], rate: int, skip: int, is_live: bool) -> Iterator[NDArray[Any]]:
     """A stream's samples in the blocks that a whole array is cut into, where that affects the result."""
     held: list[NDArray[Any]] = []
     count, first = 0, None
@@ -72,7 +75,8 @@ def _regrouped(given: Iterable[ArrayLike], rate: int, skip: int) -> Iterator[NDA
             channels_first = block.shape[1] > max(len(block), limits.MAX_CHANNELS)
             first = block.T if channels_first else block
             check_layout(rate, first.shape[1])
-            can_pass = first.shape[1] == 1 and not _Scale(first.dtype).is_in_doubt  # live sound must not wait
+            size = _LIVE_FRAMES if is_live else BLOCK_FRAMES
+            can_pass = (is_live or first.shape[1] == 1) and not _Scale(first.dtype).is_in_doubt
         block = block.T if channels_first else block
         if (block.dtype, block.shape[1]) != (first.dtype, first.shape[1]):
             raise InvalidInput(
@@ -81,10 +85,10 @@ def _regrouped(given: Iterable[ArrayLike], rate: int, skip: int) -> Iterator[NDA
             )
         block, skip = block[skip:], max(skip - len(block), 0)
         while len(block):
-            piece, block = block[: BLOCK_FRAMES - count], block[BLOCK_FRAMES - count :]
+            piece, block = block[: size - count], block[size - count :]
             held.append(piece.copy())  # the caller may fill the same buffer again
             count += len(piece)
-            if can_pass or count == BLOCK_FRAMES:
+            if can_pass or count == size:
                 yield np.concatenate(held)
                 held, count = [], 0
     if held:

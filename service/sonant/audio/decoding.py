@@ -68,8 +68,11 @@ def decode(
 
 
 def raw_blocks(source: Source) -> Generator[RawBlock, None, None]:
-    """The source's sound at its own rate and in its own channels."""
-    return _read(source, 0, False, math.inf, AudioInfo())
+    """The source's sound at its own rate and in its own channels, as soon as it comes."""
+    if isinstance(source, tuple):
+        yield from array_blocks(source, 0, math.inf, is_live=True)
+    else:
+        yield from _read(source, 0, False, math.inf, AudioInfo())
 
 
 def _read(

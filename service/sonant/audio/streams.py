@@ -25,13 +25,15 @@ STALL_SECONDS = 10
 _PLAYLIST_STALL_SECONDS = 30  # HLS comes in parts of up to 10 s
 _READ_BYTES = 1 << 16
 _LEAST_FRAMES = 256
+_PACKETS_PER_SECOND = 25
+_WAV_HEAD = struct.Struct("<4xI20xI")
 _UNKNOWN_LENGTH = 0x7FFF0000  # what a WAV header claims when it is written to a pipe is about 2 or 4 GB
 _OPTIONS = {
     "max_pixels": "1",
     # By default FFmpeg studies 5 s of a stream before it gives any, and reads WAV in long packets.
     "analyzeduration": "300000",
     "max_probe_packets": "1",
-    "max_size": "512",
+    "max_size": "1024",
 }
 
 
@@ -76,13 +78,15 @@ def pcm_blocks(file: IO[bytes], pcm: Pcm) -> Generator[Block, None, None]:
 def pipe_blocks(file: IO[bytes]) -> Generator[Block, None, None]:
     """The sound of a container that can be read from start to end, such as WAV or Ogg."""
     read, head = _reader(file), b""
-    while len(head) < 8 and (data := read(8 - len(head))):
+    while len(head) < _WAV_HEAD.size and (data := read(_WAV_HEAD.size - len(head))):
         head += data
     if not head:
         raise InvalidInput("The audio is empty (0 bytes). Check the program that writes it.")
-    is_endless = len(head) == 8 and not 44 <= struct.unpack("<4xI", head)[0] < _UNKNOWN_LENGTH
     options = {"format_whitelist": FORMATS, "protocol_whitelist": "none", "formatprobesize": "32768"}
-    options["ignore_length"] = str(int(is_endless and head.startswith(b"RIFF")))
+    if head.startswith(b"RIFF") and len(head) == _WAV_HEAD.size:
+        length, bytes_per_second = _WAV_HEAD.unpack(head)
+        options["ignore_length"] = str(int(not 44 <= length < _UNKNOWN_LENGTH))
+        options["max_size"] = str(min(max(bytes_per_second // _PACKETS_PER_SECOND, 256), _READ_BYTES))
     heads = [head]
     pipe = SimpleNamespace(read=lambda size: heads.pop() if heads else read(size))
     try:

@@ -126,7 +126,7 @@ def _stopping_on_signals(listening: "Listening") -> Iterator[None]:
     usual = {number: handler for number in stops if callable(handler := signal.getsignal(number))}
 
     def stop(number: int, frame: FrameType | None) -> None:
-        if not listening.is_prepared or number == signal.SIGINT in received:
+        if not listening.is_prepared or (number == signal.SIGINT and number in received):
             usual[signal.Signals(number)](number, frame)
         received.append(number)
         listening.stop()

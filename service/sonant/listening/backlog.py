@@ -103,7 +103,8 @@ class Backlog:
 
     def wait_until_ready(self) -> None:
         with self._changed:
-            self._changed.wait_for(lambda: self.is_ready)
+            while not self.is_ready:
+                self._changed.wait(1)  # a signal's handler may have ended it on this very thread
 
     def wait_for_room(self) -> None:
         with self._changed:

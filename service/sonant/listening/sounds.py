@@ -9,6 +9,7 @@ import numpy as np
 from sonant.audio import Samples
 from sonant.audio.live import Resampler
 from sonant.jobs import Stepwise
+from sonant.listening.changes import Changes
 from sonant.listening.detector import LiveDetector
 from sonant.listening.reports import SoundEnded, SoundStarted, SoundWithdrawn
 from sonant.sound.detection import DetectionAnalysis
@@ -17,11 +18,15 @@ from sonant.sound.features import mel_power
 from sonant.sound.foreground import FRAMES_PER_TICK, TICKS_PER_SECOND, ticks
 from sonant.sound.labels import Labels
 from sonant.sound.results import Event
-from sonant.sound.segments import ONSET_SALIENCE, Segment, Segmenter
+from sonant.sound.segments import FOCUS_TICKS, Segment, Segmenter
 from sonant.sound.windows import SAMPLE_RATE
 
-_EARLY_TICKS = 6  # of a sound, before it is first heard
-_LULL_TICKS, _STIR_SALIENCE, _RIVAL_SECONDS, _LULL, _TWICE, _TWICE_RIVAL, _ONCE, _ONCE_RIVAL = 15, 0.1, 5, 0.5, 0.3, 0.7, 0.7, 1  # the share of the way from the threshold to 1 that an early hearing must go
+_EARLY_TICKS, _LATE_TICKS = 6, 31  # from a change in the sound, between which it is heard early
+_LEAST_TICKS = 5  # of a segment, to be heard at all
+# A part of a sound is easily taken for another. These are shares of the way from the threshold to 1.
+_SURE_AT_ONCE, _SURE_TWICE, _SURE_TWICE_BESIDE_RIVAL = 0.7, 0.3, 0.6
+_SURE_WITHOUT_CHANGE = 0.5
+_RIVAL_SECONDS = 5  # a sound that began so near may be the same one under another name
 _SAME_SOUND_SECONDS = 1.0
 
 _NOTHING = np.empty(0, np.float32)
@@ -47,7 +52,8 @@ class LiveSounds:
         self, encoder: Encoder, labels: Labels, threshold: float, rate: int, ids: Iterator[int]
     ) -> None:
         self._encoder, self._ids = encoder, ids
-        self._threshold, self._heard_until, self._suspected = threshold, 0, set[str]()
+        self._threshold, self._changes = threshold, Changes()
+        self._suspected: set[str] = set()  # the labels that the last early hearing found
         self._resampler, self._segmenter = Resampler(rate, SAMPLE_RATE), Segmenter()
         self._detector = LiveDetector(labels, threshold)
         self._blocks: deque[Samples | None] = deque()
@@ -65,6 +71,7 @@ class LiveSounds:
         for more in self._ticks:
             if more:
                 has_grown = True
+                self._changes.add(more)
                 for segment in self._segmenter.add(more):
                     yield from self._hear(segment)
             if not self._blocks and not is_last:
@@ -74,46 +81,53 @@ class LiveSounds:
                 yield from self._hear(segment, is_last)
             yield from self._ended(self._detector.finish(self._count / SAMPLE_RATE))
             yield from self._withdrawn(list(self._open))
-        elif has_grown and (beginning := self._segmenter.so_far()) and self._is_worth_hearing(beginning):
-            yield from self._hear_early(beginning)
+        elif has_grown and self._changes.is_due(_EARLY_TICKS):
+            yield from self._hear_early()
 
-    def _is_worth_hearing(self, beginning: Segment) -> bool:
-        if beginning.salience.max() >= ONSET_SALIENCE:
-            return len(beginning.power) >= _EARLY_TICKS * FRAMES_PER_TICK
-        # A sound may swell without ever standing out, and a lull's segment is long.
-        is_due = beginning.end - max(beginning.start, self._heard_until) >= _LULL_TICKS
-        return is_due and beginning.is_audible and beginning.salience[-_LULL_TICKS:].max() >= _STIR_SALIENCE
-
-    def _hear_early(self, beginning: Segment) -> Iterator[SoundStarted]:
-        """A part of a sound is easily taken for another, so it must be clear, or be heard twice running."""
+    def _hear_early(self) -> Iterator[SoundStarted]:
+        beginning = self._segmenter.so_far()
+        if not (
+            beginning and beginning.is_audible and len(beginning.power) >= _LEAST_TICKS * FRAMES_PER_TICK
+        ):
+            return
         events = self._detector.sounding_with(self._encoder.embed_segment(beginning))
         new = self._unknown(events)
         suspected, self._suspected = self._suspected, {event.label for event in new}
-        self._heard_until = beginning.end
-        is_lull = beginning.salience.max() < ONSET_SALIENCE
 
         def is_sure(event: Event) -> bool:
-            has_rival = any(each is not event and abs(each.start - event.start) < _RIVAL_SECONDS for each in events)
-            sureness = (event.score - self._threshold) / (1 - self._threshold)
-            if is_lull: return sureness >= _LULL
+            has_rival = any(
+                each != event and abs(each.start - event.start) < _RIVAL_SECONDS for each in events
+            )
+            if event.start * TICKS_PER_SECOND <= beginning.start - FOCUS_TICKS / 2:  # two segments have it
+                return self._sureness(event) >= _SURE_TWICE
             if event.label in suspected:
-                return sureness >= (_TWICE_RIVAL if has_rival else _TWICE)
-            return sureness >= (_ONCE_RIVAL if has_rival else _ONCE)
+                return self._sureness(event) >= (_SURE_TWICE_BESIDE_RIVAL if has_rival else _SURE_TWICE)
+            return self._sureness(event) >= _SURE_AT_ONCE and not has_rival
 
-        return self._started(filter(is_sure, new))
+        sure = list(filter(is_sure, new))
+        if (sure and sure == new) or self._changes.now - self._changes.latest >= _LATE_TICKS:
+            self._changes.explain()
+            self._suspected = set()
+        yield from self._started(sure)
 
     def _hear(self, segment: Segment, is_last: bool = False) -> Iterator[SoundReport | None]:
         yield from self._ended(self._detector.add(self._encoder.embed_segment(segment)))
         if is_last:  # its sounds may seem to go on past the end
             return
-        events = self._detector.sounding()
-        self._suspected = set()
-        yield from self._started(self._unknown(events))
+        events, changed = self._detector.sounding(), self._changes.latest / TICKS_PER_SECOND
+        yield from self._started(
+            event
+            for event in self._unknown(events)
+            if changed > event.start - _SAME_SOUND_SECONDS or self._sureness(event) >= _SURE_WITHOUT_CHANGE
+        )
         settled = segment.start / TICKS_PER_SECOND
         yield from self._withdrawn(
             [first for first, event in self._open.items() if event not in events and event.end <= settled]
         )
         yield None
+
+    def _sureness(self, event: Event) -> float:
+        return (event.score - self._threshold) / (1 - self._threshold)
 
     def _unknown(self, events: Iterable[Event]) -> list[Event]:
         """The events that are none of the open sounds. Those that are bring them up to date."""

@@ -10,8 +10,9 @@ from sonant.audio import Samples
 from sonant.audio.live import Resampler
 from sonant.concurrency import pool
 from sonant.jobs import PACE_SECONDS
+from sonant.transcription.analysis import encode_unless_stirring
 from sonant.transcription.cutting import SAMPLE_RATE, Cutter, Utterance
-from sonant.transcription.recognition import Draft, Recognizer, encode
+from sonant.transcription.recognition import Draft, Recognizer
 from sonant.transcription.results import TranscriptSegment
 from sonant.transcription.sentences import Sentences
 from sonant.transcription.words import Splicer
@@ -54,7 +55,7 @@ class LiveWords:
             task.cancel()
 
     def _draft(self, utterance: Utterance) -> Draft:
-        (draft,) = self._recognizer.decode([encode(self._model, utterance)])
+        (draft,) = self._recognizer.decode([encode_unless_stirring(self._model, utterance)])
         return self._recognizer.mend(draft) if draft.doubts else draft
 
     def _ready(self, now: float) -> Iterator[TranscriptSegment]:

@@ -24,6 +24,7 @@ from sonant.transcription.recognition import Draft, EncodedUtterance, Recognizer
 from sonant.transcription.results import Transcript, TranscriptSegment, TranscriptWord
 from sonant.transcription.sentences import Sentences
 from sonant.transcription.sounds import Sounds
+from sonant.transcription.stirring import is_stirring
 from sonant.transcription.words import Splicer
 
 if TYPE_CHECKING:
@@ -69,7 +70,9 @@ class TranscriptionAnalysis(Analysis[TranscriptSegment, Transcript]):
 
     def _encode(self, blocks: Iterator[Samples]) -> Tasks[_Heard]:
         def queued(utterance: Utterance, number: int) -> Step[_Heard]:
-            return Step((_Queued(encode(self._model, utterance), cutter, number),), utterance.start)
+            return Step(
+                (_Queued(encode_unless_stirring(self._model, utterance), cutter, number),), utterance.start
+            )
 
         def start(utterances: Iterable[Utterance]) -> Tasks[_Heard]:
             for utterance in utterances:
@@ -123,6 +126,12 @@ class TranscriptionAnalysis(Analysis[TranscriptSegment, Transcript]):
 
     def _with_items(self, items: list[TranscriptSegment], result: Transcript) -> Transcript:
         return replace(result, segments=tuple(items))
+
+
+def encode_unless_stirring(model: "Parakeet", utterance: Utterance) -> EncodedUtterance:
+    if not is_stirring(utterance.samples):
+        return encode(model, utterance)
+    return replace(encode(model, Utterance(utterance.start, utterance.samples[:0])), utterance=utterance)
 
 
 def _decoding(
