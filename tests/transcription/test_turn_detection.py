@@ -9,7 +9,7 @@ import soxr
 from hypothesis import given, settings
 
 import sonant
-from sonant.transcription.turns import TurnEnd, TurnStart, TurnWords
+from sonant.transcription import TurnEnd, TurnStart, TurnWords
 
 pytestmark = pytest.mark.parakeet
 
@@ -74,6 +74,31 @@ def test_a_long_turn_is_written_down_while_it_goes_on(transcriber):
     assert early and all(isinstance(event, TurnWords) for event in early)
     assert turns_in([*early, *detector.commit().items()]) == [plain(STORY)]
     assert turns_in(detector.commit().items()) == [[]]
+
+
+def test_samples_of_any_usual_type_are_heard(transcriber, talk, sentences):
+    samples = joined(0.3, sentences[0], 1)
+    for given_as in samples.astype(float), np.column_stack([samples * 32767] * 2).astype(np.int16):
+        assert turns_in(events_of(transcriber.turns(RATE, 0.5), given_as)) == [plain(talk.sentences[0])]
+    with pytest.raises(sonant.InvalidInput, match="not finite"):
+        transcriber.turns(RATE).feed([np.nan]).result()
+    with pytest.raises(sonant.LimitExceeded, match="sample rate"):
+        transcriber.turns(0)
+
+
+def test_a_turn_ends_in_time_before_the_rooms_noise_is_known(transcriber):
+    word = spoken("Hello.")
+    samples = joined(0.1, word * 0.005 / word.std(), 3)
+    (end,) = (each for each in events_of(transcriber.turns(RATE, 0.5), samples) if isinstance(each, TurnEnd))
+    assert 0.3 < end.time - 0.1 - len(word) / RATE < 1.2
+
+
+def test_the_longest_pause_ends_a_turn_while_other_sounds_go_on(transcriber, shared, sentences):
+    bark, rate = soundfile.read(sorted((shared / "sounds" / "dog_bark").iterdir())[0])
+    barking = np.tile(soxr.resample(bark, rate, RATE)[: 3 * RATE], 5)
+    events = events_of(transcriber.turns(RATE, 10), joined(1, sentences[0], 0.1, barking))
+    (end,) = (each.time for each in events if isinstance(each, TurnEnd))
+    assert 10 < end - 1 - len(sentences[0]) / RATE < 12
 
 
 def test_sounds_start_no_turn_and_keep_none_open(transcriber, shared, talk, sentences):

@@ -34,7 +34,7 @@ def array_blocks(
     given, rate = source[0], round(source[1])
     if isinstance(given, Iterable) and not isinstance(given, Sequence) and not hasattr(given, "__array__"):
         return _from_stream(given, rate, round(start * rate), is_live)
-    return _from_array(_as_array(given), rate, round(start * rate), max_seconds)
+    return _from_array(as_array(given), rate, round(start * rate), max_seconds)
 
 
 def _from_array(samples: NDArray[Any], rate: int, skip: int, max_seconds: float) -> Iterator[RawBlock]:
@@ -69,7 +69,7 @@ def _regrouped(given: Iterable[ArrayLike], rate: int, skip: int, is_live: bool) 
     """A stream's samples in the blocks that a whole array is cut into, where that affects the result."""
     held: list[NDArray[Any]] = []
     count, first = 0, None
-    for block in filter(len, map(_as_array, given)):
+    for block in filter(len, map(as_array, given)):
         if first is None:
             # A short block may have fewer frames than channels, so its shorter axis is no guide.
             channels_first = block.shape[1] > max(len(block), limits.MAX_CHANNELS)
@@ -95,7 +95,7 @@ def _regrouped(given: Iterable[ArrayLike], rate: int, skip: int, is_live: bool) 
         yield np.concatenate(held)
 
 
-def _as_array(given: ArrayLike) -> NDArray[Any]:
+def as_array(given: ArrayLike) -> NDArray[Any]:
     """`given` as an array with two axes."""
     try:
         samples = np.asarray(given)

@@ -2,5 +2,14 @@
 
 from sonant.transcription.results import Transcript, TranscriptSegment, TranscriptWord
 from sonant.transcription.transcriber import Transcriber
+from sonant.transcription.turns import TurnEnd, TurnStart, TurnWords
 
-__all__ = ["Transcriber", "Transcript", "TranscriptSegment", "TranscriptWord"]
+__all__ = [
+    "Transcriber",
+    "Transcript",
+    "TranscriptSegment",
+    "TranscriptWord",
+    "TurnEnd",
+    "TurnStart",
+    "TurnWords",
+]

@@ -17,7 +17,7 @@ TICKS_PER_SECOND = SAMPLE_RATE // TICK_SAMPLES
 _BAND_EDGES = np.array([150, 450, 900, 1500, 2400, 4000]) // TICKS_PER_SECOND  # from Hz to bins
 _TAPER = (np.hanning(TICK_SAMPLES) / TICK_SAMPLES).astype(np.float32)
 _SMOOTHING_TICKS = 3
-_FLOOR_TICKS = 100
+FLOOR_TICKS = 100
 _ABOVE_FLOOR = 10 ** (9 / 10)  # steady noise wanders by less than 9 dB
 _SILENT_POWER = 10 ** (-112 / 10)  # about that of the last of 16 bits
 
@@ -50,7 +50,7 @@ class Meter:
 
     def __init__(self) -> None:
         self._powers = np.zeros((_SMOOTHING_TICKS - 1, len(_BAND_EDGES)), np.float32)
-        self._smoothed = np.zeros((_FLOOR_TICKS - 1, len(_BAND_EDGES)), np.float32)
+        self._smoothed = np.zeros((FLOOR_TICKS - 1, len(_BAND_EDGES)), np.float32)
 
     def measure(self, ticks: Samples) -> tuple[NDArray[Any], NDArray[np.bool_]]:
         """The power of each tick, and whether it is sounding."""
@@ -58,7 +58,7 @@ class Meter:
         powers = np.concatenate([self._powers, bands])
         smoothed = sliding_window_view(powers, _SMOOTHING_TICKS, axis=0).mean(axis=2)
         recent = np.concatenate([self._smoothed, smoothed])
-        floors = sliding_window_view(recent, _FLOOR_TICKS, axis=0).min(axis=2)
+        floors = sliding_window_view(recent, FLOOR_TICKS, axis=0).min(axis=2)
         self._powers, self._smoothed = powers[len(ticks) :], recent[len(ticks) :]
         return bands.sum(axis=1), (smoothed > np.maximum(floors * _ABOVE_FLOOR, _SILENT_POWER)).any(axis=1)
 

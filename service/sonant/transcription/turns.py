@@ -12,11 +12,22 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import soxr
+from numpy.typing import ArrayLike
 
 from sonant.audio import Samples
+from sonant.audio.arrays import as_array
+from sonant.audio.channels import Mixer
+from sonant.audio.checks import check_layout
 from sonant.jobs import Job, Step
 from sonant.transcription.analysis import MODEL
-from sonant.transcription.cutting import SAMPLE_RATE, TICK_SAMPLES, TICKS_PER_SECOND, Meter, Utterance
+from sonant.transcription.cutting import (
+    FLOOR_TICKS,
+    SAMPLE_RATE,
+    TICK_SAMPLES,
+    TICKS_PER_SECOND,
+    Meter,
+    Utterance,
+)
 from sonant.transcription.recognition import Draft, Recognizer, encode
 from sonant.transcription.results import UNCLEAR_TEXT, TranscriptWord
 from sonant.transcription.sentences import ends_sentence
@@ -66,8 +77,9 @@ class TurnDetector:
     """
 
     def __init__(self, model: "Parakeet", sample_rate: int, silence_seconds: float | None) -> None:
+        check_layout(sample_rate, 1)
         self.silence_seconds = silence_seconds
-        self._model = model
+        self._model, self._mixer = model, Mixer(None)
         self._resampler = soxr.ResampleStream(sample_rate, SAMPLE_RATE, 1)
         self._meter = Meter()
         self._samples: Samples = np.empty(0, np.float32)  # from `_first` on
@@ -75,9 +87,17 @@ class TurnDetector:
         self._powers: list[float] = []  # of each tick from `_first` to `_now`, or 0 if it is not sounding
         self._reset()
 
-    def feed(self, samples: Samples) -> Job[TurnEvent, None]:
-        """What these samples show. Give all that has arrived, since later audio may save a hearing."""
-        return Job((MODEL,), self._feed(samples, is_last=False))
+    def feed(self, samples: ArrayLike) -> Job[TurnEvent, None]:
+        """What these samples show. Give all that has arrived, since later audio may save a hearing.
+
+        They are shaped [frames] or [frames, channels]. Integers use their type's range.
+        """
+
+        def work() -> _Steps:
+            if len(block := as_array(samples)):
+                yield from self._feed(self._mixer.mix(block), is_last=False)
+
+        return Job((MODEL,), work())
 
     def commit(self) -> Job[TurnEvent, None]:
         """End the turn now."""
@@ -93,7 +113,7 @@ class TurnDetector:
     def _reset(self) -> None:
         self._in_turn = self._is_noisy = False
         self._quiet_power = 0.0
-        self._sound_end = self._heard_end = self._now
+        self._sound_end = self._speech_end = self._heard_end = self._now
         self._next_poll = math.inf
         self._draft: Draft | None = None  # the latest hearing of the held audio
         self._is_mended = False
@@ -182,9 +202,10 @@ class TurnDetector:
     def _plan_poll(self, draft: Draft) -> float:
         """Plan the next hearing, and give the tick at which the turn ends unless that finds more speech."""
         ends = [phrase.end for phrase in draft.phrases] + [word.end for word in self._overlapping]
-        speech_end = _tick_at(max(ends)) if ends else self._first
-        deadline = speech_end + self._silence + _MARGIN
-        is_unsure = self._is_noisy or self._now - speech_end > _MARGIN or not self._in_turn
+        self._speech_end = _tick_at(max(ends)) if ends else self._speech_end
+        deadline = self._speech_end + self._silence + _MARGIN
+        is_noisy = self._is_noisy or self._now < FLOOR_TICKS  # until then, the meter takes any hiss for sound
+        is_unsure = is_noisy or self._now - self._speech_end > _MARGIN or not self._in_turn
         self._next_poll = deadline if is_unsure else self._now + _TURN_POLL
         return deadline
 

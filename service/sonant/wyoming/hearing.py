@@ -1,14 +1,14 @@
 """Speech to text for one utterance, which is transcribed while it arrives."""
 
 import asyncio
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from wyoming.asr import Transcribe
 from wyoming.audio import AudioChunk
 
 from sonant import limits
-from sonant.audio import Samples
-from sonant.audio.channels import Mixer
 from sonant.audio.checks import check_duration, check_layout
 from sonant.errors import InvalidInput, SonantError
 from sonant.jobs import Job
@@ -33,7 +33,6 @@ class Utterance:
         self._service, self._asked = service, asked
         self._waiting = bytearray()
         self._taken = asyncio.Event()
-        self._mixer = Mixer(None)
 
     def add(self, chunk: AudioChunk, request: LiveRequest) -> None:
         try:
@@ -67,7 +66,7 @@ class Utterance:
             del self._waiting[:size]
             self._taken.set()
             if data:
-                samples = await turns.run(self._mono, data, width, channels)
+                samples = await turns.run(_samples, data, width, channels)
                 check_duration(seconds := seconds + len(samples) / rate, limits.MAX_AUDIO_SECONDS)
                 count_heard(len(samples) / rate)
                 words += await _words(turns, detector.feed(samples))
@@ -75,12 +74,13 @@ class Utterance:
         self._taken.set()
         return " ".join(words + await _words(turns, detector.commit()))
 
-    def _mono(self, data: bytes, width: int, channels: int) -> Samples:
-        """Samples of one byte are unsigned, and the others are signed and little-endian, as in a WAV file."""
-        if width == 1:
-            return self._mixer.mix(np.frombuffer(data, np.uint8).reshape(-1, channels))
-        padded = np.pad(np.frombuffer(data, np.uint8).reshape(-1, width), ((0, 0), (4 - width, 0)))
-        return self._mixer.mix(padded.view("<i4").reshape(-1, channels))
+
+def _samples(data: bytes, width: int, channels: int) -> NDArray[Any]:
+    """Samples of one byte are unsigned, and the others are signed and little-endian, as in a WAV file."""
+    samples = np.frombuffer(data, np.uint8).reshape(-1, width)
+    if width > 1:
+        samples = np.pad(samples, ((0, 0), (4 - width, 0))).view("<i4")
+    return samples.reshape(-1, channels)
 
 
 async def _words(turns: Turns, job: Job[TurnEvent, None]) -> list[str]:

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import av
 import numpy as np
+from numpy.typing import NDArray
 
-from sonant.audio import Samples
+from sonant.audio.live import Pcm
 from sonant.http.realtime.events import Outbox, Refusal
 from sonant.http.realtime.history import History, Item, Part
 from sonant.http.realtime.inbox import audio_bytes
@@ -20,27 +22,24 @@ from sonant.transcription.turns import TurnEnd, TurnEvent, TurnStart, TurnWords
 _TRANSCRIPTION = "conversation.item.input_audio_transcription"
 
 
-def _as_floats(pcm: bytes) -> Samples:
-    return np.frombuffer(pcm, "<i2", len(pcm) // 2).astype(np.float32) * np.float32(2**-15)
-
-
 @cache
-def _g711_samples(codec: str) -> Samples:
+def _g711_samples(codec: str) -> NDArray[Any]:
     """The sample that each byte stands for."""
     decoder = av.CodecContext.create(codec, "r")
     assert isinstance(decoder, av.AudioCodecContext)
     decoder.layout, decoder.sample_rate = "mono", 8000
-    return _as_floats(decoder.decode(av.Packet(bytes(range(256))))[0].to_ndarray().tobytes())
+    return decoder.decode(av.Packet(bytes(range(256))))[0].to_ndarray().ravel()
 
 
-def samples_of(data: bytes, audio_format: AudioFormat) -> Samples:
+def _reader(audio_format: AudioFormat) -> Callable[[bytes], NDArray[Any]]:
+    """What makes samples of one stream's bytes."""
     if codec := audio_format.encoding.format.codec:
-        return _g711_samples(codec)[np.frombuffer(data, np.uint8)]
-    return _as_floats(data)
+        return lambda data: _g711_samples(codec)[np.frombuffer(data, np.uint8)]
+    return Pcm(audio_format.encoding.sample_rate).block
 
 
 class InputAudio:
-    """`on_start` is called when speech begins, and `on_turn` when a pause has ended a turn with words."""
+    """`on_start` is called when speech begins, and `on_turn` with the text once a pause has ended it."""
 
     def __init__(
         self,
@@ -49,11 +48,11 @@ class InputAudio:
         outbox: Outbox,
         history: History,
         on_start: Callable[[], None],
-        on_turn: Callable[[], None],
+        on_turn: Callable[[str], None],
     ) -> None:
         self._transcriber, self._turns, self._outbox, self._history = transcriber, turns, outbox, history
         self._on_start, self._on_turn = on_start, on_turn
-        self._options, self._odd_byte = AudioInput(), b""
+        self._options = AudioInput()
         self._origin = self._seconds = 0.0  # where the detector began, and all the audio so far
         self._new_detector()
         self._new_turn()
@@ -67,11 +66,8 @@ class InputAudio:
         self._detector.silence_seconds = detection.silence_seconds if detection else None
 
     async def append(self, data: bytes) -> None:
-        audio_format = self._options.format
-        data = self._odd_byte + data
-        samples = samples_of(data, audio_format)
-        self._odd_byte = data[2 * len(samples) :]  # a message may end in the middle of a sample
-        seconds = len(samples) / audio_format.encoding.sample_rate
+        samples = self._read(data)
+        seconds = len(samples) / self._options.format.encoding.sample_rate
         self._seconds += seconds
         count_heard(seconds)
         await self._run(self._detector.feed(samples), is_committed=False)
@@ -91,7 +87,7 @@ class InputAudio:
     async def transcribe(self, part: Part) -> float:
         """Replace the audio in a client's item by its text, and give its length in seconds."""
         audio_format = self._options.format
-        samples = samples_of(audio_bytes(part.audio, "item.content.audio"), audio_format)
+        samples = _reader(audio_format)(audio_bytes(part.audio, "item.content.audio"))
         job = self._transcriber.transcription().job((samples, audio_format.encoding.sample_rate))
         transcript = await self._turns.result(job)
         count_heard(transcript.duration)
@@ -107,7 +103,7 @@ class InputAudio:
     def _new_detector(self) -> None:
         detection, rate = self._options.turn_detection, self._options.format.encoding.sample_rate
         self._detector = self._transcriber.turns(rate, detection.silence_seconds if detection else None)
-        self._origin, self._odd_byte = self._seconds, b""
+        self._origin, self._read = self._seconds, _reader(self._options.format)
 
     def _new_turn(self) -> None:
         self._item = Item(type="message", role="user", content=[Part(type="input_audio")])
@@ -163,5 +159,4 @@ class InputAudio:
         self._new_turn()
         if not is_committed:
             self._turn_origin = self._turn_start = end
-            if text:
-                self._on_turn()
+            self._on_turn(text)

@@ -64,10 +64,11 @@ class Session:
         self._id = new_id("sess")
         self._history = History(outbox)
         self._input = InputAudio(
-            service.transcriber, turns, outbox, self._history, self._interrupt, self._answer_turn
+            service.transcriber, turns, outbox, self._history, self._interrupt, self._end_turn
         )
         self._responses: dict[Response, asyncio.Task[None]] = {}
         self._is_answer_due = self._is_abandoned = False
+        self._is_answer_cut = False  # by the turn that is under way
         self._handlers: dict[str, Callable[[Message], Awaitable[None] | None]] = {
             "session.update": self._update,
             "input_audio_buffer.commit": lambda _: self._input.commit(),
@@ -157,7 +158,9 @@ class Session:
                 "unsupported_content_type", "Only the assistant's speech can be truncated.", "item_id"
             )
         self._stop_saying(item)
+        said = item.text
         item.truncate(given.audio_end_ms / 1000)
+        self._is_answer_cut |= item.text != said
         self._outbox.put("conversation.item.truncated", **given.model_dump())
 
     def _delete_item(self, event: Message) -> None:
@@ -204,7 +207,8 @@ class Session:
         if sum(each.is_active for each in self._responses) >= limits.MAX_RESPONSES_AT_ONCE:
             raise LimitExceeded(f"A session has at most {limits.MAX_RESPONSES_AT_ONCE} responses at once.")
         items = list(self._history) if items is None else items
-        self._is_answer_due &= not is_kept
+        if is_kept:
+            self._is_answer_due = self._is_answer_cut = False
         response = Response(
             self._service, self._outbox, options, items, self._history if is_kept else None, metadata
         )
@@ -227,9 +231,16 @@ class Session:
 
     def _interrupt(self) -> None:
         detection = self._options.audio.input.turn_detection
-        self._is_answer_due = False  # the coming turn's answer will cover both
+        # The coming turn's answer will cover both.
+        self._is_answer_cut, self._is_answer_due = self._is_answer_due, False
         if self._speaking and detection and detection.interrupt_response:
             self._speaking.cancel("turn_detected")
+            self._is_answer_cut = True
+
+    def _end_turn(self, text: str) -> None:
+        """A sound that was taken for a word gets no answer, but must not cost the user the one before."""
+        if text or self._is_answer_cut:
+            self._answer_turn()
 
     def _answer_turn(self) -> None:
         """Answer the user's turn, once any response that it did not interrupt has ended."""
