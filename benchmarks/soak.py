@@ -32,16 +32,21 @@ import httpx
 import psutil
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
+from wyoming.asr import Transcribe
+from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.client import AsyncTcpClient
+from wyoming.event import Event
 from wyoming.tts import Synthesize
 
+from chat_server import chat_server
 from harness import print_table, timed
 from loopback import SONANT, Server, serving
 from recordings import recording
 
 NDJSON = {"Accept": "application/x-ndjson"}
 LINE = "the old ferry left at nine and rain kept falling on twelve quiet boats"
-LISTENING = ("/listen", "/v1/realtime?intent=transcription")
+LISTEN, CONVERSATION = "/listen", "/v1/realtime"
+LISTENING = (LISTEN, CONVERSATION, f"{CONVERSATION}?intent=transcription")
 MAX_GROWTH = 0.10
 POOLED_THREADS = 2 * os.cpu_count() + 2  # fixed pools start a thread only when they first need it
 TIMEOUT_SECONDS = 300
@@ -75,49 +80,70 @@ def over_websocket(text: str, server: Server) -> bytes | None:
     return None if "queue is full" in messages[0] else "".join(messages).encode()
 
 
-def hear(way: str, pcm: bytes, server: Server, leaves: bool = False) -> bytes | None:
-    """Speech at 24 kHz through a socket that listens. A client that `leaves` does so in mid-stream."""
-    parts = [pcm[start : start + 4800] for start in range(0, len(pcm), 4800)]
-    if way == "/listen":
-        messages = [json.dumps({"sample_rate": 24_000, "words": True}), *parts, json.dumps({"end": True})]
-    else:
+def tenths(pcm: bytes) -> list[bytes]:
+    return [pcm[start : start + 4800] for start in range(0, len(pcm), 4800)]
+
+
+def live_messages(way: str, pcm: bytes) -> list[str | bytes]:
+    if way == LISTEN:
+        return [json.dumps({"sample_rate": 24_000, "words": True}), *tenths(pcm), json.dumps({"end": True})]
+    # The server finds the end of a conversation's turn, in the silence that follows.
+    parts = (base64.b64encode(part).decode() for part in tenths(pcm + bytes(48_000)))
+    events = [{"type": "input_audio_buffer.append", "audio": part} for part in parts]
+    if way != CONVERSATION:
         manual = {"type": "transcription", "audio": {"input": {"turn_detection": None}}}
-        events = [
-            {"type": "input_audio_buffer.append", "audio": base64.b64encode(part).decode()} for part in parts
-        ]
         events = [
             {"type": "session.update", "session": manual},
             *events,
             {"type": "input_audio_buffer.commit"},
         ]
-        messages = list(map(json.dumps, events))
+    return list(map(json.dumps, events))
+
+
+def hear(way: str, pcm: bytes, server: Server, leaves_after: float | None = None) -> bytes | None:
+    """Speech at 24 kHz through a socket that listens. A client may leave after so many seconds."""
+    last = "response.done" if way == CONVERSATION else "conversation.item.input_audio_transcription.completed"
     with live_socket(server, way) as live:
         with suppress(ConnectionClosed):  # a refusal is still there to be read
-            for message in messages[: len(messages) // (1 + leaves)]:
+            for message in live_messages(way, pcm):
                 live.send(message)
-        if leaves:
+        if leaves_after is not None:
+            time.sleep(leaves_after)
             live.close_socket()
             return b""
-        lines = []
-        while not {"error", "done", "transcript"} & (line := json.loads(live.recv(TIMEOUT_SECONDS))).keys():
-            lines += [json.dumps(line)] * (way == "/listen")
-    if "queue is full" in str(line):
+        lines = [json.loads(live.recv(TIMEOUT_SECONDS))]
+        while not ({"error", "done"} & lines[-1].keys() or lines[-1]["type"] == last):
+            lines.append(json.loads(live.recv(TIMEOUT_SECONDS)))
+    if "queue is full" in str(lines[-1]):
         return None
-    # Sounds and words are each in order, but either may come first.
-    return json.dumps([sorted(lines), line.get("transcript"), line.get("error")]).encode()
+    if way == LISTEN:  # sounds and words are each in order, but either may come first
+        return str(sorted(map(json.dumps, lines))).encode()
+    texts = [line["transcript"] for line in lines if "transcript" in line]
+    audio = [
+        base64.b64decode(line["delta"]) for line in lines if line["type"] == "response.output_audio.delta"
+    ]
+    return str([*texts, lines[-1].get("error")]).encode() + b"".join(audio)
 
 
-def over_wyoming(text: str, server: Server) -> bytes | None:
+def over_wyoming(events: list[Event], server: Server, leaves_after: float | None = None) -> bytes | None:
     async def talk() -> bytes | None:
         port = int(re.search(r"tcp://\S+:(\d+)", server.log())[1])
         async with asyncio.timeout(TIMEOUT_SECONDS), AsyncTcpClient("127.0.0.1", port) as home:
-            await home.write_event(Synthesize(text).event())
+            for event in events:
+                await home.write_event(event)
+            if leaves_after is not None:
+                return await asyncio.sleep(leaves_after)
             audio = b""
-            while (event := await home.read_event()).type not in ("audio-stop", "error"):
+            while (event := await home.read_event()).type not in ("audio-stop", "transcript", "error"):
                 audio += event.payload or b""
-        return None if event.data.get("code") == "503" else audio + event.type.encode()
+        return None if event.data.get("code") == "503" else audio + f"{event.type} {event.data}".encode()
 
     return asyncio.run(talk())
+
+
+def wyoming_utterance(pcm: bytes) -> list[Event]:
+    chunks = [AudioChunk(24_000, 2, 1, part).event() for part in tenths(pcm)]
+    return [Transcribe().event(), AudioStart(24_000, 2, 1).event(), *chunks, AudioStop().event()]
 
 
 def mixed_jobs(rng: random.Random, pcm: bytes) -> list[Ask]:
@@ -136,7 +162,9 @@ def mixed_jobs(rng: random.Random, pcm: bytes) -> list[Ask]:
             ("/v1/audio/speech", {"json": {"input": prose(rng, 1), "response_format": speech}}),
         ]
     texts = [prose(rng, 1), f"[voice:onyx] {prose(rng, 1)} [voice:nova] Yes."]
-    sockets = [partial(way, text) for way in (over_websocket, over_wyoming) for text in texts]
+    sockets = [partial(over_websocket, text) for text in texts]
+    sockets += [partial(over_wyoming, [Synthesize(text).event()]) for text in texts]
+    sockets += [partial(over_wyoming, wyoming_utterance(pcm))]
     sockets += [partial(hear, way, pcm) for way in LISTENING]
     with wave.open(talk := io.BytesIO(), "wb") as file:
         file.setparams((1, 2, 24_000, 0, "NONE", ""))
@@ -151,9 +179,12 @@ def mixed_jobs(rng: random.Random, pcm: bytes) -> list[Ask]:
 def hang_up(server: Server, rng: random.Random, slowly: bool, pcm: bytes) -> str:
     """During an upload, live audio or a book. Its text is new, so caches by shape have a chance to grow."""
     book, pause = {"text": prose(rng, 200), "format": rng.choice(["opus", "pcm"])}, slowly * rng.uniform(0, 2)
-    way = rng.choice(["upload", "http", "http", "websocket", *LISTENING])
+    way = rng.choice(["upload", "http", "http", "websocket", "wyoming", *LISTENING])
+    if way == "wyoming":
+        over_wyoming(wyoming_utterance(pcm * rng.randint(1, 4)), server, leaves_after=rng.uniform(0, 2))
+        return "hung up"
     if way in LISTENING:
-        hear(way, pcm * rng.randint(1, 4), server, leaves=True)
+        hear(way, pcm * rng.randint(1, 4), server, leaves_after=rng.uniform(0, 2))
         return "hung up"
     if way == "websocket":
         with live_socket(server) as live:
@@ -225,13 +256,21 @@ def main() -> None:
     # A queue shorter than the crowd, so that refusing is soaked too.
     with (
         tempfile.TemporaryDirectory() as folder,
-        serving(queue_size=options.clients * 3 // 4, wyoming=0, index=make_index(Path(folder))) as server,
+        chat_server() as chat,
+        serving(
+            queue_size=options.clients * 3 // 4,
+            wyoming=0,
+            index=make_index(Path(folder)),
+            llm=chat.url,
+            llm_model="stand-in",
+        ) as server,
         ThreadPoolExecutor(options.clients) as pool,
     ):
         process = psutil.Process(server.process.pid)
         pcm = post(("/synthesize", {"json": {"text": f"{LINE}.", "format": "pcm"}}), server)
         answers = {ask: ask(server) for ask in mixed_jobs(random.Random(0), pcm)}
-        assert sum(b"twelve quiet" in each.replace(b"12", b"twelve") for each in answers.values()) >= 4
+        assert sum(b"quiet boats" in each for each in answers.values()) >= 6, "a way of hearing gave no words"
+        assert any(b"anything else?" in each for each in answers.values()), "the conversation had no reply"
         threads_before, files_before = held(process)
         deadline = time.monotonic() + 60 * options.minutes
         clients = [

@@ -51,3 +51,15 @@ def test_a_recording_is_made_to_wait_and_loses_nothing(listener, clock):
         if count == 700:
             session.backlog.end()
     assert job.result() == 70
+
+
+def test_a_live_source_that_opened_with_a_burst_is_still_told_that_it_is_behind(listener, clock):
+    session, kinds, has_stalled = listener.session("dog"), [], False
+    while not session.backlog.is_full:
+        session.backlog.add(SILENCE, 16_000)
+    for step in session.job().steps():
+        kinds += [report.kind for report in step.items]
+        if session.is_idle:
+            session.backlog.end() if has_stalled else arrive(session, clock, np.tile(SILENCE, 50))
+            has_stalled = True
+    assert kinds == ["behind", "caught_up"]

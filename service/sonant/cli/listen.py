@@ -1,6 +1,7 @@
 """`sonant listen`: sounds and words as they happen."""
 
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
@@ -16,8 +17,6 @@ if TYPE_CHECKING:
     from sonant.listening import Listening
     from sonant.listening.reports import Heard
     from sonant.listening.sources import LiveSource
-
-_SPAN_WIDTH = len("0:00.0-0:00.0")
 
 
 def listen(
@@ -76,6 +75,8 @@ def listen(
         threshold=THRESHOLD if threshold is None else threshold,
         channel=channel,
     )
+    if sys.stderr.isatty():  # a quiet room prints nothing
+        warn("Listening. Press Ctrl-C to stop.")
     with _stopping_on_signals(listening), listening:
         for report in listening:
             if as_json:
@@ -108,13 +109,14 @@ def _source(
 def _line(report: "Heard") -> str:
     from sonant.listening import SoundEnded, SoundStarted, SoundWithdrawn
 
+    start = clock(report.start).ljust(len(span(report.start, report.start)))
     match report:
         case SoundStarted():
-            return f"{clock(report.start):{_SPAN_WIDTH}}  started    {report.score:.2f}  {report.label}"
+            return f"{start}  started    {report.score:.2f}  {report.label}"
         case SoundEnded():
             return f"{span(report.start, report.end)}  ended      {report.score:.2f}  {report.label}"
         case SoundWithdrawn():
-            return f"{clock(report.start):{_SPAN_WIDTH}}  withdrawn        {report.label}"
+            return f"{start}  withdrawn        {report.label}"
     return f"{span(report.start, report.end)}  said       {report.text}"
 
 

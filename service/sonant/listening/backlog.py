@@ -36,7 +36,8 @@ class Backlog:
     """It holds at most MAX_BACKLOG_SECONDS.
 
     A source that fills it faster than time passes is a recording, and is made to wait. Any other is live,
-    so its oldest audio is skipped.
+    so its oldest audio is skipped. A live source may open with a burst, so it is judged again
+    whenever the backlog has run empty.
     """
 
     def __init__(self) -> None:
@@ -98,6 +99,7 @@ class Backlog:
             entry = self._entries.popleft() if self._entries else None
             if isinstance(entry, Slice):
                 self._seconds -= entry.seconds
+                self._is_recording &= not self.is_empty
                 self._changed.notify_all()
             return entry
 

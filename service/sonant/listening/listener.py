@@ -43,7 +43,7 @@ class Listener:
         given = [labels] if isinstance(labels, str) else labels or []
         if not events and (given or not words):
             raise InvalidInput("Without events, there must be words and no labels. Leave events on.")
-        detection = LiveDetection(self._encoder, given, {}, threshold, None, None, 0) if events else None
+        detection = LiveDetection(self._encoder, given, threshold) if events else None
         return Session(detection, (lambda: self._parakeet) if words else None)
 
     def listen(

@@ -45,10 +45,8 @@ class Session:
 
     def job(self) -> Job[Report, float]:
         """Its result is the stream's duration. Call this once."""
-        models = [AUDIO_MODEL, TEXT_MODEL] * bool(self._detection) + [SPEECH_MODEL] * bool(
-            self._load_parakeet
-        )
-        return Job(models, self._work())
+        models = [AUDIO_MODEL, TEXT_MODEL] if self._detection else []
+        return Job([*models, SPEECH_MODEL] if self._load_parakeet else models, self._work())
 
     @property
     def is_idle(self) -> bool:

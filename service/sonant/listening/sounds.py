@@ -1,7 +1,7 @@
 """The sounds of a stream that is still arriving: each is reported when it starts, and again when final."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -36,6 +36,9 @@ SoundReport: TypeAlias = SoundStarted | SoundEnded | SoundWithdrawn
 
 class LiveDetection(DetectionAnalysis):
     """The options of `detect`, for a stream."""
+
+    def __init__(self, encoder: Encoder, labels: Sequence[str], threshold: float) -> None:
+        super().__init__(encoder, labels, {}, threshold, template=None, channel=None, max_events=np.inf)
 
     def prepare(self) -> Stepwise[None]:
         yield from self._prepare_once()
