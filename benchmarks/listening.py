@@ -12,6 +12,7 @@ import json
 import subprocess
 import threading
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -26,13 +27,15 @@ import prompts
 import sonant
 from clips import RATE
 from harness import SHARED, print_table
-from sonant.listening import SoundEnded, SoundStarted, SoundWithdrawn
+from sonant.listening import SoundStarted, SoundWithdrawn
+from sonant.listening.reports import as_message
 from sonant.transcription import TranscriptSegment
 from sonant_client import Client
 
 STEADY = ("rain", "helicopter", "chainsaw", "sea waves")
 LOUDNESS = 0.1  # the RMS of a sound's loudest tenth of a second
 QUIET_SECONDS = 24
+BAR_SECONDS = 3
 
 
 def levels(samples):
@@ -92,8 +95,18 @@ def spread(delays):
     return f"median {middle:.2f} s, 9 in 10 within {most:.2f} s, longest {max(delays):.2f} s"
 
 
+def first_delays(lines, truth, is_labelled):
+    """From each sound's start to its first report, if a final event starts within a second of it."""
+    started = {line["id"]: at for at, line in lines if line["type"] == "started"}
+    events, delays = [line for _, line in lines if line["type"] == "event"], []
+    for label, start in truth:
+        own = [each for each in events if abs(each["start"] - start) < 1]
+        if firsts := [started[each["id"]] for each in own if each["label"] == label or not is_labelled]:
+            delays.append(min(firsts) - start)
+    return delays
+
+
 def delay(listener, options):
-    """A sound counts if the final events have it, from within a second of its start."""
     recorded, rng = clips.esc(options.sounds, options.folds), np.random.default_rng(0)
     labels, tone = sorted({label for label, _ in recorded}), steady(next(room_tones(recorded)), 30)
     song = clips.read(clips.files("drascula-music")["track2"])
@@ -111,17 +124,14 @@ def delay(listener, options):
         began = time.process_time()
         reports = list(heard(listener, mix, RATE, labels=asked))
         share = (time.process_time() - began) * RATE / len(mix)
-        started = {report.id: at for at, report in reports if isinstance(report, SoundStarted)}
-        events = [report for _, report in reports if isinstance(report, SoundEnded)]
-        delays = []
-        for label, start in truth:
-            own = [
-                each for each in events if abs(each.start - start) < 1 and (each.label == label or not asked)
-            ]
-            delays += [min(started[each.id] for each in own) - start] if own else []
-        withdrawn = sum(isinstance(report, SoundWithdrawn) for _, report in reports)
-        yield f"{name} ({len(delays)} of {len(truth)} found)", spread(delays)
-        yield "  withdrawn, and processor time", f"{withdrawn} of {len(started)}, {share:.1%} of a core"
+        delays = first_delays([(at, as_message(report)) for at, report in reports], truth, bool(asked))
+        kinds = Counter(type(report) for _, report in reports)
+        late = sum(each > BAR_SECONDS for each in delays)
+        yield f"{name} ({len(delays)} of {len(truth)} found)", f"{spread(delays)}, {late} over the bar"
+        yield (
+            "  withdrawn, and processor time",
+            f"{kinds[SoundWithdrawn]} of {kinds[SoundStarted]}, {share:.1%} of a core",
+        )
 
 
 def words(listener, options):
@@ -150,7 +160,7 @@ def command(*options):
 def clock(listener, options):
     """The whole way through the command, with words on."""
     recorded = clips.esc(options.sounds, options.folds)
-    sounds = [each for each in recorded if each[0] == "rooster"][:3]
+    sounds = [each for each in recorded if each[0] == "rooster"][:5]
     mix, truth = scene(0.001 * next(room_tones(recorded)), sounds, np.random.default_rng(0))
     with command("--label", "rooster") as process:
 
@@ -162,9 +172,8 @@ def clock(listener, options):
         began = time.monotonic()
         threading.Thread(target=write).start()
         lines = [(time.monotonic() - began, json.loads(line)) for line in process.stdout]
-    started = [at for at, line in lines if line["type"] == "started"]
-    delays = [min(at for at in started if at > start) - start for _, start in truth]
-    yield "three roosters through a pipe, by the clock", ", ".join(f"{each:.2f} s" for each in delays)
+    delays = first_delays(lines, truth, is_labelled=True)
+    yield f"roosters through a pipe, by the clock ({len(delays)} of {len(truth)} found)", spread(delays)
 
 
 def quiet(listener, options):
@@ -205,15 +214,35 @@ def quiet(listener, options):
         yield f"{name}, blocks of {block_seconds * 1000:.0f} ms", ", ".join(task.result() for task in tasks)
 
 
+def memory(listener, options):
+    """The command hears a sound and a sentence in each minute of audio, as fast as it can."""
+    recorded, rng = clips.esc(options.sounds, options.folds), np.random.default_rng(0)
+    tone, spoken, sizes = 0.001 * steady(next(room_tones(recorded)), 30), prompts.prompts("en", 4), []
+    count = round(options.hours * 60)
+    with command() as process:
+        lines = ThreadPoolExecutor().submit(sum, (1 for _ in process.stdout))
+        for minute in range(count):
+            mix, _ = scene(tone, [recorded[rng.integers(len(recorded))]], rng)
+            mix = soxr.resample(np.r_[mix, looped(tone, 60 - len(mix) / RATE)], RATE, 16_000)
+            sentence = spoken[minute % len(spoken)].samples()[: 10 * 16_000]
+            mix[20 * 16_000 :][: len(sentence)] += sentence / 2
+            process.stdin.write((mix.clip(-1, 0.999) * 2**15).astype("<i2").tobytes())
+            sizes.append(psutil.Process(process.pid).memory_info().rss / 1e6)
+        process.stdin.close()
+        name = f"memory by fifths of {options.hours:g} hours, with {lines.result()} reports"
+    yield name, ", ".join(f"{np.median(each):.0f} MB" for each in np.array_split(sizes, 5))
+
+
 def main():
-    measures = {measure.__name__: measure for measure in (delay, words, clock, quiet)}
+    measures = {measure.__name__: measure for measure in (delay, words, clock, quiet, memory)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument(
         "measures", nargs="*", metavar="MEASURE", help=f"of {', '.join(measures)}; all by default"
     )
     parser.add_argument("--sounds", type=Path, default=SHARED / "sounds")
     parser.add_argument("--folds", default="12345")
-    parser.add_argument("--count", type=int, default=20, help="how many sounds or sentences a scene has")
+    parser.add_argument("--count", type=int, default=80, help="how many sounds or sentences a scene has")
+    parser.add_argument("--hours", type=float, default=2, help="of audio, for memory")
     options = parser.parse_args()
     listener = sonant.Listener()
     rows = (row for name in options.measures or measures for row in measures[name](listener, options))

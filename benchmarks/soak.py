@@ -5,7 +5,6 @@ the clients also read slowly, and most of them vanish in mid-stream.
 """
 
 import argparse
-import asyncio
 import base64
 import io
 import json
@@ -34,8 +33,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 from wyoming.asr import Transcribe
 from wyoming.audio import AudioChunk, AudioStart, AudioStop
-from wyoming.client import AsyncTcpClient
-from wyoming.event import Event
+from wyoming.event import Event, read_event, write_event
 from wyoming.tts import Synthesize
 
 from chat_server import chat_server
@@ -126,19 +124,22 @@ def hear(way: str, pcm: bytes, server: Server, leaves_after: float | None = None
 
 
 def over_wyoming(events: list[Event], server: Server, leaves_after: float | None = None) -> bytes | None:
-    async def talk() -> bytes | None:
-        port = int(re.search(r"tcp://\S+:(\d+)", server.log())[1])
-        async with asyncio.timeout(TIMEOUT_SECONDS), AsyncTcpClient("127.0.0.1", port) as home:
-            for event in events:
-                await home.write_event(event)
-            if leaves_after is not None:
-                return await asyncio.sleep(leaves_after)
-            audio = b""
-            while (event := await home.read_event()).type not in ("audio-stop", "transcript", "error"):
-                audio += event.payload or b""
-        return None if event.data.get("code") == "503" else audio + f"{event.type} {event.data}".encode()
-
-    return asyncio.run(talk())
+    port, data = int(re.search(r"tcp://\S+:(\d+)", server.log())[1]), io.BytesIO()
+    for event in events:
+        write_event(event, data)
+    with (
+        socket.create_connection(("127.0.0.1", port), TIMEOUT_SECONDS) as home,
+        home.makefile("rb") as replies,
+    ):
+        with suppress(ConnectionError):  # a refusal is still there to be read
+            home.sendall(data.getvalue())
+        if leaves_after is not None:
+            time.sleep(leaves_after)
+            return b""
+        audio = b""
+        while (event := read_event(replies)) and event.type not in ("audio-stop", "transcript", "error"):
+            audio += event.payload or b""
+    return None if "queue is full" in str(event) else audio + str(event).encode()
 
 
 def wyoming_utterance(pcm: bytes) -> list[Event]:
