@@ -39,6 +39,22 @@ def test_live_audio_that_waits_too_long_is_skipped_and_later_times_stay_right(li
     assert (event.start, job.result()) == (pytest.approx(103, abs=0.2), pytest.approx(107))
 
 
+def test_skipping_hides_no_outage_and_does_not_count_it_as_skipped(listener, clock):
+    session = listener.session("dog")
+    arrive(session, clock, np.tile(SILENCE, 100))
+    session.backlog.interrupt(backlog.Break("disconnected", reason="unplugged"))
+    session.backlog.interrupt(backlog.Break("reconnected", 3600))
+    arrive(session, clock, np.tile(SILENCE, 500))
+    session.backlog.end()
+    notices = [(each.kind, each.time, each.seconds) for each in session.job().items()]
+    assert notices[:3] == [("skipped", 0, 10), ("disconnected", 10, 0), ("reconnected", 10, 3600)]
+    assert notices[3] == (
+        "skipped",
+        3610,
+        pytest.approx(48, abs=0.3),
+    )  # two backlogs less 1 s each, less 10 s
+
+
 def test_a_recording_is_made_to_wait_and_loses_nothing(listener, clock):
     session, count = listener.session("dog"), 0
     for step in (job := session.job()).steps():

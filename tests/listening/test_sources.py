@@ -6,13 +6,16 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import threading
 import traceback
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import islice
 
 import numpy as np
 import pytest
+import soundfile
 import soxr
 
 import loopback
@@ -174,6 +177,47 @@ def test_a_stream_that_ends_stalls_or_refuses_is_opened_again(listener, alarm, h
     assert starts == pytest.approx([resumed[n] + alarm.event["start"] for n in (0, 1, 3)], abs=0.01)
     assert resumed[1] > 8  # the waits before two tries are part of the stream's time
     assert "hunter2" not in repr(reports)
+
+
+def test_a_damaged_recording_is_heard_once_and_a_broken_download_again(listener, alarm, http_source):
+    soundfile.write(file := io.BytesIO(), alarm.samples, alarm.rate, format="FLAC")
+    whole, cut = file.getvalue(), file.getvalue()[:-1000]
+    url = http_source(sending(cut, len(whole)), *[sending(cut, len(cut))] * 3)
+    reports = []
+    with listener.listen(url, alarm.label) as listening, pytest.raises(sonant.InvalidInput) as caught:
+        reports.extend(islice(listening, 7))
+    assert list(map(type, reports)) == [SoundStarted, SoundEnded, Notice, Notice, SoundStarted, SoundEnded]
+    assert ("damaged" in str(caught.value), caught.value.__context__) == (True, None)
+
+
+@pytest.mark.parametrize("url", ["http://", "rtsp:///stream", "http://me:hunter2@/a", "http://[::1/a"])
+def test_a_url_without_a_host_is_refused_before_anything_is_opened(listener, url):
+    with pytest.raises(sonant.InvalidInput, match="must name a host") as caught:
+        listener.listen(url, "dog")
+    assert "hunter2" not in str(caught.value)
+
+
+def test_a_program_can_exit_while_its_standard_input_is_open_and_silent(alarm):
+    code = f"import sonant, sys\nwith sonant.Listener().listen(sys.stdin.buffer, {alarm.label!r}) as it: next(it)"
+    pipes = dict.fromkeys(["stdin", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", code], **pipes) as process:
+        process.stdin.write(endless(alarm.wav))
+        process.stdin.flush()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_a_pipe_in_text_mode_is_explained(listener):
+    with subprocess.Popen(["echo", "RIFF"], stdout=subprocess.PIPE, text=True) as echo:
+        for source in echo.stdout, RawAudio(echo.stdout, 8000):
+            with pytest.raises(sonant.InvalidInput, match="binary mode"):
+                list(listener.listen(source, "dog"))
+
+
+def test_a_whole_mp4_in_a_pipe_is_not_called_damaged(program, alarm, tmp_path):
+    command = [program("ffmpeg"), "-v", "error", "-i", "-", "-c:a", "alac", tmp_path / "a.m4a"]
+    subprocess.run(command, input=alarm.wav, check=True)
+    with (tmp_path / "a.m4a").open("rb") as file, pytest.raises(sonant.InvalidInput, match="Give its path"):
+        list(streams.pipe_blocks(file))
 
 
 def test_no_error_holds_a_password(listener, http_source):

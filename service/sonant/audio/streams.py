@@ -1,10 +1,12 @@
 """Reading a pipe, a URL or a microphone without waiting for its end."""
 
+import io
 import ssl
 import struct
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from functools import partial
+from multiprocessing.connection import wait
 from types import SimpleNamespace
 from typing import IO, Any, TypeAlias, cast
 
@@ -43,6 +45,13 @@ class Dropped(Unavailable):
     def __init__(self, message: str, reason: str) -> None:
         super().__init__(message.format(reason))
         self.reason = reason
+
+
+class Damaged(InvalidInput):
+    """The fault is in the audio itself, so it would be met again."""
+
+    def __init__(self, reason: str | None) -> None:
+        super().__init__(f"The audio is damaged or cut short ({reason}).")
 
 
 @dataclass(frozen=True)
@@ -97,14 +106,21 @@ def pipe_blocks(file: IO[bytes]) -> Generator[Block, None, None]:
             "For raw PCM, give its rate, as in --rate 16000."
         ) from error
     with container:
+        has_begun = False
         try:
-            yield from _blocks(container)
+            for block in _blocks(container):
+                has_begun = True
+                yield block
         except av.FFmpegError as error:
-            raise InvalidInput(f"The audio is damaged or cut short ({error.strerror}).") from error
+            if not has_begun and "mp4" in container.format.name:
+                raise InvalidInput(
+                    "An MP4 or M4A file that keeps its index at its end cannot be piped in. Give its path."
+                ) from error
+            raise Damaged(error.strerror) from error
 
 
 def url_blocks(url: str) -> Generator[Block, None, None]:
-    """The sound at a URL. It ends with a whole recording, and raises `Dropped` when anything else does."""
+    """The sound at a URL. A recording ends, or is `Damaged`. Any other end raises `Dropped`."""
     scheme, _, rest = url.partition("://")
     scheme, trusted = scheme.lower(), ssl.get_default_verify_paths().cafile
     options = _OPTIONS | {
@@ -116,11 +132,12 @@ def url_blocks(url: str) -> Generator[Block, None, None]:
     if scheme == "https":  # cameras sign their own certificates for rtsps
         options |= {"tls_verify": "1"} | ({"ca_file": trusted} if trusted else {})
     patience = _PLAYLIST_STALL_SECONDS if ".m3u8" in rest else STALL_SECONDS
+    is_recording = is_damaged = False
     try:
         with av.open(
             f"{scheme}://{rest}", options=options, timeout=patience, metadata_errors="replace"
         ) as stream:
-            is_recording = (
+            is_recording = bool(
                 stream.duration if stream.format.name in ("hls", "rtsp") else (stream.size or 0) > 0
             )
             yield from _blocks(stream)
@@ -131,7 +148,10 @@ def url_blocks(url: str) -> Generator[Block, None, None]:
         reason = f"nothing came for {patience} s"
     except av.FFmpegError as error:
         reason = str(error.strerror)
+        is_damaged = is_recording and isinstance(error, av.InvalidDataError)
     # Outside the handlers, so that FFmpeg's error, which quotes the URL, is not even this one's context.
+    if is_damaged:
+        raise Damaged(reason)
     raise Dropped("The stream cannot be read ({}). Check its address, and any password.", reason)
 
 
@@ -143,4 +163,14 @@ def _blocks(container: InputContainer) -> Iterator[Block]:
 
 def _reader(file: IO[bytes]) -> Callable[[int], bytes]:
     """A buffered file's `read` would wait for all that is asked for."""
-    return cast(Callable[[int], bytes], getattr(file, "read1", file.read))
+    if isinstance(file, io.TextIOBase):
+        raise InvalidInput("The file is open as text. Open it in binary mode, or give sys.stdin.buffer.")
+    read = cast(Callable[[int], bytes], getattr(file, "read1", file.read))
+    if not isinstance(getattr(file, "raw", None), io.FileIO):
+        return read
+
+    def read_when_ready(size: int) -> bytes:
+        wait([file.fileno()])  # while a thread waits inside a buffer, it cannot be closed, nor Python exit
+        return read(size)
+
+    return read_when_ready

@@ -113,7 +113,11 @@ class Backlog:
             self._changed.wait_for(lambda: self.has_ended or not self.is_full)
 
     def _skip(self) -> None:
-        skipped = 0.0
+        """Old audio becomes a break. The source's own breaks keep their places."""
+        breaks: list[Break] = []
         while self._seconds > _KEPT_SECONDS and (entry := self.take()):
-            skipped += entry.seconds
-        self._entries.appendleft(Break("skipped", skipped))
+            gap = entry if isinstance(entry, Break) else Break("skipped", entry.seconds)
+            if breaks and gap.kind == breaks[-1].kind == "skipped":
+                gap = Break("skipped", breaks.pop().seconds + gap.seconds)
+            breaks.append(gap)
+        self._entries.extendleft(reversed(breaks))

@@ -1,6 +1,7 @@
 """Reading any live source into a backlog, and opening it again when it drops."""
 
 import os
+import re
 import time
 from collections.abc import Callable, Generator, Iterable
 from contextlib import ExitStack, closing
@@ -12,11 +13,12 @@ from typing import IO, TypeAlias
 from sonant.audio import Samples, Source, streams
 from sonant.audio.decoding import raw_blocks
 from sonant.audio.live import Pcm, Slicer
-from sonant.audio.streams import URL_SCHEMES, Block, Dropped, Microphone
+from sonant.audio.streams import URL_SCHEMES, Block, Damaged, Dropped, Microphone
 from sonant.errors import InvalidInput, SonantError
 from sonant.listening.backlog import Backlog, Break
 
 _FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 0.5, 5
+_HOST = re.compile(r"\w+://(?:[^/?#]*@)?+(?:\[[^/\]]+\]|[^/?#:\[])")
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ def blocks_of(source: LiveSource, channel: int | None) -> Blocks:
     if isinstance(source, str) and "://" in source:
         if source.partition("://")[0].lower() not in URL_SCHEMES:
             raise InvalidInput(f"A stream's URL must start with one of {', '.join(URL_SCHEMES)}.")
+        if not _HOST.match(source):  # FFmpeg would call this machine
+            raise InvalidInput("A stream's URL must name a host, as in rtsp://camera.local/stream.")
         return _reopened(partial(streams.url_blocks, source))
     if isinstance(source, str | os.PathLike):
         if Path(source).is_fifo():
@@ -104,7 +108,7 @@ def _reopened(connect: Callable[[], Generator[Block, None, None]]) -> Blocks:
                     latest = time.time()  # unlike the monotonic clock, it runs while the machine sleeps
             return
         except SonantError as error:
-            if latest is None:
+            if latest is None or isinstance(error, Damaged):
                 raise
             if is_connected:
                 yield Break("disconnected", reason=error.reason if isinstance(error, Dropped) else str(error))
