@@ -198,7 +198,7 @@ def test_a_url_without_a_host_is_refused_before_anything_is_opened(listener, url
 
 
 def test_a_program_can_exit_while_its_standard_input_is_open_and_silent(alarm):
-    code = f"import sonant, sys\nwith sonant.Listener().listen(sys.stdin.buffer, {alarm.label!r}) as it: next(it)"
+    code = f"import sonant, sys; next(sonant.Listener().listen(sys.stdin.buffer, {alarm.label!r}))"
     pipes = dict.fromkeys(["stdin", "stderr"], subprocess.PIPE)
     with subprocess.Popen([sys.executable, "-c", code], **pipes) as process:
         process.stdin.write(endless(alarm.wav))
@@ -226,6 +226,12 @@ def test_no_error_holds_a_password(listener, http_source):
         list(listener.listen(url, "dog"))
     assert caught.value.__context__ is None
     assert "hunter3" not in "".join(traceback.format_exception(caught.value))
+
+
+def test_an_https_failure_points_to_the_certificate(listener, http_source):
+    """FFmpeg calls any failed handshake an input/output error."""
+    with pytest.raises(sonant.Unavailable, match="its certificate"):
+        list(listener.listen(http_source().replace("http", "https"), "dog"))
 
 
 def test_a_second_source_is_refused_without_being_quoted(cli):

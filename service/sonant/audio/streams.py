@@ -152,7 +152,8 @@ def url_blocks(url: str) -> Generator[Block, None, None]:
     # Outside the handlers, so that FFmpeg's error, which quotes the URL, is not even this one's context.
     if is_damaged:
         raise Damaged(reason)
-    raise Dropped("The stream cannot be read ({}). Check its address, and any password.", reason)
+    suspects = "its address, its certificate" if scheme == "https" else "its address"
+    raise Dropped(f"The stream cannot be read ({{}}). Check {suspects}, and any password.", reason)
 
 
 def _blocks(container: InputContainer) -> Iterator[Block]:
