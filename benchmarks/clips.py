@@ -14,7 +14,8 @@ from sonant.audio import decode
 
 RATE = 48_000
 
-# Sonic Pi's samples, from Freesound (CC0).
+# Sonic Pi's samples, from Freesound (CC0), and Minetest's sounds (CC BY-SA 3.0).
+TRAINING_PACKAGES = "sonic-pi-samples", "minetest-data"
 TRAINING = {
     "choir": "ambi_choir",
     "whoosh": "ambi_dark_woosh ambi_swoosh perc_swoosh perc_swash",
@@ -25,15 +26,21 @@ TRAINING = {
     "guitar": "guit_e_fifths guit_e_slide guit_em9 guit_harmonics",
     "burp": "misc_burp",
     "crow cawing": "misc_crow",
-    "explosion": "misc_cineboom",
+    "explosion": "misc_cineboom tnt_explode",
     "bell": "perc_bell perc_bell2",
-    "door": "perc_door",
+    "door": "perc_door doors_door_close doors_door_open doors_steel_door_close",
     "finger snap": "perc_snap perc_snap2",
     "cash register": "perc_till",
     "tabla": "loop_tabla tabla_tun1 tabla_na_o",
     "record scratch": "vinyl_scratch vinyl_backspin vinyl_rewind",
     "beep": "elec_beep elec_blip",
     "a printer": "loop_3d_printer",
+    "glass breaking": "default_break_glass.1 default_break_glass.2 default_break_glass.3",
+    "chopping wood": "default_dig_choppy.1 default_dig_choppy.2",
+    "splash": "default_water_footstep.1 default_water_footstep.2 default_water_footstep.3",
+    "digging in gravel": "default_gravel_dig.1 default_gravel_dug.1 default_gravel_dug.2",
+    "metal clanging": "default_dig_metal default_dug_metal.1",
+    "hissing": "default_cool_lava.1 default_cool_lava.2 fire_extinguish_flame.1",
 }
 # Tux Paint's and Scratch's sounds, which train nothing.
 OUTSIDE = {

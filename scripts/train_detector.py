@@ -1,12 +1,13 @@
 """Train the detector's networks on mixtures whose parts are known, and make the everyday vectors.
 
 ESC is ESC-10 with a folder of .ogg clips for each label (Karol J. Piczak, CC BY 3.0), of which only folds 1
-and 2 are read. Debian's `apt-get` fetches Sonic Pi's samples (CC0), and Asterisk's Spanish and French prompts
-and its music on hold (CC BY-SA 3.0). It needs scikit-learn, and encodes an hour of audio.
+and 2 are read. Debian's `apt-get` fetches Sonic Pi's samples (CC0), Minetest's sounds, and Asterisk's Spanish and
+French prompts and its music on hold (all CC BY-SA 3.0). It needs scikit-learn, and about ten minutes of one core.
 """
 
 import argparse
 import sys
+import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import binary_closing
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from sonant.audio import Samples
@@ -37,7 +39,7 @@ import prompts
 RATE = clips.RATE
 TICK = RATE // TICKS_PER_SECOND
 SECONDS = 40
-SALIENCE_SCENES, SCENES = 150, 100
+SALIENCE_SCENES, SCENES = 150, 240
 STEADY = ("rain", "sea waves", "helicopter", "fire crackling")
 WORDINGS = {
     "dog bark": ("a dog barking",),
@@ -54,7 +56,8 @@ WORDINGS = {
     "music": (),
 }
 KINDS = (*WORDINGS, *clips.TRAINING)
-MUSICAL = ("music", "choir", "piano", "cowbell", "cymbal", "snare drum", "guitar", "bell", "tabla", "beep")
+INSTRUMENTS = ("choir", "piano", "cowbell", "cymbal", "snare drum", "guitar", "bell", "tabla")
+MUSICAL = ("music", *INSTRUMENTS, "beep", "record scratch", "finger snap", "whoosh")
 ASKED_SHARE = 0.15
 
 Clip = tuple[str, Samples]
@@ -74,7 +77,7 @@ def material(esc: Path) -> tuple[list[Clip], dict[str, list[Samples]]]:
     beds = {kind: [clip for label, clip in recorded if label == kind] for kind in (*STEADY, "chainsaw")}
     loops = [path for name, path in clips.files("sonic-pi-samples").items() if name.startswith("loop_")]
     beds["music"] = [*map(clips.upsampled, prompts.music())] * 6 + [*map(clips.read, loops[1:])]
-    return recorded + spoken + clips.named(clips.TRAINING, "sonic-pi-samples"), beds
+    return recorded + spoken + clips.named(clips.TRAINING, *clips.TRAINING_PACKAGES), beds
 
 
 def background(rng: np.random.Generator, parts: list[Samples]) -> Samples:
@@ -94,7 +97,7 @@ def background(rng: np.random.Generator, parts: list[Samples]) -> Samples:
 
 def scene(seed: int, events: list[Clip], beds: dict[str, list[Samples]]) -> Scene:
     rng, count = np.random.default_rng(seed), SECONDS * TICKS_PER_SECOND
-    kind = rng.choice(["", "", "", "music", "music", *beds])
+    kind = rng.choice(["", "", "", "", "", "music", "music", *beds])
     noise = np.fft.rfft(rng.standard_normal(SECONDS * RATE, np.float32))
     mix = np.fft.irfft(noise / np.sqrt(np.arange(len(noise), dtype=np.float32) + 20 * SECONDS))
     mix *= 10 ** (rng.uniform(-70, -50) / 20) / mix.std() * (rng.random() > 0.2)
@@ -106,16 +109,17 @@ def scene(seed: int, events: list[Clip], beds: dict[str, list[Samples]]) -> Scen
         mix += 0.02 * background(rng, beds[kind]) * lasts.repeat(TICK)
         made.beds[kind] = lasts
     at, typical_db = int(rng.integers(0, 50)) * (rng.random() > 0.25), rng.uniform(-3, 13)
+    longest_pause = rng.choice([20, 70] if kind else [5, 20, 70])  # a pause below 0 is an overlap
     while at < count - 20:
         label, clip = events[rng.integers(len(events))]
-        if label == kind or (kind == "music" and label in clips.TRAINING) or (kind and label in STEADY):
+        if label == kind or (kind == "music" and label in MUSICAL) or (kind and label in STEADY):
             continue
         clip = np.pad(clip, (0, -len(clip) % TICK))[: (count - at) * TICK]
         power = np.square(clip).reshape(-1, TICK).mean(axis=1) + 1e-12
-        level = 0.02 * 10 ** ((typical_db + rng.uniform(-3, 3)) / 20)
+        level = 0.02 * 10 ** ((typical_db + rng.uniform(-3, 3) * (1 if kind else 2)) / 20)
         mix[at * TICK :][: len(clip)] += clip * level / np.sqrt(power[power > power.max() / 100].mean())
         made.events.setdefault(label, np.zeros(count, bool))[at:][: len(power)] |= power > power.max() / 316
-        at += max(len(power) + int(rng.integers(-15, 70)), 10)
+        at += max(len(power) + int(rng.integers(-25, longest_pause)), 10)
     return made
 
 
@@ -204,12 +208,12 @@ def train_edges(encoder: Encoder, scenes: Iterable[tuple[Scene, list[HeardSegmen
                     inputs.append(contour.inputs(*now.found.get(name, (0, 0)), *around)[is_audible])
                     ticks = truth.get(name, np.zeros(segment.end, bool))
                     classes.append(ticks[segment.start : segment.end][is_audible])
-    fit("edges", np.concatenate(inputs), np.concatenate(classes), 1, 24, 0.05, 14)
+    fit("edges", np.concatenate(inputs), np.concatenate(classes), 2, 32, 0.05, 10)
 
 
 def save_everyday(encoder: Encoder, segments: list[HeardSegment]) -> None:
     """Vectors of all sorts of audio: some of the scenes', and one for each of Sonic Pi's samples."""
-    chosen = [each for each in segments if each.vector is not None][::4]
+    chosen = [each for each in segments if each.vector is not None][::10]
     for name, path in clips.files("sonic-pi-samples").items():
         if name != "rand-stream":  # random numbers, and no sample
             chosen.append(
@@ -221,6 +225,7 @@ def save_everyday(encoder: Encoder, segments: list[HeardSegment]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("esc", metavar="ESC", type=Path)
+    warnings.simplefilter("ignore", ConvergenceWarning)  # the number of epochs is meant
     encoder, parts = Encoder(Settings()), material(parser.parse_args().esc)
     train_salience(encoder, (scene(1000 + seed, *parts) for seed in range(SALIENCE_SCENES)))
     scenes = (scene(seed, *parts) for seed in range(SCENES))

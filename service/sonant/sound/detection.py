@@ -23,8 +23,8 @@ from sonant.sound.timeline import Timeline
 THRESHOLD = 0.5
 _ONLY_BACKGROUND, _SAME_SOUND = 0.8, 0.55  # cosines
 _FLOOR = 0.05  # a sound that is there already needs little evidence to go on
-_EDGE = 0.35  # the probability that a tick needs
-_CORE_SHARE = 0.7  # of the likeliest tick's, so that a score that reaches the threshold has an event
+_CORE_SHARE = 0.5  # of the probability of a segment's likeliest tick, which the others need
+_EDGE = 0.3  # the probability that they also need if the score is below the threshold
 
 
 class Scored(NamedTuple):
@@ -86,7 +86,7 @@ class Detector:
                 heard = contour.heard(*found.get(label, (0, 0)), earlier, later)
                 # A sound that goes on is judged by its neighbours too.
                 score = (score + float(heard.max())) / 2
-                edge = min(_EDGE, _CORE_SHARE * heard.max()) if score >= self._threshold else _EDGE
+                edge = max(_CORE_SHARE * heard.max(), _EDGE * (score < self._threshold))
                 timeline.add(label, score, (segment.start + np.flatnonzero(heard > edge)).tolist())
             yield None  # there may be thousands
 

@@ -11,6 +11,9 @@ from sonant.sound.segments import FOCUS_TICKS, TAIL_DB, HeardSegment
 
 _REACHES = (2, 9)  # in ticks, to either side
 _RANGE_DB = 40
+_NEAR_TICKS = 10  # of a neighbour, which show what its sound is like
+_BAND_RANGE_DB, _UNLIKE_DB = 65, 20
+_FLOOR_QUANTILE = 0.2
 
 
 class Contour:
@@ -37,7 +40,10 @@ class Contour:
             for reach in _REACHES:
                 peaks = sliding_window_view(np.pad(values, reach, constant_values=least), reach).max(axis=1)
                 columns += [peaks[own], peaks[own + reach + 1]]
-        self._columns = np.column_stack(np.broadcast_arrays(*columns))
+        floor = np.quantile(np.concatenate([each.spectra for each in parts]), _FLOOR_QUANTILE, axis=0)
+        columns += list(_shares(segment, segment, floor).T)
+        self._since, self._until = _changes(segment, before, floor, 1), _changes(segment, after, floor, -1)
+        self._columns = np.column_stack([*np.broadcast_arrays(*columns), self._since, self._until])
         self._likeness = np.array([_likeness(segment, each) for each in (before, after)])
         self._is_audible = segment.levels > -np.inf
         self._is_loud = levels[own] > -TAIL_DB
@@ -46,12 +52,44 @@ class Contour:
         """For a label with these probabilities in the segment's two layers, and in its two neighbours."""
         label = [front, back, earlier, later, *_logit(np.array([front + back, earlier, later]))]
         label += [*self._likeness, *self._likeness * [earlier - 0.5, later - 0.5]]
-        return np.column_stack([self._columns, np.tile(label, (len(self._columns), 1))])
+        # If a neighbour holds the sound, it ends where the ticks cease to be like that neighbour's.
+        since, until = self._since, self._until
+        witnessed = since * earlier, until * later, (since - until) * (earlier - later)
+        return np.column_stack([self._columns, *witnessed, np.tile(label, (len(self._columns), 1))])
 
     def heard(self, front: float, back: float, earlier: float, later: float) -> NDArray[np.float64]:
         """The label's probability at each tick."""
         is_possible = self._is_loud if front > back else self._is_audible
         return probabilities("edges", self.inputs(front, back, earlier, later))[:, 1] * is_possible
+
+
+def _changes(
+    segment: HeardSegment, neighbour: HeardSegment | None, floor: NDArray[Any], direction: int
+) -> NDArray[Any]:
+    """How far each tick's bands lie below a neighbour's, above them, and from its most similar tick.
+
+    A sound that has ended leaves bands below, which one that is only drowned out does not.
+    """
+    if neighbour is None:
+        return np.zeros((len(segment.spectra), 8))
+    least = segment.spectra.max() - _BAND_RANGE_DB
+    own = np.maximum(segment.spectra[::direction], least)
+    near = np.maximum(neighbour.spectra[::direction][-_NEAR_TICKS:], least)
+    gaps = np.median(near, axis=0) - own, own - near.max(axis=0)
+    below, above = (each.clip(0, _UNLIKE_DB).mean(axis=1) for each in gaps)
+    apart = np.abs(own[:, None] - near).clip(max=_UNLIKE_DB).mean(axis=2).min(axis=1)
+    changes = np.log1p(np.column_stack([below, above, apart]))
+    lasting = np.minimum.accumulate(changes[::-1])[::-1]  # a pause does not end a sound
+    return np.hstack([changes[::direction], lasting[::direction], _shares(segment, neighbour, floor)])
+
+
+def _shares(segment: HeardSegment, other: HeardSegment, floor: NDArray[Any]) -> NDArray[Any]:
+    """How much each tick has of what stands out in the other segment, by shape and by size."""
+    own, others = ((each.spectra - floor).clip(0, _RANGE_DB) for each in (segment, other))
+    shape = other.salience**2 @ others / (other.salience @ other.salience + 0.1)
+    size = np.linalg.norm(shape) + 1
+    along = own @ shape / size
+    return np.column_stack([along / (np.linalg.norm(own, axis=1) + 1), (along / size).clip(max=2)])
 
 
 def _likeness(one: HeardSegment, other: HeardSegment | None) -> float:
