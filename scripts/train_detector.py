@@ -1,14 +1,16 @@
 """Train the detector's networks on mixtures whose parts are known, and make the everyday vectors.
 
 ESC is ESC-10 with a folder of .ogg clips for each label (Karol J. Piczak, CC BY 3.0), of which only folds 1
-and 2 are read. Debian's `apt-get` fetches Sonic Pi's samples (CC0), Minetest's sounds, and Asterisk's Spanish and
-French prompts and its music on hold (all CC BY-SA 3.0). It needs scikit-learn, and about ten minutes of one core.
+and 2 are read. Debian's `apt-get` fetches Sonic Pi's samples (CC0), Minetest's sounds, and Asterisk's
+Spanish and French prompts and its music on hold (both CC BY-SA 3.0). It needs scikit-learn, and about ten
+minutes of one core.
 """
 
 import argparse
 import sys
 import warnings
 from collections.abc import Iterable, Iterator
+from itertools import chain, starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -39,7 +41,7 @@ import prompts
 RATE = clips.RATE
 TICK = RATE // TICKS_PER_SECOND
 SECONDS = 40
-SALIENCE_SCENES, SCENES = 150, 240
+SALIENCE_SCENES, SCENES, BRIEF_SCENES = 150, 240, 60
 STEADY = ("rain", "sea waves", "helicopter", "fire crackling")
 WORDINGS = {
     "dog bark": ("a dog barking",),
@@ -80,6 +82,28 @@ def material(esc: Path) -> tuple[list[Clip], dict[str, list[Samples]]]:
     return recorded + spoken + clips.named(clips.TRAINING, *clips.TRAINING_PACKAGES), beds
 
 
+def powers(clip: Samples) -> NDArray[Any]:
+    return np.square(np.pad(clip, (0, -len(clip) % TICK))).reshape(-1, TICK).mean(axis=1) + 1e-12
+
+
+def sounding(clip: Samples) -> NDArray[np.bool_]:
+    return powers(clip) > powers(clip).max() / 316
+
+
+def excerpts(events: list[Clip]) -> Iterator[Clip]:
+    """Up to two seconds around each clip's peak. Whole clips alone would teach that every sound lingers."""
+    rng = np.random.default_rng(0)
+    for label, clip in events:
+        length = rng.integers(4, 21)
+        first = max(powers(clip).argmax() - rng.integers(length // 2), 0)
+        yield label, clip[first * TICK :][: length * TICK]
+
+
+def lone(label: str, clip: Samples) -> Scene:
+    """As in a library of samples, where nothing comes before a sound or after it."""
+    return Scene(clip, {label: sounding(clip)}, {})
+
+
 def background(rng: np.random.Generator, parts: list[Samples]) -> Samples:
     """One long clip, or a few short ones that each repeat at a pace of their own."""
     mix = np.zeros(SECONDS * RATE, np.float32)
@@ -115,10 +139,10 @@ def scene(seed: int, events: list[Clip], beds: dict[str, list[Samples]]) -> Scen
         if label == kind or (kind == "music" and label in MUSICAL) or (kind and label in STEADY):
             continue
         clip = np.pad(clip, (0, -len(clip) % TICK))[: (count - at) * TICK]
-        power = np.square(clip).reshape(-1, TICK).mean(axis=1) + 1e-12
+        power = powers(clip)
         level = 0.02 * 10 ** ((typical_db + rng.uniform(-3, 3) * (1 if kind else 2)) / 20)
         mix[at * TICK :][: len(clip)] += clip * level / np.sqrt(power[power > power.max() / 100].mean())
-        made.events.setdefault(label, np.zeros(count, bool))[at:][: len(power)] |= power > power.max() / 316
+        made.events.setdefault(label, np.zeros(count, bool))[at:][: len(power)] |= sounding(clip)
         at += max(len(power) + int(rng.integers(-25, longest_pause)), 10)
     return made
 
@@ -226,9 +250,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("esc", metavar="ESC", type=Path)
     warnings.simplefilter("ignore", ConvergenceWarning)  # the number of epochs is meant
-    encoder, parts = Encoder(Settings()), material(parser.parse_args().esc)
-    train_salience(encoder, (scene(1000 + seed, *parts) for seed in range(SALIENCE_SCENES)))
-    scenes = (scene(seed, *parts) for seed in range(SCENES))
+    encoder, (events, beds) = Encoder(Settings()), material(parser.parse_args().esc)
+    train_salience(encoder, (scene(1000 + seed, events, beds) for seed in range(SALIENCE_SCENES)))
+    brief = list(excerpts(events))
+    scenes = chain(
+        (scene(seed, events, beds) for seed in range(SCENES)),
+        (scene(2000 + seed, brief, beds) for seed in range(BRIEF_SCENES)),
+        starmap(lone, events + brief),
+    )
     encoded = [
         (each._replace(samples=each.samples[:0].copy()), heard(encoder, each.samples)) for each in scenes
     ]

@@ -49,6 +49,16 @@ def test_an_engine_in_rain_is_found_by_its_label(embedder, rain, clip):
     assert (brief.start, brief.end) == pytest.approx((7.3, 8.5), abs=0.35)
 
 
+@pytest.mark.parametrize("change", [3.8, 4.4, 5.8])
+def test_a_sound_ends_where_another_as_loud_takes_over(embedder, rain, clip, change):
+    saw = clip("chainsaw/1-116765-A")[: 3 * RATE]
+    sounds = rain[: round((change - 1) * RATE)], saw / saw.std() * rain.std()
+    recording = np.pad(np.concatenate(sounds), RATE), RATE
+    first, second = embedder.detect(recording, ["rain", "chainsaw"]).events
+    assert (first.label, second.label) == ("rain", "chainsaw")
+    assert (first.end, second.start) == pytest.approx((change, change), abs=0.35)
+
+
 @pytest.mark.parametrize("seconds", [0.8, 1, 1.5])
 def test_a_burst_of_noise_beside_a_beep_is_not_one(embedder, seconds):
     time = np.arange(10 * RATE) / RATE
