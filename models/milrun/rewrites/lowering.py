@@ -19,6 +19,7 @@ from milrun.kernels.layer_norm import normalize
 from milrun.kernels.lstm import Lstm
 from milrun.kernels.moments import moments
 from milrun.kernels.plane_weights import PlaneWeights
+from milrun.kernels.processor import REGISTER_FLOATS
 from milrun.kernels.tiled_conv import SignalConv
 from milrun.kernels.tilings import TILINGS
 from milrun.kernels.weights import pack, pack_panels, pad_to_vectors
@@ -124,7 +125,8 @@ def linear(narrowest: WeightFormat, editor: Editor, op: Op) -> list[Op] | None:
         packed = pack(*(var.value for var in op.weights), format=key[1])
         editor.memo[key] = blas.faster_form(packed, _rows(op.outputs[0], -1))
     bias = pad_to_vectors(np.concatenate([var.value for var in op.biases]))
-    is_rough = op.activation is Activation.GELU and key[1] >= WeightFormat.INT8
+    # With AVX-512, the exact GELU costs only 2% more.
+    is_rough = op.activation is Activation.GELU and key[1] >= WeightFormat.INT8 and REGISTER_FLOATS < 16
     activation = Activation.ROUGH_GELU if is_rough else op.activation
     dense = blas.layer(editor.memo[key], bias, activation=activation, slope=op.slope)
     if op.norm:
