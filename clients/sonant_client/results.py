@@ -255,6 +255,7 @@ class Health(Result):
     index: bool
     stages: dict[str, Stage]
     preparing: list[Preparation] = []
+    llm: bool = False
 
 
 class Word(Result):

@@ -3,6 +3,7 @@ import json
 import re
 import shutil
 import subprocess
+import threading
 import time
 from dataclasses import replace
 
@@ -15,6 +16,7 @@ import loopback
 import sonant
 from sonant import InvalidInput, Settings, Synthesizer, Unavailable
 from sonant.book import Book, Chapter, Paragraph, Publication, make_audiobook, read_book, script
+from sonant.book.narrator import Narrator
 from sonant.book.writing import cover as cover_module
 
 TITLES = ["Part One", '../-x "Rain"; a=b #1 \\ [CHAPTER] $(id) é', "Last"]
@@ -161,6 +163,22 @@ def test_marks_do_not_drift_over_hundreds_of_chapters(source, m4b, again, probe,
     )
 
 
+def test_progress_moves_within_a_chapter(epub, synthesizer, tmp_path, monkeypatch):
+    has_moved, speak = threading.Event(), Narrator.speak
+
+    def end_once_moved(*arguments):
+        yield from speak(*arguments)
+        assert has_moved.wait(loopback.PATIENCE_SECONDS)
+
+    def note(done, total):
+        if 0 < done < total:
+            has_moved.set()
+
+    monkeypatch.setattr(Narrator, "speak", end_once_moved)
+    make_audiobook(epub(["".join(BODIES[1:])]), tmp_path / "book.m4b", synthesizer=synthesizer, progress=note)
+    assert has_moved.is_set()
+
+
 def test_mp3s_meet_acxs_rules(source, synthesizer, probe, ffmpeg, tmp_path):
     steps = []
     made = make_audiobook(
@@ -178,9 +196,8 @@ def test_mp3s_meet_acxs_rules(source, synthesizer, probe, ffmpeg, tmp_path):
         cue = pysubs2.load(path.with_suffix(".vtt"))[0]
         assert cue.plaintext.split()[0] == first
         assert cue.start / 1000 == pytest.approx(onsets(ffmpeg, path)[0], abs=0.12)
-    assert (
-        steps == sorted(steps) and steps[0][0] == 0 and steps[-1][0] == steps[-1][1] and len(set(steps)) > 4
-    )
+    assert steps == sorted(steps) and steps[0][0] == 0 and steps[-1][0] == steps[-1][1]
+    assert len(set(steps)) > len(TITLES)
     assert sorted(tmp_path.rglob("*.mp3")) == list(made.files)
     assert [path.name for path in made.files] == [
         "01 Part One.mp3",

@@ -183,7 +183,7 @@ def test_the_plan_corrects_the_devices_name_and_never_the_choice(home, mac, plan
     store = settled(home)
     mac.calls()
     assert_right(store)
-    answer = asyncio.run(health(SimpleNamespace(store=store, index=None)))
+    answer = asyncio.run(health(SimpleNamespace(store=store, index=None, chat_model=None)))
     found = Health.model_validate_json(answer.model_dump_json()).stages["tiny"]
     assert (found.device, found.choice, found.ops) == (named, "Neural Engine", ops)
     assert mac.calls() == [f"predict {NE}"]
