@@ -63,7 +63,8 @@ import sys
 from sonant.speech import Synthesizer
 from sonant.speech.text import LANGUAGES, find_language
 def loaded():
-    return sorted({m for _, m, *_ in LANGUAGES.values() if f"sonant.speech.text.languages.{m}" in sys.modules})
+    modules = {each.module for each in LANGUAGES.values()}
+    return sorted(m for m in modules if f"sonant.speech.text.languages.{m}" in sys.modules)
 print(loaded(), find_language("pt").name, loaded(), "babel" in sys.modules)
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
