@@ -77,7 +77,7 @@ def test_one_guarded_server_with_one_worker_to_its_end(start_server, alarm):
 
     def sounding(socket):
         socket.send(opening(alarm))
-        socket.send(alarm.pcm[: 10 * alarm.rate])
+        socket.send(alarm.pcm[: 2 * 6 * alarm.rate])
         assert json.loads(socket.recv())["type"] == "started"
 
     with opened(server, additional_headers=key) as silent:

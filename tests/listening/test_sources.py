@@ -77,7 +77,7 @@ def test_the_command_reports_while_its_pipe_is_open_and_ends_on_ctrl_c_with_what
     command = [*loopback.SONANT, "listen", "-", "--label", alarm.label, "--json"]
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     with subprocess.Popen(command, **pipes) as process:
-        process.stdin.write(endless(alarm.wav)[: 44 + 2 * 5 * alarm.rate])
+        process.stdin.write(endless(alarm.wav)[: 44 + 2 * 6 * alarm.rate])
         process.stdin.flush()
         started = json.loads(process.stdout.readline())
         process.send_signal(signal.SIGINT)

@@ -24,7 +24,7 @@ THRESHOLD = 0.5
 _ONLY_BACKGROUND, _SAME_SOUND = 0.8, 0.55  # cosines
 _FLOOR = 0.05  # a sound that is there already needs little evidence to go on
 _CORE_SHARE = 0.5  # of the probability of a segment's likeliest tick, which the others need
-_EDGE = 0.3  # the probability that they also need if the score is below the threshold
+_EDGE = 0.5  # the probability that they also need if the score is below the threshold
 
 
 class Scored(NamedTuple):

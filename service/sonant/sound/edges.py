@@ -11,6 +11,7 @@ from sonant.sound.segments import FOCUS_TICKS, TAIL_DB, HeardSegment
 
 _REACHES = (2, 9)  # in ticks, to either side
 _RANGE_DB = 40
+_MEETING_TICKS = 2
 _NEAR_TICKS = 10  # of a neighbour, which show what its sound is like
 _BAND_RANGE_DB, _UNLIKE_DB = 65, 20
 _FLOOR_QUANTILE = 0.2
@@ -45,6 +46,13 @@ class Contour:
         self._since, self._until = _changes(segment, before, floor, 1), _changes(segment, after, floor, -1)
         self._columns = np.column_stack([*np.broadcast_arrays(*columns), self._since, self._until])
         self._likeness = np.array([_likeness(segment, each) for each in (before, after)])
+        # What stands out in a neighbour can only reach this segment if it does so where the two meet.
+        self._meeting = np.array(
+            [
+                before.salience[-_MEETING_TICKS:].max() if before else 0,
+                after.salience[:_MEETING_TICKS].max() if after else 0,
+            ]
+        )
         self._is_audible = segment.levels > -np.inf
         self._is_loud = levels[own] > -TAIL_DB
 
@@ -52,6 +60,7 @@ class Contour:
         """For a label with these probabilities in the segment's two layers, and in its two neighbours."""
         label = [front, back, earlier, later, *_logit(np.array([front + back, earlier, later]))]
         label += [*self._likeness, *self._likeness * [earlier - 0.5, later - 0.5]]
+        label += [*self._meeting * [earlier, later]]
         # If a neighbour holds the sound, it ends where the ticks cease to be like that neighbour's.
         since, until = self._since, self._until
         witnessed = since * earlier, until * later, (since - until) * (earlier - later)
