@@ -91,7 +91,8 @@ def played():
 def test_spoken_turns_get_spoken_answers(call, played):
     assert [words(text) for text in call.report["heard"]] == [words(text) for text in SAID.values()]
     messages = call.requests[-1]["messages"]
-    assert [message["content"] for message in messages if message["role"] == "user"] == call.report["heard"]
+    asked = [message["content"] for message in messages if message["role"] == "user"]
+    assert asked == ["(The conversation begins.)", *call.report["heard"]]  # the agent greets first
     assert messages[0] == {"role": "system", "content": "You are a voice assistant. Be brief."}
     assert [played(call, 0), played(call, 3)] == [words(REPLIES[0]), words(REPLIES[-1])]
 
