@@ -10,6 +10,7 @@ import argparse
 import sys
 import warnings
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, starmap
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -59,8 +60,9 @@ WORDINGS = {
 }
 KINDS = (*WORDINGS, *clips.TRAINING)
 INSTRUMENTS = ("choir", "piano", "cowbell", "cymbal", "snare drum", "guitar", "bell", "tabla")
-MUSICAL = ("music", *INSTRUMENTS, "beep", "record scratch", "finger snap", "whoosh")
+MAY_BE_IN_MUSIC = ("music", *INSTRUMENTS, "beep", "record scratch", "finger snap", "whoosh")
 ASKED_SHARE = 0.15
+LIVE_SHARE = 0.3
 
 Clip = tuple[str, Samples]
 
@@ -136,7 +138,7 @@ def scene(seed: int, events: list[Clip], beds: dict[str, list[Samples]]) -> Scen
     longest_pause = rng.choice([20, 70] if kind else [5, 20, 70])  # a pause below 0 is an overlap
     while at < count - 20:
         label, clip = events[rng.integers(len(events))]
-        if label == kind or (kind == "music" and label in MUSICAL) or (kind and label in STEADY):
+        if label == kind or (kind == "music" and label in MAY_BE_IN_MUSIC) or (kind and label in STEADY):
             continue
         clip = np.pad(clip, (0, -len(clip) % TICK))[: (count - at) * TICK]
         power = powers(clip)
@@ -200,19 +202,27 @@ def train_presence(encoder: Encoder, scenes: Iterable[tuple[Scene, list[HeardSeg
             span = slice(segment.start, segment.end)
             present = {label: 1 for label, ticks in made.events.items() if ticks[span].any()}
             present |= {label: 2 for label, ticks in made.beds.items() if ticks[span].mean() > 0.3}
-            is_musical = not present.keys().isdisjoint(MUSICAL)
+            is_musical = not present.keys().isdisjoint(MAY_BE_IN_MUSIC)
             for (label, _), row in zip(wordings, labels.evidence(layers), strict=True):
                 # People look for sounds that are likely to occur, and an instrument may be part of music.
                 is_asked = label in made.events or label in made.beds or rng.random() < ASKED_SHARE
-                if label in present or (is_asked and not (is_musical and label in MUSICAL)):
+                if label in present or (is_asked and not (is_musical and label in MAY_BE_IN_MUSIC)):
                     inputs.append(row)
                     classes.append(present.get(label, 0))
     fit("presence", np.array(inputs), np.array(classes), 3, 16, 0.3, 40)
 
 
+def beginning(segment: HeardSegment, rng: np.random.Generator) -> HeardSegment:
+    """What a live listener has of a segment, some time after its loudest tick."""
+    part = slice(segment.levels.argmax() + rng.integers(3, 15))
+    return replace(
+        segment, levels=segment.levels[part], salience=segment.salience[part], spectra=segment.spectra[part]
+    )
+
+
 def train_edges(encoder: Encoder, scenes: Iterable[tuple[Scene, list[HeardSegment]]]) -> None:
     """Whether a label sounds at a tick, or pauses there for under a second."""
-    inputs, classes = [], []
+    rng, inputs, classes = np.random.default_rng(0), [], []
     for made, segments in scenes:
         names = sorted({*made.events, *made.beds, *WORDINGS})
         detector = Detector(Labels(names, Job((), read_words(encoder, names)).result(), {}), THRESHOLD)
@@ -225,13 +235,17 @@ def train_edges(encoder: Encoder, scenes: Iterable[tuple[Scene, list[HeardSegmen
         for before, now, segment, after in zip(scored, scored[1:], segments, scored[2:], strict=False):
             if segment.vector is None:
                 continue
-            contour, is_audible = Contour(before.segment, segment, after.segment), segment.levels > -np.inf
-            for name in names:
-                around = before.score(name), after.score(name)
-                if now.score(name) or max(around) >= THRESHOLD:
-                    inputs.append(contour.inputs(*now.found.get(name, (0, 0)), *around)[is_audible])
-                    ticks = truth.get(name, np.zeros(segment.end, bool))
-                    classes.append(ticks[segment.start : segment.end][is_audible])
+            views = [(segment, after)]
+            if rng.random() < LIVE_SHARE:  # as `Detector.sounding` has it
+                views.append((beginning(segment, rng), Scored(None, now.found)))
+            for part, following in views:
+                contour, is_audible = Contour(before.segment, part, following.segment), part.levels > -np.inf
+                for name in names:
+                    around = before.score(name), following.score(name)
+                    if now.score(name) or max(around) >= THRESHOLD:
+                        inputs.append(contour.inputs(*now.found.get(name, (0, 0)), *around)[is_audible])
+                        ticks = truth.get(name, np.zeros(part.end, bool))
+                        classes.append(ticks[part.start : part.end][is_audible])
     fit("edges", np.concatenate(inputs), np.concatenate(classes), 2, 32, 0.05, 10)
 
 

@@ -15,6 +15,7 @@ _MEETING_TICKS = 2
 _NEAR_TICKS = 10  # of a neighbour, which show what its sound is like
 _BAND_RANGE_DB, _UNLIKE_DB = 65, 20
 _FLOOR_QUANTILE = 0.2
+_CHANGE_COLUMNS = 3 + 3 + 2
 
 
 class Contour:
@@ -42,9 +43,12 @@ class Contour:
                 peaks = sliding_window_view(np.pad(values, reach, constant_values=least), reach).max(axis=1)
                 columns += [peaks[own], peaks[own + reach + 1]]
         floor = np.quantile(np.concatenate([each.spectra for each in parts]), _FLOOR_QUANTILE, axis=0)
-        columns += list(_shares(segment, segment, floor).T)
-        self._since, self._until = _changes(segment, before, floor, 1), _changes(segment, after, floor, -1)
-        self._columns = np.column_stack([*np.broadcast_arrays(*columns), self._since, self._until])
+        columns += list(_resemblance(segment, segment, floor).T)
+        self._against_before = _changes(segment, before, floor, 1)
+        self._against_after = _changes(segment, after, floor, -1)
+        self._columns = np.column_stack(
+            [*np.broadcast_arrays(*columns), self._against_before, self._against_after]
+        )
         self._likeness = np.array([_likeness(segment, each) for each in (before, after)])
         # What stands out in a neighbour can only reach this segment if it does so where the two meet.
         self._meeting = np.array(
@@ -62,8 +66,8 @@ class Contour:
         label += [*self._likeness, *self._likeness * [earlier - 0.5, later - 0.5]]
         label += [*self._meeting * [earlier, later]]
         # If a neighbour holds the sound, it ends where the ticks cease to be like that neighbour's.
-        since, until = self._since, self._until
-        witnessed = since * earlier, until * later, (since - until) * (earlier - later)
+        before, after = self._against_before, self._against_after
+        witnessed = before * earlier, after * later, (before - after) * (earlier - later)
         return np.column_stack([self._columns, *witnessed, np.tile(label, (len(self._columns), 1))])
 
     def heard(self, front: float, back: float, earlier: float, later: float) -> NDArray[np.float64]:
@@ -77,10 +81,11 @@ def _changes(
 ) -> NDArray[Any]:
     """How far each tick's bands lie below a neighbour's, above them, and from its most similar tick.
 
+    The least of each from there on follows, and then the tick's `_resemblance` to the neighbour.
     A sound that has ended leaves bands below, which one that is only drowned out does not.
     """
     if neighbour is None:
-        return np.zeros((len(segment.spectra), 8))
+        return np.zeros((len(segment.spectra), _CHANGE_COLUMNS))
     least = segment.spectra.max() - _BAND_RANGE_DB
     own = np.maximum(segment.spectra[::direction], least)
     near = np.maximum(neighbour.spectra[::direction][-_NEAR_TICKS:], least)
@@ -89,10 +94,10 @@ def _changes(
     apart = np.abs(own[:, None] - near).clip(max=_UNLIKE_DB).mean(axis=2).min(axis=1)
     changes = np.log1p(np.column_stack([below, above, apart]))
     lasting = np.minimum.accumulate(changes[::-1])[::-1]  # a pause does not end a sound
-    return np.hstack([changes[::direction], lasting[::direction], _shares(segment, neighbour, floor)])
+    return np.hstack([changes[::direction], lasting[::direction], _resemblance(segment, neighbour, floor)])
 
 
-def _shares(segment: HeardSegment, other: HeardSegment, floor: NDArray[Any]) -> NDArray[Any]:
+def _resemblance(segment: HeardSegment, other: HeardSegment, floor: NDArray[Any]) -> NDArray[Any]:
     """How much each tick has of what stands out in the other segment, by shape and by size."""
     own, others = ((each.spectra - floor).clip(0, _RANGE_DB) for each in (segment, other))
     shape = other.salience**2 @ others / (other.salience @ other.salience + 0.1)
