@@ -130,6 +130,15 @@ def test_the_errors_of_equal_rows_average_out(tracer, products):
     assert snr_db(result.mean(axis=0), expected) > np.median(snr_db(result, expected[None])) + 4
 
 
+@pytest.mark.parametrize("products", ["int7", "int8", "int16"])
+@pytest.mark.parametrize("rows", [2, 8])
+def test_a_row_of_a_small_batch_has_the_result_that_it_has_alone(tracer, products, rows):
+    t = tracer()
+    x = t.normal(rows, 256)
+    run = t.plan(t.linear(t.input(value=x), weight=t.weight(128, 256)), products=products)
+    np.testing.assert_array_equal(run(x)[0].copy(), [run(row[None])[0][0].copy() for row in x])
+
+
 @pytest.mark.parametrize("products", ["int7", "int8"])
 def test_gelu_after_bytes_adds_no_noise_of_note(tracer, products):
     t = tracer()

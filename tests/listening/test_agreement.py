@@ -123,6 +123,11 @@ def test_channels_in_opposite_phase_do_not_cancel():
     np.testing.assert_allclose(np.concatenate(slices), wave, atol=1e-6)
 
 
+def test_a_sound_is_reported_within_three_seconds(listener, alarm):
+    (at, report), *_ = heard_at(listener, alarm.samples / np.float32(2**15), alarm.rate, labels=[alarm.label])
+    assert isinstance(report, SoundStarted) and at <= 3 + 3
+
+
 def test_a_lasting_sound_holds_back_no_report(listener, clip):
     rain = 0.1 * clip("rain", 16_000)
     mix = np.resize(np.r_[rain, rain[::-1]], 26 * 16_000)

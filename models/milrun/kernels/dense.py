@@ -12,7 +12,7 @@ from milrun.errors import InputError, ModelError
 from milrun.kernels import int7, parallel
 from milrun.kernels.functions import Activation, activate
 from milrun.kernels.gemm import TILE_ROWS, fetch_step, multiply, multiply_tile
-from milrun.kernels.integers import WeightFormat, round_rows, word_count
+from milrun.kernels.integers import MOST_UNDITHERED_ROWS, WeightFormat, round_rows, word_count
 from milrun.kernels.jit import Float, Floats1, Floats2, Floats3, Int, Ints1, Ints2, Job, Kernel
 from milrun.kernels.language import inline
 from milrun.kernels.layer_norm import normalize_row
@@ -148,6 +148,7 @@ def _dense(
     unrounded = scales + padded(2 * block_rows)
     a = unrounded + (ROUNDED_ROWS * _pitch(depth) + LANES if is_rounded else 0)  # `_gather` writes past a row
     a_pitch, loaded = _staged_pitch(words, format), -1
+    is_dithered = len(out) > MOST_UNDITHERED_ROWS
     task = parallel.first_task(job)
     while task >= 0:
         top, panel = task // slabs * block_rows, task % slabs * slab_panels
@@ -165,12 +166,22 @@ def _dense(
                     for i in range(few):
                         work, inner = unrounded + i * _pitch(depth), (r + i) % TILE_ROWS
                         wanted = a + ((r + i - inner) * a_pitch + inner * int7.BLOCK_PITCH)
-                        int7.round_row(
-                            given + i * pitch, top + r + i, depth, work, wanted, scales + 2 * (r + i)
-                        )
+                        index = is_dithered * (top + r + i)
+                        int7.round_row(given + i * pitch, index, depth, work, wanted, scales + 2 * (r + i))
                 elif is_rounded:
                     rounded = a + r * a_pitch, a_pitch, scales + 2 * r
-                    round_rows(format, given, pitch, top + r, few, depth, unrounded, _pitch(depth), *rounded)
+                    round_rows(
+                        format,
+                        given,
+                        pitch,
+                        top + r,
+                        is_dithered,
+                        few,
+                        depth,
+                        unrounded,
+                        _pitch(depth),
+                        *rounded,
+                    )
 
         if is_rounded:
             step = fetch_step(rows)

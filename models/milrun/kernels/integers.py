@@ -67,6 +67,7 @@ SAFE_INT16_NORM = 32700  # a row of this L2 norm fits int16 whatever its peak
 INT8_MAX = 127
 BYTE_ZERO = 128 if PROCESSOR.is_x86 else 0  # x86 wants one factor unsigned, so its bytes have an offset
 DITHER_STEP = 159  # 256 over the golden ratio, which spreads the dither evenly over any run of rows
+MOST_UNDITHERED_ROWS = 8  # so that a row of a small batch has the result that it has alone
 SMALLEST_SCALE = 1e-20  # squares of smaller numbers vanish
 _ROUNDER = VECTOR([1.5 * 2**23] * LANES)  # to add it leaves the nearest whole number in the lowest bits
 
@@ -164,6 +165,7 @@ def round_rows(
     source: Pointer,
     source_pitch: int,
     top: int,
+    is_dithered: bool,
     rows: int,
     count: int,
     work: Pointer,
@@ -192,7 +194,7 @@ def round_rows(
             unit = not_below(highest(peak) * np.float32(1 / INT16_MAX), length)
         else:
             unit = highest(peak) * np.float32(1 / INT8_MAX)
-        shift = np.float32((top + r) * DITHER_STEP % 256 - 127.5) * np.float32(1 / 256)
+        shift = np.float32(is_dithered * (top + r) * DITHER_STEP % 256 - 127.5) * np.float32(1 / 256)
         scales[2 * r], scales[2 * r + 1] = not_below(unit, SMALLEST_SCALE), np.float32(BYTE_ZERO) + shift
     for r in range(rows):
         kept, wanted = work + r * work_pitch, target + r * target_pitch

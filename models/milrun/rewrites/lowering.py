@@ -125,8 +125,8 @@ def linear(narrowest: WeightFormat, editor: Editor, op: Op) -> list[Op] | None:
         packed = pack(*(var.value for var in op.weights), format=key[1])
         editor.memo[key] = blas.faster_form(packed, _rows(op.outputs[0], -1))
     bias = pad_to_vectors(np.concatenate([var.value for var in op.biases]))
-    # With AVX-512, the exact GELU costs only 2% more.
-    is_rough = op.activation is Activation.GELU and key[1] >= WeightFormat.INT8 and REGISTER_FLOATS < 16
+    is_exact_cheap = REGISTER_FLOATS >= 16  # with AVX-512, it costs only 2% more
+    is_rough = op.activation is Activation.GELU and key[1] >= WeightFormat.INT8 and not is_exact_cheap
     activation = Activation.ROUGH_GELU if is_rough else op.activation
     dense = blas.layer(editor.memo[key], bias, activation=activation, slope=op.slope)
     if op.norm:
