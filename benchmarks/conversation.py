@@ -37,6 +37,7 @@ class Caller:
         self.socket, self.to_say = socket, np.empty(0)
         self.times, self.done = {}, asyncio.Event()
         self.played_until = self.starved = self.said_at = 0.0
+        self.cuts = 0
 
     async def send_audio(self):
         due, size = time.perf_counter(), round(BLOCK_SECONDS * RATE)
@@ -61,7 +62,9 @@ class Caller:
                 seconds = len(base64.b64decode(event["delta"])) / 2 / RATE
                 self.played_until = max(self.played_until, now) + seconds
             self.times.setdefault(name, now)
-            if name == "response.done":
+            if name == "response.done" and event["response"]["status"] == "cancelled":
+                self.times, self.cuts = {}, self.cuts + 1  # a pause was taken for the turn's end
+            elif name == "response.done":
                 assert event["response"]["status"] == "completed", event
                 self.done.set()
 
@@ -148,15 +151,16 @@ async def load(server, options):
                 times = await caller.ask(question)
                 waits.append(times[-1] - times[0])
                 await asyncio.sleep(caller.played_until - time.perf_counter())
-            return waits, caller.starved
+            return waits, caller.starved, caller.cuts
 
     for count in options.conversations:
         results = await asyncio.gather(*map(converse, NOISE.uniform(0, 8, count)))
-        waits = [wait for each, _ in results for wait in each]
+        waits, starved, cuts = map(np.ravel, zip(*results, strict=True))
         yield (
             f"{count} at once: from the last word to the first audio, median and worst; gaps in playback",
-            f"{median(waits):.2f} s, {max(waits):.2f} s; {sum(starved for _, starved in results):.2f} s",
+            f"{median(waits):.2f} s, {max(waits):.2f} s; {sum(starved):.2f} s",
         )
+        yield "  turns cut in a pause", f"{sum(cuts)} of {len(waits)}"
 
 
 async def main(options):
