@@ -37,7 +37,7 @@ class Caller:
         self.socket, self.to_say = socket, np.empty(0)
         self.times, self.done = {}, asyncio.Event()
         self.played_until = self.starved = self.said_at = 0.0
-        self.cuts = 0
+        self.is_cut, self.cuts, self.turns = False, 0, 0
 
     async def send_audio(self):
         due, size = time.perf_counter(), round(BLOCK_SECONDS * RATE)
@@ -61,16 +61,17 @@ class Caller:
                 self.starved += max(now - self.played_until, 0) if name in self.times else 0
                 seconds = len(base64.b64decode(event["delta"])) / 2 / RATE
                 self.played_until = max(self.played_until, now) + seconds
+            if name == "input_audio_buffer.speech_started" and name in self.times:
+                self.is_cut, self.times = True, {}  # a pause was taken for the turn's end
+                self.done.clear()
             self.times.setdefault(name, now)
-            if name == "response.done" and event["response"]["status"] == "cancelled":
-                self.times, self.cuts = {}, self.cuts + 1  # a pause was taken for the turn's end
-            elif name == "response.done":
+            if name == "response.done" and event["response"]["status"] != "cancelled":
                 assert event["response"]["status"] == "completed", event
                 self.done.set()
 
     async def ask(self, speech, commit=False):
         """The times at which the speech ended, the turn's end was decided, the text came and audio came."""
-        self.times, self.to_say = {}, soxr.resample(speech, SAMPLE_RATE, RATE)
+        self.is_cut, self.times, self.to_say = False, {}, soxr.resample(speech, SAMPLE_RATE, RATE)
         self.done.clear()
         while len(self.to_say):
             await asyncio.sleep(BLOCK_SECONDS / 4)
@@ -79,6 +80,7 @@ class Caller:
             await self.send("input_audio_buffer.commit")
             await self.send("response.create")
         await self.done.wait()
+        self.cuts, self.turns = self.cuts + self.is_cut, self.turns + 1
         names = (
             "input_audio_buffer.speech_stopped",
             "input_audio_transcription.completed",
@@ -139,6 +141,7 @@ async def latency(server, options):
                 )
                 if not commit:
                     yield "  and from the last word to the first audio", f"{median(gaps.sum(axis=1)):.2f} s"
+            yield "  turns cut in a pause", f"{caller.cuts} of {caller.turns}"
     yield "From the text to the first audio, median", f"{median(replies) / speaking:.2f}x"
 
 

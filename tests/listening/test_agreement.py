@@ -67,6 +67,7 @@ def clip(shared):
     [
         ([1, 399, 7], 16_000, 1, LABELS, [], 6.03),
         ([441], 44_100, 2, LABELS, [("rain", 0), ("baby_cry", 3.9)], 11),
+        ([99_999, 3], 48_000, 2, None, [("baby_cry", 0.4)], 9.57),
         ([99_999, 3], 48_000, 2, None, [("dog_bark", 0.4)], 9.57),
         ([4_801, 300], 44_100, 1, None, [("rain", 2.2)], 7.21),
     ],
@@ -77,8 +78,12 @@ def test_final_events_are_those_of_detect(listener, clip, sizes, rate, channels,
         mix[round(start * rate) :][: 5 * rate] += 0.3 * clip(name, rate)
     samples = np.outer(mix[: round(seconds * rate)], np.float32([1, 0.7][:channels]))
     expected = sorted(map(astuple, sonant.Embedder().detect((samples, rate), labels).events))
-    assert expected
-    assert final_events(list(listener.listen((blocks(samples, sizes), rate), labels))) == expected
+    reports = list(listener.listen((blocks(samples, sizes), rate), labels))
+    assert final_events(reports) == expected
+    if sounds == [("baby_cry", 0.4)]:  # these two overlap too much to be named, so the first guesses go
+        assert any(isinstance(report, SoundWithdrawn) for report in reports)
+    else:
+        assert expected
 
 
 @pytest.mark.parakeet
@@ -125,7 +130,7 @@ def test_channels_in_opposite_phase_do_not_cancel():
 
 def test_a_sound_is_reported_within_three_seconds(listener, alarm):
     (at, report), *_ = heard_at(listener, alarm.samples / np.float32(2**15), alarm.rate, labels=[alarm.label])
-    assert isinstance(report, SoundStarted) and at <= 3 + 3
+    assert isinstance(report, SoundStarted) and 3 < at <= 3 + 3  # the alarm begins at 3 s
 
 
 def test_a_lasting_sound_holds_back_no_report(listener, clip):

@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import small_parakeet
+import soxr
 
 import milrun
+import sonant
 from sonant_models import ModelStore
 from sonant_models.agreement import agreement_db, snr_db
 from sonant_models.builder.program import make_program
@@ -120,3 +122,11 @@ def test_a_real_stage_survives_float16(store, package):
     )
     assert device.overflows == {}
     assert package.tolerance_db + 15 < found < 90
+
+
+@pytest.mark.parakeet
+def test_an_utterance_has_the_same_tokens_in_a_batch_as_alone(store):
+    model, speech = Parakeet(store), sonant.Synthesizer().synthesize("The quiet boats came home.").samples
+    frames = model.encode(soxr.resample(speech, 24_000, Parakeet.SAMPLE_RATE))
+    [alone] = model.decode([frames])
+    assert alone and model.decode([frames] * 12) == [alone] * 12

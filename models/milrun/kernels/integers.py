@@ -176,8 +176,8 @@ def round_rows(
 ) -> None:
     """Quantise rows into `target`, and write each row's scale and zero point to `scales`.
 
-    `work` may be `source`. `top` is the index of the first row. The int8 zero point is dithered by row index,
-    so that similar rows, such as silence, round differently and their errors average out.
+    `work` may be `source`. `top` is the index of the first row. If `is_dithered`, the int8 zero point varies
+    with the index, so that similar rows, such as silence, round differently and their errors average out.
     """
     for r in range(rows):
         given, kept, squares, peak = source + r * source_pitch, work + r * work_pitch, splat(0.0), splat(0.0)

@@ -14,7 +14,9 @@ from sonant_models.parakeet import chain, constants
 from sonant_models.parakeet.chain import Floats
 from sonant_models.parakeet.constants import FRAME_SECONDS, HOP_SAMPLES, JOINT_SIZE
 from sonant_models.parakeet.features import log_mel
-from sonant_models.parakeet.packages import ENCODER, JOINT, MAX_BATCH
+from sonant_models.parakeet.packages import ENCODER, JOINT
+
+_BATCH = 8  # milrun would round a larger batch by each utterance's place in it
 
 
 class Token(NamedTuple):
@@ -45,7 +47,7 @@ class Parakeet:
 
     def decode(self, utterances: Sequence[Floats]) -> list[list[Token]]:
         """The tokens of each encoded utterance. Several together cost little more than one."""
-        batches = (utterances[first : first + MAX_BATCH] for first in range(0, len(utterances), MAX_BATCH))
+        batches = (utterances[first : first + _BATCH] for first in range(0, len(utterances), _BATCH))
         return [
             [
                 Token(text, frame * FRAME_SECONDS, (frame + duration) * FRAME_SECONDS, probability)

@@ -19,8 +19,7 @@ _file = partial(HubFile, "nvidia/parakeet-tdt-0.6b-v3", "541d1f99c6b0c3cd0b11a95
 WEIGHTS = _file("model.safetensors", "3a2026366188c8c68598edbbff92f8d11590a08e0ae2e6775544e7b07d6a5e11")
 TOKENIZER = _file("tokenizer.json", "bd321b096832a3f270bd3b2a88823957920f1a5c5ada71114a26ea729d0cbe91")
 
-MAX_BATCH = 64
-_BATCH = Length("utterances", MAX_BATCH)
+_BATCH = Length("utterances", 64)
 _VECTORS, _STATES = Tensor((_BATCH, JOINT_SIZE)), Tensor((_BATCH, STATE_SIZE))
 _stage = partial(
     Package,

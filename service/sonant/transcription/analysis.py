@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from sonant_models.parakeet import Parakeet
 
 MODEL = "parakeet"
-_BATCH_UTTERANCES = 8  # decoded together; milrun would round a larger batch by each one's place in it
+_BATCH_UTTERANCES = 8  # decoded together
 _BATCH_SECONDS = 120  # from the first one's start, which bounds the audio that is held for its sounds
 
 
