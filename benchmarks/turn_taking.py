@@ -23,6 +23,7 @@ from sonant.transcription.turns import TurnEnd, TurnStart, TurnWords
 
 BLOCK = SAMPLE_RATE // 10
 LEAD_SECONDS = 2.5
+SONGS = {f"track{n}" for n in (1, 2, 3, 29, 30, 31)}  # of the game's music; Parakeet hears their lyrics
 RANDOM, NOISE = random.Random(1), np.random.default_rng(1)
 
 
@@ -111,16 +112,25 @@ def short_answers(transcriber, options):
 
 
 def false_starts(transcriber, options):
+    def whole(path):
+        return np.concatenate(list(decode(path, SAMPLE_RATE)))
+
     def read(path):
-        return trimmed(np.concatenate(list(decode(path, SAMPLE_RATE))))[: 4 * SAMPLE_RATE]
+        return trimmed(whole(path))[: 4 * SAMPLE_RATE]
 
     effects = clips.files("minetest-data", "scratch", "sonic-pi-samples")
+    game = clips.files("drascula-music")
     kinds = {
         "doors": [read(path) for name, path in effects.items() if "door" in name.lower()],
         "10 s of music": [
             trimmed(piece[start * SAMPLE_RATE :][: 10 * SAMPLE_RATE])
             for piece in prompts.music()
             for start in range(10, 70, 10)
+        ],
+        "4 s of a game's music": [
+            trimmed(piece[start * SAMPLE_RATE :][: 4 * SAMPLE_RATE])
+            for piece in (whole(path) for name, path in game.items() if name not in SONGS)
+            for start in range(5, min(len(piece) // SAMPLE_RATE - 5, 45), 10)
         ],
     }
     kinds |= {folder.name: list(map(read, sorted(folder.iterdir()))) for folder in options.sounds}

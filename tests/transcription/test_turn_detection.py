@@ -113,3 +113,16 @@ def test_sounds_start_no_turn_and_keep_none_open(transcriber, shared, talk, sent
     start, end = (event.time for event in events if isinstance(event, TurnStart | TurnEnd))
     assert start == pytest.approx(7, abs=0.2)
     assert 0.5 < end - 7 - len(sentences[0]) / RATE < 2
+
+
+@pytest.mark.parametrize(("label", "number"), [("baby_cry", 2), ("rooster", 3)])
+def test_a_sound_that_passes_for_a_word_only_once_starts_no_turn(transcriber, shared, label, number):
+    samples, rate = soundfile.read(sorted((shared / "sounds" / label).iterdir())[number])
+    sound = soxr.resample(samples, rate, RATE)[: 3 * RATE]
+    assert events_of(transcriber.turns(RATE, 0.5), joined(1, sound, 1)) == []
+
+
+@pytest.mark.parametrize("seconds", [0.28, 0.32, 0.36])
+def test_a_doubtful_word_that_ends_just_before_the_first_hearing_is_a_turn(transcriber, seconds):
+    word = spoken("Yeah.")[: round(seconds * RATE)]
+    assert turns_in(events_of(transcriber.turns(RATE, 0.5), joined(3, word, 1))) == [["yeah"]]

@@ -20,7 +20,7 @@ FRAME_SECONDS = 0.08
 _FRAME_SAMPLES = round(FRAME_SECONDS * SAMPLE_RATE)
 
 _PAUSE_SECONDS = 0.6  # ends a phrase
-_SURE = 0.8  # the transducer alone is believed at this confidence
+SURE = 0.8  # the transducer alone is believed at this confidence
 _REAL = 1.15  # or else its confidence and the share of speech must add up to this
 _WORD_CREDIT = 0.08  # towards that sum, for each further word: a sound gets one or two, or repeats them
 # What the model likes to write for a knock, a beep, a bark or a cough.
@@ -74,7 +74,7 @@ def phrases_of(
 
     written = [phrase(group[0].start, group[-1].end, group) for group in _grouped(words)]
     written = [each for each in written if _is_real(each, float(speech[rows(each.start, each.end)].mean()))]
-    if all(each.is_grunt and each.confidence < _SURE for each in written):
+    if all(each.is_grunt and each.confidence < SURE for each in written):
         written = []  # the classifier takes any brief sound between silences for speech
     is_free = np.ones(len(classes), bool)
     for each in written:
@@ -114,7 +114,7 @@ def _is_real(phrase: Phrase, speech_share: float) -> bool:
     if phrase.is_grunt:
         return phrase.confidence + speech_share >= _REAL_GRUNT
     credit = _WORD_CREDIT * (len({spelling(word) for word in phrase.words}) - 1)
-    return phrase.confidence >= _SURE or phrase.confidence + speech_share + credit >= _REAL
+    return phrase.confidence >= SURE or phrase.confidence + speech_share + credit >= _REAL
 
 
 def _is_suspect(phrase: Phrase) -> bool:

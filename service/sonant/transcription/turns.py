@@ -28,6 +28,7 @@ from sonant.transcription.cutting import (
     Meter,
     Utterance,
 )
+from sonant.transcription.phrases import SURE
 from sonant.transcription.recognition import Draft, Recognizer, encode
 from sonant.transcription.results import UNCLEAR_TEXT, TranscriptWord
 from sonant.transcription.sentences import ends_sentence
@@ -41,6 +42,7 @@ _MARGIN = 15  # of audio around speech, and for the model to tell that a word ha
 _FADE = 3  # a word's ends are quieter than a pause need be
 _PAUSE = 10  # so long a pause may be the end of the turn
 _FIRST_POLL, _IDLE_POLL, _TURN_POLL = 20, 35, 125  # how long a sound goes on before the model is asked
+_SECOND_POLL = 10  # after doubtful words
 _IDLE_WINDOW = 100  # what is heard of a sound that has not been speech so far
 _SETTLING, _LONGEST, _OVERLAP = 200, 300, 100  # held audio may be cut, must be cut, and is heard twice
 
@@ -113,7 +115,7 @@ class TurnDetector:
     def _reset(self) -> None:
         self._in_turn = self._is_noisy = False
         self._quiet_power = 0.0
-        self._sound_end = self._speech_end = self._heard_end = self._now
+        self._sound_end = self._speech_end = self._heard_end = self._doubt_end = self._now
         self._next_poll = math.inf
         self._draft: Draft | None = None  # the latest hearing of the held audio
         self._is_mended = False
@@ -158,8 +160,12 @@ class TurnDetector:
         self._drop(self._now - _IDLE_WINDOW)
         draft = self._hear()
         spoken = [word for word in Recognizer(self._model).words(draft) if word.word != UNCLEAR_TEXT]
-        if not spoken:  # music is asked about less often
-            self._next_poll = self._now + (_FIRST_POLL if len(self._powers) < _IDLE_WINDOW else _IDLE_POLL)
+        if not (spoken and self._believe(draft)):
+            if spoken:  # hear them again, even if no more sound comes
+                self._next_poll, self._heard_end = self._now + _SECOND_POLL, self._first
+            else:  # music is asked about less often
+                wait = _FIRST_POLL if len(self._powers) < _IDLE_WINDOW else _IDLE_POLL
+                self._next_poll = self._now + wait
             yield Step()
             return
         self._in_turn = True
@@ -168,6 +174,12 @@ class TurnDetector:
         self._is_noisy = sum(power > self._quiet_power for power in before) > _MARGIN
         self._plan_poll(draft)
         yield Step((TurnStart(spoken[0].start),))
+
+    def _believe(self, draft: Draft) -> bool:
+        """A note of music may pass for a word once. So while a sound goes on, doubtful words must recur."""
+        is_repeated, self._doubt_end = self._now < self._doubt_end, self._now + _IDLE_WINDOW
+        is_clear = any(each.confidence >= SURE and not each.is_grunt for each in draft.phrases)
+        return is_clear or is_repeated or self._pause >= _PAUSE
 
     def _follow_turn(self, *, is_newest: bool) -> _Steps:
         if self._pause >= self._silence + _FADE:
