@@ -23,7 +23,7 @@ from sonant.transcription.turns import TurnEnd, TurnStart, TurnWords
 
 BLOCK = SAMPLE_RATE // 10
 LEAD_SECONDS = 2.5
-SONGS = {f"track{n}" for n in (1, 2, 3, 29, 30, 31)}  # of the game's music; Parakeet hears their lyrics
+SONGS = {f"track{n}" for n in (1, 2, 3, 29, 30, 31)}  # model-labelled: Parakeet hears their lyrics
 RANDOM, NOISE = random.Random(1), np.random.default_rng(1)
 
 
