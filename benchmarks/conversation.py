@@ -62,7 +62,11 @@ class Caller:
                 seconds = len(base64.b64decode(event["delta"])) / 2 / RATE
                 self.played_until = max(self.played_until, now) + seconds
             if name == "input_audio_buffer.speech_started" and name in self.times:
-                self.is_cut, self.times = True, {}  # a pause was taken for the turn's end
+                self.is_cut, self.times, self.played_until = (
+                    True,
+                    {},
+                    now,
+                )  # a pause was taken for the turn's end
                 self.done.clear()
             self.times.setdefault(name, now)
             if name == "response.done" and event["response"]["status"] != "cancelled":
@@ -141,7 +145,8 @@ async def latency(server, options):
                 )
                 if not commit:
                     yield "  and from the last word to the first audio", f"{median(gaps.sum(axis=1)):.2f} s"
-            yield "  turns cut in a pause", f"{caller.cuts} of {caller.turns}"
+            if not commit:
+                yield "  turns cut in a pause", f"{caller.cuts} of {caller.turns}"
     yield "From the text to the first audio, median", f"{median(replies) / speaking:.2f}x"
 
 

@@ -9,6 +9,7 @@ a folder of recordings without speech, such as coughs, of which the first 4 s of
 import argparse
 import random
 from functools import cache
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -97,18 +98,22 @@ def long_turns(transcriber, options):
     yield from _judged(transcriber, "Turns of 30 s", turns, [None] * len(turns))
 
 
-def over_music(transcriber, options):
-    turns = [turn("en", 2) for _ in range(15)]
+def _music():
     pieces = [piece[start * SAMPLE_RATE :] for piece in prompts.music() for start in (5, 25, 45)]
-    beds = [piece[: 20 * SAMPLE_RATE] * 0.02 / piece[: 20 * SAMPLE_RATE].std() for piece in pieces]
-    yield from _judged(transcriber, "Over music", turns, beds)
+    return [piece[: 20 * SAMPLE_RATE] * 0.02 / piece[: 20 * SAMPLE_RATE].std() for piece in pieces]
+
+
+def over_music(transcriber, options):
+    yield from _judged(transcriber, "Over music", [turn("en", 2) for _ in range(15)], _music())
 
 
 def short_answers(transcriber, options):
     spoken = [each for language in ("en", "es", "it") for each in prompts.prompts(language)]
     chosen = RANDOM.sample([each for each in spoken if len(prompts.words(each.text)) == 1], 40)
-    found = sum(bool(text(heard(transcriber, trimmed(each.samples())))) for each in chosen)
-    yield "Lone words that make a turn", f"{found} of {len(chosen)}"
+    for name, beds in ("Quiet room", [None]), ("Over music", _music()):
+        pairs = zip(chosen, cycle(beds))
+        found = sum(bool(text(heard(transcriber, trimmed(each.samples()), bed))) for each, bed in pairs)
+        yield f"{name}: lone words that make a turn", f"{found} of {len(chosen)}"
 
 
 def false_starts(transcriber, options):

@@ -126,3 +126,10 @@ def test_a_sound_that_passes_for_a_word_only_once_starts_no_turn(transcriber, sh
 def test_a_doubtful_word_that_ends_just_before_the_first_hearing_is_a_turn(transcriber, seconds):
     word = spoken("Yeah.")[: round(seconds * RATE)]
     assert turns_in(events_of(transcriber.turns(RATE, 0.5), joined(3, word, 1))) == [["yeah"]]
+
+
+def test_a_doubtful_word_is_a_turn_where_no_pause_follows(transcriber):
+    word, time = spoken("Yeah."), np.arange(4 * RATE) / RATE
+    sound = 0.02 * np.sin(2 * np.pi * 440 * time)
+    sound[: len(word)] += word
+    assert turns_in(events_of(transcriber.turns(RATE, 0.5), joined(3, sound))) == [["yeah"]]
