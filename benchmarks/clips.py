@@ -68,8 +68,8 @@ OUTSIDE = {
 }
 
 
-def read(path):
-    return np.concatenate(list(decode(path, RATE)))
+def read(path, rate=RATE):
+    return np.concatenate(list(decode(path, rate)))
 
 
 def files(*packages):

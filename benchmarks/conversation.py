@@ -62,11 +62,8 @@ class Caller:
                 seconds = len(base64.b64decode(event["delta"])) / 2 / RATE
                 self.played_until = max(self.played_until, now) + seconds
             if name == "input_audio_buffer.speech_started" and name in self.times:
-                self.is_cut, self.times, self.played_until = (
-                    True,
-                    {},
-                    now,
-                )  # a pause was taken for the turn's end
+                self.is_cut = True  # a pause was taken for the turn's end
+                self.times, self.played_until = {}, now
                 self.done.clear()
             self.times.setdefault(name, now)
             if name == "response.done" and event["response"]["status"] != "cancelled":

@@ -19,7 +19,6 @@ import prompts
 import sonant
 from harness import print_table
 from prompts import SAMPLE_RATE
-from sonant.audio import decode
 from sonant.transcription.turns import TurnEnd, TurnStart, TurnWords
 
 BLOCK = SAMPLE_RATE // 10
@@ -117,11 +116,8 @@ def short_answers(transcriber, options):
 
 
 def false_starts(transcriber, options):
-    def whole(path):
-        return np.concatenate(list(decode(path, SAMPLE_RATE)))
-
     def read(path):
-        return trimmed(whole(path))[: 4 * SAMPLE_RATE]
+        return trimmed(clips.read(path, SAMPLE_RATE))[: 4 * SAMPLE_RATE]
 
     effects = clips.files("minetest-data", "scratch", "sonic-pi-samples")
     game = clips.files("drascula-music")
@@ -134,7 +130,7 @@ def false_starts(transcriber, options):
         ],
         "4 s of a game's music": [
             trimmed(piece[start * SAMPLE_RATE :][: 4 * SAMPLE_RATE])
-            for piece in (whole(path) for name, path in game.items() if name not in SONGS)
+            for piece in (clips.read(path, SAMPLE_RATE) for name, path in game.items() if name not in SONGS)
             for start in range(5, min(len(piece) // SAMPLE_RATE - 5, 45), 10)
         ],
     }

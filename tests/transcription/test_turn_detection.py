@@ -35,6 +35,15 @@ def sentences(talk):
     return [spoken(sentence) for sentence in talk.sentences]
 
 
+@pytest.fixture(scope="module")
+def sound(shared):
+    def read(label, number=0):
+        samples, rate = soundfile.read(sorted((shared / "sounds" / label).iterdir())[number])
+        return soxr.resample(samples, rate, RATE)[: 3 * RATE]
+
+    return read
+
+
 def joined(*parts):
     """Samples and pauses in seconds, in a room's faint noise."""
     whole = np.concatenate([np.zeros(round(part * RATE)) if np.isscalar(part) else part for part in parts])
@@ -93,19 +102,14 @@ def test_a_turn_ends_in_time_before_the_rooms_noise_is_known(transcriber):
     assert 0.3 < end.time - 0.1 - len(word) / RATE < 1.2
 
 
-def test_the_longest_pause_ends_a_turn_while_other_sounds_go_on(transcriber, shared, sentences):
-    bark, rate = soundfile.read(sorted((shared / "sounds" / "dog_bark").iterdir())[0])
-    barking = np.tile(soxr.resample(bark, rate, RATE)[: 3 * RATE], 5)
+def test_the_longest_pause_ends_a_turn_while_other_sounds_go_on(transcriber, sound, sentences):
+    barking = np.tile(sound("dog_bark"), 5)
     events = events_of(transcriber.turns(RATE, 10), joined(1, sentences[0], 0.1, barking))
     (end,) = (each.time for each in events if isinstance(each, TurnEnd))
     assert 10 < end - 1 - len(sentences[0]) / RATE < 12
 
 
-def test_sounds_start_no_turn_and_keep_none_open(transcriber, shared, talk, sentences):
-    def sound(label):
-        samples, rate = soundfile.read(sorted((shared / "sounds" / label).iterdir())[0])
-        return soxr.resample(samples, rate, RATE)[: 3 * RATE]
-
+def test_sounds_start_no_turn_and_keep_none_open(transcriber, sound, talk, sentences):
     barking = np.tile(sound("dog_bark"), 2)
     samples = joined(sound("clock_tick"), sound("baby_cry"), 1, sentences[0], 0.1, barking)
     events = events_of(transcriber.turns(RATE, 0.5), samples)
@@ -116,10 +120,8 @@ def test_sounds_start_no_turn_and_keep_none_open(transcriber, shared, talk, sent
 
 
 @pytest.mark.parametrize(("label", "number"), [("baby_cry", 2), ("rooster", 3)])
-def test_a_sound_that_passes_for_a_word_only_once_starts_no_turn(transcriber, shared, label, number):
-    samples, rate = soundfile.read(sorted((shared / "sounds" / label).iterdir())[number])
-    sound = soxr.resample(samples, rate, RATE)[: 3 * RATE]
-    assert events_of(transcriber.turns(RATE, 0.5), joined(1, sound, 1)) == []
+def test_a_sound_that_passes_for_a_word_only_once_starts_no_turn(transcriber, sound, label, number):
+    assert events_of(transcriber.turns(RATE, 0.5), joined(1, sound(label, number), 1)) == []
 
 
 @pytest.mark.parametrize("seconds", [0.28, 0.32, 0.36])

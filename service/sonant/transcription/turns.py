@@ -160,12 +160,12 @@ class TurnDetector:
         self._drop(self._now - _IDLE_WINDOW)
         draft = self._hear()
         spoken = [word for word in Recognizer(self._model).words(draft) if word.word != UNCLEAR_TEXT]
-        if not (spoken and self._believe(draft)):
-            if spoken:  # hear them again, even if no more sound comes
-                self._next_poll, self._heard_end = self._now + _SECOND_POLL, self._first
-            else:  # music is asked about less often
-                wait = _FIRST_POLL if len(self._powers) < _IDLE_WINDOW else _IDLE_POLL
-                self._next_poll = self._now + wait
+        if not spoken:  # music is asked about less often
+            self._next_poll = self._now + (_FIRST_POLL if len(self._powers) < _IDLE_WINDOW else _IDLE_POLL)
+            yield Step()
+            return
+        if not self._believe(draft):  # hear them again, even if no more sound comes
+            self._next_poll, self._heard_end = self._now + _SECOND_POLL, self._first
             yield Step()
             return
         self._in_turn = True
